@@ -1,0 +1,58 @@
+/* Options declared as data: parsing, checking and help. Knows no command. */
+#ifndef L2CHASE_CLI_H
+#define L2CHASE_CLI_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum cli_type {
+    CLI_FLAG,
+    CLI_TEXT,
+    CLI_PATH,
+    CLI_INTEGER, /* min to max */
+    CLI_REAL,    /* min to max */
+    CLI_SIZE,    /* at least min bytes: 4096, 64k, 1.5G, "4 MiB" */
+    CLI_SIZES,   /* a list of sizes and ranges, none zero: 16K,4M,32M:64M */
+    CLI_CHOICE,
+    CLI_CHOICES, /* a list; repeats are dropped */
+};
+
+struct cli_option {
+    const char *name; /* without the dashes */
+    char letter;      /* 0 for none */
+    enum cli_type type;
+    const char *value_name; /* "SIZE" */
+    const char *help;
+    const char *preset; /* the value when the option is not given, as a user would type it */
+    double min, max;
+    const char *(*choice)(size_t index); /* the valid words; NULL after the last */
+};
+
+struct size_range {
+    uint64_t from, to; /* equal for a single size */
+};
+
+struct cli_args; /* a checked command line */
+
+/* `options` ends with NULL, and argv[0] is skipped. NULL, with the fault, on any wrong value. */
+struct cli_args *cli_parse(const struct cli_option *const *options, int argc, char **argv);
+void cli_free(struct cli_args *args);
+
+/* An option that was not given, or that this command does not have, reads as its preset. With no
+ * preset it reads as NULL, NAN, -1 or an empty list. */
+bool cli_given(const struct cli_args *args, const struct cli_option *option);
+const char *cli_text(const struct cli_args *args, const struct cli_option *option);
+double cli_number(const struct cli_args *args, const struct cli_option *option); /* also a size */
+int cli_choice(const struct cli_args *args, const struct cli_option *option);
+
+enum { CLI_MAX_CHOICES = 32, CLI_MAX_RANGES = 1024 };
+size_t cli_choices(const struct cli_args *args, const struct cli_option *option,
+                   int chosen[CLI_MAX_CHOICES]);
+size_t cli_sizes(const struct cli_args *args, const struct cli_option *option,
+                 struct size_range ranges[CLI_MAX_RANGES]);
+
+size_t cli_operand_count(const struct cli_args *args);
+const char *cli_operand(const struct cli_args *args, size_t index);
+
+#endif

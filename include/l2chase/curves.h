@@ -1,0 +1,29 @@
+/* Sweep rows as curves, and their reading: the levels and the verdict between modes. */
+#ifndef L2CHASE_CURVES_H
+#define L2CHASE_CURVES_H
+
+#include "l2chase/levels.h"
+#include "l2chase/result.h"
+
+struct read_curve {
+    struct curve curve;
+    struct levels levels;
+    size_t setup;     /* curves that differ only in their mode share this number, from 0 up */
+    size_t first_row; /* for the device and settings, which all its rows share */
+    size_t noisy_rows, disturbed_rows;
+};
+
+struct curves {
+    struct read_curve *curve; /* in order of first appearance */
+    size_t count;
+};
+
+/* Keeps rows of different runs, devices, settings, memories and modes apart, skips rows of other
+ * kinds, and finds each curve's levels. The curves point into `rows`. */
+bool curves_from_rows(const struct table *rows, struct curves *curves);
+void curves_free(struct curves *curves);
+
+/* Adds the findings `levels` and `verdict` to the result, with their summary. */
+bool reading_add(struct result *result, const struct table *rows, const struct curves *curves);
+
+#endif

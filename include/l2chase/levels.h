@@ -1,0 +1,44 @@
+/* Finds the levels of a memory hierarchy in a curve of latency against size. Pure. */
+#ifndef L2CHASE_LEVELS_H
+#define L2CHASE_LEVELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Unknown numbers are NAN throughout. */
+struct curve_point {
+    double ws_bytes;
+    double latency_cycles, latency_ns; /* at least one is known, the same for all points */
+    double ci95_pct;
+    size_t row; /* where it stands in its table */
+};
+
+/* One mode of one run, with what the recording says about its device and chain. */
+struct curve {
+    struct curve_point *points; /* by ascending size, without disturbed rows */
+    size_t count;
+    const char *mode, *memory; /* "" when not recorded */
+    bool is_cpu;
+    bool shows_capacity;      /* a random chain with one node per line, and nothing streamed */
+    double reported_bytes[3]; /* L1, L2 and L3 as the driver or the system gives them */
+};
+
+enum { LEVELS_MAX = 8 };
+
+struct level {
+    char name[24]; /* L1, L2, L2-mixed, L3, DRAM, ... */
+    double latency_cycles, latency_ns;
+    double fits_bytes;     /* the largest size that is still on the plateau */
+    double halfway_bytes;  /* where latency is half-way to the next level */
+    double reported_bytes; /* what the driver says of this cache */
+    size_t first, last;    /* the plateau's points */
+};
+
+struct levels {
+    struct level level[LEVELS_MAX];
+    size_t count;
+};
+
+bool levels_find(const struct curve *curve, struct levels *levels);
+
+#endif

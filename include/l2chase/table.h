@@ -1,0 +1,58 @@
+/* The one table type: named, typed columns, filled by commands and by the CSV reader. */
+#ifndef L2CHASE_TABLE_H
+#define L2CHASE_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_NUMBER,
+    COLUMN_BYTES, /* a whole number that a terminal shows in KiB or MiB */
+};
+
+union cell {
+    double number;    /* NAN when empty */
+    const char *text; /* "" when empty */
+};
+
+struct column {
+    const char *name;
+    enum column_type type;
+    int decimals;
+    union cell *cells; /* one per row */
+};
+
+/* A zeroed table is empty and ready for use. It owns copies of all its text. */
+struct table {
+    struct column *columns;
+    size_t column_count;
+    size_t row_count;
+    size_t row_capacity;
+    struct text_block *texts;
+};
+
+void table_free(struct table *table);
+
+/* Writing. Out of memory is recorded as the run's fault, and the call does nothing. */
+bool table_add_row(struct table *table); /* all cells empty */
+/* The index of the column of this name, which is added if it is new; -1 on failure. */
+int table_add_column(struct table *table, const char *name, enum column_type type, int decimals);
+void table_set_text(struct table *table, size_t row, int column, const char *text);
+
+/* These fill a cell of the last row, and add the column on first use. NAN or NULL is empty. */
+void table_put_text(struct table *table, const char *name, const char *text);
+void table_put_real(struct table *table, const char *name, double value, int decimals);
+void table_put_count(struct table *table, const char *name, double value);
+void table_put_bytes(struct table *table, const char *name, double value);
+/* Copies every cell of one row of `from` into the last row. */
+void table_put_row(struct table *table, const struct table *from, size_t row);
+
+/* Reading. A missing column has the index -1; it and a column of the other type read as empty. */
+int table_find(const struct table *table, const char *name);
+double table_number_at(const struct table *table, size_t row, int column);
+const char *table_text_at(const struct table *table, size_t row, int column);
+double table_number(const struct table *table, size_t row, const char *name);
+const char *table_text(const struct table *table, size_t row, const char *name);
+
+#endif

@@ -1,0 +1,89 @@
+#include "l2chase/fault.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int first_status;
+static char first_text[2048];
+static volatile sig_atomic_t caught_signal;
+
+void fault_record(int status, const char *format, ...)
+{
+    if (first_status != EXIT_DONE)
+        return;
+    first_status = status;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(first_text, sizeof first_text, format, values);
+    va_end(values);
+    for (char *c = first_text; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+}
+
+int fault_status(void)
+{
+    return first_status;
+}
+
+const char *fault_text(void)
+{
+    return first_text;
+}
+
+void fault_clear(void)
+{
+    first_status = EXIT_DONE;
+    first_text[0] = '\0';
+}
+
+static void note_signal(int number)
+{
+    caught_signal = number;
+}
+
+void fault_catch_signals(void)
+{
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        struct sigaction before;
+        sigaction(stops[i], &note, &before);
+        if (stops[i] == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
+            sigaction(SIGHUP, &before, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool fault_free(void)
+{
+    if (caught_signal)
+        fault_record(EXIT_SIGNAL + caught_signal, "interrupted by SIG%s",
+                     caught_signal == SIGINT    ? "INT"
+                     : caught_signal == SIGTERM ? "TERM"
+                                                : "HUP");
+    return first_status == EXIT_DONE;
+}
+
+static void *checked(void *block, size_t count, size_t size)
+{
+    if (!block)
+        fault_record(EXIT_FAILED, "out of host memory for %.0f bytes; free some, or ask for less",
+                     (double)count * (double)size);
+    return block;
+}
+
+void *alloc_array(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size), count, size);
+}
+
+void *resize_array(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count ? count : 1, size), count, size);
+}
