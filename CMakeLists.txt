@@ -1,10 +1,55 @@
-cmake_minimum_required(VERSION 3.22)
-project(l2chase VERSION 1.0.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.22...4.0)
+
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
+project(l2chase VERSION 1.0.0 DESCRIPTION "Profiler of GPU memory latency" LANGUAGES C)
+
+option(L2CHASE_TESTS "Build the tests" OFF)
+option(L2CHASE_SANITIZE "Build the host code with ASan and UBSan" OFF)
+option(L2CHASE_WERROR "Make warnings errors" OFF)
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_SKIP_RPATH ON)
 set(CMAKE_C_STANDARD 11)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "src/main.c|src/device/cuda/")
-add_library(core STATIC ${sources})
-target_include_directories(core PUBLIC include)
-target_compile_definitions(core PUBLIC _GNU_SOURCE L2CHASE_VERSION="${PROJECT_VERSION}")
-target_compile_options(core PUBLIC -Wall -Wextra -Wshadow -Wconversion)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+
+include(cmake/flags.cmake)
+include(cmake/cuda.cmake)
+
+file(GLOB plot_scripts CONFIGURE_DEPENDS plots/*.gp)
+# The list is a file of its own so that removing a script also regenerates the table.
+file(CONFIGURE OUTPUT plot_scripts.txt CONTENT "@plot_scripts@" @ONLY)
+add_custom_command(
+  OUTPUT embedded_plots.c
+  COMMAND ${CMAKE_COMMAND} -DLIST=plot_scripts.txt -DOUTPUT=embedded_plots.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${plot_scripts} ${PROJECT_BINARY_DIR}/plot_scripts.txt cmake/embed.cmake
+  VERBATIM)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/no_cuda\\.c|device/cuda/)")
+add_library(core STATIC ${core_sources} embedded_plots.c)
 target_link_libraries(core PUBLIC m)
+
+file(GLOB no_cuda_source CONFIGURE_DEPENDS src/device/no_cuda.c)
+if(no_cuda_source)
+  add_library(no_cuda OBJECT src/device/no_cuda.c)
+else()
+  add_library(no_cuda INTERFACE)
+endif()
+
+file(GLOB main_source CONFIGURE_DEPENDS src/main.c)
+if(main_source)
+  add_executable(l2chase src/main.c)
+  target_link_libraries(l2chase PRIVATE core)
+  if(CMAKE_CUDA_COMPILER AND TARGET cuda_host)
+    link_cuda_back_end(l2chase)
+  else()
+    target_link_libraries(l2chase PRIVATE no_cuda)
+  endif()
+endif()
+
+if(L2CHASE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,101 @@
+# Finds the CUDA Toolkit, chooses the architectures and defines the CUDA back end.
+
+# One architecture of each generation, from Volta on, and PTX for those after the last.
+# `all-major` will not do: it needs CMake 3.23, and in CUDA 12 it starts at sm_50.
+function(default_cuda_architectures result)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE listing)
+  string(REGEX MATCHALL "[0-9]+" known "${listing}")
+  if(NOT known)
+    message(FATAL_ERROR "${CMAKE_CUDA_COMPILER} lists no architectures; name a working nvcc with "
+                        "-DCMAKE_CUDA_COMPILER=PATH, or NOTFOUND for a CPU-only binary")
+  endif()
+  list(SORT known COMPARE NATURAL)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    set(jetsons 72 87 101) # Tegra does not promise to run another chip's SASS.
+  endif()
+  set(last_major 6)
+  foreach(architecture IN LISTS known)
+    math(EXPR major "${architecture} / 10")
+    if(major GREATER last_major)
+      set(last_major ${major})
+      set(newest ${architecture})
+      list(APPEND chosen ${architecture}-real)
+    elseif(architecture IN_LIST jetsons)
+      list(APPEND chosen ${architecture}-real)
+    endif()
+  endforeach()
+  set(${result} ${chosen} ${newest}-virtual PARENT_SCOPE)
+endfunction()
+
+# "80-real;90" becomes "sm_80 sm_90 compute_90".
+function(name_cuda_architectures result)
+  set(names ${CMAKE_CUDA_ARCHITECTURES})
+  list(TRANSFORM names REPLACE "^([0-9]+[af]?)$" "sm_\\1 compute_\\1")
+  list(TRANSFORM names REPLACE "^(.+)-real$" "sm_\\1")
+  list(TRANSFORM names REPLACE "^(.+)-virtual$" "compute_\\1")
+  list(JOIN names " " text)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(add_chase_build target build)
+  add_library(chase_${build} OBJECT src/chase.cu)
+  target_compile_definitions(chase_${build} PRIVATE CHASE_BUILD=${build})
+  target_compile_options(chase_${build} PRIVATE ${ARGN})
+  target_include_directories(chase_${build} PRIVATE src/device/cuda)
+  target_link_libraries(${target} PRIVATE chase_${build})
+endfunction()
+
+function(link_cuda_back_end target)
+  add_chase_build(${target} ca "SHELL:-Xptxas -dlcm=ca")
+  add_chase_build(${target} cg "SHELL:-Xptxas -dlcm=cg")
+  add_chase_build(${target} plain)
+  file(GLOB kernels CONFIGURE_DEPENDS src/device/cuda/*.cu)
+  target_sources(${target} PRIVATE ${kernels})
+  target_link_libraries(${target} PRIVATE cuda_host)
+  # The static CUDA runtime is C++. Linking its runtime statically too leaves only libc.
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+endfunction()
+
+# A search that fails is not cached, so a toolkit that is installed later is found.
+if(NOT DEFINED CMAKE_CUDA_COMPILER)
+  find_program(nvcc NAMES $ENV{CUDACXX} nvcc
+               HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT
+               PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda
+               PATH_SUFFIXES bin NO_CACHE)
+  if(nvcc)
+    set(CMAKE_CUDA_COMPILER ${nvcc} CACHE FILEPATH "nvcc, or NOTFOUND for a CPU-only binary")
+  endif()
+endif()
+
+if(CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    default_cuda_architectures(architectures)
+    set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures to build for")
+  endif()
+  set(CMAKE_CUDA_STANDARD 17)
+  set(CMAKE_CUDA_STANDARD_REQUIRED ON)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  enable_language(CUDA)
+  # Compressed kernels would be unpacked at every start.
+  add_compile_options("$<${for_cuda}:--no-compress>")
+  set(cuda_version ${CMAKE_CUDA_COMPILER_VERSION})
+  name_cuda_architectures(cuda_architectures)
+  set(cuda_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  message(STATUS "l2chase: CUDA ${cuda_version}, for ${cuda_architectures}")
+else()
+  message(NOTICE "l2chase: no nvcc, so this build is CPU-only (--device cpu). To measure a GPU, "
+                 "install the CUDA Toolkit or configure with -DCMAKE_CUDA_COMPILER=/path/to/nvcc")
+  # The tests of the CUDA host code need only the headers.
+  find_path(cuda_headers cuda_runtime_api.h PATHS ENV CUDA_HOME /usr/local/cuda /opt/cuda
+            PATH_SUFFIXES include NO_CACHE)
+endif()
+
+add_compile_definitions(L2CHASE_CUDA_VERSION="${cuda_version}"
+                        L2CHASE_CUDA_ARCHITECTURES="${cuda_architectures}")
+
+file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
+if(cuda_headers AND cuda_host_sources)
+  add_library(cuda_host OBJECT EXCLUDE_FROM_ALL ${cuda_host_sources})
+  target_include_directories(cuda_host PUBLIC src/device/cuda)
+  target_include_directories(cuda_host SYSTEM PUBLIC ${cuda_headers})
+endif()
