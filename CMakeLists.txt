@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22...4.0)
 
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_BINARY_DIR)
+  message(FATAL_ERROR "Building here would overwrite the Makefile; remove CMakeCache.txt and "
+                      "CMakeFiles, and run `cmake -B build`")
+endif()
+
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
 project(l2chase VERSION 1.0.0 DESCRIPTION "Profiler of GPU memory latency" LANGUAGES C)
 

@@ -78,6 +78,7 @@ if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   # Compressed kernels would be unpacked at every start.
   add_compile_options("$<${for_cuda}:--no-compress>")
+  add_compile_options("$<${for_cuda}:--threads=0;-Wno-deprecated-gpu-targets>")
   set(cuda_version ${CMAKE_CUDA_COMPILER_VERSION})
   name_cuda_architectures(cuda_architectures)
   set(cuda_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

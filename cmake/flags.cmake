@@ -17,5 +17,6 @@ if(L2CHASE_SANITIZE)
   set(sanitizers -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow)
   add_compile_options(
     "$<${for_c}:${sanitizers};-fno-sanitize-recover=all;-fno-omit-frame-pointer;-O1;-g>")
-  add_link_options(${sanitizers})
+  # Older ASan runtimes crash at random under the wide address randomisation of newer kernels.
+  add_link_options(${sanitizers} -no-pie)
 endif()

@@ -1,35 +1,55 @@
 # Each test is named FOLDER/TOPIC after its file, FOLDER/test_TOPIC.*, and is labelled FOLDER.
+# Where a tool is missing, the test is still listed, and is skipped with the reason.
 
-find_package(Python3 3.8 COMPONENTS Interpreter)
+find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
 
-function(add_file_test source)
+set(binary ${PROJECT_BINARY_DIR}/l2chase)
+set(environment L2CHASE=${binary} PYTHONDONTWRITEBYTECODE=1)
+if(L2CHASE_SANITIZE)
+  # By default a finding exits with 1, which tests expect of a run that fails.
+  list(APPEND environment ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+                          UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+endif()
+
+# Sets the caller's `name`. `lacking` is empty, or says what the test would need.
+function(add_file_test source lacking)
   string(REGEX REPLACE "^(.+)/test_(.+)\\..+$" "\\1/\\2" name ${source})
   get_filename_component(folder ${source} DIRECTORY)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS ${folder} TIMEOUT 1200)
+  if(lacking)
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo
+                                  "skipped: needs ${lacking}\n0 passed, 0 failed, 1 skipped")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  else()
+    add_test(NAME ${name} COMMAND ${ARGN})
+  endif()
+  set_tests_properties(${name} PROPERTIES LABELS ${folder} ENVIRONMENT "${environment}" TIMEOUT 900)
   set(name ${name} PARENT_SCOPE)
 endfunction()
 
-function(add_cmocka_tests folder)
+function(add_cmocka_tests folder lacking)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/test_*.c)
   foreach(source IN LISTS sources)
     get_filename_component(stem ${source} NAME_WE)
-    add_executable(${folder}_${stem} ${source})
-    target_link_libraries(${folder}_${stem} PRIVATE ${ARGN} test_support)
-    add_file_test(${source} ${folder}_${stem})
+    if(NOT lacking)
+      add_executable(${folder}_${stem} ${source})
+      target_link_libraries(${folder}_${stem} PRIVATE ${ARGN} test_support)
+    endif()
+    add_file_test(${source} "${lacking}" ${folder}_${stem})
   endforeach()
 endfunction()
 
-function(add_python_tests folder)
+# Further arguments are properties of the tests.
+function(add_python_tests folder lacking)
+  if(NOT Python3_FOUND)
+    set(lacking "Python 3.8 or later")
+  endif()
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/test_*.py)
   foreach(source IN LISTS sources)
-    get_filename_component(stem ${source} NAME_WE)
-    add_file_test(${source} ${Python3_EXECUTABLE} -B -m unittest -v ${stem})
-    set_tests_properties(${name} PROPERTIES
-      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
-      ENVIRONMENT L2CHASE=${PROJECT_BINARY_DIR}/l2chase)
+    add_file_test(${source} "${lacking}" ${Python3_EXECUTABLE} run_unittest.py ${source})
+    set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+                                            SKIP_RETURN_CODE 77 ${ARGN})
   endforeach()
 endfunction()
 
@@ -46,18 +66,33 @@ if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY)
   target_include_directories(test_support SYSTEM ${scope} ${CMOCKA_INCLUDE_DIR})
   target_compile_definitions(test_support ${scope} L2CHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_support ${scope} core ${CMOCKA_LIBRARY})
-  add_cmocka_tests(unit no_cuda)
-
-  file(GLOB stand_in_sources CONFIGURE_DEPENDS cuda/*.c)
-  list(FILTER stand_in_sources EXCLUDE REGEX "/test_[^/]+$")
-  if(TARGET cuda_host AND stand_in_sources)
-    add_library(cuda_stand_in OBJECT ${stand_in_sources})
-    target_link_libraries(cuda_stand_in PRIVATE cuda_host test_support)
-    add_cmocka_tests(cuda cuda_host cuda_stand_in)
-  endif()
+else()
+  set(lacks_cmocka cmocka)
 endif()
 
-if(Python3_FOUND)
-  add_python_tests(e2e)
-  add_python_tests(gpu)
+file(GLOB stand_in_sources CONFIGURE_DEPENDS cuda/*.c)
+list(FILTER stand_in_sources EXCLUDE REGEX "/test_[^/]+$")
+if(lacks_cmocka OR NOT cuda_headers)
+  set(lacks_stand_in "cmocka and the CUDA headers")
+elseif(stand_in_sources)
+  add_library(cuda_stand_in OBJECT ${stand_in_sources})
+  target_link_libraries(cuda_stand_in PRIVATE cuda_host test_support)
 endif()
+
+if(CMAKE_CUDA_COMPILER)
+  get_filename_component(toolkit_bin ${CMAKE_CUDA_COMPILER} DIRECTORY)
+  list(APPEND environment "L2CHASE_ARCHITECTURES=${cuda_architectures}"
+       "L2CHASE_TOOLKIT_PATH=${toolkit_bin}:${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/bin")
+else()
+  set(lacks_cuda "a build with nvcc")
+endif()
+
+add_file_test(smoke/test_sweep.cmake ""
+              ${CMAKE_COMMAND} -DL2CHASE=${binary} -P ${CMAKE_CURRENT_SOURCE_DIR}/smoke/test_sweep.cmake)
+add_cmocka_tests(unit "${lacks_cmocka}" no_cuda)
+add_cmocka_tests(cuda "${lacks_stand_in}" cuda_host cuda_stand_in)
+add_python_tests(scripts "")
+add_python_tests(sass "${lacks_cuda}")
+# These measure, and would disturb one another.
+add_python_tests(e2e "" RUN_SERIAL ON)
+add_python_tests(gpu "${lacks_cuda}" RUN_SERIAL ON)
