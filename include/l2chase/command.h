@@ -30,10 +30,21 @@ extern const struct command command_sweep, command_devices, command_levels, comm
 
 /* In the order of the help; NULL after the last. The first is the default. */
 const struct command *command_at(size_t index);
+const char *command_name_at(size_t index);
+const struct command *command_find(const char *name); /* NULL if there is none */
 
+enum { COMMAND_MAX_OPTIONS = 64 };
+struct command_options {
+    const struct cli_option *list[COMMAND_MAX_OPTIONS + 1]; /* ends with NULL */
+};
+/* The command's own options, then those that the driver adds. */
+struct command_options command_options(const struct command *command);
+
+extern const struct cli_option option_output, option_format, option_plot, option_quiet, option_help;
 extern const struct cli_option option_unit; /* cycles or ns, in the order of enum latency_unit */
 
-/* Parses a command's arguments, runs it and writes its result. Returns the exit status. */
+/* Parses a command's arguments, runs it and writes its result. Returns the exit status, and
+ * has printed the error if there was one. */
 int driver_run(const struct command *command, int argc, char **argv);
 
 #endif
