@@ -16,12 +16,16 @@ struct read_curve {
 struct curves {
     struct read_curve *curve; /* in order of first appearance */
     size_t count;
+    size_t setup_count;
 };
 
 /* Keeps rows of different runs, devices, settings, memories and modes apart, skips rows of other
  * kinds, and finds each curve's levels. The curves point into `rows`. */
 bool curves_from_rows(const struct table *rows, struct curves *curves);
 void curves_free(struct curves *curves);
+
+/* The columns whose values keep setups apart; NULL after the last. */
+const char *curves_setup_column(size_t index);
 
 /* Adds the findings `levels` and `verdict` to the result, with their summary. */
 bool reading_add(struct result *result, const struct table *rows, const struct curves *curves);

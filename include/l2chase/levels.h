@@ -2,6 +2,7 @@
 #ifndef L2CHASE_LEVELS_H
 #define L2CHASE_LEVELS_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -21,9 +22,21 @@ struct curve {
     bool is_cpu;
     bool shows_capacity;      /* a random chain with one node per line, and nothing streamed */
     double reported_bytes[3]; /* L1, L2 and L3 as the driver or the system gives them */
+    bool is_evicted;          /* other memory was streamed between visits */
+    bool is_blended;          /* a sequential chain that prefetching or shared lines speed up */
+    double lines_per_node;    /* stride over line size; it matters only above 1 */
 };
 
 enum { LEVELS_MAX = 8 };
+
+enum level_kind {
+    LEVEL_CACHE,
+    LEVEL_MIXED,   /* far hits and misses of a partitioned L2 */
+    LEVEL_MEMORY,  /* DRAM, or the memory that was asked for */
+    LEVEL_SLOWER,  /* a further step within DRAM */
+    LEVEL_UNSURE,  /* the range is too short to tell which level this is */
+    LEVEL_UNNAMED, /* the settings make it no single level of the hierarchy */
+};
 
 struct level {
     char name[24]; /* L1, L2, L2-mixed, L3, DRAM, ... */
@@ -32,6 +45,7 @@ struct level {
     double halfway_bytes;  /* where latency is half-way to the next level */
     double reported_bytes; /* what the driver says of this cache */
     size_t first, last;    /* the plateau's points */
+    enum level_kind kind;
 };
 
 struct levels {
@@ -39,6 +53,18 @@ struct levels {
     size_t count;
 };
 
+/* Fewer than four sizes, or a slope alone, have no levels. False only when out of memory. */
 bool levels_find(const struct curve *curve, struct levels *levels);
+
+/* Cycles where they were measured, else nanoseconds. */
+static inline double curve_latency(const struct curve_point *point)
+{
+    return isnan(point->latency_cycles) ? point->latency_ns : point->latency_cycles;
+}
+
+static inline double level_latency(const struct level *level)
+{
+    return isnan(level->latency_cycles) ? level->latency_ns : level->latency_cycles;
+}
 
 #endif

@@ -1,0 +1,160 @@
+/* Decides what each line of a file is: a header, a row, or something to pass over. */
+#include "section.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct reader {
+    struct lines lines;
+    struct section section;
+    struct fields fields;
+    struct number numbers[CSV_MAX_COLUMNS];
+    size_t stray_line, stray_width; /* the last line above the first header that has numbers */
+};
+
+static const char separators[] = ",;\t|";
+
+static size_t kept_fields(const struct fields *fields)
+{
+    return fields->used < CSV_MAX_COLUMNS ? fields->used : CSV_MAX_COLUMNS;
+}
+
+static bool is_header(const struct fields *fields)
+{
+    for (size_t i = 0; fields->used > 1 && i < kept_fields(fields); i++) {
+        char name[COLUMN_NAME_BYTES];
+        column_name(fields->text[i], name);
+        if (column_marks_header(name))
+            return true;
+    }
+    return false;
+}
+
+/* The separator with which the line is a header, whose fields are then split; else 0. */
+static char split_header(struct reader *reader)
+{
+    for (const char *separator = separators; *separator; separator++) {
+        lines_split(&reader->lines, *separator, &reader->fields);
+        if (is_header(&reader->fields))
+            return *separator;
+    }
+    return 0;
+}
+
+static void note_stray_row(struct reader *reader)
+{
+    for (const char *separator = separators; *separator; separator++) {
+        lines_split(&reader->lines, *separator, &reader->fields);
+        size_t count = 0;
+        for (size_t i = 0; i < kept_fields(&reader->fields); i++)
+            count +=
+                *reader->fields.text[i] && number_read(reader->fields.text[i], reader->numbers);
+        if (count >= 2) {
+            reader->stray_line = reader->lines.number;
+            reader->stray_width = reader->fields.used;
+        }
+    }
+}
+
+static bool fail_without_header(const struct reader *reader)
+{
+    return lines_fail(&reader->lines, reader->stray_line ? reader->stray_line : 1,
+                      "not a result of l2chase: found no header with ws_bytes and latency_cycles "
+                      "or latency_ns; record one with -o FILE.csv, or name its columns so");
+}
+
+static bool read_above_header(struct reader *reader)
+{
+    char separator = split_header(reader);
+    if (separator && reader->fields.used == reader->stray_width)
+        return lines_fail(&reader->lines, reader->stray_line,
+                          "a row stands above the header on line %zu; move the header to the top",
+                          reader->lines.number);
+    if (separator)
+        return section_begin(&reader->section, &reader->fields, separator);
+    if (reader->lines.length > 0 && *reader->lines.text != '#')
+        note_stray_row(reader);
+    return reader->lines.number <= CSV_MAX_TITLE_LINES || fail_without_header(reader);
+}
+
+/* Words alone in the first cell, as between concatenated files. */
+static bool is_title(const struct reader *reader)
+{
+    return reader->fields.used == 1 && reader->lines.is_ended &&
+           isalpha((unsigned char)*reader->fields.text[0]) &&
+           !strpbrk(reader->fields.text[0], separators);
+}
+
+static bool read_below_header(struct reader *reader)
+{
+    struct section *section = &reader->section;
+    struct fields *fields = &reader->fields;
+    lines_split(&reader->lines, section->separator, fields);
+    bool fits = section_fits(section, fields, reader->numbers);
+    if (fields->used == 0 || (*fields->text[0] == '#' && (!fits || fields->used == 1)) ||
+        is_title(reader))
+        return true;
+    if (fits)
+        return section_add_row(section, fields, reader->numbers);
+    char separator = split_header(reader);
+    if (separator)
+        return section_begin(section, fields, separator);
+    lines_split(&reader->lines, section->separator, fields);
+    return section_refuse(section, fields);
+}
+
+static bool read_lines(struct reader *reader)
+{
+    struct section *section = &reader->section;
+    size_t rows_before = section->table->row_count;
+    while (lines_next(&reader->lines, section->separator))
+        if (!(section->separator ? read_below_header(reader) : read_above_header(reader)))
+            return false;
+    if (fault_status() != EXIT_DONE)
+        return false;
+    if (reader->lines.total_bytes == 0)
+        return lines_fail(&reader->lines, 1, "the file is empty; record it again");
+    if (!section->separator)
+        return fail_without_header(reader);
+    if (section->table->row_count == rows_before)
+        return lines_fail(&reader->lines, section->header_line,
+                          "a header with no rows below it; record the file again");
+    return section_end(section);
+}
+
+bool csv_read_stream(FILE *stream, const char *name, struct table *table)
+{
+    struct reader *reader = alloc_array(1, sizeof *reader);
+    if (!reader)
+        return false;
+    reader->lines.stream = stream;
+    reader->lines.name = name;
+    reader->section.lines = &reader->lines;
+    reader->section.table = table;
+    size_t rows_before = table->row_count;
+    bool is_read = read_lines(reader);
+    if (!is_read)
+        table->row_count = rows_before;
+    free(reader->section.doubts);
+    free(reader);
+    return is_read;
+}
+
+bool csv_read_file(const char *path, struct table *table)
+{
+    if (strcmp(path, "-") == 0)
+        return csv_read_stream(stdin, "standard input", table);
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > CSV_MAX_FILE_BYTES)
+        return failure(EXIT_FAILED, "%s has %lld bytes, above the limit of %d GiB; split it", path,
+                       (long long)status.st_size, CSV_MAX_FILE_BYTES >> 30);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return failure(EXIT_FAILED, "cannot read %s: %s; check the path", path, strerror(errno));
+    bool is_read = csv_read_stream(stream, path, table);
+    fclose(stream);
+    return is_read;
+}
