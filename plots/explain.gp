@@ -1,0 +1,112 @@
+# The evidence of the experiments: the staircase, the map of kept lines, and a bar per case. By hand:
+#     gnuplot -c plots/explain.gp RESULT.csv OUT.svg [cycles|ns]
+
+data = ARG1; picture = ARG2; unit = ARG3
+folder = ARG0[1:strlen(ARG0) - strlen("explain.gp")]
+load folder."common.gp"
+
+kept(row) = when(usable(row), number("kept_share"))
+ratio(row) = number("hit_ratio")
+is_step(row) = is("case", "staircase") && known(kept(row))
+is_line(row) = is("case", "map") && known(kept(row))
+is_case(row) = !is("case", "staircase") && !is("case", "map")
+band(row) = join(run_count > 1 ? run(row) : "", "ratio ".figure(ratio(row)))
+question(row) = text("topic").": ".text("question")." — ".join(text("verdict"), run_count > 1 ? run(row) : "")
+
+# Each question gets a line for its heading, and then one for each of its cases.
+stats data using (0) nooutput
+array line_of[STATS_records]
+array heading_of[STATS_records]
+bands = empty
+step_rows = text_lines = 0
+asked = ""
+slowest = last_offset = NaN
+note_case(i) = (heading_of[i] = question(row) ne asked, asked = question(row), \
+    text_lines = text_lines + 1 + 1.5 * heading_of[i], line_of[i] = text_lines, slowest = most(slowest, latency(row)))
+stats data using (is_case(row) ? note_case(int($0) + 1) : 0, step_rows = step_rows + is_step(row), \
+    bands = add_if(is_line(row), bands, band(row)), \
+    last_offset = most(last_offset, when(is_line(row), number("offset_bytes"))), 0) nooutput
+
+steps_height = step_rows > 0 ? 300 : 0
+map_height = count(bands) > 0 ? 82 + 30 * count(bands) : 0
+cases_height = text_lines > 0 ? 82 + 16 * text_lines : 0
+height = steps_height + map_height + cases_height
+if (height == 0) { exit error "no row holds evidence" }
+do for [r = 1:run_count] { legend = add_if(run_count > 1 && step_rows > 0, legend, run_name(r)) }
+subject = "Experiments on the caches"
+load canvas
+run_colour(row) = colour(place(runs, run(row)))
+boxes = "with boxxyerror linecolor rgb variable"
+words = 'with labels font ",12" textcolor rgb ink'
+
+if (step_rows > 0) {
+    panel_height = steps_height
+    load panel
+    set label "Share kept against the hit ratio; the dotted line is the ratio itself" @caption
+    set xrange [-0.01:1.01]
+    set yrange [0:1.04]
+    set xtics 0.125
+    set ytics 0.25
+    set xlabel "Hit ratio"
+    set ylabel "Share kept in L2"
+    plot x dashtype 3 linecolor rgb grey, \
+        for [r = 1:run_count] data using (ratio(row)):(when(is_step(row) && of_run(r), kept(row))) smooth unique \
+            with linespoints linewidth 1.4 dashtype dash(r) pointtype mark(r) pointsize dot * 0.4 \
+            linecolor rgb colour(r) title run_name(r)
+}
+
+if (count(bands) > 0) {
+    panel_height = map_height
+    load panel
+    set label "Which lines are kept (dark), by address" @caption
+    unset grid
+    line_bytes = 128.
+    set xrange [0:(last_offset + line_bytes) / 1024]
+    set xtics 2. ** ceil(log((last_offset + line_bytes) / 1024 / 8) / log(2))
+    set yrange [count(bands) + 0.5:0.5]
+    set ytics ()
+    do for [i = 1:count(bands)] {
+        name = item(bands, i)
+        set ytics add (name[strstrt(name, "ratio "):*] i)
+    }
+    set xlabel "Offset (KiB)"
+    set style fill solid border
+    plot data using (when(is_line(row), (number("offset_bytes") + line_bytes / 2) / 1024)):(place(bands, band(row))) \
+        :(line_bytes / 2048):(0.4):(kept(row) >= 0.5 ? run_colour(row) : 0xF0F0F0) \
+        with boxxyerror linewidth 0.3 linecolor rgb variable
+    set style fill solid noborder
+}
+
+if (text_lines > 0) {
+    panel_height = cases_height
+    load panel
+    unset border
+    unset grid
+    unset xtics
+    unset ytics
+    # x is in pixels: the case, then the bars of share and latency, then any other value.
+    set lmargin at screen 0
+    set rmargin at screen 1
+    set xrange [0:width]
+    set yrange [text_lines + 1:0.5]
+    set bmargin at screen down(next_top - 10)
+    share_at = 400
+    latency_at = 590
+    bar = 130.
+    set label "Share kept in L2" at share_at, screen down(panel_top - 8) textcolor rgb ink
+    set label latency_label at latency_at, screen down(panel_top - 8) textcolor rgb ink
+    y(row) = is_case(row) ? line_of[int(column(0)) + 1] : NaN
+    other(row) = !usable(row) ? disturbed : is("value", "") ? "" : text("unit") eq "bytes" \
+        ? size_text(number("value")) : figure(number("value"))." ".shorten(text("unit"), 12)
+
+    plot data using (24):(when(is_case(row) && heading_of[int($0) + 1], y(row) - 1)):(shorten(question(row), 100)) \
+            with labels left font "Helvetica:Bold,12" textcolor rgb ink, \
+        data using (share_at - 10):(y(row)):(shorten(text("case"), 54)) @words right, \
+        data using (share_at + bar / 2):(when(known(kept(row)), y(row))):(bar / 2):(0.36):(0xF0F0F0) @boxes, \
+        data using (share_at + bar * kept(row) / 2):(y(row)):(bar * kept(row) / 2):(0.36):(run_colour(row)) @boxes, \
+        data using (share_at + bar + 5):(when(known(kept(row)), y(row))):(sprintf("%.0f%%", 100 * kept(row))) @words left, \
+        data using (latency_at + bar * latency(row) / slowest / 2):(y(row)):(bar * latency(row) / slowest / 2):(0.36):(0xAAAAAA) @boxes, \
+        data using (latency_at + bar * latency(row) / slowest + 5):(y(row)):(figure(latency(row))) @words left, \
+        data using (known(latency(row)) ? latency_at + bar + 45 : known(kept(row)) ? latency_at : share_at):(y(row)):(other(row)) @words left
+}
+unset multiplot

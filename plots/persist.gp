@@ -1,0 +1,96 @@
+# Ways to keep hot data in L2: against the hit ratio for one size, against the size for several. By hand:
+#     gnuplot -c plots/persist.gp RESULT.csv OUT.svg [cycles|ns]
+
+data = ARG1; picture = ARG2; unit = ARG3
+folder = ARG0[1:strlen(ARG0) - strlen("persist.gp")]
+load folder."common.gp"
+
+size(row) = number("ws_bytes")
+is_window(row) = is("strategy", "window")
+is_short(row) = is_window(row) && number("window_bytes") < longest_window
+# Cyclic reuse is judged by the latency of a chase, random reuse by the time of a whole kernel.
+by_kernel(row) = is("reuse", "random")
+cost(row) = by_kernel(row) ? when(usable(row), number("kernel_us")) : latency(row)
+margin(row) = interval(cost(row), by_kernel(row) ? "kernel_ci95_pct" : "ci95_pct")
+panel_of(row) = join(run_count > 1 ? run(row) : "", text("reuse")." reuse")
+
+panels = asides = empty
+size_low = size_high = longest_window = NaN
+stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), \
+    asides = add_if(is_window(row), asides, text("set_aside_bytes")), \
+    longest_window = most(longest_window, number("window_bytes")), \
+    size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), 0) nooutput
+if (count(panels) == 0) { exit error "no row was measured" }
+one_size = size_low == size_high
+
+array names[7] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
+    "best window", "recommended", "shorter window"]
+has(i) = i == 1 ? is("strategy", "none") : i == 2 ? is("strategy", "stream-loads") \
+    : i == 3 ? is("strategy", "recipe") : i == 4 ? !one_size && is("role", "ratio-1") \
+    : i == 5 ? !one_size && is("role", "best-window") : i == 6 ? is("recommended", "1") \
+    : one_size && is_short(row)
+do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names[i]), 0) nooutput }
+
+# Set-asides are ordered, so they run from light to dark.
+rank(bytes) = sum [k = 1:count(asides)] (real(item(asides, k)) < bytes)
+ranked(n, k) = rank(real(item(asides, k))) == n || k == count(asides) ? real(item(asides, k)) : ranked(n, k + 1)
+aside_name(n) = "set-aside ".size_text(ranked(n, 1))
+aside_shade(bytes) = count(asides) > 1 ? rank(bytes) / (count(asides) - 1.) : 1
+aside_lines = one_size ? count(asides) : 0
+do for [n = 0:aside_lines - 1] { legend = add(legend, aside_name(n)) }
+
+subject = one_size ? "Keeping ".size_text(size_low)." in L2" : "Keeping hot data in L2"
+panel_columns = least(2, count(panels))
+panel_height = 400
+height = panel_height * ceil(count(panels) / 2.)
+load canvas
+set palette defined (0 "#9FD356", 1 "#22A884", 2 "#2A788E", 3 "#352A80")
+unset colorbox
+set cbrange [0:1]
+
+y(condition) = when(condition && panel_of(row) eq item(panels, p), cost(row))
+spot(i) = only(has(i), y(1))
+ratio(row) = number("hit_ratio")
+do for [p = 1:count(panels)] {
+    load panel
+    low = high = NaN
+    kernel = 0
+    stats data using (low = least(low, y(1)), high = most(high, y(1)), \
+        kernel = kernel || (known(y(1)) && by_kernel(row)), 0) nooutput
+    set label shorten(item(panels, p), 50) @caption
+    set ylabel kernel ? "Time of a whole-GPU kernel (µs)" : latency_label
+    if (one_size) {
+        set xlabel "Hit ratio"
+        set xrange [-0.04:1.04]
+        set xtics 0.25
+        slack = most(high - low, high * 0.05) * 0.1
+        set yrange [low - slack:high + slack]
+        # A strategy without a window has no ratio: it is a level line, and is ringed in its middle.
+        plot for [i = 1:2] data using (-0.04):(spot(i)):(1.08):(0) with vectors nohead \
+                linewidth 1.6 dashtype dash(i + 1) linecolor rgb (i == 1 ? ink : colour(4)) title listed(names[i]), \
+            data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 linecolor rgb grey, \
+            for [n = 0:aside_lines - 1] data \
+                using (ratio(row)):(y(is_window(row) && !is_short(row) && rank(number("set_aside_bytes")) == n)) \
+                smooth unique with linespoints linewidth 1.6 pointtype mark(n + 1) pointsize dot * 0.5 \
+                linecolor palette fraction aside_shade(ranked(n, 1)) title aside_name(n), \
+            data using (ratio(row)):(spot(7)) with points pointtype 1 \
+                pointsize dot * 0.8 linecolor rgb grey title listed(names[7]), \
+            data using (ratio(row)):(spot(3)) with points pointtype 13 \
+                pointsize dot * 1.2 linecolor rgb colour(2) title listed(names[3]), \
+            data using (either(ratio(row), 0.5)):(spot(6)) with points pointtype 6 \
+                pointsize dot * 2 linewidth 1.6 linecolor rgb ink title listed(names[6])
+    } else {
+        load size_axis
+        set xlabel "Hot data"
+        set yrange [0:high * 1.08]
+        tint(i) = colour(word("7 4 2 5 1", i) + 0)
+        plot for [i = 1:5] data using (size(row)):(y(has(i))):(margin(row)) \
+                with yerrorbars pointtype 0 linecolor rgb tint(i), \
+            for [i = 1:5] data using (size(row)):(y(has(i))) smooth unique with linespoints \
+                linewidth 1.6 dashtype dash(i + 1) pointtype mark(i + 2) pointsize dot * 0.5 \
+                linecolor rgb tint(i) title listed(names[i]), \
+            data using (size(row)):(spot(6)) with points pointtype 6 \
+                pointsize dot * 1.4 linecolor rgb ink title listed(names[6])
+    }
+}
+unset multiplot

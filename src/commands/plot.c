@@ -1,0 +1,102 @@
+/* l2chase plot: draws recordings. */
+#include "l2chase/command.h"
+#include "l2chase/csv_read.h"
+#include "l2chase/figure.h"
+#include "l2chase/output_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct cli_option option_picture = {
+    .name = "output",
+    .letter = 'o',
+    .type = CLI_PATH,
+    .value_name = "FILE",
+    .help = "the picture to write, as .svg, .png or .pdf",
+};
+
+static const struct cli_option option_picture_as_plot = {
+    .name = "plot",
+    .type = CLI_PATH,
+    .value_name = "FILE",
+    .help = "the same as --output",
+};
+
+static const char *picture_path(const struct cli_args *args)
+{
+    const char *output = cli_text(args, &option_picture);
+    const char *plot = cli_text(args, &option_picture_as_plot);
+    if (cli_operand_count(args) == 0)
+        fault_record(EXIT_USAGE, "plot needs a recording; try: l2chase plot run.csv -o run.svg");
+    else if (!output && !plot)
+        fault_record(EXIT_USAGE, "plot needs a name for the picture; add -o FILE.svg");
+    else if (output && plot)
+        fault_record(EXIT_USAGE, "--output and --plot both name the picture; give one of them");
+    else
+        return output ? output : plot;
+    return NULL;
+}
+
+static bool read_source(const char *name, const char *picture, struct table *rows,
+                        struct figure_source *source)
+{
+    bool is_stdin = strcmp(name, "-") == 0;
+    if (output_file_same(picture, is_stdin ? "/dev/stdin" : name))
+        return failure(EXIT_USAGE,
+                       "the picture '%.500s' would replace an input file; choose "
+                       "another name",
+                       picture);
+    *source = (struct figure_source){rows, is_stdin ? "standard input" : name};
+    return csv_read_file(name, rows);
+}
+
+static void warn_of_disturbed_rows(struct result *result, const struct figure_source *source)
+{
+    int status = table_find(source->rows, "status");
+    size_t count = 0;
+    for (size_t row = 0; row < source->rows->row_count; row++)
+        count += strcmp(table_text_at(source->rows, row, status), "disturbed") == 0;
+    if (count > 0)
+        result_warn(result, "%s: %zu disturbed %s left out", source->name, count,
+                    count == 1 ? "row is" : "rows are");
+}
+
+static bool run_plot(const struct cli_args *args, struct result *result)
+{
+    const char *picture = picture_path(args);
+    if (!picture || !figure_check_path(picture))
+        return false;
+    size_t count = cli_operand_count(args);
+    struct table *tables = alloc_array(count, sizeof *tables);
+    struct figure_source *sources = alloc_array(count, sizeof *sources);
+    bool ok = tables && sources;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = read_source(cli_operand(args, i), picture, &tables[i], &sources[i]);
+    ok = ok && figure_draw(sources, count, cli_choice(args, &option_unit), picture);
+    for (size_t i = 0; ok && i < count; i++)
+        warn_of_disturbed_rows(result, &sources[i]);
+    if (ok)
+        result_verbatim(result, "Wrote the plot to %s", picture);
+    for (size_t i = 0; tables && i < count; i++)
+        table_free(&tables[i]);
+    free(tables);
+    free(sources);
+    return ok;
+}
+
+static const struct cli_option *const options[] = {&option_picture, &option_picture_as_plot,
+                                                   &option_unit, NULL};
+
+const struct command command_plot = {
+    .name = "plot",
+    .summary = "draw recordings, or lay several runs over each other",
+    .details = "Draws the CSV files of any one command through gnuplot. Several runs or GPUs share "
+               "the picture, and the legend says what tells them apart. It needs no GPU. A FILE "
+               "of - is standard input.",
+    .examples = "l2chase plot h100.csv -o h100.svg\n"
+                "l2chase plot h100.csv a100.csv --unit ns -o both.pdf",
+    .operands = "FILE...",
+    .options = options,
+    .output = OUTPUT_OWN,
+    .run = run_plot,
+};
