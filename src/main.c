@@ -2,7 +2,9 @@
 #include "l2chase/help.h"
 #include "l2chase/output_file.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Help and the version are given whatever else is on the command line, right or wrong. */
 static bool asks_for(const char *option, int argc, char **argv)
@@ -13,8 +15,17 @@ static bool asks_for(const char *option, int argc, char **argv)
     return false;
 }
 
+/* A result file would otherwise take the number of a closed stream, and get its warnings. */
+static void reserve_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     setvbuf(stderr, NULL, _IOLBF, 0); /* whole lines, where many runs share one log */
     fault_catch_signals();
     const char *word = argc > 1 && argv[1][0] != '-' ? argv[1] : NULL;

@@ -1,10 +1,11 @@
-/* Runs one command: checks its command line, listens to its result, and says where things went. */
+/* Runs one command: listens to its result, has it written, and says where things went. */
 #include "l2chase/command.h"
 
 #include "l2chase/console.h"
 #include "l2chase/figure.h"
 #include "l2chase/help.h"
 #include "l2chase/text.h"
+#include "preflight.h"
 #include "row_sink.h"
 
 #include <string.h>
@@ -18,58 +19,6 @@ struct run {
     struct progress progress;
     struct row_sink sink; /* for OUTPUT_ROWS only */
 };
-
-static bool check_operand(const struct command *command, const char *word)
-{
-    if (!command->operands && command_find(word))
-        return failure(EXIT_USAGE, "unexpected argument '%s'; the command comes first: l2chase %s",
-                       word, word);
-    if (!command->operands)
-        return failure(EXIT_USAGE,
-                       "unexpected argument '%.200s'; %s takes only options, see --help", word,
-                       command->name);
-    if (command->operand_choice && cli_find_choice(command->operand_choice, word) < 0)
-        return failure(EXIT_USAGE, "%s does not know '%.200s'; choose from %s", command->name, word,
-                       cli_join_choices(command->operand_choice, ", ").text);
-    return true;
-}
-
-static bool check_operands(const struct command *command, const struct cli_args *args)
-{
-    for (size_t i = 0; i < cli_operand_count(args); i++)
-        if (!check_operand(command, cli_operand(args, i)))
-            return false;
-    return true;
-}
-
-static bool check_not_input(const struct run *run, const struct cli_option *option)
-{
-    const char *path = cli_text(run->args, option);
-    if (!path || run->command->operand_choice || strcmp(path, "-") == 0)
-        return true;
-    for (size_t i = 0; i < cli_operand_count(run->args); i++) {
-        const char *input = cli_operand(run->args, i);
-        if (output_file_same(path, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
-            return failure(EXIT_USAGE, "--%s '%s' would replace an input file; choose another name",
-                           option->name, path);
-    }
-    return true;
-}
-
-static bool check_paths(const struct run *run)
-{
-    const char *output = cli_text(run->args, &option_output);
-    const char *plot = cli_text(run->args, &option_plot);
-    if (output && plot && output_file_same(output, plot))
-        return failure(EXIT_USAGE, "--output and --plot both name '%s'; give each its own file",
-                       plot);
-    if (output && (text_has_extension(output, ".svg") || text_has_extension(output, ".png") ||
-                   text_has_extension(output, ".pdf")))
-        return failure(EXIT_USAGE, "--output '%s' names a picture, but gets the rows; use --plot",
-                       output);
-    return check_not_input(run, &option_output) && check_not_input(run, &option_plot) &&
-           (!plot || figure_check_path(plot));
-}
 
 static bool on_row(void *context, const struct result *result)
 {
@@ -144,11 +93,14 @@ static struct cell_text count_rows(size_t count)
 static int report_stop(const struct run *run)
 {
     const struct row_sink *sink = &run->sink;
-    if (sink->rows == 0 || (sink->broken && !sink->file.draft[0]))
-        return console_fault();
-    console_line(NULL, "%s; kept %s %s %s", fault_text(), count_rows(sink->rows).text,
-                 sink->to_stdout ? "on" : "in",
-                 sink->file.draft[0] ? sink->file.draft : sink->file.name);
+    if (sink->rows > 0 && (!sink->broken || sink->file.draft[0]))
+        console_line(NULL, "%s; kept %s %s %s", fault_text(), count_rows(sink->rows).text,
+                     sink->to_stdout ? "on" : "in",
+                     sink->file.draft[0] ? sink->file.draft : sink->file.name);
+    else if (sink->broken && cli_given(run->args, &option_plot))
+        console_line(NULL, "%s; the plot was not drawn", fault_text());
+    else
+        console_fault();
     return fault_status();
 }
 
@@ -190,8 +142,7 @@ static int run_with_rows(struct run *run)
 {
     const char *output = cli_text(run->args, &option_output);
     const char *plot = cli_text(run->args, &option_plot);
-    if (!check_paths(run) ||
-        !row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
+    if (!row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
         return console_fault();
     if (plot && !figure_has_gnuplot())
         result_warn(&run->result,
@@ -238,7 +189,7 @@ int driver_run(const struct command *command, int argc, char **argv)
         status = console_fault();
     } else {
         status =
-            args && check_operands(command, args) ? run_parsed(command, args) : console_fault();
+            args && preflight_check(command, args) ? run_parsed(command, args) : console_fault();
     }
     cli_free(args);
     return status;
