@@ -1,0 +1,35 @@
+/* The reading of one setup: curves that differ only in their mode. */
+#ifndef L2CHASE_READING_H
+#define L2CHASE_READING_H
+
+#include "l2chase/curves.h"
+#include "l2chase/verdict.h"
+
+struct setup {
+    const struct table *rows;
+    const struct read_curve *const *curve; /* the base, to which the others are compared, first */
+    size_t count;
+};
+
+static inline struct differences setup_differences(const struct setup *setup, size_t other)
+{
+    struct differences differences;
+    verdict_find(&setup->curve[0]->curve, &setup->curve[0]->levels, &setup->curve[other]->curve,
+                 &differences);
+    return differences;
+}
+
+/* Adds a heading with the device and whatever tells this setup from the other `curves`. */
+void reading_show_heading(struct result *result, const struct setup *setup,
+                          const struct curves *curves);
+void reading_show_levels(struct result *result, const struct setup *setup);
+/* Adds the sentences that say where curve `other` costs and gains against the base. */
+void reading_say_verdict(struct result *result, const struct setup *setup, size_t other);
+
+struct difference_text {
+    char text[64];
+};
+
+struct difference_text difference_text(const struct difference *difference); /* "+0.3 ±0.1%" */
+
+#endif

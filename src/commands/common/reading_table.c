@@ -1,0 +1,106 @@
+/* The levels for people, in as few lines as will hold them. */
+#include "reading.h"
+
+#include "draft.h"
+#include "l2chase/write.h"
+
+#include <string.h>
+
+static bool varies(const struct table *rows, int column, const struct curves *curves)
+{
+    struct cell_text first;
+    struct cell_text other;
+    const char *text = write_cell(&rows->columns[column], curves->curve[0].first_row, &first);
+    for (size_t i = 1; i < curves->count; i++)
+        if (strcmp(text, write_cell(&rows->columns[column], curves->curve[i].first_row, &other)) !=
+            0)
+            return true;
+    return false;
+}
+
+void reading_show_heading(struct result *result, const struct setup *setup,
+                          const struct curves *curves)
+{
+    struct draft draft;
+    if (!draft_open(&draft))
+        return;
+    const struct table *rows = setup->rows;
+    size_t row = setup->curve[0]->first_row;
+    fputs(table_text(rows, row, "device"), draft.stream);
+    const char *name;
+    for (size_t i = 0; (name = curves_setup_column(i)); i++) {
+        int column = table_find(rows, name);
+        if (column < 0 || strcmp(name, "device") == 0 || !varies(rows, column, curves))
+            continue;
+        struct cell_text buffer;
+        const char *text = write_cell(&rows->columns[column], row, &buffer);
+        if (*text)
+            fprintf(draft.stream, "%s%s %s", ftell(draft.stream) > 0 ? ", " : "",
+                    write_heading(name).text, text);
+    }
+    draft_close(&draft, result, result_heading);
+}
+
+struct heading {
+    char text[96];
+};
+
+static struct heading heading_of(const char *mode, const char *unit)
+{
+    struct heading heading;
+    snprintf(heading.text, sizeof heading.text, "%.40s%s%s", mode, *mode ? " " : "", unit);
+    return heading;
+}
+
+static void put_level(struct table *table, const char *mode, const struct level *level)
+{
+    bool has_cycles = !isnan(level->latency_cycles);
+    table_put_text(table, "level", level->name);
+    table_put_real(table, heading_of(mode, "cycles").text, level->latency_cycles, 1);
+    table_put_real(table, heading_of(has_cycles ? "" : mode, "ns").text, level->latency_ns, 1);
+    table_put_bytes(table, "fits", level->fits_bytes);
+    table_put_bytes(table, "half-way", level->halfway_bytes);
+    table_put_bytes(table, "reported", level->reported_bytes);
+}
+
+/* The other mode's latency is the base's plus the paired difference, so that the row adds up. */
+static void put_difference(struct table *table, const char *mode, const struct level *level,
+                           const struct difference *difference)
+{
+    bool has_cycles = !isnan(level->latency_cycles);
+    table_put_real(table, heading_of(mode, has_cycles ? "cycles" : "ns").text,
+                   level_latency(level) + (has_cycles ? difference->cycles : difference->ns), 1);
+    table_put_text(table, "difference", difference_text(difference).text);
+}
+
+static void show_curve(struct result *result, const struct read_curve *read, const char *other_mode,
+                       const struct differences *differences)
+{
+    struct table table = {0};
+    for (size_t i = 0; i < read->levels.count && table_add_row(&table); i++) {
+        const struct level *level = &read->levels.level[i];
+        put_level(&table, read->curve.mode, level);
+        for (size_t j = 0; j < differences->count; j++)
+            if (strcmp(differences->at[j].level, level->name) == 0)
+                put_difference(&table, other_mode, level, &differences->at[j]);
+    }
+    struct draft draft;
+    if (table.row_count > 0 && draft_open(&draft)) {
+        write_text_table(draft.stream, &table, NULL, (struct text_style){0});
+        draft_close(&draft, result, result_verbatim);
+    }
+    table_free(&table);
+}
+
+void reading_show_levels(struct result *result, const struct setup *setup)
+{
+    struct differences differences = {0};
+    if (setup->count == 2 && setup->curve[0]->levels.count > 0)
+        differences = setup_differences(setup, 1);
+    if (differences.count > 0) {
+        show_curve(result, setup->curve[0], setup->curve[1]->curve.mode, &differences);
+        return;
+    }
+    for (size_t i = 0; i < setup->count; i++)
+        show_curve(result, setup->curve[i], "", &differences);
+}

@@ -1,0 +1,110 @@
+/* l2chase levels: the reading of a recorded sweep. */
+#include "l2chase/command.h"
+#include "l2chase/csv_read.h"
+#include "l2chase/curves.h"
+
+#include <string.h>
+
+static bool has_sweep(const struct table *rows, size_t first_row)
+{
+    int kind = table_find(rows, "kind");
+    for (size_t row = first_row; row < rows->row_count; row++)
+        if (strcmp(table_text_at(rows, row, kind), "sweep") == 0)
+            return true;
+    return false;
+}
+
+/* Files from other tools have no run_id, so their names keep them apart. */
+static bool read_sweep(const char *path, bool is_one_of_many, struct table *rows)
+{
+    size_t first_row = rows->row_count;
+    if (!csv_read_file(path, rows))
+        return false;
+    if (!has_sweep(rows, first_row))
+        return failure(EXIT_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
+                       table_text(rows, first_row, "kind"), "record one with l2chase -o FILE.csv");
+    int column = is_one_of_many ? table_add_column(rows, "file", COLUMN_TEXT, 0) : -1;
+    for (size_t row = first_row; column >= 0 && row < rows->row_count; row++)
+        table_set_text(rows, row, column, path);
+    return true;
+}
+
+static bool add_level_rows(struct result *result)
+{
+    const struct result_part *part = result->parts;
+    while (part->type != PART_FINDING || strcmp(part->text, "levels") != 0)
+        part = part->next;
+    for (size_t row = 0; row < part->table.row_count; row++) {
+        if (!table_add_row(&result->rows))
+            return false;
+        table_put_row(&result->rows, &part->table, row);
+        if (!result_end_row(result))
+            return false;
+    }
+    return true;
+}
+
+static void judge_curves(struct result *result, const struct curves *curves)
+{
+    size_t kept = 0;
+    size_t disturbed = 0;
+    size_t without_levels = 0;
+    for (size_t i = 0; i < curves->count; i++) {
+        kept += curves->curve[i].curve.count;
+        disturbed += curves->curve[i].disturbed_rows;
+        without_levels += curves->curve[i].levels.count == 0;
+    }
+    if (without_levels > 0)
+        result_warn(result, "no plateau in %zu of %zu curves; %s", without_levels, curves->count,
+                    "levels need four sizes or more, over a range such as --ws 4K:256M");
+    if (disturbed > kept) {
+        result_warn(result, "most rows are disturbed, so the levels cannot be trusted");
+        result->status = EXIT_UNTRUSTED;
+    }
+}
+
+static bool add_reading(struct result *result, const struct table *rows)
+{
+    struct curves curves;
+    if (!curves_from_rows(rows, &curves))
+        return false;
+    const char *device = table_text(rows, curves.curve[0].first_row, "device");
+    if (curves.setup_count == 1 && *device)
+        result_heading(result, "%s", device);
+    bool is_done = reading_add(result, rows, &curves) && add_level_rows(result);
+    judge_curves(result, &curves);
+    curves_free(&curves);
+    return is_done;
+}
+
+static bool run(const struct cli_args *args, struct result *result)
+{
+    size_t count = cli_operand_count(args);
+    if (count == 0)
+        return failure(EXIT_USAGE, "levels needs a recording; name a CSV file, or - for a pipe");
+    result->prefers_summary = true;
+    result->shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes";
+    struct table rows = {0};
+    bool is_read = true;
+    for (size_t i = 0; is_read && i < count; i++)
+        is_read = read_sweep(cli_operand(args, i), count > 1, &rows);
+    bool is_done = is_read && add_reading(result, &rows);
+    table_free(&rows);
+    return is_done;
+}
+
+const struct command command_levels = {
+    .name = "levels",
+    .summary = "read the cache levels and the verdict between modes from a recorded sweep",
+    .details = "Finds the plateaus of each curve, and gives each level's latency, the largest size "
+               "that still fits and the size half-way to the next level. With two or more modes it "
+               "also gives their paired difference on each level. A file needs only the columns "
+               "ws_bytes and latency_cycles or latency_ns, and may have been through a "
+               "spreadsheet. A FILE of - is standard input.",
+    .examples = "l2chase levels h100.csv\n"
+                "l2chase levels h100.csv h200.csv --format json\n",
+    .operands = "FILE...",
+    .options = (const struct cli_option *const[]){NULL},
+    .output = OUTPUT_ROWS,
+    .run = run,
+};
