@@ -156,7 +156,7 @@ static int run_with_rows(struct run *run)
     if (!finished)
         return report_stop(run);
     if (!run->sink.to_stdout)
-        say_written(run, count_rows(run->sink.rows).text, output);
+        say_written(run, count_rows(run->sink.rows).text, run->sink.file.name);
     int status = plot ? draw_plot(run, plot) : EXIT_DONE;
     return status != EXIT_DONE ? status : conclude(run);
 }
