@@ -126,8 +126,7 @@ static int draw_plot(const struct run *run, const char *plot)
     }
     struct output_file spare;
     const char *data = keep_for_plot(run, plot, &spare);
-    console_line(NULL, "%s%s%s", fault_text(),
-                 data ? "; the rows are safe, and `l2chase plot` can draw them from " : "",
+    console_line(NULL, "%s%s%s", fault_text(), data ? "; the rows are kept in " : "",
                  data ? data : "");
     return fault_status() > EXIT_SIGNAL ? fault_status() : EXIT_FAILED;
 }
