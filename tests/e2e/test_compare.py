@@ -1,0 +1,194 @@
+"""`compare BASE NEW...` on model recordings."""
+
+import json
+import random
+
+from model_recordings import KIB, LEVELS, MIB, Model
+from support import ProgramTest, csv_rows
+
+SAME, UNREADABLE, DIFFERENT, INCONCLUSIVE = 0, 1, 4, 5
+
+
+def keep_columns(text, *names):
+    lines = [names, *([row[name] for name in names] for row in csv_rows(text))]
+    return "".join(",".join(line) + "\n" for line in lines)
+
+
+def flagged(rows):
+    return {(row["level"], row["quantity"]) for row in rows if row["verdict"] != "same"}
+
+
+class CompareTest(ProgramTest):
+    def write(self, name, recording, seed=0):
+        text = recording if isinstance(recording, str) else recording.text(seed)
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def compare(self, base, new, status, *options):
+        """Returns the rows, and the summary with its lines joined."""
+        self.write("base.csv", base, seed=1)
+        self.write("new.csv", new, seed=2)
+        done = self.l2chase(
+            "compare", "base.csv", "new.csv", "-o", "out.csv", *options, status=status
+        )
+        return self.file_rows("out.csv"), " ".join(done.stdout.split())
+
+    def test_ten_runs_on_one_gpu_are_the_same(self):
+        chance = random.Random(1)
+        for run in range(11):
+            model = Model(
+                slower={name: chance.uniform(0.99, 1.01) for name in LEVELS},
+                larger={name: chance.uniform(0.96, 1.04) for name in LEVELS},
+                columns={"seed": run},
+                noise=0.005,
+            )
+            self.write(f"{run}.csv", model, seed=run)
+        rows = self.rows("compare", *(f"{run}.csv" for run in range(11)))
+        self.assertEqual(len(rows), 10 * 20)
+        self.assertEqual({row["verdict"] for row in rows}, {"same"})
+
+    def test_each_level_that_is_8_percent_slower_is_found(self):
+        for level in LEVELS:
+            with self.subTest(level):
+                rows, summary = self.compare(Model(), Model(slower={level: 1.08}), DIFFERENT)
+                self.assertEqual(flagged(rows), {(level, "latency_cycles"), (level, "latency_ns")})
+                self.assertRegex(summary, rf"different: {level} latency \+(7\.[6-9]|8\.[0-4])%\.")
+
+    def test_tolerance_decides(self):
+        self.compare(Model(), Model(slower={"L2": 1.08}), SAME, "--tolerance", 10)
+        self.compare(Model(), Model(slower={"L2": 1.03}), SAME)
+        self.compare(Model(), Model(slower={"L2": 0.97}), DIFFERENT, "--tolerance", 2)
+
+    def test_a_halved_l2_is_found_on_any_usual_grid(self):
+        for steps in (3, 4, 8):
+            with self.subTest(steps):
+                halved = Model(larger={"L2": 0.5, "L2-mixed": 0.5}, steps=steps, refined=False)
+                rows, summary = self.compare(Model(), halved, DIFFERENT)
+                self.assertIn(("L2", "halfway_bytes"), flagged(rows))
+                self.assertNotIn(("L2", "latency_cycles"), flagged(rows))
+                self.assertIn("L2 capacity -", summary)
+
+    def test_a_grid_too_coarse_to_tell_is_not_the_same(self):
+        coarse = {"steps": 1, "refined": False}
+        halved = Model(larger={"L1": 0.5}, **coarse)
+        _, summary = self.compare(Model(**coarse), halved, INCONCLUSIVE)
+        self.assertIn("L1 capacity -50.0% (uncertain by", summary)
+
+    def test_other_grids_ranges_and_modes_are_the_same(self):
+        other = Model(steps=4, refined=False, smallest=16 * KIB, largest=1024 * MIB, modes=("ca",))
+        rows, summary = self.compare(Model(), other, SAME)
+        self.assertEqual({row["level"] for row in rows}, {"", *LEVELS})
+        self.assertIn("modes ca, not ca,cg; sizes 16 KiB to 1 GiB, not 1 KiB to 256 MiB", summary)
+
+    def test_a_lone_point_is_never_a_difference(self):
+        model = Model(steps=4, refined=False, modes=("cg",), smallest=8 * MIB)
+        text = keep_columns(model.text(), "ws_bytes", "mode", "latency_cycles")
+        self.write("base.csv", text)
+        lines = text.splitlines()
+        for at in range(1, len(lines)):
+            for factor in (0.6, 1.5):
+                start, cycles = lines[at].rsplit(",", 1)
+                wild = [*lines[:at], f"{start},{float(cycles) * factor}", *lines[at + 1 :]]
+                self.write("new.csv", "\n".join(wild) + "\n")
+                done = self.l2chase("compare", "base.csv", "new.csv", status=None)
+                self.assertIn(done.returncode, (SAME, INCONCLUSIVE), done.stdout)
+
+    def test_single_sizes_can_agree_but_not_convict(self):
+        one = {"smallest": 4 * MIB, "largest": 4 * MIB}
+        self.compare(Model(**one), Model(**one), SAME)
+        _, summary = self.compare(Model(**one), Model(slower={"L2": 1.3}, **one), INCONCLUSIVE)
+        self.assertRegex(summary, r"4 MiB latency \+\S+ \(one point only\)")
+
+    def test_a_changed_clock_is_told_from_changed_cycles(self):
+        rows, summary = self.compare(Model(), Model(clock_mhz=1440), DIFFERENT)
+        self.assertIn("clock -20.0% (1440 MHz, not 1800); the levels changed no more", summary)
+        laid_to_clock = {(r["level"], r["quantity"]) for r in rows if r["remark"] == "clock"}
+        self.assertEqual(flagged(rows) - laid_to_clock, {("", "clock_mhz")})
+        self.assertLessEqual({("L1", "latency_ns"), ("DRAM", "latency_cycles")}, laid_to_clock)
+
+    def test_changed_cycles_show_beside_a_changed_clock(self):
+        for level, factor in (("L2", 1.1), ("L1", 0.9)):
+            both = Model(clock_mhz=1440, slower={level: factor})
+            _, summary = self.compare(Model(), both, DIFFERENT)
+            self.assertRegex(summary, rf"not 1800\), {level} cycles \S+%\.")
+
+    def test_a_small_clock_change_does_not_push_dram_over(self):
+        self.compare(Model(), Model(clock_mhz=1872, slower={"DRAM": 1.03}), SAME)
+
+    def test_a_level_that_one_side_did_not_reach_is_inconclusive(self):
+        _, summary = self.compare(Model(), Model(largest=8 * MIB), INCONCLUSIVE)
+        self.assertIn("L2-mixed not measured, DRAM not measured.", summary)
+        _, summary = self.compare(Model(largest=8 * MIB), Model(), INCONCLUSIVE)
+        self.assertIn("DRAM not measured in the baseline", summary)
+
+    def test_a_level_that_has_vanished_is_a_difference(self):
+        _, summary = self.compare(Model(), Model(slower={"L2-mixed": 640 / 480}), DIFFERENT)
+        self.assertRegex(summary, r"L2-mixed latency \+3\S+ \(a level on one side only\)")
+
+    def test_noise_makes_a_difference_inconclusive(self):
+        noisy = Model(slower={"DRAM": 1.08}, columns={"status": "noisy", "ci95_pct": 20})
+        _, summary = self.compare(Model(), noisy, INCONCLUSIVE)
+        self.assertRegex(summary, r"DRAM latency \S+ \(uncertain by")
+
+    def test_model_settings_and_driver_are_named(self):
+        columns = {"device": "Synthetic 2", "carveout_pct": 50, "driver": "13.1", "sm": 7}
+        _, summary = self.compare(Model(), Model(columns=columns), SAME)
+        self.assertIn("The model differs: device Synthetic 2, not Synthetic GPU.", summary)
+        self.assertIn("affect latency differ: carveout_pct 50, not 0.", summary)
+        self.assertIn("sm 7, not 0; driver 13.1, not 13.0.", summary)
+
+    def test_a_clock_excuses_nothing_between_models(self):
+        other = Model(clock_mhz=1440, columns={"device": "Synthetic 2"})
+        rows, _ = self.compare(Model(), other, DIFFERENT)
+        self.assertNotIn("clock", {row["remark"] for row in rows})
+
+    def test_minimal_files_compare_in_the_unit_they_share(self):
+        plain = Model(modes=("ca",), slower={"DRAM": 1.2}).text()
+        minimal = keep_columns(plain, "ws_bytes", "latency_ns")
+        rows, summary = self.compare(Model(), minimal, DIFFERENT)
+        self.assertEqual(flagged(rows), {("DRAM", "latency_ns")})
+        self.assertNotIn("differ:", summary)
+
+    def test_nothing_in_common_is_inconclusive(self):
+        _, summary = self.compare(Model(modes=("ca",)), Model(modes=("cg",)), INCONCLUSIVE)
+        self.assertIn("no mode, level or unit in common", summary)
+
+    def test_each_gpu_of_a_node_meets_its_own_baseline(self):
+        def node(*factors):
+            return "".join(
+                Model(number, slower={"L2": factor}, columns={"host": "big"}).text()
+                for number, factor in enumerate(factors)
+            )
+
+        self.compare(node(0.9, 1, 1.1), node(0.9, 1, 1.1), SAME)
+        rows, _ = self.compare(node(0.9, 1, 1.1), node(1, 1, 1.1), DIFFERENT)
+        self.assertEqual({r["uuid"][:12] for r in rows if r["verdict"] != "same"}, {"GPU-00000000"})
+        self.write("new.csv", node(0.9, 1))
+        done = self.l2chase("compare", "base.csv", "new.csv", status=INCONCLUSIVE)
+        self.assertRegex(done.stderr, "big GPU-00000002-.* has no new recording")
+
+    def test_an_unreadable_file_does_not_stop_the_others(self):
+        self.write("base.csv", Model())
+        done = self.l2chase("compare", "base.csv", "gone.csv", "base.csv", status=UNREADABLE)
+        self.assertIn("gone.csv", done.stderr)
+        verdicts = {(row["file"], row["recording_verdict"]) for row in csv_rows(done.stdout)}
+        self.assertEqual(verdicts, {("gone.csv", "inconclusive"), ("base.csv", "same")})
+
+    def test_json_has_one_verdict_for_each_recording(self):
+        self.write("base.csv", Model())
+        self.write("new.csv", Model(slower={"L1": 1.5}, noise=0))
+        done = self.l2chase("compare", "base.csv", "new.csv", "--format", "json", status=DIFFERENT)
+        (verdict,) = json.loads(done.stdout)["recordings"]
+        self.assertEqual((verdict["verdict"], verdict["host"]), ("different", "node0"))
+        self.assertRegex(verdict["reason"], r"^L1 latency \+(49|50)")
+
+    def test_refusals(self):
+        self.write("good.csv", Model())
+        self.write("busy.csv", Model(columns={"status": "disturbed"}))
+        self.write("map.csv", Model(columns={"kind": "map"}))
+        self.assert_refused(["compare"], "baseline")
+        self.assert_refused(["compare", "good.csv"], "--fleet")
+        self.assert_refused(["compare", "--fleet"], "no file")
+        self.assert_refused(["compare", "good.csv", "good.csv", "--tolerance", "-1"], "-1")
+        self.assert_refused(["compare", "gone.csv", "good.csv"], "gone.csv", status=UNREADABLE)
+        self.assert_refused(["compare", "map.csv", "good.csv"], "no sweep", status=UNREADABLE)
+        self.assert_refused(["compare", "busy.csv", "good.csv"], "disturbed", status=INCONCLUSIVE)
