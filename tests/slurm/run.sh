@@ -1,0 +1,88 @@
+#!/bin/bash
+# Runs slurm/l2chase.sbatch on a real Slurm of five nodes on loopback, with --device cpu.
+# Needs root and Debian's slurm-wlm, munge and iproute2; takes about two minutes.
+#
+#     tests/slurm/run.sh [build/l2chase]
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+program=$(realpath -e "${1:-$here/../../build/l2chase}")
+
+# The daemons see only their own network, and end with this script's process namespace.
+if [[ ${2:-} != inside ]]; then
+    for tool in slurmctld slurmd sbatch munged ip unshare; do
+        command -v "$tool" >/dev/null ||
+            { echo "$tool is missing; install slurm-wlm, munge and iproute2" >&2 && exit 1; }
+    done
+    exec unshare --net --uts --ipc --pid --fork --mount-proc --kill-child bash "$0" "$program" inside
+fi
+
+# shellcheck source=tests/slurm/cluster.sh
+source "$here/cluster.sh"
+state=$(mktemp -d)
+chmod 755 "$state" # munged insists that its socket can be reached
+trap 'rm -rf "$state"' EXIT
+trap 'exit 130' INT TERM
+cd "$state"
+
+# submit EXPECTED_STATUS NODES: leaves the job's output in job.log and its folder in $results.
+submit() {
+    local status=0 job
+    job=$(sbatch --wait --parsable --nodelist="$2" --output=job.log \
+        "$here/../../slurm/l2chase.sbatch" --ws 4K:1M --steps 4) || status=$?
+    results=l2chase-$job
+    cat job.log
+    ((status == $1)) || { echo "FAILED: job $job ended with $status, not $1" >&2 && exit 1; }
+}
+
+expect() {
+    grep -Eq -- "$1" "${2:-job.log}" || { echo "FAILED: no '$1' in ${2:-job.log}" >&2 && exit 1; }
+}
+
+# The real program, on nodes with the faults that FAULTS lists as NODE:FAULT.
+cat >faulty <<'SCRIPT'
+#!/bin/bash
+[[ $1 == --device ]] || exec "$PROGRAM" "$@"
+output=${*: -1}
+case $FAULTS in
+*"$SLURMD_NODENAME:no-gpu"*) CUDA_VISIBLE_DEVICES='' exec "$PROGRAM" --device 0 ;;
+*"$SLURMD_NODENAME:hangs"*) exec sleep 600 ;;
+*"$SLURMD_NODENAME:partial"*) "$PROGRAM" "$@" && echo "one device failed" >&2 && exit 3 ;;
+*"$SLURMD_NODENAME:slow"*)
+    "$PROGRAM" "${@:1:$#-2}" | awk -F, -v OFS=, 'NR > 1 { $4 *= 100 } 1' >"$output" ;;
+*) exec "$PROGRAM" "$@" ;;
+esac
+SCRIPT
+chmod +x faulty
+
+start_cluster "$state" node{1..5}
+# The nodes share this machine's cores, so only a gross difference means anything.
+export L2CHASE_DEVICE=cpu L2CHASE_TOLERANCE=1000 L2CHASE_MINUTES=1 PROGRAM=$program
+
+echo "== Healthy nodes"
+L2CHASE=$program submit 0 'node[1-3]'
+expect '^3 same, 0 outliers, 0 inconclusive'
+for node in node{1..3}; do
+    expect ",cpu,$node," "$results/nodes/$node.csv"
+    expect ",cpu,$node," "$results/fleet.csv"
+done
+if command -v gnuplot >/dev/null; then
+    expect '</svg>' "$results/fleet.svg"
+fi
+
+echo "== Nodes that fail, hang, or fail in part"
+FAULTS="node2:no-gpu node4:hangs node5:partial" L2CHASE=$state/faulty submit 1 'node[1-5]'
+expect '^3 same'
+expect '^Nodes that gave no result \(2 of 5\)'
+expect '^  node2: exit status 3: l2chase: '
+expect '^  node4: started, but did not finish'
+expect '^  node5: exit status 3: one device failed'
+
+echo "== An outlier beside a failed node"
+FAULTS="node2:no-gpu node3:slow" L2CHASE=$state/faulty submit 4 'node[1-5]'
+expect '^node3 cpu '
+expect '^3 same, 1 outlier'
+expect '^Nodes that gave no result \(1 of 5\)'
+
+scontrol shutdown
+echo "== Passed"
