@@ -11,6 +11,7 @@ struct read_curve {
     size_t setup;     /* curves that differ only in their mode share this number, from 0 up */
     size_t first_row; /* for the device and settings, which all its rows share */
     size_t noisy_rows, disturbed_rows;
+    size_t incomplete_rows; /* left out for lack of a unit that most of the others have */
 };
 
 struct curves {
@@ -23,6 +24,10 @@ struct curves {
  * kinds, and finds each curve's levels. The curves point into `rows`. */
 bool curves_from_rows(const struct table *rows, struct curves *curves);
 void curves_free(struct curves *curves);
+
+/* Negative if `a` is the base to which `b` is compared: ca, plain, then by name. The order of the
+ * rows, which a spreadsheet may change, plays no part. */
+int curves_mode_order(const struct curve *a, const struct curve *b);
 
 /* The columns whose values keep setups apart; NULL after the last. */
 const char *curves_setup_column(size_t index);

@@ -128,7 +128,7 @@ static bool is_dram(const struct naming *naming, const struct level *level)
 {
     double end = held_bytes(naming, level->last);
     const struct level *before = level_before(naming, level);
-    if (is_below(naming, level, FASTEST_DRAM))
+    if (is_below(naming, level, FASTEST_GPU_L1)) /* a prefetcher hides it */
         return false;
     if (!isnan(last_cache_bytes(naming))) {
         /* A CPU's DRAM keeps rising as translation misses grow, and so leaves its plateau early. */
@@ -140,7 +140,9 @@ static bool is_dram(const struct naming *naming, const struct level *level)
         return true;
     if (!before || naming->cache < 2 || has_slower_behind(naming, level))
         return false;
-    double past = before->kind == LEVEL_MIXED ? 2 : 4;
+    if (naming->cache == 2 && is_below(naming, level, FASTEST_DRAM))
+        return false;
+    double past = before->kind == LEVEL_MIXED || naming->cache > 2 ? 2 : 4;
     return end >= SMALLEST_DRAM_BYTES && end >= past * held_bytes(naming, before->last);
 }
 

@@ -22,10 +22,11 @@ struct rules {
  * translation and other users tilt them. */
 static const struct rules GPU_RULES = {0.06, 0.15, 0.35};
 static const struct rules CPU_RULES = {0.25, 0.5, 0.8};
-static const double MIN_SPAN = 0.2;    /* doublings between a plateau's measured points */
-static const double PROMINENCE = 2.2;  /* a plateau's dwell over that of the slope beside it */
-static const double ON_PLATEAU = 0.03; /* the least tolerance for "still fits" */
-static const double WIDEST_GAP = 2.1;  /* sizes further apart do not place an edge */
+static const double MIN_SPAN = 0.2;   /* doublings between a plateau's measured points */
+static const double PROMINENCE = 2.2; /* a plateau's dwell over the least on the slope beside it */
+static const double MEAN_PROMINENCE = 1.5; /* and over that slope's mean */
+static const double ON_PLATEAU = 0.03;     /* the least tolerance for "still fits" */
+static const double WIDEST_GAP = 2.1;      /* sizes further apart do not place an edge */
 
 struct plateau {
     double height, dwell;
@@ -51,15 +52,24 @@ static struct span span_near(const struct profile *profile, double height, doubl
                          profile_above(profile, height + tolerance) - 1};
 }
 
+/* Noise can cut a steep spot into a gentle slope, so the way as a whole must be steeper too. */
 static bool has_slope_between(const struct search *search, struct plateau weaker, double other)
 {
+    const struct profile *profile = &search->profile;
     double band = search->rules.band;
-    double low = fmin(weaker.height, other);
-    size_t probes = (size_t)(fabs(weaker.height - other) / (band / 4));
-    for (size_t i = 1; i <= probes; i++)
-        if (PROMINENCE * profile_dwell(&search->profile, low + (double)i * band / 4, band) <=
-            weaker.dwell)
+    double rise = fabs(other - weaker.height);
+    if (rise < search->rules.min_rise)
+        return false;
+    double toward = other > weaker.height ? 1 : -1;
+    double way = fmax(0.65 * rise - band / 2, band / 2); /* stops short of the other's shoulder */
+    double dwell = profile_dwell(profile, weaker.height + toward * (band + way) / 2, way);
+    if (MEAN_PROMINENCE * dwell * band / way > weaker.dwell)
+        return false;
+    for (size_t i = 1; i <= (size_t)(4 * rise / band); i++) {
+        dwell = profile_dwell(profile, weaker.height + toward * (double)i * band / 4, band);
+        if (PROMINENCE * dwell <= weaker.dwell)
             return true;
+    }
     return false;
 }
 
@@ -67,13 +77,17 @@ static bool stands_apart(const struct search *search, struct plateau candidate)
 {
     const struct profile_step *step = search->profile.step;
     struct span span = span_near(&search->profile, candidate.height, search->rules.band / 2);
-    if (step[span.last].doublings - step[span.first].doublings < MIN_SPAN)
-        return false;
-    for (size_t i = 0; i < search->count; i++)
-        if (fabs(candidate.height - search->plateau[i].height) < search->rules.min_rise ||
-            !has_slope_between(search, candidate, search->plateau[i].height))
-            return false;
-    return true;
+    double below = NAN;
+    double above = NAN;
+    for (const struct plateau *at = search->plateau; at < search->plateau + search->count; at++) {
+        if (at->height < candidate.height)
+            below = fmax(below, at->height);
+        else
+            above = fmin(above, at->height);
+    }
+    return step[span.last].doublings - step[span.first].doublings >= MIN_SPAN &&
+           (isnan(below) || has_slope_between(search, candidate, below)) &&
+           (isnan(above) || has_slope_between(search, candidate, above));
 }
 
 static int by_height(const void *left, const void *right)
@@ -207,7 +221,7 @@ static bool read_profile(struct search *search, struct levels *levels)
     bool is_cpu = level_names_is_cpu(search->curve, exp(profile->step[1].fitted));
     search->rules = is_cpu ? CPU_RULES : GPU_RULES;
     search->rules.band = fmax(search->rules.band, 4 * profile->noise);
-    search->rules.min_rise = fmax(search->rules.min_rise, 1.5 * search->rules.band);
+    search->rules.min_rise = fmax(search->rules.min_rise, fmin(1.5 * search->rules.band, M_LN2));
     search->values = alloc_array(profile->count, sizeof *search->values);
     if (!search->values || !find_plateaus(search))
         return false;

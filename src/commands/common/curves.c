@@ -183,27 +183,28 @@ static void add_points(const struct table *rows, const size_t *curve_of, struct 
     }
 }
 
-/* Cycles and nanoseconds must never share an axis: keeps the unit that most points have. */
-static void keep_one_unit(struct read_curve *read)
+/* Cycles and nanoseconds must never share an axis: keeps the points with the usual units. */
+static void keep_common_units(struct read_curve *read)
 {
     struct curve *curve = &read->curve;
-    size_t with_cycles = 0;
-    size_t with_ns = 0;
+    size_t without_cycles = 0;
+    size_t without_ns = 0;
     for (size_t i = 0; i < curve->count; i++) {
-        with_cycles += isnan(curve->points[i].latency_cycles) ? 0 : 1;
-        with_ns += isnan(curve->points[i].latency_ns) ? 0 : 1;
+        without_cycles += isnan(curve->points[i].latency_cycles) ? 1 : 0;
+        without_ns += isnan(curve->points[i].latency_ns) ? 1 : 0;
     }
+    bool has_cycles = 2 * without_cycles <= curve->count;
+    bool has_ns = 2 * without_ns < curve->count || !has_cycles;
     size_t kept = 0;
     for (size_t i = 0; i < curve->count; i++) {
         struct curve_point point = curve->points[i];
-        if (with_cycles < with_ns)
-            point.latency_cycles = NAN;
-        else if (with_ns < curve->count)
-            point.latency_ns = NAN;
-        if (!isnan(with_cycles < with_ns ? point.latency_ns : point.latency_cycles))
-            curve->points[kept++] = point;
+        if ((has_cycles && isnan(point.latency_cycles)) || (has_ns && isnan(point.latency_ns)))
+            continue;
+        point.latency_cycles = has_cycles ? point.latency_cycles : NAN;
+        point.latency_ns = has_ns ? point.latency_ns : NAN;
+        curve->points[kept++] = point;
     }
-    read->disturbed_rows += curve->count - kept;
+    read->incomplete_rows = curve->count - kept;
     curve->count = kept;
 }
 
@@ -232,7 +233,7 @@ static bool fill_curves(const struct table *rows, size_t *curve_of, struct curve
         return false;
     add_points(rows, curve_of, curves);
     for (struct read_curve *read = curves->curve; read < curves->curve + count; read++) {
-        keep_one_unit(read);
+        keep_common_units(read);
         qsort(read->curve.points, read->curve.count, sizeof *read->curve.points, by_size);
         if (!levels_find(&read->curve, &read->levels))
             return false;

@@ -64,15 +64,19 @@ static int mode_rank(const struct curve *curve)
     return strcmp(curve->mode, "ca") == 0 ? 0 : strcmp(curve->mode, "plain") == 0 ? 1 : 2;
 }
 
-/* The order of the modes does not depend on that of the rows, which a spreadsheet may change. */
+int curves_mode_order(const struct curve *a, const struct curve *b)
+{
+    int order = mode_rank(a) - mode_rank(b);
+    return order ? order : strcmp(a->mode, b->mode);
+}
+
 static int by_setup_and_mode(const void *left, const void *right)
 {
     const struct read_curve *a = *(const struct read_curve *const *)left;
     const struct read_curve *b = *(const struct read_curve *const *)right;
     if (a->setup != b->setup)
         return a->setup > b->setup ? 1 : -1;
-    int order = mode_rank(&a->curve) - mode_rank(&b->curve);
-    return order ? order : strcmp(a->curve.mode, b->curve.mode);
+    return curves_mode_order(&a->curve, &b->curve);
 }
 
 static void show_setup(struct result *result, const struct setup *setup,
@@ -142,19 +146,24 @@ static void warn_of_rows(struct result *result, const struct curves *curves)
 {
     size_t disturbed = 0;
     size_t noisy = 0;
+    size_t incomplete = 0;
     size_t total = 0;
     bool is_read = curves->count > curves->setup_count;
     for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
          read++) {
         disturbed += read->disturbed_rows;
         noisy += read->noisy_rows;
-        total += read->curve.count + read->disturbed_rows;
+        incomplete += read->incomplete_rows;
+        total += read->curve.count + read->disturbed_rows + read->incomplete_rows;
         is_read |= read->levels.count > 0;
     }
     if (disturbed > 0 && (is_read || strcmp(result->kind, "sweep") != 0))
         result_warn(result,
                     "left out as disturbed: %zu of %zu rows; measure again on an idle device",
                     disturbed, total);
+    if (incomplete > 0)
+        result_warn(result, "left out for an empty latency cell: %zu of %zu rows", incomplete,
+                    total);
     if (noisy > 0 && is_read)
         result_warn(result, "kept, though noisy or drifted: %zu of %zu rows", noisy, total);
 }

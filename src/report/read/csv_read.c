@@ -80,12 +80,12 @@ static bool read_above_header(struct reader *reader)
     return reader->lines.number <= CSV_MAX_TITLE_LINES || fail_without_header(reader);
 }
 
-/* Words alone in the first cell, as between concatenated files. */
+/* Words alone in the first cell, as between concatenated files, or a pasted code fence. */
 static bool is_title(const struct reader *reader)
 {
-    return reader->fields.used == 1 && reader->lines.is_ended &&
-           isalpha((unsigned char)*reader->fields.text[0]) &&
-           !strpbrk(reader->fields.text[0], separators);
+    const char *text = reader->fields.text[0];
+    bool is_words = reader->lines.is_ended && isalpha((unsigned char)*text);
+    return reader->fields.used == 1 && (is_words || *text == '`') && !strpbrk(text, separators);
 }
 
 static bool read_below_header(struct reader *reader)

@@ -117,6 +117,21 @@ static bool is_json(const struct lines *lines)
     return is_open && c < end && (*c == '"' || *c == '}' || *c == ']');
 }
 
+/* Spreadsheets and web pages put no-break spaces in names and between thousands. */
+static void soften_spaces(struct lines *lines)
+{
+    char *to = memchr(lines->text, '\xc2', lines->length);
+    if (!to)
+        return;
+    const char *end = lines->text + lines->length;
+    for (const char *from = to; from < end; from++) {
+        bool is_hard = from + 1 < end && from[0] == '\xc2' && from[1] == '\xa0';
+        *to++ = (char)(is_hard ? ' ' : *from);
+        from += is_hard;
+    }
+    lines->length = (size_t)(to - lines->text);
+}
+
 bool lines_next(struct lines *lines, char separator)
 {
     lines->number += 1 + lines->inner_breaks;
@@ -138,6 +153,7 @@ bool lines_next(struct lines *lines, char separator)
     lines->next += lines->length;
     lines->is_ended = lines->next < lines->filled;
     lines->next += starts_with(lines, "\r\n") ? 2 : lines->is_ended;
+    soften_spaces(lines);
     return true;
 }
 
@@ -160,18 +176,13 @@ static bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
-static bool is_hard_space(const char *text)
-{
-    return text[0] == '\xc2' && text[1] == '\xa0';
-}
-
 static const char *trim(const char *start, char *end)
 {
-    while (end > start && (is_blank(end[-1]) || (end - start > 1 && is_hard_space(end - 2))))
-        end -= is_blank(end[-1]) ? 1 : 2;
+    while (end > start && is_blank(end[-1]))
+        end--;
     *end = '\0';
-    while (is_blank(*start) || is_hard_space(start))
-        start += is_blank(*start) ? 1 : 2;
+    while (is_blank(*start))
+        start++;
     return start;
 }
 

@@ -28,7 +28,7 @@ static bool is_digit(char c)
 /* The length of the mark at `text`. All that can only group digits are reported as a space. */
 static size_t read_mark(const char *text, char *mark)
 {
-    static const char *const spaces[] = {" ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"};
+    static const char *const spaces[] = {" ", "'", "\xe2\x80\xaf", "\xe2\x80\x99"};
     *mark = *text;
     if (*text == '.' || *text == ',')
         return 1;

@@ -2,18 +2,10 @@
 
 #include "l2chase/result.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-enum { MAX_DECIMALS = 9 };
-
 #define FAIL_HERE(section, ...) lines_fail((section)->lines, (section)->lines->number, __VA_ARGS__)
-
-static const char *name_of(const struct section *section, struct slot slot)
-{
-    return section->table->columns[slot.column].name;
-}
 
 /* The field that holds this column; -1 if the header lacks it. */
 static int field_of(const struct section *section, const char *name)
@@ -102,7 +94,7 @@ bool section_refuse(const struct section *section, const struct fields *fields)
     struct number numbers[CSV_MAX_COLUMNS];
     size_t wrong = read_numbers(section, fields, numbers);
     return FAIL_HERE(section, "%s is \"%.40s\", not a number; correct it, or remove the row",
-                     name_of(section, section->slot[wrong]), fields->text[wrong]);
+                     section_name_of(section, section->slot[wrong]), fields->text[wrong]);
 }
 
 /* Editors leave off the last line ending too, so its absence alone proves nothing. But a last
@@ -129,73 +121,23 @@ static bool check_ending(struct section *section, const struct fields *fields,
     if (!is_number && strncmp(above, text, detail) != 0)
         return true;
     return FAIL_HERE(section, "the last row looks truncated, with %s \"%.40s\"; %s",
-                     name_of(section, section->slot[last]), text,
+                     section_name_of(section, section->slot[last]), text,
                      "remove it, or end the line if it is whole");
-}
-
-static bool put_number(struct section *section, struct slot slot, size_t row, double value,
-                       size_t line)
-{
-    bool is_whole = slot.content >= CONTENT_COUNT;
-    const char *wrong = NULL;
-    if (value < 0 && slot.content >= CONTENT_REAL)
-        wrong = "negative";
-    else if (fabs(value) > 0x1p64)
-        wrong = "too large";
-    else if (is_whole && value < 0x1p53 && value != (double)(long long)value)
-        wrong = "not a whole number";
-    section->table->columns[slot.column].cells[row].number = value;
-    return !wrong ||
-           lines_fail(section->lines, line, "%s is %.10g, which is %s; %s", name_of(section, slot),
-                      value, wrong, "correct it, or remove the row");
-}
-
-static bool add_doubt(struct section *section, struct doubt doubt)
-{
-    if (section->doubt_count == section->doubt_capacity) {
-        size_t capacity = 2 * section->doubt_capacity + 64;
-        struct doubt *doubts = resize_array(section->doubts, capacity, sizeof *doubts);
-        if (!doubts)
-            return false;
-        section->doubts = doubts;
-        section->doubt_capacity = capacity;
-    }
-    section->doubts[section->doubt_count++] = doubt;
-    return true;
-}
-
-static bool add_number(struct section *section, struct slot slot, const struct number *number)
-{
-    struct column *column = &section->table->columns[slot.column];
-    size_t row = section->table->row_count - 1;
-    if (column->type == COLUMN_TEXT) /* the caller's table had it so */
-        return true;
-    if (slot.content < CONTENT_COUNT && number->decimals > column->decimals)
-        column->decimals = number->decimals < MAX_DECIMALS ? number->decimals : MAX_DECIMALS;
-    if (number->is_ambiguous) {
-        column->cells[row].number = number->value;
-        return add_doubt(section, (struct doubt){row, section->lines->number, slot, number->mark});
-    }
-    section->marks_seen |= number->mark;
-    return put_number(section, slot, row, number->value, section->lines->number);
-}
-
-static void add_text(struct section *section, struct slot slot, const char *text)
-{
-    char word[COLUMN_NAME_BYTES];
-    if (slot.content == CONTENT_WORD) {
-        size_t i = 0;
-        for (; text[i] && i + 1 < sizeof word; i++)
-            word[i] = (char)tolower((unsigned char)text[i]);
-        word[i] = '\0';
-        text = word[0] == 'n' && number_is_missing(word) ? "" : word;
-    }
-    table_set_text(section->table, section->table->row_count - 1, slot.column, text);
 }
 
 static double number_in(const struct number *numbers, int field)
 {
     return field < 0 ? NAN : numbers[field].value;
+}
+
+/* A misspelt "disturbed" must not let its row in. */
+static bool is_status(const char *word)
+{
+    static const char *const words[] = {"ok", "", "noisy", "drifted", "disturbed"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcmp(word, words[i]) == 0)
+            return true;
+    return false;
 }
 
 static bool check_sweep_row(const struct section *section, const struct number *numbers)
@@ -212,6 +154,9 @@ static bool check_sweep_row(const struct section *section, const struct number *
     double ns = number_in(numbers, section->latency_ns);
     const char *status =
         table_text_at(section->table, section->table->row_count - 1, section->status);
+    if (!is_status(status))
+        return FAIL_HERE(section, "status is \"%.40s\"; make it ok, noisy, drifted or disturbed",
+                         status);
     if (cycles > 0 || ns > 0 || strcmp(status, "disturbed") == 0)
         return true;
     return FAIL_HERE(section, "the latency is empty or 0; correct it, or remove the row");
@@ -240,45 +185,14 @@ bool section_add_row(struct section *section, const struct fields *fields,
                          CSV_MAX_CELLS);
     if (!check_ending(section, fields, numbers) || !table_add_row(table))
         return false;
-    for (size_t i = 0; i < section->width && i < fields->used; i++) {
-        if (!*fields->text[i])
-            continue;
-        if (section->slot[i].content < CONTENT_SIGNED)
-            add_text(section, section->slot[i], fields->text[i]);
-        else if (!add_number(section, section->slot[i], &numbers[i]))
+    for (size_t i = 0; i < section->width && i < fields->used; i++)
+        if (*fields->text[i] &&
+            !section_put_cell(section, section->slot[i], fields->text[i], &numbers[i]))
             return false;
-    }
     restore_size(section, numbers);
     size_t row = table->row_count - 1;
     if (!*table_text_at(table, row, section->kind))
         table_set_text(table, row, section->kind, "sweep");
     return strcmp(table_text_at(table, row, section->kind), "sweep") != 0 ||
            check_sweep_row(section, numbers);
-}
-
-static bool settle(struct section *section, const struct doubt *doubt)
-{
-    unsigned marks = section->marks_seen;
-    if (marks == MARK_NONE && section->separator == ',' && doubt->mark == MARK_POINT)
-        marks = MARK_POINT;
-    double value = table_number_at(section->table, doubt->row, doubt->slot.column);
-    double grouped = round(value * 1000);
-    if (marks != MARK_POINT && marks != MARK_COMMA)
-        return lines_fail(section->lines, doubt->line,
-                          "%s is ambiguous: its %s makes it %.3f or %.0f; save the file without "
-                          "thousands separators and with one decimal mark",
-                          name_of(section, doubt->slot),
-                          doubt->mark == MARK_POINT ? "point" : "comma", value, grouped);
-    return put_number(section, doubt->slot, doubt->row, marks == doubt->mark ? value : grouped,
-                      doubt->line);
-}
-
-bool section_end(struct section *section)
-{
-    size_t count = section->doubt_count;
-    section->doubt_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!settle(section, &section->doubts[i]))
-            return false;
-    return true;
 }

@@ -1,0 +1,103 @@
+/* Stores cells, and settles those whose digits can be read in two ways. */
+#include "section.h"
+
+#include <ctype.h>
+#include <math.h>
+
+enum { MAX_DECIMALS = 9 };
+
+static bool put_number(struct section *section, struct slot slot, size_t row, double value,
+                       size_t line)
+{
+    bool is_whole = slot.content >= CONTENT_COUNT;
+    const char *wrong = NULL;
+    if (value < 0 && slot.content >= CONTENT_REAL)
+        wrong = "negative";
+    else if (fabs(value) > 0x1p64)
+        wrong = "too large";
+    else if (is_whole && value < 0x1p53 && value != (double)(long long)value)
+        wrong = "not a whole number";
+    section->table->columns[slot.column].cells[row].number = value;
+    return !wrong || lines_fail(section->lines, line, "%s is %.10g, which is %s; %s",
+                                section_name_of(section, slot), value, wrong,
+                                "correct it, or remove the row");
+}
+
+static bool add_doubt(struct section *section, struct doubt doubt)
+{
+    if (section->doubt_count == section->doubt_capacity) {
+        size_t capacity = 2 * section->doubt_capacity + 64;
+        struct doubt *doubts = resize_array(section->doubts, capacity, sizeof *doubts);
+        if (!doubts)
+            return false;
+        section->doubts = doubts;
+        section->doubt_capacity = capacity;
+    }
+    section->doubts[section->doubt_count++] = doubt;
+    return true;
+}
+
+static bool add_number(struct section *section, struct slot slot, const struct number *number)
+{
+    struct column *column = &section->table->columns[slot.column];
+    size_t row = section->table->row_count - 1;
+    if (column->type == COLUMN_TEXT) /* the caller's table had it so */
+        return true;
+    if (slot.content < CONTENT_COUNT && number->decimals > column->decimals)
+        column->decimals = number->decimals < MAX_DECIMALS ? number->decimals : MAX_DECIMALS;
+    if (number->is_ambiguous) {
+        column->cells[row].number = number->value;
+        return add_doubt(section, (struct doubt){row, section->lines->number, slot, number->mark});
+    }
+    section->marks_seen |= number->mark;
+    return put_number(section, slot, row, number->value, section->lines->number);
+}
+
+static void add_text(struct section *section, struct slot slot, const char *text)
+{
+    char word[COLUMN_NAME_BYTES];
+    if (slot.content == CONTENT_WORD) {
+        size_t i = 0;
+        for (; text[i] && i + 1 < sizeof word; i++)
+            word[i] = (char)tolower((unsigned char)text[i]);
+        word[i] = '\0';
+        text = word[0] == 'n' && number_is_missing(word) ? "" : word;
+    }
+    table_set_text(section->table, section->table->row_count - 1, slot.column, text);
+}
+
+static bool settle(struct section *section, const struct doubt *doubt)
+{
+    unsigned marks = section->marks_seen;
+    if (marks == MARK_NONE && section->separator == ',' && doubt->mark == MARK_POINT)
+        marks = MARK_POINT;
+    double value = table_number_at(section->table, doubt->row, doubt->slot.column);
+    double grouped = round(value * 1000);
+    if (marks != MARK_POINT && marks != MARK_COMMA)
+        return lines_fail(section->lines, doubt->line,
+                          "%s is ambiguous: its %s makes it %.3f or %.0f; save the file without "
+                          "thousands separators and with one decimal mark",
+                          section_name_of(section, doubt->slot),
+                          doubt->mark == MARK_POINT ? "point" : "comma", value, grouped);
+    return put_number(section, doubt->slot, doubt->row, marks == doubt->mark ? value : grouped,
+                      doubt->line);
+}
+
+bool section_put_cell(struct section *section, struct slot slot, const char *text,
+                      const struct number *number)
+{
+    if (slot.content >= CONTENT_SIGNED)
+        return add_number(section, slot, number);
+    add_text(section, slot, text);
+    return true;
+}
+
+bool section_end(struct section *section)
+{
+    size_t count = section->doubt_count;
+    section->doubt_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!settle(section, &section->doubts[i]))
+            return false;
+    return true;
+}

@@ -1,0 +1,153 @@
+"""`l2chase levels` on synthetic recordings."""
+
+import json
+import random
+
+import synthetic
+from support import ProgramTest, csv_rows
+
+MIB = synthetic.MIB
+FIELDS = ["mode", "level", "latency_cycles", "latency_ns", "fits_bytes", "halfway_bytes"]
+
+
+def scaled(factor_of):
+    """The synthetic sweep, with each latency times factor_of(row)."""
+    return [
+        {**row, **synthetic.timed(row["latency_cycles"] * factor_of(row))}
+        for row in synthetic.sweep()
+    ]
+
+
+class LevelsTest(ProgramTest):
+    def record(self, rows=None, name="in.csv", **common):
+        return synthetic.write(self.folder / name, "sweep", rows, **common)
+
+    def json(self, *paths, **options):
+        return json.loads(self.l2chase("levels", *paths, "--format", "json", **options).stdout)
+
+    def summary(self, *paths):
+        return self.l2chase("levels", *paths, "-o", "levels.csv").stdout
+
+    def sentence(self, rows):
+        return self.json(self.record(rows))["notes"][0]
+
+    def test_rows_are_the_levels(self):
+        rows = self.rows("levels", self.record(l2_bytes=50 * MIB))
+        self.assertEqual(list(rows[0])[:6], FIELDS)
+        names = ["L1", "L2", "L2-mixed", "DRAM"]
+        self.assertEqual([row["level"] for row in rows], names + names[1:])
+        for row, (_, edge, cycles) in zip(rows, synthetic.PLATEAUS):
+            self.assertAlmostEqual(float(row["latency_cycles"]) / cycles, 1, delta=0.005)
+            self.assertAlmostEqual(int(row["halfway_bytes"]) / edge, 1, delta=0.01)
+            self.assertTrue(0.75 * edge < int(row["fits_bytes"]) < edge)
+        self.assertEqual((rows[3]["fits_bytes"], rows[3]["halfway_bytes"]), ("", ""))
+        self.assertEqual(rows[1]["reported_bytes"], str(50 * MIB))
+        self.assertEqual((rows[0]["kind"], rows[0]["run_id"]), ("levels", "r1"))
+
+    def test_json_has_levels_and_verdict(self):
+        found = self.json(self.record())
+        self.assertEqual(list(found["levels"][0])[:6], FIELDS)
+        self.assertEqual(len(found["levels"]), 7)
+        verdicts = [(row["mode"], row["base_mode"], row["verdict"]) for row in found["verdict"]]
+        self.assertEqual(verdicts, [("cg", "ca", "costs")] + 3 * [("cg", "ca", "no difference")])
+        self.assertAlmostEqual(found["verdict"][0]["difference_cycles"], 283 - 32, delta=0.5)
+
+    def test_the_sentence_follows_the_data(self):
+        def cg_in_dram(factor):
+            return scaled(
+                lambda row: factor() if row["mode"] == "cg" and row["ws_bytes"] > 60 * MIB else 1
+            )
+
+        self.assertEqual(
+            self.sentence(None),
+            "Against ca, cg costs 251 cycles in L1, and makes no difference in L2, L2-mixed and "
+            "DRAM: bypassing L1 does not make a miss cheaper.",
+        )
+        gain = self.sentence(cg_in_dram(lambda: 0.9))
+        self.assertRegex(gain, "gains 69 cycles in DRAM.*makes some misses cheaper")
+        swings = iter([0.94, 1.06] * 100)
+        self.assertRegex(self.sentence(cg_in_dram(swings.__next__)), "is inconclusive in DRAM")
+
+    def test_one_size_has_a_verdict_and_no_levels(self):
+        rows = [row for row in synthetic.sweep() if row["ws_bytes"] == 4 * MIB]
+        found = self.json(self.record(rows))
+        self.assertEqual(found["levels"], [])
+        self.assertEqual(found["verdict"][0]["verdict"], "no difference")
+        self.assertIn("no difference at 4 MiB", found["notes"][0])
+        self.assertIn("no plateau", found["warnings"][0])
+
+    def test_the_summary_is_short(self):
+        lines = self.summary(self.record(l2_bytes=50 * MIB)).splitlines()
+        self.assertLessEqual(len(lines), 11)
+        self.assertLessEqual(max(map(len, lines)), 80)
+        self.assertRegex(lines[3], r"^L2 +283\.0 +141\.5 .* 26 MiB +50 MiB +283\.0 +\+0\.0 ")
+        self.assertIn("L2-mixed is no cache", lines[-2])
+
+    def test_two_columns_from_a_pipe_are_enough(self):
+        rows = [row for row in synthetic.sweep() if row["mode"] == "ca"]
+        text = "ws_bytes,latency_ns\n" + "".join(
+            f"{r['ws_bytes']},{r['latency_ns']}\n" for r in rows
+        )
+        found = self.json("-", input=text)
+        self.assertEqual(
+            [row["level"] for row in found["levels"]], ["L1", "L2", "L2-mixed", "DRAM"]
+        )
+        self.assertEqual(found["levels"][0]["latency_ns"], 16)
+        self.assertIsNone(found["levels"][0]["latency_cycles"])
+        self.assertNotIn("verdict", found)
+
+    def test_a_spreadsheet_changes_nothing(self):
+        path = self.record()
+        expected = self.json(path)
+        header, *lines = path.read_text().splitlines()
+        random.Random(1).shuffle(lines)
+        lines = [header.upper(), *lines[:100], "", header, *lines[100:]]
+        lines = [";".join(reversed(line.replace(".", "~").split(","))) for line in lines]
+        path.write_bytes("\r\n".join(["\ufeffRuns", *lines]).replace("~", ",").encode())
+        found = self.json(path)
+        for key in ("levels", "verdict", "notes", "warnings"):
+            self.assertEqual(found[key], expected[key])
+
+    def test_runs_and_files_stay_apart(self):
+        first = self.record(name="a.csv")
+        second = self.record(scaled(lambda _: 1.2), name="b.csv", run_id="r2")
+        both = self.folder / "both.csv"
+        both.write_text(first.read_text() + second.read_text())
+        l1 = [row for row in self.rows("levels", both) if row["level"] == "L1"]
+        self.assertEqual([row["latency_cycles"] for row in l1], ["32.00", "38.40"])
+        self.assertRegex(self.summary(both), r"(?s)GPU, run.id r1\n.*GPU, run.id r2\n")
+
+        self.record(scaled(lambda _: 1.2), name="b.csv")
+        l1 = [row for row in self.rows("levels", "a.csv", "b.csv") if row["level"] == "L1"]
+        self.assertEqual([row["file"] for row in l1], ["a.csv", "b.csv"])
+
+    def test_flagged_rows_are_mentioned(self):
+        rows = list(synthetic.sweep())
+        for row in rows[:100]:
+            row.update(synthetic.timed(1400), status="disturbed")
+        rows[-1]["status"] = "noisy"
+        done = self.l2chase("levels", self.record(rows))
+        self.assertEqual(csv_rows(done.stdout)[0]["latency_cycles"], "32.00")
+        self.assertRegex(done.stderr, r"(?s)disturbed: 100 of 290 rows.*noisy.*: 1 of 290 rows")
+
+    def test_mostly_disturbed_rows_are_not_trusted(self):
+        done = self.l2chase("levels", self.record(status="disturbed"), status=5)
+        self.assertIn("cannot be trusted", done.stderr)
+        self.assertEqual(csv_rows(done.stdout), [])
+
+    def test_refusals(self):
+        self.assert_refused(["levels"], "needs a recording")
+        self.assert_refused(["levels", "absent.csv"], "absent.csv", "No such file", status=1)
+        self.assert_refused(["levels", "."], "Is a directory", status=1)
+        self.assert_refused(["levels", "/dev/zero"], "binary", status=1)
+        other = synthetic.write(self.folder / "map.csv", "map")
+        self.assert_refused(["levels", self.record(), other], "map.csv", "no sweep", status=1)
+        self.l2chase("levels", "in.csv", "-o", "out.json")
+        self.assert_refused(["levels", "out.json"], "out.json, line 1", "record CSV", status=1)
+
+    def test_a_file_cut_anywhere_in_its_last_row_is_refused(self):
+        path = self.record()
+        whole = path.read_bytes()
+        for length in range(whole.rindex(b"\n", 0, -1) + 2, len(whole) - 1):
+            path.write_bytes(whole[:length])
+            self.assert_refused(["levels", path], "line 291", "truncated", status=1)
