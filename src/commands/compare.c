@@ -47,9 +47,10 @@ static const struct recording *closest(const struct recordings *bases,
     int best_score = 0;
     for (size_t i = 0; i < bases->count; i++) {
         const struct recording *base = &bases->list[i];
-        int score = 4 * traits_match(&base->traits, &recording->traits, TRAIT_MODEL) +
-                    2 * traits_match(&base->traits, &recording->traits, TRAIT_SETTING) +
-                    same_device(base, recording);
+        int score = 8 * traits_match(&base->traits, &recording->traits, TRAIT_MODEL) +
+                    4 * traits_match(&base->traits, &recording->traits, TRAIT_SETTING) +
+                    2 * same_device(base, recording) +
+                    traits_match(&base->traits, &recording->traits, TRAIT_EXTENT);
         if (!base->defect && score >= best_score) {
             best = base;
             best_score = score;

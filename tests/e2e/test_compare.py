@@ -166,6 +166,11 @@ class CompareTest(ProgramTest):
         done = self.l2chase("compare", "base.csv", "new.csv", status=INCONCLUSIVE)
         self.assertRegex(done.stderr, "big GPU-00000002-.* has no new recording")
 
+    def test_a_baseline_of_several_runs_offers_the_one_with_the_same_modes(self):
+        runs = [Model(modes=(mode,), columns={"run_id": f"r{mode}"}) for mode in ("ca", "cg")]
+        for run in runs:
+            self.compare("".join(each.text() for each in runs), run, SAME)
+
     def test_an_unreadable_file_does_not_stop_the_others(self):
         self.write("base.csv", Model())
         done = self.l2chase("compare", "base.csv", "gone.csv", "base.csv", status=UNREADABLE)

@@ -33,9 +33,9 @@ static struct phrase model_of(const struct recording *recording)
 }
 
 static void say_differences(struct result *result, const struct recording *recording,
-                            enum trait_class class, const char *introduction)
+                            unsigned classes, const char *introduction)
 {
-    struct phrase list = traits_differences(&recording->traits, &recording->base->traits, class);
+    struct phrase list = traits_differences(&recording->traits, &recording->base->traits, classes);
     if (*list.text)
         result_say(result, "%s: %s.", introduction, list.text);
 }
@@ -55,7 +55,7 @@ static void show_pair(struct result *result, const struct recording *recording,
                    compare_reason(recording).text);
     say_differences(result, recording, TRAIT_MODEL, "The model differs");
     say_differences(result, recording, TRAIT_SETTING, "Settings that affect latency differ");
-    say_differences(result, recording, TRAIT_CONTEXT, "Other differences");
+    say_differences(result, recording, TRAIT_CONTEXT | TRAIT_EXTENT, "Other differences");
 }
 
 static void name_one(struct result *result, const struct recordings *recordings,

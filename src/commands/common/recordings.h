@@ -9,7 +9,8 @@ enum trait_class {
     TRAIT_MODEL = 1,   /* what makes devices alike */
     TRAIT_SETTING = 2, /* changes what is measured */
     TRAIT_CONTEXT = 4, /* should not matter, but may explain a difference */
-    TRAIT_ANY = TRAIT_MODEL | TRAIT_SETTING | TRAIT_CONTEXT,
+    TRAIT_EXTENT = 8,  /* the modes and sizes that it covers */
+    TRAIT_ANY = TRAIT_MODEL | TRAIT_SETTING | TRAIT_CONTEXT | TRAIT_EXTENT,
 };
 
 enum { TRAIT_COUNT = 23 };

@@ -12,8 +12,8 @@ static const struct {
     const char *name;
     enum trait_class class;
 } known_traits[] = {
-    {"modes", TRAIT_CONTEXT},
-    {"sizes", TRAIT_CONTEXT},
+    {"modes", TRAIT_EXTENT},
+    {"sizes", TRAIT_EXTENT},
     {"device", TRAIT_MODEL},
     {"sm_count", TRAIT_MODEL},
     {"l2_bytes", TRAIT_MODEL},
