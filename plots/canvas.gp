@@ -10,9 +10,10 @@ down(pixels) = 1 - real(pixels) / height
 
 # A bare "svg", "png" or "pdf" sends the picture to standard output.
 format = (".".picture)[strlen(picture) - 2:*]
-if (format eq ".svg") {
-    set terminal svg size width, height dynamic font "Helvetica,13" noenhanced background "white"
-    dot = 1.0
+is_svg = format eq ".svg"
+if (is_svg) {
+    set terminal svg size width, height font "Helvetica,13" noenhanced background "white"
+    dot = 0.8
 }
 if (format eq ".png") {
     set terminal pngcairo size 2 * width, 2 * height font "Helvetica,13" fontscale 1.5 \
@@ -21,8 +22,8 @@ if (format eq ".png") {
 }
 if (format eq ".pdf") {
     set terminal pdfcairo size width / 96., height / 96. font "Helvetica,13" fontscale 0.5625 \
-        linewidth 0.75 dashlength 1.6 noenhanced background "white"
-    dot = 0.75
+        linewidth 1.4 dashlength 1.2 noenhanced background "white"
+    dot = 1.0
 }
 if (!exists("dot")) { exit error "the picture's name must end in .svg, .png or .pdf" }
 if (strlen(picture) > 3) { set output plain_path(picture) }
@@ -30,6 +31,7 @@ set multiplot
 
 set border 3 linecolor rgb grey
 set tics nomirror out scale 0.6, 0.3 textcolor rgb ink
+if (is_svg) { set xtics offset 0, 0.4; set ytics offset 0.4, 0 }
 set bars 0
 set style textbox opaque noborder margins 0.5, 0.5
 set style fill solid noborder

@@ -54,7 +54,7 @@ number(name) = is(name, "") ? NaN : real(text(name))
 # The present row. l2chase adds the column `run`, which says only what tells the runs apart.
 row = 0
 run(row) = holds(header, "run") ? text("run") \
-    : join(join(text("device"), text("memory")), text("run_id"))
+    : is("kind", "compare") ? text("run_id") : join(join(text("device"), text("memory")), text("run_id"))
 usable(row) = !is("status", "disturbed")
 flagged(row) = is("status", "noisy") || is("status", "drifted")
 noisy = "noisy or drifted"
@@ -95,4 +95,7 @@ gap_left = 76
 panel_columns = 1
 legend = empty
 listed(s) = holds(legend, s) ? s : ""
+# Axes are labelled at fixed places, since each terminal has its own idea of a letter's size.
+x_label = "at graph 0.5, screen down(panel_bottom + 38) center textcolor rgb ink"
+y_label = "at screen across(panel_left - 62), graph 0.5 center rotate by 90 textcolor rgb ink"
 caption = "at screen across(panel_left), down(panel_top - 13) textcolor rgb ink"

@@ -31,7 +31,7 @@ steps_height = step_rows > 0 ? 300 : 0
 map_height = count(bands) > 0 ? 82 + 30 * count(bands) : 0
 cases_height = text_lines > 0 ? 82 + 16 * text_lines : 0
 height = steps_height + map_height + cases_height
-if (height == 0) { exit error "no row holds evidence" }
+if (height == 0) { print "no row holds evidence"; exit status 5 }
 do for [r = 1:run_count] { legend = add_if(run_count > 1 && step_rows > 0, legend, run_name(r)) }
 subject = "Experiments on the caches"
 load canvas
@@ -47,8 +47,8 @@ if (step_rows > 0) {
     set yrange [0:1.04]
     set xtics 0.125
     set ytics 0.25
-    set xlabel "Hit ratio"
-    set ylabel "Share kept in L2"
+    set label "Hit ratio" @x_label
+    set label "Share kept in L2" @y_label
     plot x dashtype 3 linecolor rgb grey, \
         for [r = 1:run_count] data using (ratio(row)):(when(is_step(row) && of_run(r), kept(row))) smooth unique \
             with linespoints linewidth 1.4 dashtype dash(r) pointtype mark(r) pointsize dot * 0.4 \
@@ -69,7 +69,7 @@ if (count(bands) > 0) {
         name = item(bands, i)
         set ytics add (name[strstrt(name, "ratio "):*] i)
     }
-    set xlabel "Offset (KiB)"
+    set label "Offset (KiB)" @x_label
     set style fill solid border
     plot data using (when(is_line(row), (number("offset_bytes") + line_bytes / 2) / 1024)):(place(bands, band(row))) \
         :(line_bytes / 2048):(0.4):(kept(row) >= 0.5 ? run_colour(row) : 0xF0F0F0) \
@@ -99,8 +99,9 @@ if (text_lines > 0) {
     other(row) = !usable(row) ? disturbed : is("value", "") ? "" : text("unit") eq "bytes" \
         ? size_text(number("value")) : figure(number("value"))." ".shorten(text("unit"), 12)
 
-    plot data using (24):(when(is_case(row) && heading_of[int($0) + 1], y(row) - 1)):(shorten(question(row), 100)) \
-            with labels left font "Helvetica:Bold,12" textcolor rgb ink, \
+    heading_y(row) = when(is_case(row) && heading_of[int(column(0)) + 1], y(row) - 1.15)
+    plot data using (width / 2):(heading_y(row)):(width / 2 - 16):(0.55):(0xE3EAF0) @boxes, \
+        data using (24):(heading_y(row)):(shorten(question(row), 100)) @words left, \
         data using (share_at - 10):(y(row)):(shorten(text("case"), 54)) @words right, \
         data using (share_at + bar / 2):(when(known(kept(row)), y(row))):(bar / 2):(0.36):(0xF0F0F0) @boxes, \
         data using (share_at + bar * kept(row) / 2):(y(row)):(bar * kept(row) / 2):(0.36):(run_colour(row)) @boxes, \

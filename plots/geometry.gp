@@ -24,7 +24,7 @@ y(row) = when(usable(row) && known(x(row)), word(plan, 4) eq "latency_cycles" ? 
 properties = empty
 stats data using (plan = plan_of(text("property"), 1), \
     properties = add_if(known(y(row)), properties, text("property")), 0) nooutput
-if (count(properties) == 0) { exit error "no row holds evidence" }
+if (count(properties) == 0) { print "no row holds evidence"; exit status 5 }
 
 do for [r = 1:run_count] { legend = add_if(run_count > 1, legend, run_name(r)) }
 subject = "Cache geometry"
@@ -52,7 +52,7 @@ do for [p = 1:count(properties)] {
         said = said.(r > 1 ? " / " : "").(known(answers[r]) ? size_text(answers[r]) : "inconclusive")
     }
     set label shorten(property.": ".said, 50) @caption
-    set xlabel word(plan, 2)
+    set label word(plan, 2) @x_label
     if (word(plan, 3) eq "1" && size_low > 0) {
         load size_axis
     } else {
@@ -61,8 +61,9 @@ do for [p = 1:count(properties)] {
     }
 
     scale = word(plan, 4) ne "capacity_bytes" ? 1. : high >= 2 ** 21 ? 2. ** 20 : 2. ** 10
-    set ylabel scale > 1 ? "Capacity (".(scale > 1024 ? "MiB" : "KiB").")" \
+    quantity = scale > 1 ? "Capacity (".(scale > 1024 ? "MiB" : "KiB").")" \
         : word(plan, 4) eq "kept_share" ? "Share kept in L2" : latency_label
+    set label quantity @y_label
     # A step of a few percent is the finding in translation, so that axis does not start at 0.
     bottom = property eq "translation-reach" ? low - most(high - low, low * 0.05) * 0.3 : 0
     top = high > bottom ? high + (high - bottom) * 0.1 : bottom + 1

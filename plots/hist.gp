@@ -18,7 +18,7 @@ rank(bytes) = 1 + (size_count ? sum [k = 1:size_count] (size_at[k] < bytes) : 0)
 note_size(s) = holds(sizes, s) ? 0 \
     : (sizes = add(sizes, s), size_count = size_count + 1, size_at[size_count] = real(s))
 stats data using (usable(row) ? (note_panel(join(run(row), text("mode"))), note_size(text("ws_bytes"))) : 0) nooutput
-if (size_count == 0) { exit error "every row is disturbed" }
+if (size_count == 0) { print "every row is disturbed"; exit status 5 }
 panel_name(p) = shorten(holds(header, "run") ? item(runs, panel_run[p]) : item(panels, p), 80)
 
 # A few loads take ten times as long as the rest. The axis ends where 0.2% of them are left.
@@ -58,11 +58,11 @@ do for [p = 1:count(panels)] {
     if (count(panels) > 1) { set label panel_name(p) @caption }
 
     if (size_count == 1) {
-        set xlabel latency_label.(beyond > 0 ? "; ".sprintf("%.2g", beyond)."% of the loads lie further right" : "")
-        set ylabel "Share of loads (%)"
+        set label latency_label.(beyond > 0 ? "; ".sprintf("%.2g", beyond)."% of the loads lie further right" : "") @x_label
+        set label "Share of loads (%)" @y_label
         set xrange [0:high]
         # The names stand above the bars, on three lines in turn.
-        room = 54. / (panel_height - gap_above - gap_below)
+        room = 54. / (panel_bottom - panel_top)
         set yrange [0:tallest / (0.97 - room)]
         do for [i = 1:count(peaks)] {
             if (item(peaks, i) eq "" || peak_share[i] == 0) { continue }
@@ -76,14 +76,14 @@ do for [p = 1:count(panels)] {
             :(of_panel(p) && usable(row) ? peak_colour(in_peak(row)) : 0) with boxxyerror linecolor rgb variable
     } else {
         set rmargin at screen across(panel_right - 76)
-        set colorbox user origin across(panel_right - 64), down(next_top - gap_below) \
-            size across(12), 1 - down(panel_height - gap_above - gap_below) noborder
+        set colorbox user origin across(panel_right - 64), down(panel_bottom) \
+            size across(12), 1 - down(panel_bottom - panel_top) noborder
         set palette defined (0 "#F3F0B8", 1 "#7AD151", 2 "#22A884", 3 "#2A788E", 4 "#414487", 5 "#440154")
         set cbrange [-2:2]
         set cbtics ("0.01" -2, "0.1" -1, "1" 0, "10" 1, "100" 2)
-        set cblabel "Share of loads (%)" offset -1.5
-        set xlabel "Working set"
-        set ylabel latency_label
+        set label "Share of loads (%)" at screen across(panel_right), graph 0.5 center rotate by 90 textcolor rgb ink
+        set label "Working set" @x_label
+        set label latency_label @y_label
         set xrange [0.5:size_count + 0.5]
         set yrange [0:high]
         set grid noxtics

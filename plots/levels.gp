@@ -11,7 +11,7 @@ high = size_low = size_high = NaN
 stats data using (bars = add(bars, bar(row)), levels = add(levels, text("level")), \
     high = most(high, latency(row)), size_low = least(size_low, number("fits_bytes")), \
     size_high = most(most(size_high, number("fits_bytes")), number("halfway_bytes")), 0) nooutput
-if (!known(high)) { exit error "no row has a latency in ".unit }
+if (!known(high)) { print "no row has a latency in ".unit; exit status 5 }
 
 bar_name(i) = count(bars) > 1 ? shorten(item(bars, i), 80) : ""
 do for [i = 1:count(bars)] { legend = add_if(bar_name(i) ne "", legend, bar_name(i)) }
@@ -30,7 +30,7 @@ rows_axis = 'set yrange [count(levels) + 0.5:0.5]; set grid noytics; set ytics (
 load panel
 @rows_axis
 set xrange [0:high * 1.15]
-set xlabel latency_label
+set label latency_label @x_label
 plot for [i = 1:count(bars)] data using (when(bar(row) eq item(bars, i), latency(row) / 2)):(y(row)) \
         :(latency(row) / 2):(thickness * 0.45) with boxxyerror linecolor rgb colour(i) title bar_name(i), \
     data using (latency(row)):(y(row)):(figure(latency(row))) with labels left offset 0.5, 0 textcolor rgb ink
@@ -41,7 +41,7 @@ if (known(size_low)) {
     size_high = size_high * 4 * (size_high / size_low) ** 0.15
     load size_axis
     @rows_axis
-    set xlabel "Largest set that fits (dot); half-way to the next level (line)"
+    set label "Largest set that fits (dot); half-way to the next level (line)" @x_label
     bar_colour(row) = colour(place(bars, bar(row)))
     plot data using (number("fits_bytes")):(y(row)):(number("halfway_bytes") - number("fits_bytes")):(0) \
             :(bar_colour(row)) with vectors nohead linewidth 2 linecolor rgb variable, \

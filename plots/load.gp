@@ -9,7 +9,7 @@ levels = traffics = notes = empty
 stats data using (levels = add_if(known(latency(row)), levels, text("level")), \
     traffics = add(traffics, text("traffic")), notes = add_if(is("knee", "1"), notes, "knee"), \
     notes = add_if(flagged(row), notes, noisy), 0) nooutput
-if (count(levels) == 0) { exit error "no row has a latency in ".unit }
+if (count(levels) == 0) { print "no row has a latency in ".unit; exit status 5 }
 
 bandwidth(row) = number("bandwidth_gb_s")
 y(l) = when(is("level", item(levels, l)), latency(row))
@@ -38,8 +38,8 @@ do for [l = 1:count(levels)] {
     }
     set xrange [0:most(most(fastest, copy), 1) * 1.05]
     set yrange [0:high * 1.08]
-    set xlabel "Bandwidth (GB/s)"
-    set ylabel latency_label
+    set label "Bandwidth (GB/s)" @x_label
+    set label latency_label @y_label
     plot data using (bandwidth(row)):(y(l)):(interval(y(l), "ci95_pct")) with yerrorbars pointtype 0 linecolor rgb grey, \
         for [r = 1:run_count] for [t = 1:count(traffics)] data using (bandwidth(row)):(when(of(r, t), y(l))) \
             smooth unique with linespoints linewidth 1.6 dashtype dash(t) pointtype mark(t) pointsize dot * 0.5 \

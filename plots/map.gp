@@ -11,7 +11,7 @@ low = high = last_sm = NaN
 stats data using (sides = add_if(usable(row), sides, side(row)), last_sm = most(last_sm, number("sm")), \
     low = least(low, latency(row)), high = most(high, latency(row)), \
     notes = add_if(flagged(row), notes, noisy), notes = add_if(!usable(row), notes, disturbed), 0) nooutput
-if (!known(low)) { exit error "no row has a latency in ".unit }
+if (!known(low)) { print "no row has a latency in ".unit; exit status 5 }
 
 # Colour shows the partition, or the run where there are several. The shape always shows the partition.
 style(s) = item(sides, s) eq "partition unknown" ? 7 : item(sides, s)[11:*] + 1
@@ -31,8 +31,8 @@ margin = most(high - low, high * 0.02) * 0.1
 set xrange [-1:last_sm + 1]
 set xtics most(1, 2 ** ceil(log(last_sm / 12. + 0.1) / log(2)))
 set yrange [low - margin:high + margin]
-set xlabel "SM"
-set ylabel latency_label
+set label "SM" @x_label
+set label latency_label @y_label
 plot data using (number("sm")):(latency(row)):(interval(latency(row), "ci95_pct")) \
         with yerrorbars pointtype 0 linecolor rgb grey, \
     for [r = 1:run_count] for [s = 1:count(sides)] data using (number("sm")):(only(of(r, s), latency(row))) \

@@ -17,10 +17,10 @@ panel_of(row) = join(run_count > 1 ? run(row) : "", text("reuse")." reuse")
 panels = asides = empty
 size_low = size_high = longest_window = NaN
 stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), \
-    asides = add_if(is_window(row), asides, text("set_aside_bytes")), \
+    asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, text("set_aside_bytes")), \
     longest_window = most(longest_window, number("window_bytes")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), 0) nooutput
-if (count(panels) == 0) { exit error "no row was measured" }
+if (count(panels) == 0) { print "no row was measured"; exit status 5 }
 one_size = size_low == size_high
 
 array names[7] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
@@ -32,8 +32,8 @@ has(i) = i == 1 ? is("strategy", "none") : i == 2 ? is("strategy", "stream-loads
 do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names[i]), 0) nooutput }
 
 # Set-asides are ordered, so they run from light to dark.
-rank(bytes) = sum [k = 1:count(asides)] (real(item(asides, k)) < bytes)
-ranked(n, k) = rank(real(item(asides, k))) == n || k == count(asides) ? real(item(asides, k)) : ranked(n, k + 1)
+rank(bytes) = count(asides) == 0 ? 0 : sum [k = 1:count(asides)] (real(item(asides, k)) < bytes)
+ranked(n, k) = k > count(asides) ? 0 : rank(real(item(asides, k))) == n ? real(item(asides, k)) : ranked(n, k + 1)
 aside_name(n) = "set-aside ".size_text(ranked(n, 1))
 aside_shade(bytes) = count(asides) > 1 ? rank(bytes) / (count(asides) - 1.) : 1
 aside_lines = one_size ? count(asides) : 0
@@ -58,21 +58,22 @@ do for [p = 1:count(panels)] {
     stats data using (low = least(low, y(1)), high = most(high, y(1)), \
         kernel = kernel || (known(y(1)) && by_kernel(row)), 0) nooutput
     set label shorten(item(panels, p), 50) @caption
-    set ylabel kernel ? "Time of a whole-GPU kernel (µs)" : latency_label
+    quantity = kernel ? "Time of a whole-GPU kernel (µs)" : latency_label
+    set label quantity @y_label
     if (one_size) {
-        set xlabel "Hit ratio"
+        set label "Hit ratio" @x_label
         set xrange [-0.04:1.04]
         set xtics 0.25
         slack = most(high - low, high * 0.05) * 0.1
         set yrange [low - slack:high + slack]
         # A strategy without a window has no ratio: it is a level line, and is ringed in its middle.
-        plot for [i = 1:2] data using (-0.04):(spot(i)):(1.08):(0) with vectors nohead \
+        plot data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 linecolor rgb grey, \
+            for [i = 1:2] data using (-0.04):(spot(i)):(1.08):(0) with vectors nohead \
                 linewidth 1.6 dashtype dash(i + 1) linecolor rgb (i == 1 ? ink : colour(4)) title listed(names[i]), \
-            data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 linecolor rgb grey, \
-            for [n = 0:aside_lines - 1] data \
+            for [n = 0:most(aside_lines, 1) - 1] data \
                 using (ratio(row)):(y(is_window(row) && !is_short(row) && rank(number("set_aside_bytes")) == n)) \
                 smooth unique with linespoints linewidth 1.6 pointtype mark(n + 1) pointsize dot * 0.5 \
-                linecolor palette fraction aside_shade(ranked(n, 1)) title aside_name(n), \
+                linecolor palette fraction aside_shade(ranked(n, 1)) title listed(aside_name(n)), \
             data using (ratio(row)):(spot(7)) with points pointtype 1 \
                 pointsize dot * 0.8 linecolor rgb grey title listed(names[7]), \
             data using (ratio(row)):(spot(3)) with points pointtype 13 \
@@ -81,7 +82,7 @@ do for [p = 1:count(panels)] {
                 pointsize dot * 2 linewidth 1.6 linecolor rgb ink title listed(names[6])
     } else {
         load size_axis
-        set xlabel "Hot data"
+        set label "Hot data" @x_label
         set yrange [0:high * 1.08]
         tint(i) = colour(word("7 4 2 5 1", i) + 0)
         plot for [i = 1:5] data using (size(row)):(y(has(i))):(margin(row)) \

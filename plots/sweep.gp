@@ -22,7 +22,7 @@ stats data using (note_line(line(row)), \
     notes = add_if(flagged(row), notes, noisy), \
     notes = add_if(!usable(row), notes, disturbed), \
     named_runs = add_if(!is("plot_level", ""), named_runs, run(row)), 0) nooutput
-if (!known(low)) { exit error "no row has a latency in ".unit }
+if (!known(low)) { print "no row has a latency in ".unit; exit status 5 }
 if (count(modes) != 2) { cost = NaN }
 
 line_name(i) = count(modes) > 1 ? join(run_name(line_run[i]), item(modes, line_mode[i])) \
@@ -47,8 +47,8 @@ gap_below = known(cost) ? 26 : 52
 panel_height = 378 + gap_below
 load panel
 load size_axis
-set ylabel latency_label
-if (!known(cost)) { set xlabel "Working set" }
+set label latency_label @y_label
+if (!known(cost)) { set label "Working set" @x_label }
 if (high / low > 40) {
     set logscale y
     set yrange [bottom = low / 1.5:high * 1.8]
@@ -69,7 +69,7 @@ plot for [i = 1:count(lines)] data using (size(row)):(when(of_line(i), latency(r
     data using (size(row)):(only(!usable(row), bottom)) \
         with points pointtype 2 pointsize dot linecolor rgb ink title listed(disturbed), \
     data using (size(row)):(only(strips == 0, level_latency(row))) \
-        :(text("plot_level")." ".figure(level_latency(row))) with labels right offset -0.3, 1.1 \
+        :(text("plot_level")." ".figure(level_latency(row))) with labels right offset screen -across(3), 1 - down(15) \
         textcolor rgb ink notitle
 
 if (known(cost)) {
@@ -77,8 +77,8 @@ if (known(cost)) {
     panel_height = difference_height + 26
     load panel
     load size_axis
-    set xlabel "Working set"
-    set ylabel shorten(item(modes, later), 8)." over ".shorten(item(modes, 3 - later), 8)
+    set label "Working set" @x_label
+    set label shorten(item(modes, later), 8)." over ".shorten(item(modes, 3 - later), 8) @y_label
     # Linear within 1% and logarithmic beyond, so that both 0.1% and 800% can be read.
     set yrange [asinh(least(gain, -2)) - 0.5:asinh(most(cost, 2)) + 0.5]
     set ytics ("0" 0)
@@ -101,7 +101,10 @@ if (strips > 0) {
     unset ytics
     unset border
     unset grid
-    set label "Levels" at screen across(16), down(panel_top + 20) textcolor rgb ink
+    do for [i = 1:strips] {
+        name = longest(named_runs) <= 9 ? item(named_runs, i) : i == 1 ? "Levels" : ""
+        set label name at screen across(gap_left - 6), first i right textcolor rgb ink
+    }
     set yrange [strips + 0.5:0.5]
     strip(row) = when(!is("plot_level", ""), place(named_runs, run(row)))
     plot data using (number("plot_from_bytes")):(strip(row)):(size(row) - number("plot_from_bytes")):(0) \

@@ -5,8 +5,8 @@
 #include "l2chase/table.h"
 
 struct gnuplot_job {
-    const char *kind; /* the script is KIND.gp */
-    const struct table *rows;
+    const char *kind;   /* the script is KIND.gp */
+    struct table *rows; /* is changed, so that gnuplot reads its text as it was */
     const char *format; /* svg, png or pdf */
     const char *unit;   /* cycles or ns */
 };

@@ -82,12 +82,43 @@ static bool write_rows(FILE *stream, const void *rows)
     return true;
 }
 
+/* gnuplot reads a backslash in a field as an escape, and lets "&#" and "]]>" into an SVG as
+ * markup. An invisible character breaks those up. */
+static void protect_text(struct table *rows, size_t row, int column)
+{
+    static const char word_joiner[] = "\u2060";
+    const char *text = table_text_at(rows, row, column);
+    if (!strpbrk(text, "\\&]"))
+        return;
+    char *safe = alloc_array(strlen(text) + 1, sizeof word_joiner), *end = safe;
+    for (; safe && *text; text++) {
+        bool is_markup = strncmp(text, "&#", 2) == 0 || strncmp(text, "]>", 2) == 0;
+        *end++ = *text;
+        end = stpcpy(end, *text == '\\' ? "\\" : is_markup ? word_joiner : "");
+    }
+    table_set_text(rows, row, column, safe);
+    free(safe);
+}
+
+static bool protect_rows(struct table *rows)
+{
+    /* An empty last field would be read as whatever stood there in an earlier line. */
+    int last = table_add_column(rows, "plot_end", COLUMN_TEXT, 0);
+    for (size_t row = 0; row < rows->row_count; row++) {
+        for (int column = 0; column < last; column++)
+            protect_text(rows, row, column);
+        table_set_text(rows, row, last, ".");
+    }
+    return fault_status() == EXIT_DONE;
+}
+
 static bool fill_folder(const struct drawing *drawing)
 {
     for (const struct embedded_file *file = embedded_plots; file->name; file++)
         if (!output_file_write(inside(drawing, file->name, "").text, write_script, file->text))
             return false;
-    return output_file_write(inside(drawing, rows_name, "").text, write_rows, drawing->job->rows);
+    return protect_rows(drawing->job->rows) &&
+           output_file_write(inside(drawing, rows_name, "").text, write_rows, drawing->job->rows);
 }
 
 static void remove_folder(const struct drawing *drawing)
@@ -113,6 +144,9 @@ static bool report_error(const struct drawing *drawing, int status)
     }
     if (errors)
         fclose(errors);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNTRUSTED) /* the script's own verdict */
+        return failure(EXIT_UNTRUSTED, "nothing to draw in '%.500s': %s; measure again",
+                       drawing->path, last);
     return failure(EXIT_FAILED, "gnuplot could not draw '%.500s' (%s); %s", drawing->path,
                    WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                    : *last             ? last

@@ -90,13 +90,13 @@ static void write_rows(FILE *text, const struct sketch *sketch)
     }
 }
 
-/* Writes "+4 MiB" into the axis at that size, unless it would touch a label or leave the line. */
+/* Writes "+4 MiB" into the axis at that size, unless it would touch another label. */
 static void label_size(char *axis, const struct sketch *sketch, double bytes)
 {
     char label[sizeof(struct size_text) + 1];
     size_t length = (size_t)snprintf(label, sizeof label, "+%s", units_size(bytes).text);
     char *at = axis + column_of(sketch, bytes);
-    if (strspn(at, "-") >= length && (at == axis || at[-1] == '-'))
+    if (strspn(at, "-") > length && (at == axis || at[-1] == '-'))
         memcpy(at, label, length);
 }
 
@@ -105,7 +105,10 @@ static void write_axis(FILE *text, const struct sketch *sketch)
     char axis[COLUMNS + 1] = "";
     memset(axis, '-', COLUMNS);
     double octaves = log2(sketch->largest_bytes / sketch->smallest_bytes);
-    int step = (int)ceil(octaves * 11 / COLUMNS);
+    int step = (int)ceil(octaves * 10 / COLUMNS);
+    step += step > 1 ? step % 2 : 0; /* powers of four read best */
+    struct size_text last = units_size(sketch->largest_bytes);
+    sprintf(axis + COLUMNS - 1 - strlen(last.text), "%s+", last.text);
     label_size(axis, sketch, sketch->smallest_bytes);
     for (int i = 1; i < 8 && octaves < 3; i++)
         label_size(axis, sketch, sketch->smallest_bytes * exp2(octaves * i / 7));

@@ -147,13 +147,7 @@ static bool prepare(struct table *rows, const struct figure_source *sources, siz
     for (size_t i = 0; i < count; i++)
         if (!append_source(rows, sources[i].rows, kind))
             return false;
-    if (!has_usable_row(rows) || !figure_name_runs(rows, sources, count, kind))
-        return false;
-    /* gnuplot reads an empty last field as whatever stood there in an earlier line. */
-    int last = table_add_column(rows, "plot_end", COLUMN_TEXT, 0);
-    for (size_t row = 0; row < rows->row_count; row++)
-        table_set_text(rows, row, last, ".");
-    return fault_status() == EXIT_DONE;
+    return has_usable_row(rows) && figure_name_runs(rows, sources, count, kind);
 }
 
 bool figure_draw(const struct figure_source *sources, size_t count, enum latency_unit unit,

@@ -2,7 +2,6 @@
 #include "figure_rows.h"
 
 #include <math.h>
-#include <string.h>
 
 struct marked_rows {
     struct table *rows;
@@ -45,24 +44,28 @@ static void mark_differences(const struct marked_rows *marked, const struct curv
     }
 }
 
+const struct read_curve *figure_richest_curve(const struct curves *curves, size_t setup)
+{
+    const struct read_curve *richest = NULL;
+    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
+         read++)
+        if (read->setup == setup && (!richest || read->levels.count > richest->levels.count))
+            richest = read;
+    return richest;
+}
+
 static void mark_setup(const struct marked_rows *marked, const struct curves *curves, size_t setup)
 {
-    const struct read_curve *first = NULL, *last = NULL, *richest = NULL;
+    mark_levels(marked, figure_richest_curve(curves, setup));
+    const struct curve *pair[2] = {NULL, NULL};
     size_t modes = 0;
-    for (size_t i = 0; i < curves->count; i++) {
-        if (curves->curve[i].setup != setup)
-            continue;
-        last = &curves->curve[i];
-        first = modes++ ? first : last;
-        richest = richest && richest->levels.count >= last->levels.count ? richest : last;
-    }
-    if (richest)
-        mark_levels(marked, richest);
+    for (size_t i = 0; i < curves->count; i++)
+        if (curves->curve[i].setup == setup)
+            pair[modes++ > 0] = &curves->curve[i].curve;
     if (modes != 2)
         return;
-    /* By name, so that the order of the rows does not turn the sign. */
-    bool in_order = strcmp(first->curve.mode, last->curve.mode) < 0;
-    mark_differences(marked, &(in_order ? first : last)->curve, &(in_order ? last : first)->curve);
+    bool turned = curves_mode_order(pair[0], pair[1]) > 0;
+    mark_differences(marked, pair[turned], pair[!turned]);
 }
 
 bool figure_mark_curves(struct table *rows, size_t first_row, const struct table *source)
@@ -70,7 +73,7 @@ bool figure_mark_curves(struct table *rows, size_t first_row, const struct table
     struct curves curves = {0};
     bool found = curves_from_rows(source, &curves);
     const struct marked_rows marked = {rows, first_row};
-    for (size_t setup = 0; found && setup < curves.count; setup++)
+    for (size_t setup = 0; found && setup < curves.setup_count; setup++)
         mark_setup(&marked, &curves, setup);
     curves_free(&curves);
     return found && fault_status() == EXIT_DONE;

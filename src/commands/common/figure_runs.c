@@ -7,39 +7,38 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_BYTES = 256 };
+enum { NAME_BYTES = 256, MAX_DIVIDERS = 32 };
 
 struct trait {
     const char *column; /* NULL stands for the file's name */
     const char *before; /* the words before its value */
     const char *absent;
-    const char *kinds; /* where a change in it starts a new run: "" is nowhere, NULL everywhere */
 };
 
 /* In the order in which a reader would want to hear of them. */
 static const struct trait traits[] = {
-    {"device", "", "unnamed device", NULL},
-    {"memory", "", "device memory", NULL},
-    {"mode", "", "no mode", "hist map levels"},
-    {"evict_bytes", "evict ", "nothing evicted", "sweep"},
-    {"hit_ratio", "window at ratio ", "no window", "sweep"},
-    {"set_aside_bytes", "set-aside ", "no set-aside", "sweep"},
-    {"hit_prop", "hit ", "no window", "sweep"},
-    {"miss_prop", "miss ", "no window", "sweep"},
-    {"attach", "on ", "no window", "sweep"},
-    {"evict_mode", "evict by ", "nothing evicted", "sweep"},
-    {"stride_bytes", "stride ", "unknown stride", "sweep"},
-    {"pattern", "", "unknown pattern", "sweep"},
-    {"method", "", "unknown method", "sweep"},
-    {"carveout_pct", "carve-out ", "default carve-out", "sweep"},
-    {"host", "", "unnamed host", NULL},
-    {"sm", "SM ", "no SM", "sweep"},
-    {"driver", "driver ", "no driver", ""},
-    {"uuid", "", "no UUID", NULL},
-    {NULL, "", "unnamed file", ""},
-    {"seed", "seed ", "no seed", "sweep"},
-    {"time", "", "undated", ""},
-    {"run_id", "", "no run_id", NULL},
+    {"device", "", "unnamed device"},
+    {"memory", "", "device memory"},
+    {"mode", "", "no mode"},
+    {"evict_bytes", "evict ", "nothing evicted"},
+    {"hit_ratio", "window at ratio ", "no window"},
+    {"set_aside_bytes", "set-aside ", "no set-aside"},
+    {"hit_prop", "hit ", "no window"},
+    {"miss_prop", "miss ", "no window"},
+    {"attach", "on ", "no window"},
+    {"evict_mode", "evict by ", "nothing evicted"},
+    {"stride_bytes", "stride ", "unknown stride"},
+    {"pattern", "", "unknown pattern"},
+    {"method", "", "unknown method"},
+    {"carveout_pct", "carve-out ", "default carve-out"},
+    {"host", "", "unnamed host"},
+    {"sm", "SM ", "no SM"},
+    {"driver", "driver ", "no driver"},
+    {"uuid", "", "no UUID"},
+    {NULL, "", "unnamed file"},
+    {"seed", "seed ", "no seed"},
+    {"time", "", "undated"},
+    {"run_id", "", "no run_id"},
 };
 
 struct run {
@@ -51,10 +50,38 @@ struct runs {
     const struct table *rows;
     const struct figure_source *sources;
     int columns[COUNT_OF(traits)];
-    bool divides[COUNT_OF(traits)];
+    int dividers[MAX_DIVIDERS]; /* the columns in which a change starts a new run */
+    size_t divider_count;
     struct run run[FIGURE_MAX_RUNS];
     size_t count;
 };
+
+/* A run of these kinds has a line for each mode. */
+static bool is_of_curves(const char *kind)
+{
+    return !strcmp(kind, "sweep") || !strcmp(kind, "levels");
+}
+
+static void divide_by(struct runs *runs, const char *name)
+{
+    int column = table_find(runs->rows, name);
+    if (column >= 0 && runs->divider_count < MAX_DIVIDERS)
+        runs->dividers[runs->divider_count++] = column;
+}
+
+/* Other commands than the sweep vary their settings within a run, and `compare` even the device. */
+static void choose_dividers(struct runs *runs, const char *kind)
+{
+    divide_by(runs, "run_id");
+    if (strcmp(kind, "compare") == 0)
+        return;
+    divide_by(runs, "device");
+    divide_by(runs, "uuid");
+    if (!strcmp(kind, "hist") || !strcmp(kind, "map"))
+        divide_by(runs, "mode");
+    for (size_t i = 0; is_of_curves(kind) && curves_setup_column(i); i++)
+        divide_by(runs, curves_setup_column(i));
+}
 
 static bool same_cell(const struct table *rows, int column, size_t a, size_t b)
 {
@@ -67,8 +94,8 @@ static bool belongs(const struct runs *runs, const struct run *run, size_t sourc
 {
     if (run->source != source)
         return false;
-    for (size_t i = 0; i < COUNT_OF(traits); i++)
-        if (runs->divides[i] && !same_cell(runs->rows, runs->columns[i], run->first_row, row))
+    for (size_t i = 0; i < runs->divider_count; i++)
+        if (!same_cell(runs->rows, runs->dividers[i], run->first_row, row))
             return false;
     return true;
 }
@@ -127,8 +154,8 @@ static void name_run(const struct runs *runs, struct run *run, const char *kind)
     size_t alike = runs->count - 1;
     char own[NAME_BYTES], other[NAME_BYTES];
     for (size_t trait = 0; trait < COUNT_OF(traits); trait++) {
-        if (!strcmp(kind, "sweep") && traits[trait].column && !strcmp(traits[trait].column, "mode"))
-            continue; /* a run of a sweep has a line for each mode */
+        if (is_of_curves(kind) && traits[trait].column && !strcmp(traits[trait].column, "mode"))
+            continue;
         size_t alike_before = alike;
         describe(runs, run, trait, own);
         for (size_t i = 0; i < runs->count; i++) {
@@ -150,10 +177,9 @@ bool figure_name_runs(struct table *rows, const struct figure_source *sources, s
                       const char *kind)
 {
     struct runs runs = {.rows = rows, .sources = sources};
-    for (size_t i = 0; i < COUNT_OF(traits); i++) {
+    for (size_t i = 0; i < COUNT_OF(traits); i++)
         runs.columns[i] = traits[i].column ? table_find(rows, traits[i].column) : -1;
-        runs.divides[i] = !traits[i].kinds || strstr(traits[i].kinds, kind);
-    }
+    choose_dividers(&runs, kind);
     for (size_t source = 0, row = 0; source < count; source++)
         for (size_t i = 0; i < sources[source].rows->row_count; i++)
             if (!run_of(&runs, source, row++))

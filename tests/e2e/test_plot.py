@@ -1,0 +1,228 @@
+"""`l2chase plot` and the scripts in plots/, with real gnuplot."""
+
+import random
+import re
+import subprocess
+
+import synthetic
+from pictures import NO_GNUPLOT, needs_gnuplot, texts
+from support import REPOSITORY, ProgramTest
+from synthetic import KIB, MIB
+
+SHOWN = {
+    "sweep": ["ca", "cg", "1 KiB", "4 MiB", "Latency (cycles)"],
+    "levels": ["L2-mixed", "529", "22.8 MiB"],
+    "hist": ["near hit 25%", "far miss 25%"],
+    "map": ["partition 0", "partition 1", "SM"],
+    "persist": ["no window", "streaming loads", "set-aside 30 MiB", "recommended", "Hit ratio"],
+    "explain": ["ratio 0.25", "window on A", "2%", "640 cycles"],
+    "geometry": ["l1-line: 128 B", "translation-reach: inconclusive", "control"],
+    "load": ["Chain in DRAM", "copy", "knee", "device-to-device copy"],
+    "compare": ["node7 GPU-00000007", "same: 199", "ca DRAM cycles"],
+}
+AWKWARD = [
+    "`touch ran`",
+    "$(touch ran)",
+    "'.system('touch ran').'",
+    "<b>A&amp;B &#x41 ]]>",
+    "x_1^2 {/Bold y} @z 100%s%n",
+    "back\\slash \\046#x \\",
+    "# Grüße 显卡",
+]
+
+
+class PlotTest(ProgramTest):
+    def write(self, name, kind="sweep", rows=None, **common):
+        return synthetic.write(self.folder / name, kind, rows, **common).name
+
+    def draw(self, *arguments):
+        self.l2chase("plot", "-o", "out.svg", *arguments)
+        return texts((self.folder / "out.svg").read_bytes())
+
+    def assert_shows(self, shown, *expected):
+        self.assertEqual([words for words in expected if words not in shown], [], shown)
+
+
+@needs_gnuplot
+class EveryKind(PlotTest):
+    def test_each_kind_is_drawn(self):
+        for kind, expected in SHOWN.items():
+            with self.subTest(kind):
+                self.assert_shows(self.draw(self.write("a.csv", kind)), *expected)
+
+    def test_each_script_works_by_hand_without_a_warning(self):
+        for kind, expected in SHOWN.items():
+            with self.subTest(kind):
+                script = REPOSITORY / "plots" / f"{kind}.gp"
+                command = ["gnuplot", "-d", "-c", script, self.write("<a.csv", kind), "|a.svg"]
+                done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+                self.assertEqual(done.stderr, b"")
+                self.assert_shows(texts((self.folder / "|a.svg").read_bytes()), *expected)
+
+    def test_each_kind_tells_two_devices_apart_in_nanoseconds(self):
+        for kind in set(SHOWN) - {"compare"}:
+            with self.subTest(kind):
+                files = [self.write(f"{n}.csv", kind, device=f"Synthetic {n}") for n in "AB"]
+                shown = "\n".join(self.draw(*files, "--unit", "ns"))
+                self.assert_shows(shown, "Synthetic A", "Synthetic B", "Latency (ns)")
+                self.assertNotIn("(cycles)", shown)
+
+    def test_one_row_of_each_kind_is_enough(self):
+        for kind, rows in synthetic.KINDS.items():
+            with self.subTest(kind):
+                shown = self.draw(self.write("a.csv", kind, [next(rows())]))
+                self.assertIn(synthetic.DEVICE, "\n".join(shown))
+
+    def test_disturbed_rows_without_numbers_are_passed_over(self):
+        lost = {"latency_cycles": "", "latency_ns": "", "kept_share": "", "status": "disturbed"}
+        for kind, make in synthetic.KINDS.items():
+            with self.subTest(kind):
+                rows = [{**row, **lost} if i % 3 == 0 else row for i, row in enumerate(make())]
+                shown = self.draw(self.write("a.csv", kind, rows))
+                self.assertNotIn("nan", "\n".join(shown).lower())
+
+    def test_png_and_pdf(self):
+        for name, start in (("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF")):
+            self.l2chase("plot", self.write("a.csv"), "--plot", name)
+            self.assertEqual((self.folder / name).read_bytes()[:4], start)
+
+    def test_several_sizes_make_a_heat_map(self):
+        shown = self.draw(self.write("a.csv", "hist", synthetic.hist([40 * MIB, 64 * KIB])))
+        self.assert_shows(shown, "Working set", "L1 hit 100%", "far hit 25%")
+
+    def test_a_range_of_hot_sizes(self):
+        shown = self.draw(self.write("a.csv", "persist", synthetic.persist([8 * MIB, 64 * MIB])))
+        self.assert_shows(shown, "Hot data", "window at ratio 1", "best window", "16 MiB")
+
+    def test_a_fleet_names_only_its_worst_outliers(self):
+        rows = synthetic.compare(1000, slow=range(50, 1001, 50))
+        shown = self.draw(self.write("a.csv", "compare", rows))
+        self.assert_shows(shown, "same: 980", "other outliers: 6")
+        self.assertEqual(sum(words.startswith("node") for words in shown), 14)
+
+
+@needs_gnuplot
+class Sweeps(PlotTest):
+    def test_levels_and_the_difference(self):
+        shown = self.draw(self.write("a.csv"))
+        self.assert_shows(shown, "L1 32", "L2 283", "L2-mixed 529", "DRAM 687", "cg over ca")
+
+    def test_the_order_of_the_rows_does_not_matter(self):
+        rows = list(synthetic.sweep())
+        random.Random(1).shuffle(rows)
+        pictures = []
+        for name in (self.write("a.csv"), self.write("b.csv", rows=rows)):
+            self.draw(name)
+            pictures.append(
+                re.findall(r"[\d.]+,[\d.]+", (self.folder / "out.svg").read_text("utf-8"))
+            )
+        self.assertEqual(set(pictures[0]) ^ set(pictures[1]), set())
+
+    def test_flagged_rows_are_marked(self):
+        rows = list(synthetic.sweep())
+        rows[5]["status"] = "drifted"
+        rows[9].update(status="disturbed", latency_cycles=90000)
+        shown = self.draw(self.write("a.csv", rows=rows))
+        self.assert_shows(shown, "noisy or drifted", "disturbed: left out", "700")
+
+    def test_the_legend_says_only_what_differs(self):
+        rows = [row for row in synthetic.sweep() if row["mode"] == "cg"]
+        cases = [
+            ({"host": "n1"}, {"host": "n2"}, ["n1", "n2"]),
+            ({"hit_ratio": ""}, {"hit_ratio": 0.5}, ["no window", "window at ratio 0.5"]),
+            ({"evict_bytes": 0}, {"evict_bytes": 256 * MIB}, ["evict 256 MiB"]),
+            ({}, {}, ["a.csv", "b.csv"]),
+        ]
+        for first, second, expected in cases:
+            files = (
+                self.write("a.csv", rows=rows, **first),
+                self.write("b.csv", rows=rows, **second),
+            )
+            self.assert_shows(self.draw(*(self.folder / name for name in files)), *expected)
+
+    def test_a_cpu_beside_a_gpu_is_drawn_in_nanoseconds(self):
+        files = self.write("cpu.csv", latency_cycles="", clock_mhz=""), self.write("gpu.csv")
+        self.assertIn("Latency (ns)", self.draw(*files))
+        self.assert_refused(["plot", *files, "-o", "x.svg", "--unit", "cycles"], "--unit ns")
+
+
+@needs_gnuplot
+class AwkwardNames(PlotTest):
+    def test_device_names_stay_text(self):
+        rows = list(synthetic.sweep())[:8]
+        for name in AWKWARD:
+            with self.subTest(name):
+                odd = self.write("a.csv", rows=rows, device=name)
+                expected = name.replace(";", " ")
+                self.assertIn(expected, "\n".join(self.draw(odd)))
+                self.assertIn(f"{expected} · ca", self.draw(odd, self.write("b.csv", rows=rows)))
+        self.assertNotIn("ran", self.files())
+
+    def test_names_on_an_axis_stay_text(self):
+        self.assertIn("100%s%n", self.draw(self.write("a.csv", "levels", level="100%s%n")))
+
+    def test_file_names_stay_names(self):
+        rows = list(synthetic.sweep())[:8]
+        for stem in ["< touch ran", "|touch ran", "`touch ran`", 'it\'s "a"\nb', "-e", "ü %s"]:
+            with self.subTest(stem):
+                files = self.write(f"{stem}.csv", rows=rows), self.write("b.csv", rows=rows)
+                self.l2chase("plot", f"--output={stem}.svg", "--", *files)
+                self.assertIn("b.csv · ca", texts((self.folder / f"{stem}.svg").read_bytes()))
+        self.assertNotIn("ran", self.files())
+
+    def test_the_temporary_folder_may_have_any_name_and_is_left_empty(self):
+        odd = self.folder / "t `touch ran` 'ü\" $x"
+        odd.mkdir()
+        self.l2chase("plot", self.write("a.csv"), "-o", "a.svg", env={"TMPDIR": str(odd)})
+        self.assertEqual(list(odd.iterdir()), [])
+        self.assertNotIn("ran", self.files())
+
+
+class Failures(PlotTest):
+    def assert_keeps_earlier(self, arguments, *words, **options):
+        (self.folder / "out.svg").write_text("earlier")
+        before = self.files()
+        self.assert_refused(["plot", *arguments, "-o", "out.svg"], *words, **options)
+        self.assertEqual((self.folder / "out.svg").read_text(), "earlier")
+        self.assertEqual(self.files(), before)
+
+    def test_wrong_usage(self):
+        name = self.write("a.csv")
+        self.assert_refused(["plot", "-o", "a.svg"], "needs a recording")
+        self.assert_refused(["plot", name], "-o FILE.svg")
+        self.assert_refused(["plot", name, "-o", "a.jpg"], "a.jpg", ".svg, .png or .pdf")
+        self.assert_refused(["plot", name, "-o", "a.svg", "--plot", "b.svg"], "one of them")
+        self.assert_refused(["plot", self.write("a.svg"), "-o", "./a.svg"], "replace an input")
+        self.assert_refused(["plot", name, "-o", "no/a.svg"], "no/a.svg", status=1)
+
+    def test_rows_that_make_no_picture(self):
+        sweep = self.write("a.csv")
+        self.assert_keeps_earlier([sweep, self.write("b.csv", "map")], "a.csv has sweep", "map")
+        for kind in ("devices", "common", "../sweep"):
+            other = self.write("b.csv", kind, synthetic.sweep())
+            self.assert_keeps_earlier([other], kind, "no picture")
+        self.assert_keeps_earlier([self.write("b.csv", status="disturbed")], "disturbed", status=5)
+        self.assert_keeps_earlier([sweep] * 22, "more than 21 runs", "--fleet")
+
+    def test_without_gnuplot(self):
+        self.assert_keeps_earlier([self.write("a.csv")], "not installed", status=1, env=NO_GNUPLOT)
+
+    def test_the_error_of_gnuplot_is_passed_on(self):
+        stand_in = self.folder / "gnuplot"
+        for script, words in (
+            (
+                "echo half; printf 'plot x\\n ^\\nunknown terminal\\n\\n' >&2; exit 1",
+                "unknown term",
+            ),
+            ("echo half; kill -KILL $$", "Killed"),
+            ("exit 0", "no picture"),
+        ):
+            stand_in.write_text(f"#!/bin/sh\n{script}\n")
+            stand_in.chmod(0o755)
+            env = {"PATH": str(self.folder)}
+            self.assert_keeps_earlier([self.write("a.csv")], words, status=1, env=env)
+
+    @needs_gnuplot
+    def test_a_full_disk(self):
+        (self.folder / "full.svg").symlink_to("/dev/full")
+        self.assert_refused(["plot", self.write("a.csv"), "-o", "full.svg"], "No space", status=1)
