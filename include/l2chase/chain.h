@@ -1,0 +1,44 @@
+/* One cycle over all nodes, as the order in which they are visited. Pure. */
+#ifndef L2CHASE_CHAIN_H
+#define L2CHASE_CHAIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum pattern { PATTERN_RANDOM, PATTERN_SEQUENTIAL };
+
+/* Each node also links to the node this many hops ahead, so that as many threads can walk the
+ * cycle together, in its own order. */
+enum { CHAIN_WIDTH = 256, CHAIN_AHEAD_BYTES = 8 };
+#define CHAIN_MAX_NODES ((uint64_t)UINT32_MAX)
+
+/* Set the first three members, zero the rest, and call chain_resize. */
+struct chain {
+    uint64_t stride_bytes;
+    enum pattern pattern;
+    uint64_t seed;
+    uint64_t nodes;
+    uint32_t *order; /* order[i + 1] follows order[i], and order[0] follows the last */
+    uint64_t capacity;
+};
+
+/* The result depends only on nodes, pattern and seed. Growing costs only the added nodes. */
+bool chain_resize(struct chain *chain, uint64_t nodes);
+void chain_free(struct chain *chain);
+
+/* The common mistake, for comparison: shuffles `slots` indices and keeps only the cycle that a
+ * chase from index 0 would follow. `nodes` is that cycle's length. */
+bool chain_from_shuffle(struct chain *chain, uint64_t slots);
+
+/* The node at a position of the walk. Positions wrap around. */
+uint32_t chain_node(const struct chain *chain, uint64_t position);
+void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint32_t *nodes);
+/* Whether both of a node's links fall in one sector. */
+bool chain_has_ahead_links(const struct chain *chain);
+
+/* The `index`th number below `bound` of the random sequence `seed`. */
+uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound);
+const char *chain_pattern_name(size_t index); /* NULL after the last */
+
+#endif

@@ -1,0 +1,57 @@
+/* The load and store operators. One entry gives a mode its name, its help and its kernels. */
+#ifndef L2CHASE_OPERATORS_H
+#define L2CHASE_OPERATORS_H
+
+enum operator_trait {
+    FILLS_L1 = 1, /* its lines may be served from L1 */
+    RANKS_L2 = 2, /* its lines may be evicted sooner or later than ordinary ones */
+};
+
+/* X(symbol, name, PTX qualifiers, L2 policy, least compute capability, traits)
+ * The chase kernels of these three come from src/chase.cu, whose load has no qualifier. */
+#define BUILT_LOADS(X)                                                                             \
+    X(ca, "ca", ".ca", NONE, 0, FILLS_L1)                                                          \
+    X(cg, "cg", ".cg", NONE, 0, 0)                                                                 \
+    X(plain, "plain", "", NONE, 0, FILLS_L1)
+
+#define EXPLICIT_LOADS(X)                                                                          \
+    X(cs, "cs", ".cs", NONE, 0, FILLS_L1 | RANKS_L2)                                               \
+    X(lu, "lu", ".lu", NONE, 0, FILLS_L1 | RANKS_L2)                                               \
+    X(cv, "cv", ".cv", NONE, 0, 0)                                                                 \
+    X(nc, "nc", ".nc", NONE, 0, FILLS_L1)                                                          \
+    X(no_allocate, "no-allocate", ".L1::no_allocate", NONE, 70, FILLS_L1 | RANKS_L2)               \
+    X(evict_first, "evict-first", ".L2::cache_hint", FIRST, 80, FILLS_L1 | RANKS_L2)               \
+    X(evict_last, "evict-last", ".L2::cache_hint", LAST, 80, FILLS_L1 | RANKS_L2)
+
+#define LOADS(X) BUILT_LOADS(X) EXPLICIT_LOADS(X)
+
+/* Hops that are not one plain load of a pointer. They can be chased, but not streamed. */
+#define OTHER_HOPS(X)                                                                              \
+    X(atomic, "atomic", "", NONE, 0, 0)                                                            \
+    X(index_ca, "index-ca", "", NONE, 0, FILLS_L1)                                                 \
+    X(index_cg, "index-cg", "", NONE, 0, 0)
+
+#define STORES(X)                                                                                  \
+    X(st, "st", "", NONE, 0, 0)                                                                    \
+    X(st_cg, "st.cg", ".cg", NONE, 0, 0)                                                           \
+    X(st_cs, "st.cs", ".cs", NONE, 0, RANKS_L2)                                                    \
+    X(st_wt, "st.wt", ".wt", NONE, 0, 0)                                                           \
+    X(st_evict_first, "st.evict-first", ".L2::cache_hint", FIRST, 80, RANKS_L2)
+
+#define MODE_ENUMERATOR(symbol, ...) MODE_##symbol,
+enum mode {
+    LOADS(MODE_ENUMERATOR) OTHER_HOPS(MODE_ENUMERATOR) STORES(MODE_ENUMERATOR) MODE_COUNT,
+    MODE_LOADS_END = MODE_atomic,     /* the loads come before this */
+    MODE_CHOICES_END = MODE_index_ca, /* and what --mode offers, before this */
+    MODE_STORES_BEGIN = MODE_st,
+};
+
+struct mode_info {
+    const char *name;
+    int least_capability; /* 80 for sm_80 */
+    int traits;
+};
+
+extern const struct mode_info mode_infos[MODE_COUNT];
+
+#endif

@@ -1,0 +1,36 @@
+/* A device made ready for measuring: its SM chosen, its clock settled, memory at hand to stream. */
+#ifndef L2CHASE_RIG_H
+#define L2CHASE_RIG_H
+
+#include "l2chase/device.h"
+
+/* A disturbed measurement is tried this many times. */
+enum { RIG_ATTEMPTS = 6 };
+
+struct rig {
+    struct device *device;
+    int sm;
+    uint64_t seed;
+    double clock_mhz; /* NAN on a CPU */
+    bool clock_settled;
+    struct buffer *filler; /* what a flush leaves in L2 */
+    struct buffer *other;  /* what is streamed past a chain */
+};
+
+/* `sm` is -1 for the lowest. The rig's buffers go when the device is closed. */
+bool rig_open(struct rig *rig, struct device *device, int sm, uint64_t seed);
+
+/* Brings the caches to the state that rig_start_state names: nothing persists, and L2 is full of
+ * clean, ordinary lines that no chain uses. */
+bool rig_flush(struct rig *rig);
+const char *rig_start_state(const struct rig *rig);
+
+/* That much other memory; its buffer is NULL on failure. */
+struct region rig_other(struct rig *rig, uint64_t bytes);
+/* Streams other memory once, on a stream that has no window. */
+bool rig_evict(struct rig *rig, uint64_t bytes, enum mode mode);
+
+bool rig_has_mode(const struct rig *rig, enum mode mode);
+uint64_t rig_l2_bytes(const struct rig *rig);
+
+#endif

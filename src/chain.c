@@ -1,0 +1,98 @@
+#include "l2chase/chain.h"
+
+#include "l2chase/fault.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The finaliser of SplitMix64 (Steele, Lea and Flood, 2014). */
+static uint64_t scramble(uint64_t bits)
+{
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound)
+{
+    uint64_t bits = scramble(scramble(seed) + (index + 1) * 0x9e3779b97f4a7c15U);
+    return (uint64_t)(((__uint128_t)bits * bound) >> 64);
+}
+
+static bool reserve(struct chain *chain, uint64_t nodes)
+{
+    if (nodes <= chain->capacity)
+        return true;
+    uint32_t *order = resize_array(chain->order, nodes, sizeof *order);
+    if (!order)
+        return false;
+    chain->order = order;
+    chain->capacity = nodes;
+    return true;
+}
+
+/* An inside-out shuffle: after n steps the order is a uniform permutation of n nodes, whatever
+ * follows. A sweep therefore builds all its chains for the price of the largest. */
+bool chain_resize(struct chain *chain, uint64_t nodes)
+{
+    if (!reserve(chain, nodes))
+        return false;
+    uint32_t *order = chain->order;
+    for (uint64_t node = nodes < chain->nodes ? 0 : chain->nodes; node < nodes; node++) {
+        uint64_t other =
+            chain->pattern == PATTERN_RANDOM ? chain_random(chain->seed, node, node + 1) : node;
+        order[node] = other == node ? 0 : order[other];
+        order[other] = (uint32_t)node;
+    }
+    chain->nodes = nodes;
+    return true;
+}
+
+void chain_free(struct chain *chain)
+{
+    free(chain->order);
+    chain->order = NULL;
+    chain->nodes = chain->capacity = 0;
+}
+
+bool chain_from_shuffle(struct chain *chain, uint64_t slots)
+{
+    struct chain shuffle = {.pattern = PATTERN_RANDOM, .seed = chain->seed};
+    bool ok = chain_resize(&shuffle, slots) && reserve(chain, slots);
+    if (ok) {
+        uint32_t index = 0;
+        chain->nodes = 0;
+        do {
+            chain->order[chain->nodes++] = index;
+            index = shuffle.order[index];
+        } while (index != 0);
+    }
+    chain_free(&shuffle);
+    return ok;
+}
+
+uint32_t chain_node(const struct chain *chain, uint64_t position)
+{
+    return chain->order[position % chain->nodes];
+}
+
+void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint32_t *nodes)
+{
+    for (uint64_t from = position % chain->nodes; count > 0; from = 0) {
+        size_t run = count < chain->nodes - from ? count : chain->nodes - from;
+        memcpy(nodes, chain->order + from, run * sizeof *nodes);
+        nodes += run;
+        count -= run;
+    }
+}
+
+bool chain_has_ahead_links(const struct chain *chain)
+{
+    return chain->stride_bytes % (2 * (uint64_t)CHAIN_AHEAD_BYTES) == 0;
+}
+
+const char *chain_pattern_name(size_t index)
+{
+    static const char *const names[] = {"random", "sequential"};
+    return index < COUNT_OF(names) ? names[index] : NULL;
+}

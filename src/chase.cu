@@ -1,0 +1,28 @@
+// The chase with an unqualified load. It is compiled three times: with -dlcm=ca, with -dlcm=cg and
+// with no flag. CHASE_BUILD names the build, so that the three kernels cannot merge when linked.
+#include "chase_loop.cuh"
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+
+namespace
+{
+struct built_hop : pointer_hop {
+    // In assembly, because a load that the compiler can prove read-only ignores -dlcm.
+    __device__ link next(link at)
+    {
+        asm volatile("ld.global.u64 %0, [%0];" : "+l"(at)::"memory");
+        return at;
+    }
+};
+} // namespace
+
+CHASE_KERNEL(JOIN(chase_, CHASE_BUILD))
+{
+    chase<built_hop>(job);
+}
+
+const void *JOIN(kernel_chase_, CHASE_BUILD)(void)
+{
+    return (const void *)JOIN(chase_, CHASE_BUILD);
+}

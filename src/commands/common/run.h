@@ -1,0 +1,28 @@
+/* A measuring command at work on one device, and the columns that all its rows share. */
+#ifndef L2CHASE_RUN_H
+#define L2CHASE_RUN_H
+
+#include "l2chase/options.h"
+#include "l2chase/point.h"
+#include "l2chase/result.h"
+
+struct run {
+    const struct cli_args *args;
+    struct result *result;
+    struct rig *rig;
+};
+
+/* Starts a row. The puts that follow do nothing if that failed. */
+struct table *run_add_row(const struct run *run);
+/* Puts latency_cycles, latency_ns, ci95_pct and status. */
+void run_put_point(const struct run *run, const struct point *point);
+/* Puts the device, uuid, host and what the driver reports. */
+void run_put_device(struct table *table, const struct device_info *info);
+/* Ends a row with the SM, clock and seed where it has not put them, and the device. */
+bool run_end_row(const struct run *run);
+/* Ends a row of a finding with the device that it is about. */
+void run_end_finding(const struct run *run, struct table *finding);
+/* Opens the summary with one line on the device. */
+void run_introduce(const struct run *run);
+
+#endif

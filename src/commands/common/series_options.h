@@ -1,0 +1,13 @@
+/* Reads a series from the options, without a device. */
+#ifndef L2CHASE_SERIES_OPTIONS_H
+#define L2CHASE_SERIES_OPTIONS_H
+
+#include "series.h"
+
+/* Close the list also if this fails. */
+bool series_read(const struct cli_args *args, bool is_cpu, uint64_t line_bytes,
+                 struct series_list *list);
+/* Adds what --ws and --steps give. */
+bool series_read_sizes(const struct cli_args *args, uint64_t stride_bytes, struct grid *grid);
+
+#endif

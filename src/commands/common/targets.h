@@ -1,0 +1,18 @@
+/* Runs a command's measurement on the devices that --device names. */
+#ifndef L2CHASE_TARGETS_H
+#define L2CHASE_TARGETS_H
+
+#include "run.h"
+
+bool targets_are_cpu(const struct cli_args *args);
+
+/* Opens each device in turn, and closes it whatever happens. One of several that fails does not
+ * stop the others. Warns of rows that are not ok, and sets the exit status if most are disturbed.
+ */
+bool targets_measure(const struct cli_args *args, struct result *result,
+                     bool (*measure)(const struct run *run));
+/* The same for a command that has nothing to measure on a CPU. */
+bool targets_measure_gpus(const struct cli_args *args, struct result *result,
+                          bool (*measure)(const struct run *run));
+
+#endif

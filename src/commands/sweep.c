@@ -1,0 +1,123 @@
+#include "common/series.h"
+#include "common/targets.h"
+#include "l2chase/command.h"
+#include "l2chase/figure.h"
+#include "l2chase/memory.h"
+#include "l2chase/units.h"
+
+#include <stdlib.h>
+
+static bool measure_size(const struct run *run, struct series *series, uint64_t bytes)
+{
+    if (!site_resize(&series->site, bytes))
+        return false;
+    for (size_t mode = 0; mode < series->mode_count; mode++) {
+        struct point_spec spec = series_spec(run, series, mode);
+        struct point point;
+        if (!point_measure(&series->site, &spec, &point))
+            return false;
+        struct table *rows = run_add_row(run);
+        table_put_bytes(rows, "ws_bytes", (double)site_span_bytes(&series->site));
+        table_put_text(rows, "mode", mode_infos[spec.mode].name);
+        run_put_point(run, &point);
+        series_put_settings(run, series, &spec, &point);
+        if (!run_end_row(run))
+            return false;
+    }
+    return true;
+}
+
+static bool measure_grid(const struct run *run, struct series *series)
+{
+    for (size_t i = 0; i < series->grid.count; i++) {
+        result_progress(run->result, units_size((double)series->grid.bytes[i]).text, i,
+                        series->grid.count);
+        if (!measure_size(run, series, series->grid.bytes[i]))
+            return false;
+    }
+    return true;
+}
+
+/* The curves of the rows from `first_row` on. They point into `rows`; free both. */
+static bool read_back(const struct result *result, size_t first_row, struct table *rows,
+                      struct curves *curves)
+{
+    for (size_t row = first_row; row < result->rows.row_count && table_add_row(rows); row++)
+        table_put_row(rows, &result->rows, row);
+    return fault_free() && curves_from_rows(rows, curves);
+}
+
+static bool refine_edges(const struct run *run, struct series *series, size_t first_row)
+{
+    struct table rows = {0};
+    struct curves curves = {0};
+    bool ok = read_back(run->result, first_row, &rows, &curves);
+    series->grid.count = 0;
+    for (size_t i = 0; ok && i < curves.count; i++)
+        ok = grid_add_edges(&series->grid, &curves.curve[i].curve, &curves.curve[i].levels,
+                            series->stride_bytes);
+    curves_free(&curves);
+    table_free(&rows);
+    return ok && measure_grid(run, series);
+}
+
+static bool summarise(const struct run *run, const struct series *series, size_t first_row)
+{
+    struct table rows = {0};
+    struct curves curves = {0};
+    bool ok = read_back(run->result, first_row, &rows, &curves);
+    bool has_curve = ok && curves.count > 0 && curves.curve[0].curve.count >= 8;
+    ok = ok && (!has_curve || figure_sketch(run->result, &curves, 0)) &&
+         reading_add(run->result, &rows, &curves);
+    const char *hop = memory_infos[series->memory.kind].hop;
+    if (ok && hop)
+        result_say(run->result, "A hop in %s memory %s.", memory_name(series->memory).text, hop);
+    curves_free(&curves);
+    table_free(&rows);
+    return ok;
+}
+
+static bool sweep_device(const struct run *run)
+{
+    struct series_list list;
+    bool ok = series_open(run, (struct series_defaults){0}, &list);
+    if (ok)
+        run_introduce(run);
+    for (struct series *series = list.series; ok && series < list.series + list.count; series++) {
+        size_t first_row = run->result->rows.row_count;
+        if (list.count > 1)
+            result_heading(run->result, "%s memory", memory_name(series->memory).text);
+        ok = measure_grid(run, series) &&
+             (cli_given(run->args, &option_ws) || refine_edges(run, series, first_row)) &&
+             summarise(run, series, first_row);
+    }
+    series_close(&list);
+    return ok;
+}
+
+static bool run_sweep(const struct cli_args *args, struct result *result)
+{
+    result->prefers_summary = !cli_given(args, &option_ws);
+    result->shown = targets_are_cpu(args) ? "ws_bytes,mode,latency_ns,ci95_pct,status"
+                    : cli_given(args, &option_memory)
+                        ? "ws_bytes,memory,mode,latency_cycles,latency_ns,ci95_pct,status"
+                        : "ws_bytes,mode,latency_cycles,latency_ns,ci95_pct,status";
+    return series_check(args) && targets_measure(args, result, sweep_device);
+}
+
+static const struct cli_option *const options[] = {SERIES_OPTIONS, &option_precision, &option_exact,
+                                                   RIG_OPTIONS, NULL};
+
+const struct command command_sweep = {
+    .name = "sweep",
+    .summary = "measure latency against working-set size (the default)",
+    .details = "One thread chases a random cycle of pointers of each size. Without --ws the sizes "
+               "run from 1K to well past the last cache, with more at each level's edge. Without "
+               "--mode it sets ca against cg. It ends with each level's latency and capacity.",
+    .examples = "l2chase --ws 4M --mode cg\n"
+                "l2chase --ws 4K:256M --mode ca,cg -o h100.csv --plot h100.svg\n"
+                "l2chase --ws 8M --mode cg --evict 256M --persist\n"
+                "l2chase --memory shared,constant,host",
+    .options = options,
+    .run = run_sweep,
+};

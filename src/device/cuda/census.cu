@@ -1,0 +1,26 @@
+// Where blocks run, and what they find of the previous census.
+#include "clocks.cuh"
+
+// Shared memory is only compared with this program's own mark; its contents are never reported.
+extern "C" __global__ void __launch_bounds__(GRID_THREADS) take_census(census_job job)
+{
+    __shared__ volatile uint32_t marks[GRID_THREADS];
+    constexpr uint64_t STAY_CYCLES = 20000; // so that no SM takes a second block from another
+    watch watch;
+    const uint32_t last_mark = job.mark - 1;
+    bool saw_shared = __syncthreads_and(marks[threadIdx.x] == last_mark + threadIdx.x);
+    marks[threadIdx.x] = job.mark + threadIdx.x;
+    for (uint64_t start = read_cycles(); read_cycles() - start < STAY_CYCLES;)
+        continue;
+    __syncthreads();
+    if (threadIdx.x > 0)
+        return;
+    bool saw_global = job.scratch->marks[last_mark % 2][(blockIdx.x + 1) % gridDim.x] == last_mark;
+    job.scratch->marks[job.mark % 2][blockIdx.x] = job.mark;
+    watch.report(&job.blocks[blockIdx.x], saw_shared, saw_global);
+}
+
+const void *kernel_census(void)
+{
+    return (const void *)take_census;
+}

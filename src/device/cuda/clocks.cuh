@@ -1,0 +1,67 @@
+// The GPU's clocks, and the watch that notices when a kernel was switched out.
+#pragma once
+
+#include "jobs.h"
+
+__device__ __forceinline__ uint32_t read_sm()
+{
+    uint32_t sm;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+    return sm;
+}
+
+__device__ __forceinline__ uint64_t read_cycles()
+{
+    uint64_t cycles;
+    asm volatile("mov.u64 %0, %%clock64;" : "=l"(cycles)::"memory");
+    return cycles;
+}
+
+__device__ __forceinline__ uint64_t read_ns()
+{
+    uint64_t ns;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns)::"memory");
+    return ns;
+}
+
+// Both clocks at a tick of the nanosecond timer, which on older chips comes once a microsecond.
+__device__ __forceinline__ stamp read_stamp()
+{
+    uint64_t before = read_ns();
+    uint64_t ns;
+    do
+        ns = read_ns();
+    while (ns == before);
+    return {read_cycles(), ns};
+}
+
+// The SM's clock runs on while the context is switched out, so a switch shows as one long gap.
+struct watch {
+    uint64_t start_ns = read_ns();
+    uint32_t last = read_cycles();
+    uint32_t longest = 0;
+    uint32_t looks = 0;
+
+    __device__ __forceinline__ void look()
+    {
+        uint32_t now = read_cycles();
+        longest = max(longest, now - last);
+        last = now;
+        looks++;
+    }
+
+    __device__ __forceinline__ void report(block_report *block, bool saw_shared = false,
+                                           bool saw_global = false)
+    {
+        look();
+        *block = {start_ns, read_ns(), longest, (uint16_t)read_sm(), saw_shared, saw_global};
+    }
+
+    // For kernels that fill the GPU: every thread calls it last.
+    __device__ __forceinline__ void report_block(block_report *blocks)
+    {
+        __syncthreads();
+        if (threadIdx.x == 0)
+            report(&blocks[blockIdx.x]);
+    }
+};

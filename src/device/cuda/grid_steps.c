@@ -1,0 +1,131 @@
+/* The steps that fill the GPU: placing a chain, streaming, and the census. */
+#include "gpu.h"
+#include "l2chase/host.h"
+#include "l2chase/memory.h"
+#include "l2chase/units.h"
+
+/* No turn of these kernels' loops comes near this, unless the context was switched out. */
+#define STALL_CYCLES 600e3
+/* Keeps a launch short on the slowest GPU. */
+#define STREAM_LAUNCH_BYTES (2 * GIB)
+
+static bool launch_grid(struct gpu *gpu, struct launch launch, double *elapsed_ns)
+{
+    struct block_summary summary;
+    launch.threads = GRID_THREADS;
+    bool ok = gpu_launch(gpu, &launch, &summary);
+    gpu->device.disturbed |= summary.longest_cycles > STALL_CYCLES;
+    if (elapsed_ns)
+        *elapsed_ns += summary.elapsed_ns;
+    return ok && fault_free();
+}
+
+struct link_format gpu_links(const struct buffer *buffer, uint64_t offset,
+                             const struct chain *chain, bool as_indices)
+{
+    enum memory_kind kind = buffer->memory.kind;
+    if (as_indices || kind == MEMORY_TEXTURE)
+        return (struct link_format){offset / sizeof(uint32_t),
+                                    chain->stride_bytes / sizeof(uint32_t)};
+    if (memory_infos[kind].holds_pointers)
+        offset += (uintptr_t)((const struct gpu_buffer *)buffer)->base;
+    return (struct link_format){offset, chain->stride_bytes};
+}
+
+static struct place_job place_job(struct gpu *gpu, const struct place_step *step)
+{
+    struct place_job job = {
+        .blocks = gpu->mailbox->blocks,
+        .order = gpu->mailbox->words,
+        .copies = (uint32_t)step->copies,
+        .words = (uint32_t)(step->write_bytes / sizeof(uint64_t)),
+        .stride_bytes = step->chain->stride_bytes,
+    };
+    if (job.words == 0) /* a 32-bit link is the low half of a word */
+        job.words = chain_has_ahead_links(step->chain) ? 2 : job.stride_bytes >= sizeof(uint64_t);
+    for (size_t copy = 0; copy < step->copies; copy++) {
+        struct link_format links =
+            gpu_links(step->buffer, step->offsets[copy], step->chain, step->as_indices);
+        job.bases[copy] = ((struct gpu_buffer *)step->buffer)->base + step->offsets[copy];
+        job.origins[copy] = links.origin;
+        job.scale = links.scale;
+    }
+    return job;
+}
+
+static bool copy_to_constant(struct gpu *gpu, const struct gpu_buffer *buffer)
+{
+    return gpu_check(cudaMemcpyToSymbolAsync(kernel_constant_pool(), buffer->base,
+                                             buffer->buffer.bytes, 0, cudaMemcpyDeviceToDevice,
+                                             gpu->streams[0]),
+                     "to fill constant memory") &&
+           gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to fill constant memory");
+}
+
+bool gpu_place(struct device *device, const struct place_step *step)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    struct place_job job = place_job(gpu, step);
+    for (uint64_t done = 0; done < step->chain->nodes; done += job.count) {
+        uint64_t left = step->chain->nodes - done;
+        job.count = left < ORDER_CHUNK_NODES ? (uint32_t)left : ORDER_CHUNK_NODES;
+        chain_copy(step->chain, done, job.count + CHAIN_WIDTH, gpu->mailbox->words);
+        struct launch launch = {kernel_place(), &job, device->info.sm_count, .lane = step->lane};
+        if (!launch_grid(gpu, launch, NULL))
+            return false;
+    }
+    return step->buffer->memory.kind != MEMORY_CONSTANT ||
+           copy_to_constant(gpu, (struct gpu_buffer *)step->buffer);
+}
+
+/* Timed by the host, since the runtime's copy is no kernel of ours. */
+static bool copy_halves(struct gpu *gpu, char *base, uint64_t bytes, double *elapsed_ns)
+{
+    double start_ns = host_now_ns();
+    bool ok = gpu_check(cudaMemcpyAsync(base + bytes / 2, base, bytes / 2, cudaMemcpyDeviceToDevice,
+                                        gpu->streams[0]),
+                        "to copy memory") &&
+              gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to copy memory");
+    *elapsed_ns = host_now_ns() - start_ns;
+    return ok;
+}
+
+bool gpu_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    char *base = ((struct gpu_buffer *)step->region.buffer)->base + step->region.offset;
+    if (step->order == ORDER_MEMCPY)
+        return copy_halves(gpu, base, step->region.bytes, elapsed_ns);
+    gpu->may_have_pinned |= mode_infos[step->mode].traits & RANKS_L2;
+    struct stream_job job = {
+        .blocks = step->lane.overlaps_next ? gpu->mailbox->background_blocks : gpu->mailbox->blocks,
+        .seed = step->seed,
+        .order = step->order,
+    };
+    int blocks = step->order == ORDER_SAME ? device->info.sm_count : gpu->grid_blocks;
+    struct launch launch = {kernel_stream(step->mode), &job, blocks, .lane = step->lane};
+    for (uint64_t done = 0; done < step->region.bytes; done += job.bytes) {
+        uint64_t left = step->region.bytes - done;
+        job.base = base + done;
+        job.bytes = left < STREAM_LAUNCH_BYTES ? left : STREAM_LAUNCH_BYTES;
+        if (!launch_grid(gpu, launch, elapsed_ns))
+            return false;
+    }
+    return true;
+}
+
+bool gpu_census(struct device *device, struct census *census)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    const struct block_report *blocks = gpu->mailbox->blocks;
+    struct census_job job = {gpu->mailbox->blocks, gpu->scratch, ++gpu->census_mark};
+    if (!launch_grid(gpu, (struct launch){kernel_census(), &job, .blocks = (int)census->blocks},
+                     NULL))
+        return false;
+    for (size_t i = 0; i < census->blocks; i++) {
+        census->sm[i] = blocks[i].sm;
+        census->saw_shared[i] = blocks[i].saw_shared;
+        census->saw_global[i] = blocks[i].saw_global;
+    }
+    return true;
+}

@@ -1,0 +1,128 @@
+/* What the host code, in C, and the kernels say to each other. Each kernel takes one job. */
+#ifndef L2CHASE_CUDA_JOBS_H
+#define L2CHASE_CUDA_JOBS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "l2chase/device.h"
+
+enum {
+    CHASE_THREADS = CHAIN_WIDTH, /* one shape for every chase: the block size moves L1's edge */
+    CHASE_UNROLL = 16,
+    GRID_THREADS = 1024, /* of the kernels that fill the GPU */
+    TIMER_TRIALS = 16,
+    TRAFFIC_COUNTERS = 32,
+    TRAFFIC_TURN_BYTES = 2048, /* what one warp loads or stores at a time */
+    CONSTANT_POOL_BYTES = 65536,
+};
+
+struct stamp {
+    uint64_t cycles, ns;
+};
+
+/* Written by every block that does work, into the host's memory. */
+struct block_report {
+    uint64_t start_ns, end_ns;
+    uint32_t longest_cycles; /* between two looks at the clock */
+    uint16_t sm;
+    uint8_t saw_shared, saw_global;
+};
+
+struct chase_report {
+    uint32_t ticket; /* the job's, if a block ran on the right SM */
+    uint64_t end_link, wide_end_sum;
+    struct stamp start, timed_start, timed_end;
+    uint32_t looks; /* at the clock */
+    uint32_t fence_cycles;
+    uint64_t traffic_turns;
+};
+
+/* In device memory. Members that different SMs hammer have a line each. */
+struct scratch {
+    uint64_t self[16]; /* self[0] points to itself */
+    uint32_t claim[32];
+    uint32_t stop[32];
+    uint64_t wide_end_sum[16];
+    uint32_t turns[TRAFFIC_COUNTERS][32];
+    uint32_t marks[2][DEVICE_MAX_SMS];
+    uint32_t trace[2 * TIMER_TRIALS + CHASE_MAX_TRACE]; /* the timer's trials come first */
+};
+
+/* The link to node n is origin + n * scale: an address, a byte offset or an index. */
+struct link_format {
+    uint64_t origin, scale;
+};
+
+struct chase_job {
+    struct block_report *block;
+    struct chase_report *report;
+    uint64_t *batch_cycles;
+    struct scratch *scratch;
+    uint32_t ticket, sm;
+    const char *base; /* the buffer */
+    uint64_t texture;
+    uint64_t zero; /* unknown to the compiler */
+    struct link_format links;
+    uint32_t nodes;
+    uint32_t wide_hops;
+    uint64_t warm_hops, batch_hops;
+    uint32_t batches, trace_hops, fence;
+    uint32_t first_node; /* of the one thread */
+    bool rehearses;      /* its warm-up walks scratch->self, to warm only the code */
+    bool counts_traffic;
+    uint32_t wide_nodes[CHASE_THREADS];
+};
+
+struct place_job {
+    struct block_report *blocks;
+    const uint32_t *order; /* `count` nodes, and CHAIN_WIDTH more */
+    uint32_t count, copies;
+    uint32_t words; /* of 8 bytes, to write of each node; 0 writes one of 4 bytes */
+    uint64_t stride_bytes, scale;
+    char *bases[PLACE_MAX_COPIES];
+    uint64_t origins[PLACE_MAX_COPIES];
+};
+
+struct stream_job {
+    struct block_report *blocks;
+    char *base;
+    uint64_t bytes, seed;
+    enum stream_order order;
+};
+
+struct traffic_job {
+    struct block_report *blocks;
+    struct scratch *scratch;
+    uint32_t ticket, idle_sm;
+    enum traffic_kind kind;
+    char *base;
+    uint64_t bytes;
+    uint64_t turn_cycles; /* a warp's pace */
+    uint64_t limit_ns;
+};
+
+struct census_job {
+    struct block_report *blocks;
+    struct scratch *scratch;
+    uint32_t mark; /* one more than the last census's */
+};
+
+/* The kernels, as the runtime's launch calls take them. */
+const void *kernel_chase_ca(void);
+const void *kernel_chase_cg(void);
+const void *kernel_chase_plain(void);
+const void *kernel_chase(enum mode mode);
+const void *kernel_chase_in(enum memory_kind kind); /* shared, cluster, constant or texture */
+const void *kernel_constant_pool(void);             /* the symbol that the constant chase reads */
+const void *kernel_stream(enum mode mode);
+const void *kernel_traffic(void);
+const void *kernel_place(void);
+const void *kernel_census(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,127 @@
+/* Opens a GPU, and undoes on closing all that was done to it. */
+#include "gpu.h"
+#include "l2chase/host.h"
+
+#include <stdlib.h>
+
+static bool gpu_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
+{
+    size_t granted = 0;
+    cudaError_t error = cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, bytes);
+    if (error == cudaErrorUnsupportedLimit) {
+        cudaGetLastError();
+        return failure(EXIT_DEVICE,
+                       "%s refuses to set L2 aside, as under MIG or MPS; plain "
+                       "sweeps still work",
+                       device->info.name);
+    }
+    ((struct gpu *)device)->set_aside_changed = true;
+    bool ok = gpu_check(error, "to set L2 aside") &&
+              gpu_check(cudaDeviceGetLimit(&granted, cudaLimitPersistingL2CacheSize),
+                        "to read the set-aside");
+    *granted_bytes = granted;
+    return ok;
+}
+
+static bool gpu_unpin(struct device *device)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    if (gpu->may_have_pinned && !device->info.no_persistence &&
+        !gpu_check(cudaCtxResetPersistingL2Cache(), "to release persisting lines"))
+        return false;
+    gpu->may_have_pinned = false;
+    return true;
+}
+
+/* Every call is tried, whatever became of the one before. */
+static void gpu_close(struct device *device)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    cudaDeviceSynchronize();
+    for (size_t i = 0; i < COUNT_OF(gpu->streams); i++)
+        if (gpu->streams[i])
+            gpu_check(cudaStreamDestroy(gpu->streams[i]), "to destroy a stream");
+    gpu_unpin(device);
+    if (gpu->set_aside_changed)
+        gpu_check(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, device->found_set_aside_bytes),
+                  "to restore the set-aside");
+    gpu_free_buffers(gpu);
+    if (gpu->scratch)
+        gpu_check(cudaFree(gpu->scratch), "to free memory");
+    if (gpu->mailbox)
+        gpu_check(cudaFreeHost(gpu->mailbox), "to free memory");
+    free(gpu);
+}
+
+static bool make_scratch(struct gpu *gpu)
+{
+    cudaStream_t stream = gpu_stream(gpu, 0);
+    return stream &&
+           gpu_check(
+               cudaHostAlloc((void **)&gpu->mailbox, sizeof *gpu->mailbox, cudaHostAllocMapped),
+               "to pin host memory") &&
+           gpu_check(cudaMalloc((void **)&gpu->scratch, sizeof *gpu->scratch),
+                     "to allocate memory") &&
+           gpu_check(cudaMemsetAsync(gpu->scratch, 0, sizeof *gpu->scratch, stream),
+                     "to clear memory") &&
+           gpu_check(cudaMemcpyAsync(gpu->scratch->self, (const void *)&gpu->scratch,
+                                     sizeof(uint64_t), cudaMemcpyHostToDevice, stream),
+                     "to write memory");
+}
+
+/* SM ids need not be contiguous, and only a kernel can tell them. */
+static bool find_sms(struct gpu *gpu)
+{
+    struct device *device = &gpu->device;
+    bool seen[DEVICE_MAX_SMS] = {false};
+    int count = 0;
+    for (int attempt = 0; attempt < 4 && count < device->info.sm_count; attempt++) {
+        struct census census = {.blocks = DEVICE_MAX_SMS};
+        if (!gpu_census(device, &census))
+            return false;
+        for (size_t block = 0; block < census.blocks; block++)
+            seen[census.sm[block] % DEVICE_MAX_SMS] = true;
+        count = 0;
+        for (int sm = 0; sm < DEVICE_MAX_SMS; sm++)
+            if (seen[sm])
+                device->sms[count++] = sm;
+    }
+    device->info.sm_count = count;
+    return true;
+}
+
+static bool start(struct gpu *gpu, int index)
+{
+    struct device_info *info = &gpu->device.info;
+    if (!gpu_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, info))
+        return false;
+    size_t set_aside = 0;
+    if (!info->no_persistence &&
+        !gpu_check(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize),
+                   "to read the set-aside"))
+        return false;
+    gpu->device.found_set_aside_bytes = set_aside;
+    gpu->clock_mhz = info->peak_mhz;
+    gpu->may_have_pinned = true; /* by a program that was killed */
+    gpu->census_mark = (uint32_t)chain_random((uint64_t)host_now_ns(), 0, UINT32_MAX);
+    gpu->max_shared_bytes = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
+    gpu->grid_blocks =
+        info->sm_count *
+        (gpu_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, index) / GRID_THREADS);
+    return fault_free() && make_scratch(gpu) && find_sms(gpu);
+}
+
+struct device *gpu_open(int index)
+{
+    static const struct device_ops ops = {gpu_room,   gpu_alloc,     gpu_place,
+                                          gpu_chase,  gpu_close,     gpu_stream_step,
+                                          gpu_census, gpu_set_aside, gpu_unpin};
+    struct gpu *gpu = alloc_array(1, sizeof *gpu);
+    if (!gpu)
+        return NULL;
+    gpu->device.ops = &ops;
+    if (start(gpu, index))
+        return &gpu->device;
+    gpu_close(&gpu->device);
+    return NULL;
+}

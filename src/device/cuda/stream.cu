@@ -1,0 +1,91 @@
+// The whole GPU loads or stores a region, once, with any operator.
+#include "clocks.cuh"
+#include "policy.cuh"
+
+namespace
+{
+constexpr uint64_t VECTOR_BYTES = 16;
+constexpr uint64_t SECTOR_BYTES = 32;
+constexpr int IN_FLIGHT = 4;
+
+__device__ __forceinline__ uint64_t random_below(uint64_t index, uint64_t seed, uint64_t bound)
+{
+    uint32_t bits = (uint32_t)index * 0x9e3779b1U + (uint32_t)seed;
+    bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
+    bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
+    return (bits ^ (bits >> 16)) * bound >> 32;
+}
+
+template <class Access> __device__ __forceinline__ void stream(const stream_job &job)
+{
+    watch watch;
+    const bool random = job.order == ORDER_RANDOM;
+    const bool same = job.order == ORDER_SAME;
+    const uint64_t unit_bytes = random ? SECTOR_BYTES : VECTOR_BYTES;
+    const uint64_t count = job.bytes / unit_bytes;
+    const uint64_t threads = same ? GRID_THREADS : gridDim.x * GRID_THREADS;
+    uint64_t sum = 0;
+    for (uint64_t first = threadIdx.x + (same ? 0 : blockIdx.x * GRID_THREADS); first < count;
+         first += IN_FLIGHT * threads) {
+        uint64_t values[IN_FLIGHT] = {};
+#pragma unroll
+        for (int i = 0; i < IN_FLIGHT; i++) {
+            uint64_t index = first + i * threads;
+            uint64_t unit = random ? random_below(index, job.seed, count) : index;
+            if (index < count)
+                values[i] = Access::at(job.base + unit * unit_bytes);
+        }
+        for (uint64_t value : values)
+            sum += value;
+        watch.look();
+    }
+    // The loads must be used, or they would be optimised away.
+    watch.longest |= __syncthreads_or(sum == 0x5bd1e9955bd1e995U);
+    watch.report_block(job.blocks);
+}
+} // namespace
+
+#define STREAM_KERNEL(symbol, capability)                                                          \
+    extern "C" __global__ void __launch_bounds__(GRID_THREADS) stream_##symbol(stream_job job)     \
+    {                                                                                              \
+        if constexpr (ARCH_HAS(capability))                                                        \
+            stream<symbol##_access>(job);                                                          \
+    }
+
+#define LOAD_KERNEL(symbol, name, qualifiers, POLICY, capability, traits)                          \
+    struct symbol##_access {                                                                       \
+        static __device__ uint64_t at(char *address)                                               \
+        {                                                                                          \
+            uint64_t low, high;                                                                    \
+            asm volatile("ld.global" qualifiers                                                    \
+                         ".v2.u64 {%0, %1}, [%2]" POLICY_OPERAND_##POLICY("%3") ";"                \
+                         : "=l"(low), "=l"(high)                                                   \
+                         : "l"(address), "l"(policy_##POLICY()));                                  \
+            return low ^ high;                                                                     \
+        }                                                                                          \
+    };                                                                                             \
+    STREAM_KERNEL(symbol, capability)
+
+#define STORE_KERNEL(symbol, name, qualifiers, POLICY, capability, traits)                         \
+    struct symbol##_access {                                                                       \
+        static __device__ uint64_t at(char *address)                                               \
+        {                                                                                          \
+            asm volatile("st.global" qualifiers ".v2.u64 [%0], {%0, %0}" POLICY_OPERAND_##POLICY(  \
+                             "%1") ";" ::"l"(address),                                             \
+                         "l"(policy_##POLICY())                                                    \
+                         : "memory");                                                              \
+            return 0;                                                                              \
+        }                                                                                          \
+    };                                                                                             \
+    STREAM_KERNEL(symbol, capability)
+
+LOADS(LOAD_KERNEL)
+STORES(STORE_KERNEL)
+
+const void *kernel_stream(enum mode mode)
+{
+#define ENTRY(symbol, ...) (const void *)stream_##symbol,
+#define NO_ENTRY(...) nullptr,
+    const void *kernels[] = {LOADS(ENTRY) OTHER_HOPS(NO_ENTRY) STORES(ENTRY)};
+    return kernels[mode];
+}

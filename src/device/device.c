@@ -1,0 +1,87 @@
+#include "l2chase/device.h"
+
+#include "l2chase/fault.h"
+#include "l2chase/memory.h"
+#include "l2chase/units.h"
+
+#define MODE_INFO(symbol, name, qualifiers, policy, capability, traits) {name, capability, traits},
+const struct mode_info mode_infos[MODE_COUNT] = {LOADS(MODE_INFO) OTHER_HOPS(MODE_INFO)
+                                                     STORES(MODE_INFO)};
+
+uint64_t device_room(struct device *device, struct memory memory)
+{
+    return fault_free() ? device->ops->room(device, memory) : 0;
+}
+
+struct buffer *device_alloc(struct device *device, struct memory memory, uint64_t bytes)
+{
+    uint64_t room_bytes = device_room(device, memory);
+    if (bytes <= room_bytes)
+        return device->ops->alloc(device, memory, bytes);
+    fault_record(EXIT_DEVICE, "%s of %s memory is needed, but %s has room for %s; ask for less",
+                 units_size((double)bytes).text, memory_name(memory).text, device->info.name,
+                 units_size((double)room_bytes).text);
+    return NULL;
+}
+
+bool device_place(struct device *device, const struct place_step *step)
+{
+    return fault_free() && device->ops->place(device, step);
+}
+
+bool device_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing)
+{
+    struct chase_timing unwanted;
+    timing = timing ? timing : &unwanted;
+    *timing = (struct chase_timing){0};
+    return fault_free() && device->ops->chase(device, step, timing);
+}
+
+bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns)
+{
+    double unwanted;
+    elapsed_ns = elapsed_ns ? elapsed_ns : &unwanted;
+    *elapsed_ns = 0;
+    return fault_free() && device->ops->stream(device, step, elapsed_ns);
+}
+
+bool device_census(struct device *device, struct census *census)
+{
+    return fault_free() && device->ops->census(device, census);
+}
+
+bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
+{
+    uint64_t unwanted;
+    granted_bytes = granted_bytes ? granted_bytes : &unwanted;
+    *granted_bytes = 0;
+    if (device->info.no_persistence)
+        return failure(EXIT_DEVICE, "%s has no L2 persistence: %s; plain sweeps still work",
+                       device->info.name, device->info.no_persistence);
+    return fault_free() && device->ops->set_aside(device, bytes, granted_bytes);
+}
+
+bool device_unpin(struct device *device)
+{
+    return fault_free() && device->ops->unpin(device);
+}
+
+void device_close(struct device *device)
+{
+    if (device)
+        device->ops->close(device);
+}
+
+uint64_t device_last_cache_bytes(const struct device_info *info)
+{
+    uint64_t largest = 0;
+    for (size_t i = 0; i < COUNT_OF(info->cache_bytes); i++)
+        largest = info->cache_bytes[i] > largest ? info->cache_bytes[i] : largest;
+    return largest;
+}
+
+uint64_t chase_step_hops(const struct chase_step *step)
+{
+    return step->wide_hops + step->warm_hops + step->batches * (step->batch_hops + 1) +
+           step->trace_hops;
+}

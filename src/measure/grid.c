@@ -1,0 +1,78 @@
+#include "l2chase/grid.h"
+
+#include "l2chase/chain.h"
+#include "l2chase/fault.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define EDGE_RATIO 1.03
+
+static bool add_size(struct grid *grid, uint64_t bytes, uint64_t stride_bytes)
+{
+    bytes -= bytes % stride_bytes;
+    size_t at = grid->count;
+    while (at > 0 && grid->bytes[at - 1] > bytes)
+        at--;
+    if (at > 0 && grid->bytes[at - 1] == bytes)
+        return true;
+    if (grid->count == GRID_MAX_SIZES)
+        return failure(EXIT_USAGE,
+                       "--ws and --steps give more than %d sizes; narrow the range or "
+                       "lower --steps",
+                       GRID_MAX_SIZES);
+    memmove(&grid->bytes[at + 1], &grid->bytes[at], (grid->count++ - at) * sizeof bytes);
+    grid->bytes[at] = bytes;
+    return true;
+}
+
+bool grid_add_range(struct grid *grid, struct size_range range, int steps, uint64_t stride_bytes)
+{
+    if (range.from / stride_bytes < 2)
+        return failure(EXIT_USAGE,
+                       "--ws %" PRIu64 " holds fewer than two nodes %" PRIu64 " bytes "
+                       "apart; ask for at least %" PRIu64 " bytes, or give a unit, as in 4M",
+                       range.from, stride_bytes, 2 * stride_bytes);
+    if (range.to / stride_bytes > CHAIN_MAX_NODES)
+        return failure(EXIT_USAGE,
+                       "--ws %" PRIu64 " needs more than %" PRIu64 " nodes; ask for "
+                       "less, or raise --stride",
+                       range.to, CHAIN_MAX_NODES);
+    for (int step = 0;; step++) {
+        double bytes = (double)range.from * exp2((double)step / steps);
+        if (bytes >= (double)range.to)
+            return add_size(grid, range.to, stride_bytes);
+        if (!add_size(grid, (uint64_t)bytes, stride_bytes))
+            return false;
+    }
+}
+
+static bool split_bracket(struct grid *grid, const struct curve *curve, double edge_bytes,
+                          uint64_t stride_bytes)
+{
+    size_t above = 0;
+    while (above < curve->count && curve->points[above].ws_bytes <= edge_bytes)
+        above++;
+    if (above == 0 || above == curve->count) /* also for an edge that is NAN */
+        return true;
+    double low = curve->points[above - 1].ws_bytes;
+    double high = curve->points[above].ws_bytes;
+    int parts = (int)ceil(log(high / low) / log(EDGE_RATIO));
+    for (int part = 1; part < parts; part++) {
+        uint64_t bytes = (uint64_t)(low * pow(high / low, (double)part / parts));
+        if ((double)bytes >= low + (double)stride_bytes && !add_size(grid, bytes, stride_bytes))
+            return false;
+    }
+    return true;
+}
+
+bool grid_add_edges(struct grid *grid, const struct curve *curve, const struct levels *levels,
+                    uint64_t stride_bytes)
+{
+    for (const struct level *level = levels->level; level < levels->level + levels->count; level++)
+        if (!split_bracket(grid, curve, level->fits_bytes, stride_bytes) ||
+            !split_bracket(grid, curve, level->halfway_bytes, stride_bytes))
+            return false;
+    return true;
+}

@@ -1,0 +1,181 @@
+#include "sample.h"
+
+#include "l2chase/fault.h"
+#include "l2chase/memory.h"
+
+#include <math.h>
+
+enum {
+    WARM_LAPS = 2,
+    WARM_CAPACITIES = 3, /* far beyond the last cache, this much of the chain stands for laps */
+    EXACT_LAPS = 3,
+    BATCHES = 32,
+    BATCH_HOPS = 256,
+    SMALL_HOPS = 1024, /* timed at one address of a small chain */
+    RUN_IN_HOPS = 32,
+};
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Whether what it finds in L2 depends on more than the last few capacities of traffic. */
+static bool depends_on_history(const struct point_spec *spec)
+{
+    return (mode_infos[spec->mode].traits & RANKS_L2) || spec->window.region.bytes ||
+           spec->evict_bytes;
+}
+
+/* Whether the chain is within `capacities` of a near cache that it passes through. */
+static bool is_near(const struct site *site, const struct point_spec *spec, uint64_t capacities)
+{
+    return (mode_infos[spec->mode].traits & FILLS_L1) &&
+           site_footprint_bytes(site) <= capacities * site->rig->device->info.near_cache_bytes;
+}
+
+static bool can_go_wide(const struct site *site, const struct point_spec *spec)
+{
+    return !spec->exact && chain_has_ahead_links(&site->chain) &&
+           !memory_infos[site->place.buffer->memory.kind].is_fixed;
+}
+
+static uint64_t hops_to_fill(const struct site *site, uint64_t cache_bytes)
+{
+    return cache_bytes / least(site->chain.stride_bytes, site->line_bytes);
+}
+
+static void note_clock(struct sample *sample, struct interval interval)
+{
+    sample->spent_ns += interval.ns;
+    if (interval.ns < 20e3) /* too few ticks of the timer to tell */
+        return;
+    double mhz = 1e3 * interval.cycles / interval.ns;
+    sample->slowest_mhz = fmin(sample->slowest_mhz, mhz);
+    sample->fastest_mhz = fmax(sample->fastest_mhz, mhz);
+}
+
+/* A trace is cut into the same batches as a mean, so that both have the same statistics. */
+static void note_trace(struct sample *sample, const struct chase_step *step, uint64_t batch_hops)
+{
+    for (size_t first = 0; first < step->trace_hops; first += batch_hops) {
+        size_t count = least(batch_hops, step->trace_hops - first);
+        double sum = 0;
+        for (size_t i = first; i < first + count; i++)
+            sum += step->trace_cycles[i];
+        sample->batch_means[sample->batches++] = sum / (double)count;
+    }
+}
+
+static bool time_launch(struct site *site, struct chase_step *step, struct sample *sample)
+{
+    uint64_t hops = step->batches * step->batch_hops;
+    if (sample->trace) {
+        hops = least(least(hops, CHASE_MAX_TRACE), sample->trace_room - sample->hops);
+        step->trace_hops = hops;
+        step->trace_cycles = sample->trace + sample->hops;
+        step->batches = 0;
+    }
+    struct chase_timing timing;
+    if (!device_chase(site->rig->device, step, &timing))
+        return false;
+    step->position += chase_step_hops(step);
+    for (size_t batch = 0; batch < step->batches; batch++)
+        sample->batch_means[sample->batches++] =
+            timing.batch_ticks[batch] / (double)step->batch_hops;
+    note_trace(sample, step, step->batch_hops);
+    note_clock(sample, timing.warm);
+    note_clock(sample, timing.timed);
+    sample->hops += hops;
+    sample->timed.cycles += timing.timed.cycles;
+    sample->timed.ns += timing.timed.ns;
+    sample->traffic_bytes += timing.traffic_bytes;
+    sample->timer_cycles = timing.timer_cycles;
+    return true;
+}
+
+static void plan_timing(const struct site *site, const struct point_spec *spec,
+                        struct chase_step *step)
+{
+    uint64_t nodes = site->chain.nodes;
+    if (!site_is_small(site)) {
+        step->batches = spec->exact ? EXACT_LAPS : BATCHES;
+        step->batch_hops = spec->exact ? nodes : BATCH_HOPS;
+        return;
+    }
+    /* Enough hops to make the timer's grain and cost negligible. */
+    bool near = is_near(site, spec, 2);
+    uint64_t fewest = site->rig->device->info.is_cpu ? 8 * SMALL_HOPS : near ? SMALL_HOPS : 64;
+    uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
+    step->batches = 1;
+    step->batch_hops = spec->exact || nodes <= SMALL_HOPS ? laps_hops
+                       : near ? least(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
+                              : (fewest > SMALL_HOPS ? fewest : SMALL_HOPS);
+}
+
+/* L1 does not outlive a launch, so the end of the warm-up is left in the step that is timed. */
+static bool warm_up(struct site *site, const struct point_spec *spec, struct chase_step *step)
+{
+    const struct device_info *info = &site->rig->device->info;
+    uint64_t hops = WARM_LAPS * site->chain.nodes;
+    if (spec->exact) {
+        step->warm_hops = hops;
+        return true;
+    }
+    if (!depends_on_history(spec))
+        hops = least(hops, hops_to_fill(site, WARM_CAPACITIES * (device_last_cache_bytes(info) +
+                                                                 info->near_cache_bytes)));
+    /* Wide laps leave L1 in a state that one thread never would, and that later laps do not mend.
+     * In a launch of their own they only spare the one thread its first lap from DRAM. */
+    bool wide = can_go_wide(site, spec) && !is_near(site, spec, 2);
+    if (!wide && can_go_wide(site, spec) && site->chain.nodes > CHAIN_WIDTH / 2)
+        site_walk(site, step, site->chain.nodes, true);
+    uint64_t last_hops = least(hops, site_launch_hops(wide));
+    site_walk(site, step, hops - last_hops, wide);
+    step->wide_hops = wide ? last_hops : 0;
+    step->warm_hops = !wide                    ? last_hops
+                      : is_near(site, spec, 4) ? hops_to_fill(site, info->near_cache_bytes)
+                                               : RUN_IN_HOPS;
+    return fault_free();
+}
+
+/* What a lap finds can depend on how far it has come, so the batches are spread over all of it. */
+static bool time_first_visits(struct site *site, const struct point_spec *spec,
+                              struct chase_step *step, struct sample *sample)
+{
+    uint64_t nodes = site->chain.nodes;
+    bool wide = can_go_wide(site, spec);
+    for (int lap = 0; lap < WARM_LAPS; lap++) {
+        site_walk(site, step, nodes, wide);
+        rig_evict(site->rig, spec->evict_bytes, spec->evict_mode);
+    }
+    uint64_t stretches =
+        spec->exact || nodes < SMALL_HOPS ? 1 : least(nodes / (2 * (uint64_t)BATCH_HOPS), BATCHES);
+    for (uint64_t stretch = 0; stretch < stretches && fault_free(); stretch++) {
+        step->batches = 1;
+        step->batch_hops = stretches == 1 ? nodes : BATCH_HOPS;
+        if (stretches > 1)
+            site_walk(site, step, nodes / stretches - BATCH_HOPS - 1, wide);
+        time_launch(site, step, sample);
+    }
+    return fault_free();
+}
+
+bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
+                 struct sample *sample)
+{
+    bool placed = false;
+    struct chase_step step = site_step(site, index, spec->mode, &placed);
+    step.carveout_pct = spec->carveout_pct;
+    step.traffic = spec->traffic;
+    step.lane.window = spec->window;
+    step.lane.window.region = (struct region){step.buffer, step.offset, spec->window.region.bytes};
+    sample->slowest_mhz = sample->fastest_mhz = NAN;
+    site->rig->device->disturbed = false;
+    if (!sample->is_flushed || placed || !site_is_small(site) || depends_on_history(spec))
+        rig_flush(site->rig);
+    if (spec->evict_bytes)
+        return time_first_visits(site, spec, &step, sample);
+    plan_timing(site, spec, &step);
+    return warm_up(site, spec, &step) && time_launch(site, &step, sample);
+}

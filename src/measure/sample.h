@@ -1,0 +1,26 @@
+/* One warm-up from the starting state, and the hops that are timed after it. */
+#ifndef L2CHASE_SAMPLE_H
+#define L2CHASE_SAMPLE_H
+
+#include "l2chase/point.h"
+
+struct sample {
+    /* In: whether L2 holds only what a flush and ordinary loads of other copies have left there. */
+    bool is_flushed;
+    float *trace; /* in: where single loads' times go, or NULL to time batches */
+    size_t trace_room;
+
+    double batch_means[CHASE_MAX_BATCHES];
+    size_t batches;
+    uint64_t hops;
+    struct interval timed;
+    double spent_ns;
+    double slowest_mhz, fastest_mhz;
+    double traffic_bytes, timer_cycles;
+};
+
+/* Afterwards the device says whether it was disturbed. */
+bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
+                 struct sample *sample);
+
+#endif
