@@ -1,0 +1,135 @@
+"""Builds a clone of the committed tree, installs it in three ways, removes it, and uses them.
+
+Slow, and made for Debian, so .ci/run runs it and `make test` does not.
+"""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+# The clone builds as it would for a newcomer, not with the settings of the run around it.
+OUTER_SETTINGS = {"BUILD", "CMAKE_ARGS", "MAKEFLAGS", "TOOLS"}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in OUTER_SETTINGS}
+C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread)\.so\.\d|ld-linux.*")
+INSTALLED_FILES = {
+    "bin/l2chase",
+    "share/bash-completion/completions/l2chase",
+    "share/doc/l2chase/README.md",
+    "share/doc/l2chase/docs/install.md",
+    "share/l2chase/slurm/l2chase.sbatch",
+    *(f"share/l2chase/plots/{script.name}" for script in ROOT.glob("plots/*.gp")),
+}
+USUAL_NAMES = {
+    "share/doc/l2chase/LICENSE",
+    "share/man/man1/l2chase.1",
+    "share/zsh/site-functions/_l2chase",
+}
+DEBIAN_NAMES = {
+    "share/doc/l2chase/copyright",
+    "share/man/man1/l2chase.1.gz",
+    "share/zsh/vendor-completions/_l2chase",
+}
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(
+        command, cwd=cwd, env=ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise AssertionError(f"{command} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def install_deb(package, root):
+    database = root / "var/lib/dpkg"
+    (database / "updates").mkdir(parents=True)
+    (database / "status").touch()
+    options = f"--root={root}", f"--log={root}/log", "--force-depends,not-root,bad-path"
+    run("dpkg", *options, "--install", package)
+    return root / "usr"
+
+
+def install_archive(package, root):
+    root.mkdir()
+    run("tar", "-xzf", package, "-C", root, "--strip-components=1")
+    return root
+
+
+def version_of(text):
+    return tuple(int(part) for part in text.split("."))
+
+
+class InstallTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        clone, prefix = cls.folder / "my clone", cls.folder / "my prefix"
+        run("git", "clone", "--quiet", ROOT.as_uri(), clone)
+        cls.first_run = run("make", "run", "ARGS=--ws 4K,16K", cwd=clone)
+        run("make", "install", "package", f"PREFIX={prefix}", cwd=clone)
+        (archive,), (deb,) = clone.glob("build/*.tar.gz"), clone.glob("build/*.deb")
+        cls.deb = shutil.copy(deb, cls.folder)
+        cls.prefixes = {
+            "clone": prefix,
+            "tar.gz": install_archive(archive, cls.folder / "archive"),
+            "deb": install_deb(deb, cls.folder / "debian"),
+        }
+        shutil.rmtree(clone)
+
+    def test_make_run_prints_only_the_result(self):
+        rows = csv.DictReader(self.first_run.splitlines())
+        self.assertEqual({row["ws_bytes"] for row in rows}, {"4096", "16384"})
+
+    def test_every_file_is_installed(self):
+        for way, prefix in self.prefixes.items():
+            with self.subTest(way):
+                files = (path for path in prefix.rglob("*") if path.is_file())
+                filled = {str(path.relative_to(prefix)) for path in files if path.stat().st_size}
+                expected = INSTALLED_FILES | (DEBIAN_NAMES if way == "deb" else USUAL_NAMES)
+                self.assertEqual(expected - filled, set())
+
+    def test_it_sweeps_and_plots(self):
+        for way, prefix in self.prefixes.items():
+            with self.subTest(way), tempfile.TemporaryDirectory() as work:
+                binary = prefix / "bin/l2chase"
+                run(binary, *"--device cpu --ws 4K:64K -o cpu.csv --plot a.svg".split(), cwd=work)
+                run(binary, "plot", "cpu.csv", "-o", "b.png", cwd=work)
+                rows = list(csv.DictReader(Path(work, "cpu.csv").read_text().splitlines()))
+                self.assertIn("65536", [row["ws_bytes"] for row in rows])
+                self.assertIn("16 KiB", Path(work, "a.svg").read_text())
+                self.assertEqual(Path(work, "b.png").read_bytes()[:4], b"\x89PNG")
+
+    def test_the_man_page_is_found(self):
+        for way, prefix in self.prefixes.items():
+            with self.subTest(way):
+                self.assertIn("--device", run("man", "-M", prefix / "share/man", "l2chase"))
+
+    def test_the_version_names_cuda_and_the_architectures(self):
+        text = run(self.prefixes["deb"] / "bin/l2chase", "--version")
+        self.assertIn(run("dpkg-deb", "--field", self.deb, "Version").strip(), text)
+        self.assertRegex(text, r"(?s)CUDA 1\d\.\d.*sm_80 sm_90.*compute_\d+")
+
+    def test_it_needs_only_the_c_library_and_has_no_rpath(self):
+        for way, prefix in self.prefixes.items():
+            with self.subTest(way):
+                dynamic = run("readelf", "--dynamic", prefix / "bin/l2chase")
+                needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+                self.assertIn("libc.so.6", needed)
+                self.assertEqual([name for name in needed if not C_LIBRARY.fullmatch(name)], [])
+                self.assertNotRegex(dynamic, "RPATH|RUNPATH")
+
+    def test_the_docs_and_the_deb_state_the_glibc_that_it_needs(self):
+        symbols = run("readelf", "--version-info", self.prefixes["deb"] / "bin/l2chase")
+        needed = max(re.findall(r"GLIBC_([\d.]+)", symbols), key=version_of)
+        self.assertIn(f"glibc {needed} or later", (ROOT / "docs/install.md").read_text())
+        self.assertEqual(run("dpkg-deb", "--field", self.deb, "Depends"), f"libc6 (>= {needed})\n")
+
+    def test_apt_accepts_the_deb(self):
+        self.assertIn("Inst l2chase", run("apt-get", "--simulate", "install", self.deb))

@@ -1,0 +1,80 @@
+"""Reads cuobjdump's listing, finds a kernel's timed loop, and says what is wrong with it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+UNROLL = 16
+MEMORY_READ = re.compile(r"(LDG|LDS|LDL|LDC|LD|ATOM[GS]?|TLD|TEX)\b")
+
+
+class Instruction(NamedTuple):
+    address: int
+    text: str
+
+    @property
+    def opcode(self) -> str:
+        """With its modifiers, and without a predicate."""
+        return next(word for word in self.text.split() if not word.startswith("@"))
+
+    @property
+    def registers(self) -> list[int]:
+        """Those of a thread, not uniform ones. In a load, the result and then the address."""
+        return [int(number) for number in re.findall(r"\bR(\d+)", self.text)]
+
+    @property
+    def is_hop(self) -> bool:
+        # A load from a fixed address, such as a kernel parameter's, names one register only.
+        return bool(MEMORY_READ.match(self.opcode)) and len(self.registers) > 1
+
+
+def parse_instructions(listing: str) -> list[Instruction]:
+    lines = re.findall(r"/\*([0-9a-f]{4,})\*/\s+(.*?)\s*;", listing)
+    return [Instruction(int(address, 16), text) for address, text in lines]
+
+
+def parse_kernels(listing: str) -> dict[str, list[Instruction]]:
+    sections = listing.split("Function : ")[1:]
+    return {section.split()[0]: parse_instructions(section) for section in sections}
+
+
+def timed_loops(kernel: list[Instruction]) -> list[list[Instruction]]:
+    """The innermost loops that hold at least UNROLL hops."""
+    loops = []
+    last_loop_end = -1
+    for end in kernel:
+        branch = re.search(r"\bBRA\b.*0x([0-9a-f]+)$", end.text)
+        if branch and (start := int(branch[1], 16)) < end.address:
+            if start > last_loop_end:
+                loops.append([each for each in kernel if start <= each.address <= end.address])
+            last_loop_end = end.address
+    return [loop for loop in loops if sum(each.is_hop for each in loop) >= UNROLL]
+
+
+def link_faults(hop: Instruction, between: list[Instruction], following: Instruction) -> list[str]:
+    """Any use of a result makes the thread wait for it, so its cost is added to the hop's."""
+    result = hop.registers[0]
+    link = {result, result + 1} if ".64" in hop.opcode else {result}
+    faults = [f"`{each.text}` lies between hops" for each in between if link & set(each.registers)]
+    if following.registers[1] != result:
+        faults.append(f"`{following.text}` does not follow from `{hop.text}`")
+    return faults
+
+
+def chain_faults(loop: list[Instruction]) -> list[list[str]]:
+    """The faults of each hop. The last one leads, round the loop, to the first."""
+    twice = loop + loop
+    hops = [index for index, each in enumerate(twice) if each.is_hop]
+    return [
+        link_faults(twice[this], twice[this + 1 : following], twice[following])
+        for this, following in zip(hops, hops[1:])
+        if this < len(loop)
+    ]
+
+
+def opcode_faults(loop: list[Instruction], opcode: str) -> list[str]:
+    hops = [each for each in loop if each.is_hop]
+    faults = [f"{len(hops)} hops, not {UNROLL}"] if len(hops) != UNROLL else []
+    wrong = [hop for hop in hops if not re.fullmatch(opcode, hop.text.split()[0])]
+    return faults + [f"`{hop.text}` is not {opcode}" for hop in wrong]

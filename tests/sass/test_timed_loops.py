@@ -1,0 +1,131 @@
+"""The machine code of every chase kernel in the binary, for every architecture built."""
+
+import os
+import re
+import shutil
+import subprocess
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+from disassembly import chain_faults, opcode_faults, parse_kernels, timed_loops
+
+# What each kernel's hops must be. Before sm_80, a load with no scope is listed with .SYS, and
+# the scope of L1 is called CTA.
+OPCODES = {
+    "chase_ca": r"LDG\.E\.64\.STRONG\.(SM|CTA)",
+    "chase_cg": r"LDG\.E\.64\.STRONG\.GPU",
+    "chase_plain": r"LDG\.E\.64(\.SYS)?",
+    "chase_cs": r"LDG\.E\.EF\.64(\.SYS)?",
+    "chase_lu": r"LDG\.E\.LU\.64(\.SYS)?",
+    "chase_cv": r"LDG\.E\.64\.STRONG\.SYS",
+    "chase_nc": r"LDG\.E\.64\.CONSTANT(\.SYS)?",
+    "chase_no_allocate": r"LDG\.E\.NA\.64(\.SYS)?",
+    "chase_evict_first": r"LDG\.E\.64",
+    "chase_evict_last": r"LDG\.E\.64",
+    "chase_atomic": r"ATOMG\.E\.ADD\.64\.STRONG\.GPU",
+    "chase_shared": r"LDS(\.U)?(\.64)?",
+    "chase_cluster": r"LD\.E(\.64)?",
+    "chase_constant": r"LDC",
+    "chase_texture": r"TLD(\.SCR)?(\.B)?\.LZ",
+    "chase_index_ca": r"LDG\.E\.STRONG\.(SM|CTA)",
+    "chase_index_cg": r"LDG\.E\.STRONG\.GPU",
+}
+FIRST_ARCHITECTURE = {"chase_evict_first": 80, "chase_evict_last": 80, "chase_cluster": 90}
+WITH_ARITHMETIC = {"chase_index_ca", "chase_index_cg"}
+# An L2 policy is in the load's descriptor, not its opcode. ptxas either writes the descriptor's
+# upper word whole, or shifts it together from the policy and the fraction.
+POLICIES = {
+    "chase_evict_first": r"UMOV UR\d+, 0x12(f00000|0)$",
+    "chase_evict_last": r"UMOV UR\d+, 0x14(f00000|0)$",
+}
+
+# The toolkit's own tools come first: those of CUDA 13 cannot read sm_70.
+TOOL_PATH = f"{os.environ['L2CHASE_TOOLKIT_PATH']}:{os.environ['PATH']}"
+
+
+def cuobjdump(*options):
+    command = ["cuobjdump", *options, os.environ["L2CHASE"]]
+    done = subprocess.run(command, env={"PATH": TOOL_PATH}, capture_output=True, text=True)
+    if done.returncode:
+        raise AssertionError(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def disassemble(architecture):
+    return parse_kernels(cuobjdump("-sass", "-arch", architecture, "-fun", ",".join(OPCODES)))
+
+
+def built(kind):
+    return set(re.findall(r"sm_\w+", cuobjdump(f"--list-{kind}")))
+
+
+def has_feature(architecture, kernel):
+    return int(re.search(r"\d+", architecture)[0]) >= FIRST_ARCHITECTURE.get(kernel, 0)
+
+
+class TimedLoopTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        if not all(shutil.which(tool, path=TOOL_PATH) for tool in ("cuobjdump", "nvdisasm")):
+            raise unittest.SkipTest("needs cuobjdump and nvdisasm")
+        architectures = sorted(built("elf"))
+        with ThreadPoolExecutor() as pool:
+            cls.code = dict(zip(architectures, pool.map(disassemble, architectures)))
+
+    def check_loops(self, kernels, check):
+        """Calls check(kernel, loop) wherever an architecture has one of the kernels."""
+        self.assertTrue(self.code, "the binary holds no machine code")
+        for architecture, code in self.code.items():
+            for kernel in sorted(name for name in kernels if has_feature(architecture, name)):
+                with self.subTest(f"{kernel} on {architecture}"):
+                    loops = timed_loops(code[kernel])
+                    self.assertEqual(len(loops), 1, "there must be one unrolled loop")
+                    check(kernel, loops[0])
+
+    def test_the_binary_holds_the_architectures_that_it_names(self):
+        named = set(re.findall(r"(?:sm|compute)_\w+", os.environ["L2CHASE_ARCHITECTURES"]))
+        if not named:
+            self.skipTest("the architectures were chosen by a keyword")
+        ptx = {name.replace("sm", "compute") for name in built("ptx")}
+        self.assertEqual(built("elf") | ptx, named)
+
+    def test_every_chase_kernel_is_checked(self):
+        kernels = set(re.findall(r"Function (chase_\w+):", cuobjdump("--dump-resource-usage")))
+        self.assertEqual(kernels, set(OPCODES))
+
+    def test_every_hop_is_the_right_instruction(self):
+        self.check_loops(
+            OPCODES, lambda kernel, loop: self.assertEqual(opcode_faults(loop, OPCODES[kernel]), [])
+        )
+
+    def test_each_result_is_the_next_address(self):
+        self.check_loops(
+            OPCODES.keys() - WITH_ARITHMETIC,
+            lambda _, loop: self.assertEqual([each for each in chain_faults(loop) if each], []),
+        )
+
+    def test_only_the_l2_policy_kernels_build_their_policy(self):
+        for architecture, code in self.code.items():
+            for kernel in ("chase_plain", *POLICIES):
+                for owner, policy in POLICIES.items():
+                    found = any(re.match(policy, each.text) for each in code[kernel])
+                    expected = kernel == owner and has_feature(architecture, kernel)
+                    self.assertEqual(found, expected, f"{policy} in {kernel} on {architecture}")
+
+    def test_a_kernel_is_empty_where_its_feature_is_missing(self):
+        for architecture, code in self.code.items():
+            for kernel in FIRST_ARCHITECTURE:
+                has_hops = any(each.is_hop for each in code[kernel])
+                self.assertEqual(has_hops, has_feature(architecture, kernel), architecture)
+
+    def test_control_the_arithmetic_of_an_index_is_found_in_every_hop(self):
+        self.check_loops(WITH_ARITHMETIC, lambda _, loop: self.assertNotIn([], chain_faults(loop)))
+
+    def test_control_one_dlcm_build_does_not_pass_for_another(self):
+        builds = {"chase_ca", "chase_cg", "chase_plain"}
+
+        def check(kernel, loop):
+            passes_as = {build for build in builds if not opcode_faults(loop, OPCODES[build])}
+            self.assertEqual(passes_as, {kernel})
+
+        self.check_loops(builds, check)
