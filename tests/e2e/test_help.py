@@ -97,6 +97,8 @@ class Completion:
             "--format j": "--format json",
             "sweep --format=j": "sweep --format=json",
             "--mode ca,evict-f": "--mode ca,evict-first",
+            "--memory tex --forma": "--memory tex --format",
+            "--memory tex": "--memory texture",
             "--ws tw": "--ws tw",
             "-o tw": r"-o two\ words.csv",
             "levels tw": r"levels two\ words.csv",

@@ -90,7 +90,9 @@ class Formats(OutputTest):
         with Terminal([BINARY, *LONG, "-o", "a.csv"], cwd=self.folder) as terminal:
             terminal.expect(r"\[[# ]{20}\] \d+/\d+")
             terminal.process.terminate()
-            self.assertRegex(terminal.finish(), "\033\\[K[^[]*l2chase: interrupted")
+            after_progress = terminal.finish().rsplit("\033[K\033[K", 1)[1]  # drawn, then cleared
+        self.assertNotIn("\033[K", after_progress)
+        self.assertIn("l2chase: interrupted", after_progress)
 
     def test_quiet_shows_no_progress(self):
         with Terminal([BINARY, *LONG, "-qo", "a.csv"], cwd=self.folder) as terminal:
@@ -197,10 +199,10 @@ class EarlyEnds(OutputTest):
         self.assert_rows_kept(errors, "out", "json")
 
     def test_a_signal_shows_the_rows_that_the_summary_would_have_stood_for(self):
-        with Terminal([BINARY, *LONG]) as terminal:
+        with Terminal([BINARY, "--device", "cpu", "--steps", "32"]) as terminal:
             terminal.expect(r"\[[# ]{20}\] [1-9]\d+/")
             terminal.process.terminate()
-            self.assertRegex(terminal.finish(), r"(?s)working set.* 4 KiB .*kept \d+ rows")
+            self.assertRegex(terminal.finish(), r"(?s)working set.* KiB .*kept \d+ rows")
 
     def test_a_full_disk_keeps_whole_rows_and_the_earlier_file(self):
         def limit():

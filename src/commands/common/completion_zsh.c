@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Text inside single quotes, in a place where zsh gives brackets and colons a meaning. */
-static void put_description(FILE *stream, const char *text)
+static void put_escaped(FILE *stream, const char *text)
 {
     for (; *text; text++) {
         if (strchr("[]:\\$`", *text))
@@ -18,12 +18,13 @@ static void put_description(FILE *stream, const char *text)
 static void put_value(FILE *stream, const struct cli_option *option)
 {
     fputc(':', stream);
-    put_description(stream, option->value_name ? option->value_name : "VALUE");
-    if (option->choice)
-        fprintf(stream, option->type == CLI_CHOICES ? ":_sequence compadd - %s" : ":(%s)",
-                cli_join_choices(option->choice, " ").text);
-    else
+    put_escaped(stream, option->value_name ? option->value_name : "VALUE");
+    if (!option->choice) {
         fputs(option->type == CLI_PATH ? ":_files" : ": ", stream);
+        return;
+    }
+    fputs(option->type == CLI_CHOICES ? ":_sequence compadd - " : ":compadd - ", stream);
+    put_escaped(stream, cli_join_choices(option->choice, " ").text);
 }
 
 static void put_option(FILE *stream, const struct cli_option *option)
@@ -33,7 +34,7 @@ static void put_option(FILE *stream, const struct cli_option *option)
     if (option->letter)
         fprintf(stream, "{-%c%s,", option->letter, has_value ? "+" : "");
     fprintf(stream, "--%s%s%s'[", option->name, has_value ? "=" : "", option->letter ? "}" : "");
-    put_description(stream, option->help);
+    put_escaped(stream, option->help);
     fputc(']', stream);
     if (has_value)
         put_value(stream, option);
@@ -59,7 +60,7 @@ static void put_command_list(FILE *stream)
     fputs("    local -a names=(\n", stream);
     for (size_t i = 0; command_at(i); i++) {
         fprintf(stream, "        '%s:", command_at(i)->name);
-        put_description(stream, command_at(i)->summary);
+        put_escaped(stream, command_at(i)->summary);
         fputs("'\n", stream);
     }
     fputs("        'help:show the help of a command'\n    )\n", stream);
