@@ -35,4 +35,4 @@ if (is_svg) { set xtics offset 0, 0.4; set ytics offset 0.4, 0 }
 set bars 0
 set style textbox opaque noborder margins 0.5, 0.5
 set style fill solid noborder
-heading = join(subject, count(devices) == 1 ? shorten(item(devices, 1), 50) : "")
+heading = joined(subject, count(devices) == 1 ? shorten(item(devices, 1), 50) : "")

@@ -35,7 +35,7 @@ count(list) = strlen(list) < 2 ? 0 : 1 + count(rest(list))
 item(list, i) = i > 1 ? item(rest(list), i - 1) : list[2:strstrt(list[2:*], ",")]
 place(list, s) = count(list[1:strstrt(list, ",".s.",")]) + 1
 longest(list) = strlen(list) < 2 ? 0 : most(strlen(item(list, 1)), longest(rest(list)))
-join(a, b) = a eq "" ? b : b eq "" ? a : a." · ".b
+joined(a, b) = a eq "" ? b : b eq "" ? a : a." · ".b
 shorten(s, n) = strlen(s) > n ? s[1:n / 2 - 1]."…".s[strlen(s) - n / 2 + 1:*] : s
 # The label of a tick is a format, so a % in it must be doubled.
 literal(s) = strstrt(s, "%") ? s[1:strstrt(s, "%")]."%".literal(s[strstrt(s, "%") + 1:*]) : s
@@ -54,7 +54,7 @@ number(name) = is(name, "") ? NaN : real(text(name))
 # The present row. l2chase adds the column `run`, which says only what tells the runs apart.
 row = 0
 run(row) = holds(header, "run") ? text("run") \
-    : is("kind", "compare") ? text("run_id") : join(join(text("device"), text("memory")), text("run_id"))
+    : is("kind", "compare") ? text("run_id") : joined(joined(text("device"), text("memory")), text("run_id"))
 usable(row) = !is("status", "disturbed")
 flagged(row) = is("status", "noisy") || is("status", "drifted")
 noisy = "noisy or drifted"
@@ -70,8 +70,10 @@ stats data using (runs = add(runs, run(row)), devices = add(devices, text("devic
 if (unit eq "") { unit = with_cycles ? "cycles" : "ns" }
 latency_label = "Latency (".unit.")"
 run_count = count(runs)
-of_run(r) = run_count == 1 || run(row) eq item(runs, r)
-run_name(r) = run_count == 1 ? "" : shorten(item(runs, r), 80)
+array run_key[run_count]
+do for [r = 1:run_count] { run_key[r] = item(runs, r) }
+of_run(r) = run_count == 1 || run(row) eq run_key[r]
+run_name(r) = run_count == 1 ? "" : shorten(run_key[r], 80)
 
 # The colours of Okabe and Ito, which stay distinct with every common colour blindness.
 array colours[7] = [0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0xE69F00, 0x56B4E9, 0x000000]

@@ -10,12 +10,13 @@ quantity(s, i) = i > |quantities| ? s : word(quantities[i], 1) eq s ? word(quant
 measure(row) = text("mode")." ".text("level")." ".text("quantity")
 measure_name(s) = s[1:strlen(s) - strlen(word(s, words(s)))].quantity(word(s, words(s)), 1)
 difference(row) = number("difference_pct")
+reach(row) = least(either(number("margin_pct"), 0), 20)
 
 measures = empty
 low = high = last = NaN
 stats data using (measures = add(measures, measure(row)), last = most(last, number("recording")), \
-    low = least(least(low, difference(row)), -number("limit_pct")), \
-    high = most(most(high, difference(row)), number("limit_pct")), 0) nooutput
+    low = least(least(low, difference(row) - reach(row)), -number("limit_pct")), \
+    high = most(most(high, difference(row) + reach(row)), number("limit_pct")), 0) nooutput
 if (!known(low)) { print "no level could be compared"; exit status 5 }
 
 # A fleet has tens of thousands of rows, so they are read once, into arrays.

@@ -10,8 +10,8 @@ ratio(row) = number("hit_ratio")
 is_step(row) = is("case", "staircase") && known(kept(row))
 is_line(row) = is("case", "map") && known(kept(row))
 is_case(row) = !is("case", "staircase") && !is("case", "map")
-band(row) = join(run_count > 1 ? run(row) : "", "ratio ".figure(ratio(row)))
-question(row) = text("topic").": ".text("question")." — ".join(text("verdict"), run_count > 1 ? run(row) : "")
+band(row) = joined(run_count > 1 ? run(row) : "", "ratio ".figure(ratio(row)))
+question(row) = text("topic").": ".text("question")." — ".joined(text("verdict"), run_count > 1 ? run(row) : "")
 
 # Each question gets a line for its heading, and then one for each of its cases.
 stats data using (0) nooutput

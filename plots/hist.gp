@@ -8,7 +8,7 @@ load folder."common.gp"
 size(row) = number("ws_bytes")
 share(row) = 100 * number("share")
 half_bin(row) = in_unit(number("bin_cycles"), NaN) / 2
-of_panel(p) = join(run(row), text("mode")) eq item(panels, p)
+of_panel(p) = joined(run(row), text("mode")) eq item(panels, p)
 panels = sizes = empty
 array panel_run[64]
 array size_at[512]
@@ -17,7 +17,7 @@ size_count = 0
 rank(bytes) = 1 + (size_count ? sum [k = 1:size_count] (size_at[k] < bytes) : 0)
 note_size(s) = holds(sizes, s) ? 0 \
     : (sizes = add(sizes, s), size_count = size_count + 1, size_at[size_count] = real(s))
-stats data using (usable(row) ? (note_panel(join(run(row), text("mode"))), note_size(text("ws_bytes"))) : 0) nooutput
+stats data using (usable(row) ? (note_panel(joined(run(row), text("mode"))), note_size(text("ws_bytes"))) : 0) nooutput
 if (size_count == 0) { print "every row is disturbed"; exit status 5 }
 panel_name(p) = shorten(holds(header, "run") ? item(runs, panel_run[p]) : item(panels, p), 80)
 

@@ -5,7 +5,7 @@ data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("levels.gp")]
 load folder."common.gp"
 
-bar(row) = join(run_count > 1 ? run(row) : "", text("mode"))
+bar(row) = joined(run_count > 1 ? run(row) : "", text("mode"))
 bars = levels = empty
 high = size_low = size_high = NaN
 stats data using (bars = add(bars, bar(row)), levels = add(levels, text("level")), \

@@ -14,7 +14,7 @@ if (count(levels) == 0) { print "no row has a latency in ".unit; exit status 5 }
 bandwidth(row) = number("bandwidth_gb_s")
 y(l) = when(is("level", item(levels, l)), latency(row))
 of(r, t) = of_run(r) && is("traffic", item(traffics, t))
-name(r, t) = join(run_name(r), item(traffics, t))
+name(r, t) = joined(run_name(r), item(traffics, t))
 tint(r, t) = colour(run_count > 1 ? r : t)
 do for [r = 1:run_count] for [t = 1:count(traffics)] { legend = add(legend, name(r, t)) }
 legend = legend.notes[2:*]

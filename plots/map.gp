@@ -15,7 +15,7 @@ if (!known(low)) { print "no row has a latency in ".unit; exit status 5 }
 
 # Colour shows the partition, or the run where there are several. The shape always shows the partition.
 style(s) = item(sides, s) eq "partition unknown" ? 7 : item(sides, s)[11:*] + 1
-name(r, s) = join(run_name(r), item(sides, s))
+name(r, s) = joined(run_name(r), item(sides, s))
 of(r, s) = of_run(r) && side(row) eq item(sides, s)
 do for [r = 1:run_count] for [s = 1:count(sides)] {
     stats data using (legend = add_if(of(r, s), legend, name(r, s)), 0) nooutput

@@ -12,7 +12,7 @@ is_short(row) = is_window(row) && number("window_bytes") < longest_window
 by_kernel(row) = is("reuse", "random")
 cost(row) = by_kernel(row) ? when(usable(row), number("kernel_us")) : latency(row)
 margin(row) = interval(cost(row), by_kernel(row) ? "kernel_ci95_pct" : "ci95_pct")
-panel_of(row) = join(run_count > 1 ? run(row) : "", text("reuse")." reuse")
+panel_of(row) = joined(run_count > 1 ? run(row) : "", text("reuse")." reuse")
 
 panels = asides = empty
 size_low = size_high = longest_window = NaN

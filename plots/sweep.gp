@@ -7,14 +7,15 @@ folder = ARG0[1:strlen(ARG0) - strlen("sweep.gp")]
 load folder."common.gp"
 
 size(row) = number("ws_bytes")
-line(row) = join(run_count > 1 ? run(row) : "", text("mode"))
-lines = modes = notes = named_runs = empty
+line(row) = joined(run_count > 1 ? run(row) : "", text("mode"))
+lines = modes = memories = notes = named_runs = empty
 size_low = size_high = low = high = gain = cost = later = NaN
+array line_key[256]
 array line_run[256]
 array line_mode[256]
 note_line(s) = holds(lines, s) ? 0 : (lines = add(lines, s), modes = add(modes, text("mode")), \
-    line_run[count(lines)] = place(runs, run(row)), line_mode[count(lines)] = place(modes, text("mode")))
-stats data using (note_line(line(row)), \
+    line_key[count(lines)] = s, line_run[count(lines)] = place(runs, run(row)), line_mode[count(lines)] = place(modes, text("mode")))
+stats data using (note_line(line(row)), memories = add(memories, text("memory")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), \
     low = least(low, latency(row)), high = most(high, latency(row)), \
     gain = least(gain, number("plot_difference_pct")), cost = most(cost, number("plot_difference_pct")), \
@@ -25,11 +26,11 @@ stats data using (note_line(line(row)), \
 if (!known(low)) { print "no row has a latency in ".unit; exit status 5 }
 if (count(modes) != 2) { cost = NaN }
 
-line_name(i) = count(modes) > 1 ? join(run_name(line_run[i]), item(modes, line_mode[i])) \
+line_name(i) = count(modes) > 1 ? joined(run_name(line_run[i]), item(modes, line_mode[i])) \
     : run_name(line_run[i])
 line_colour(i) = colour(run_count > 1 ? line_run[i] : line_mode[i])
 line_mark(i) = mark(line_mode[i] + (line_run[i] - 1) / 7 * count(modes))
-of_line(i) = line(row) eq item(lines, i)
+of_line(i) = line(row) eq line_key[i]
 do for [i = 1:count(lines)] { legend = add_if(line_name(i) ne "", legend, line_name(i)) }
 legend = legend.notes[2:*]
 
@@ -38,7 +39,8 @@ strips = run_count > 1 ? count(named_runs) : 0
 strips_height = strips > 0 ? 20 + 40 * strips : 0
 difference_height = known(cost) ? 140 : 0
 level_latency(row) = in_unit(number("plot_cycles"), number("plot_ns"))
-subject = "Load latency against working-set size"
+sole(list) = count(list) == 1 ? shorten(item(list, 1), 12) : ""
+subject = joined("Latency against working-set size", joined(sole(memories) eq "device" ? "" : sole(memories), sole(modes)))
 height = 430 + difference_height + strips_height
 load canvas
 
@@ -57,10 +59,9 @@ if (high / low > 40) {
 } else {
     set yrange [bottom = 0:high * 1.12]
 }
-plot for [i = 1:count(lines)] data using (size(row)):(when(of_line(i), latency(row))) \
-        :(interval(latency(row), "ci95_pct")) with yerrorbars pointtype 0 \
-        linecolor rgb line_colour(i) notitle, \
-    for [i = 1:count(lines)] data using (size(row)):(when(of_line(i), latency(row))) smooth unique \
+plot data using (size(row)):(latency(row)):(interval(latency(row), "ci95_pct")) \
+        with yerrorbars pointtype 0 linecolor rgb grey, \
+    for [i = 1:count(lines)] data using (size(row)):(of_line(i) ? latency(row) : NaN) smooth unique \
         with linespoints linewidth 1.6 dashtype dash(line_mode[i]) pointtype line_mark(i) \
         pointsize dot * (size_low == size_high ? 2 : 1) * (line_mode[i] == 1 ? 0.5 : 0.28) \
         linecolor rgb line_colour(i) title line_name(i), \
@@ -68,9 +69,9 @@ plot for [i = 1:count(lines)] data using (size(row)):(when(of_line(i), latency(r
         with points pointtype 6 pointsize dot linecolor rgb grey title listed(noisy), \
     data using (size(row)):(only(!usable(row), bottom)) \
         with points pointtype 2 pointsize dot linecolor rgb ink title listed(disturbed), \
-    data using (size(row)):(only(strips == 0, level_latency(row))) \
-        :(text("plot_level")." ".figure(level_latency(row))) with labels right offset screen -across(3), 1 - down(15) \
-        textcolor rgb ink notitle
+    data using (size(row)):(only(strips == 0 && !is("plot_level", ""), most(level_latency(row), latency(row)))) \
+        :(text("plot_level")." ".figure(level_latency(row))) with labels right offset screen -across(7), 1 - down(15) \
+        textcolor rgb ink
 
 if (known(cost)) {
     gap_below = 52

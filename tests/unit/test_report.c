@@ -147,7 +147,7 @@ static void a_new_report_leaves_nothing_of_the_earlier_one(void **state)
     assert_true(record(".", 0, EXIT_DEVICE));
     assert_string_equal(scratch_names(),
                         "memories.csv memories.json notes.md report.txt sweep.csv sweep.json ");
-    assert_holds(page_of("."), "Skipped: no map here.");
+    assert_holds(page_of("."), "Skipped map: no map here.");
 }
 
 static void a_failed_run_leaves_the_earlier_report(void **state)

@@ -1,7 +1,6 @@
 /* Runs the command behind one section of a report. */
 #include "report_steps.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_WORDS = 32 };
@@ -46,6 +45,19 @@ static bool run_command(const struct report *report, const struct command *comma
     return fault_free() && ran;
 }
 
+/* One run of a command. */
+struct step {
+    const struct report *report;
+    const struct report_plan *plan;
+    const char *memory; /* may be NULL */
+    struct result *section;
+};
+
+static const char *step_name(const struct step *step)
+{
+    return step->memory ? step->memory : step->plan->name;
+}
+
 static bool goes_on(void *context, const struct result *result)
 {
     (void)context, (void)result;
@@ -54,94 +66,108 @@ static bool goes_on(void *context, const struct result *result)
 
 static void pass_warning(void *context, const char *text)
 {
-    result_warn(context, "%s", text);
+    const struct step *step = context;
+    result_warn(step->report->result, "%s: %s", step_name(step), text);
 }
 
 static void pass_progress(void *context, const char *what, size_t done, size_t total)
 {
-    result_progress(context, what, done, total);
+    const struct step *step = context;
+    char words[128];
+    snprintf(words, sizeof words, "%s: %s", step_name(step), what);
+    result_progress(step->report->result, words, done, total);
 }
 
 /* A sweep draws its curve and its tables in characters. The page has the plot for the one, and
- * shows the findings behind the others. */
-static void replace_drawings(struct result *sweep)
+ * shows the findings behind the others. Every command names the device, but once is enough. */
+static bool suits_page(const struct step *step, const struct result *result,
+                       struct result_part *part)
 {
-    for (struct result_part **next = &sweep->parts; *next;) {
-        struct result_part *part = *next;
-        if (part->type == PART_FINDING && strcmp(part->text, "levels") == 0)
-            part->shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes";
-        if (part->type == PART_FINDING && strcmp(part->text, "verdict") == 0)
-            part->shown = "mode,base_mode,level,difference_cycles,difference_pct,ci95_pct,verdict";
-        if (part->type != PART_VERBATIM) {
+    const char *device = result->rows.row_count ? table_text(&result->rows, 0, "device") : "";
+    if (part->type == PART_HEADING && *device && strstr(part->text, device))
+        return step->plan == step->report->plans;
+    if (strcmp(result->kind, "sweep") != 0)
+        return true;
+    if (part->type == PART_FINDING && strcmp(part->text, "levels") == 0)
+        part->shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes";
+    if (part->type == PART_FINDING && strcmp(part->text, "verdict") == 0)
+        part->shown = "mode,base_mode,level,difference_cycles,difference_pct,ci95_pct,verdict";
+    return part->type != PART_VERBATIM;
+}
+
+static void take_over(const struct step *step, struct result *result)
+{
+    struct table *rows = &step->section->rows;
+    for (size_t row = 0; row < result->rows.row_count && table_add_row(rows); row++)
+        table_put_row(rows, &result->rows, row);
+    if (step->memory)
+        result_heading(step->section, "%s memory", step->memory);
+    struct result_part **end = &step->section->parts, **next = &result->parts;
+    while (*end)
+        end = &(*end)->next;
+    for (struct result_part *part; (part = *next);) {
+        if (!suits_page(step, result, part)) {
             next = &part->next;
             continue;
         }
         *next = part->next;
-        free(part->text);
-        free(part);
+        part->next = NULL;
+        *end = part;
+        end = &part->next;
     }
-}
-
-static void take_over(struct result *all, struct result *part)
-{
-    if (strcmp(part->kind, "sweep") == 0)
-        replace_drawings(part);
-    for (size_t row = 0; row < part->rows.row_count && table_add_row(&all->rows); row++)
-        table_put_row(&all->rows, &part->rows, row);
-    struct result_part **end = &all->parts;
-    while (*end)
-        end = &(*end)->next;
-    *end = part->parts;
-    part->parts = NULL;
+    if (result->status != EXIT_DONE)
+        step->report->result->status = result->status;
 }
 
 /* The first section has shown that the device and the options are sound, so a later refusal is
  * about that section alone. */
-static bool skip(const struct report *report, const struct report_plan *plan, const char *memory,
-                 struct result *section)
+static bool skip(const struct step *step)
 {
     int status = fault_status();
-    if (plan == report->plans ||
+    if (step->plan == step->report->plans ||
         (status != EXIT_DEVICE && status != EXIT_USAGE && status != EXIT_UNTRUSTED))
         return false;
-    char *reason = strdup(fault_text());
+    char reason[1024];
+    snprintf(reason, sizeof reason, "Skipped %s: %.900s.", step_name(step), fault_text());
     fault_clear();
-    if (!reason)
-        return failure(EXIT_FAILED, "out of host memory for the summary; free some");
-    result_say(section, "Skipped%s%s: %s.", memory ? " " : "", memory ? memory : "", reason);
-    result_say(report->result, "Skipped %s: %s.", memory ? memory : plan->name, reason);
+    result_say(step->section, "%s", reason);
+    result_say(step->report->result, "%s", reason);
     if (status == EXIT_UNTRUSTED)
-        report->result->status = status;
-    free(reason);
+        step->report->result->status = status;
     return fault_free();
 }
 
-static bool measure_once(const struct report *report, const struct report_plan *plan,
-                         const char *memory, struct result *section)
+static bool measure_once(struct step *step)
 {
-    struct result part;
-    result_init(&part, plan->command->name);
-    memcpy(part.run_id, section->run_id, sizeof part.run_id);
-    part.listener = (struct result_listener){goes_on, pass_warning, pass_progress, report->result};
-    if (memory)
-        result_heading(&part, "--memory %s", memory);
-    bool ran = run_command(report, plan->command, memory, &part);
+    if (!step->plan->command->run) /* goes with zz_pending.c */
+        return failure(EXIT_DEVICE, "this build lacks it") || skip(step);
+    struct result result;
+    result_init(&result, step->plan->command->name);
+    memcpy(result.run_id, step->section->run_id, sizeof result.run_id);
+    result.listener = (struct result_listener){goes_on, pass_warning, pass_progress, step};
+    bool ran = run_command(step->report, step->plan->command, step->memory, &result);
     if (ran)
-        take_over(section, &part);
-    if (ran && part.status != EXIT_DONE)
-        report->result->status = part.status;
-    result_free(&part);
-    return ran ? fault_status() == EXIT_DONE : skip(report, plan, memory, section);
+        take_over(step, &result);
+    result_free(&result);
+    return ran ? fault_status() == EXIT_DONE : skip(step);
 }
 
-bool report_measure(const struct report *report, const struct report_plan *plan,
-                    struct page_section *section, const char *run_id)
+/* A CPU's one memory is `host`, which the first sweep has measured. */
+static bool is_measured(const struct page *page, const char *memory)
 {
-    section->result.kind = plan->command->name;
-    snprintf(section->result.run_id, sizeof section->result.run_id, "%s", run_id);
-    bool ok = plan->memories || measure_once(report, plan, NULL, &section->result);
-    for (const char *const *memory = plan->memories; ok && memory && *memory; memory++)
-        ok = measure_once(report, plan, *memory, &section->result);
+    const struct table *first = &page->section[1].result.rows;
+    return first->row_count > 0 && strcmp(table_text(first, 0, "memory"), memory) == 0;
+}
+
+bool report_measure(const struct report *report, size_t index, struct page *page)
+{
+    struct page_section *section = &page->section[index + 1];
+    struct step step = {report, &report->plans[index], NULL, &section->result};
+    section->result.kind = step.plan->command->name;
+    memcpy(section->result.run_id, page->run_id, sizeof page->run_id);
+    bool ok = step.plan->memories || measure_once(&step);
+    for (size_t i = 0; ok && step.plan->memories && (step.memory = step.plan->memories[i]); i++)
+        ok = is_measured(page, step.memory) || measure_once(&step);
     section->has_rows = section->result.rows.row_count > 0;
     return ok;
 }

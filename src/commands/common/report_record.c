@@ -128,8 +128,7 @@ static bool measure_all(struct recording *recording)
     struct page *page = &recording->page;
     memcpy(page->run_id, report->result->run_id, sizeof page->run_id);
     for (size_t i = 0; i < report->plan_count; i++)
-        if (!report_measure(report, &report->plans[i], &page->section[i + 1], page->run_id) ||
-            !save(recording, &page->section[i + 1]))
+        if (!report_measure(report, i, page) || !save(recording, &page->section[i + 1]))
             return false;
     return true;
 }

@@ -31,9 +31,8 @@ bool report_record(const struct report *report, const char *folder);
 /* Writes the plots and index.html from the other files of the folder. */
 bool report_draw(const struct report *report, const char *folder);
 
-/* Fills the section. False, with the fault, only if the report cannot go on. */
-bool report_measure(const struct report *report, const struct report_plan *plan,
-                    struct page_section *section, const char *run_id);
+/* Fills the section of one plan. False, with the fault, only if the report cannot go on. */
+bool report_measure(const struct report *report, size_t index, struct page *page);
 /* Gives the page its title and its table of levels, from the sweeps that it has so far. */
 bool report_add_hierarchy(struct page *page);
 
