@@ -34,5 +34,7 @@ const char *curves_setup_column(size_t index);
 
 /* Adds the findings `levels` and `verdict` to the result, with their summary. */
 bool reading_add(struct result *result, const struct table *rows, const struct curves *curves);
+/* Warns of the rows of a recording that were left out, and of the noisy ones that were kept. */
+void reading_warn(struct result *result, const struct curves *curves);
 
 #endif

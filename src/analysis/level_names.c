@@ -20,7 +20,10 @@ static const double SMALLEST_DRAM_BYTES = 16 * MIB;
 static const double LARGEST_CACHE_BYTES = 500 * MIB;
 
 /* Two partitions hold twice what one does; the rest allows for a coarse grid. */
-static const double MIXED_REACH = 3.5;
+static const double MIXED_LEAST = 1.55;
+static const double MIXED_MOST = 4;
+/* Each cache is at least twice the one before, and so has a plateau at least this long. */
+static const double SHORTEST_CACHE = 1.6;
 /* What lies behind a cache is this much slower. Translation adds less to DRAM. */
 static const double CACHE_GAIN = 1.45;
 
@@ -155,11 +158,12 @@ static bool is_mixed(const struct naming *naming, const struct level *level)
     if (naming->cache < 2) /* the range starts past the first partition */
         return start > l2_bytes / 2 && start < l2_bytes && !is_last(naming, level) &&
                !has_slower_behind(naming, level);
-    if (naming->cache > 2 || before->kind != LEVEL_CACHE)
+    double reach = end / held_bytes(naming, before->last);
+    if (naming->cache > 2 || before->kind != LEVEL_CACHE || reach < MIXED_LEAST)
         return false;
     if (!isnan(l2_bytes))
         return start < 0.9 * l2_bytes && end > l2_bytes / 2 && end < 1.25 * l2_bytes;
-    return !is_last(naming, level) && end <= MIXED_REACH * held_bytes(naming, before->last);
+    return !is_last(naming, level) && reach <= MIXED_MOST;
 }
 
 static bool is_gpu_l2(const struct naming *naming, const struct level *level)
@@ -256,12 +260,19 @@ static bool is_inner_step(const struct naming *naming, const struct level *level
            level_latency(level) < 2.2 * level_latency(level - 1);
 }
 
+/* A pause on the way up. Were it counted, every cache after it would get the wrong number. */
+static bool is_ledge(const struct naming *naming, const struct level *level)
+{
+    return level_before(naming, level) && !is_last(naming, level) && !is_mixed(naming, level) &&
+           held_bytes(naming, level->last) < SHORTEST_CACHE * held_bytes(naming, level->first);
+}
+
 void level_names_give(const struct curve *curve, bool is_cpu, double slowest, struct levels *levels)
 {
     struct naming naming = {curve, levels, is_cpu, slowest, 0};
     for (size_t i = 0; i < levels->count;) {
         struct level *level = &levels->level[i];
-        if (is_inner_step(&naming, level)) {
+        if (is_inner_step(&naming, level) || is_ledge(&naming, level)) {
             memmove(level, level + 1, (--levels->count - i) * sizeof *level);
             continue;
         }

@@ -8,7 +8,7 @@
 bool level_names_is_cpu(const struct curve *curve, double fastest);
 
 /* Fills name, kind and reported_bytes from each level's latency and points. `slowest` is the
- * latency at the end of the range. A step inside one cache of a CPU is taken out of the list. */
+ * latency at the end of the range. Plateaus that are no level are taken out of the list. */
 void level_names_give(const struct curve *curve, bool is_cpu, double slowest,
                       struct levels *levels);
 

@@ -73,10 +73,20 @@ static bool has_slope_between(const struct search *search, struct plateau weaker
     return false;
 }
 
-static bool stands_apart(const struct search *search, struct plateau candidate)
+/* The fit is also flat where it evens out an outlier on a slope, so the points must bear it out. */
+static bool is_borne_out(const struct search *search, double height)
 {
     const struct profile_step *step = search->profile.step;
-    struct span span = span_near(&search->profile, candidate.height, search->rules.band / 2);
+    struct span span = span_near(&search->profile, height, search->rules.band / 2);
+    while (span.first < span.last && fabs(step[span.first].measured - height) > search->rules.band)
+        span.first++;
+    while (span.first < span.last && fabs(step[span.last].measured - height) > search->rules.band)
+        span.last--;
+    return step[span.last].doublings - step[span.first].doublings >= MIN_SPAN;
+}
+
+static bool stands_apart(const struct search *search, struct plateau candidate)
+{
     double below = NAN;
     double above = NAN;
     for (const struct plateau *at = search->plateau; at < search->plateau + search->count; at++) {
@@ -85,8 +95,7 @@ static bool stands_apart(const struct search *search, struct plateau candidate)
         else
             above = fmin(above, at->height);
     }
-    return step[span.last].doublings - step[span.first].doublings >= MIN_SPAN &&
-           (isnan(below) || has_slope_between(search, candidate, below)) &&
+    return (isnan(below) || has_slope_between(search, candidate, below)) &&
            (isnan(above) || has_slope_between(search, candidate, above));
 }
 
@@ -131,7 +140,7 @@ static bool find_plateaus(struct search *search)
         if (candidates[i].dwell < search->rules.min_dwell)
             break;
         candidates[i].height = centre_of(search, candidates[i].height);
-        if (stands_apart(search, candidates[i]))
+        if (stands_apart(search, candidates[i]) && is_borne_out(search, candidates[i].height))
             search->plateau[search->count++] = candidates[i];
     }
     free(candidates);
@@ -218,10 +227,11 @@ static void place_edge(const struct search *search, struct level *level, const s
 static bool read_profile(struct search *search, struct levels *levels)
 {
     const struct profile *profile = &search->profile;
-    bool is_cpu = level_names_is_cpu(search->curve, exp(profile->step[1].fitted));
+    /* One low outlier can pull down the fit of the first two steps. */
+    bool is_cpu = level_names_is_cpu(search->curve, exp(profile->step[2].fitted));
     search->rules = is_cpu ? CPU_RULES : GPU_RULES;
-    search->rules.band = fmax(search->rules.band, 4 * profile->noise);
-    search->rules.min_rise = fmax(search->rules.min_rise, fmin(1.5 * search->rules.band, M_LN2));
+    search->rules.band = fmax(search->rules.band, 3.5 * profile->noise);
+    search->rules.min_rise = fmax(search->rules.min_rise, fmin(1.1 * search->rules.band, M_LN2));
     search->values = alloc_array(profile->count, sizeof *search->values);
     if (!search->values || !find_plateaus(search))
         return false;

@@ -54,6 +54,7 @@ static void judge_curves(struct result *result, const struct curves *curves)
         disturbed += curves->curve[i].disturbed_rows;
         without_levels += curves->curve[i].levels.count == 0;
     }
+    reading_warn(result, curves);
     if (without_levels > 0)
         result_warn(result, "no plateau in %zu of %zu curves; %s", without_levels, curves->count,
                     "levels need four sizes or more, over a range such as --ws 4K:256M");

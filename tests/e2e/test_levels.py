@@ -80,7 +80,7 @@ class LevelsTest(ProgramTest):
         lines = self.summary(self.record(l2_bytes=50 * MIB)).splitlines()
         self.assertLessEqual(len(lines), 11)
         self.assertLessEqual(max(map(len, lines)), 80)
-        self.assertRegex(lines[3], r"^L2 +283\.0 +141\.5 .* 26 MiB +50 MiB +283\.0 +\+0\.0 ")
+        self.assertRegex(lines[3], r"^L2 +283\.0 +141\.5 .* 25\.9 MiB +50 MiB +283\.0 +\+0\.0 ")
         self.assertIn("L2-mixed is no cache", lines[-2])
 
     def test_two_columns_from_a_pipe_are_enough(self):

@@ -60,6 +60,10 @@ static void reads_the_same_rows_however_they_were_saved(void **state)
         "\"Runs\n# of 2026, 12, 1\n\nws_bytes,mode,latency_ns\n1024,ca,16.25\n# "
         "a,\"b\n1050000,cg,1234.5\n",
         "# ws_bytes,mode,latency_ns\n1024,ca,16.25\n1050000,cg,1234.5\n",
+        "# ws_bytes,mode,latency_ns\n1024,ca,16.25\n# "
+        "latency_ns,mode,ws_bytes\n1234.5,cg,1050000\n",
+        "kind,sweep\nby,me\nws_bytes,mode,latency_ns\n1024,ca,16.25\n#7,ca,1\n# "
+        "ws_bytes,latency_ns\n1050000,cg,1234.5\n",
         "```\nws_bytes,mode,latency_ns\n1024,ca,16.25\n1050000,cg,1234.5\n```",
         "ws_bytes,mode,latency_ns\n1024,ca,16.25\nSecond "
         "run\n\xef\xbb\xbfmode;latency_ns;ws_bytes\ncg;1234,5;1050000\n",
@@ -97,6 +101,7 @@ static void names_the_line_and_the_cause(void **state)
         {HEAD "1,283\n2,", "line 3: the last row looks truncated"},
         {"ws_bytes,latency_ns,device\n1,2,Synthetic\n2,2,Synth", "line 3: the last row looks"},
         {HEAD "1,\"2\n3,4\n", "line 2: a quote is never closed"},
+        {HEAD "1,2" HEAD "3,4\n", "line 2: 3 fields under a header of 2"},
         {HEAD "1,16,25\n", "line 2: 3 fields under a header of 2"},
         {"ws_bytes,latency_ns,note\r\n1,2,\"a\r\nb\"\r\n1,x,\r\n", "line 4: latency_ns is \"x\""},
         {HEAD "4M,2\n", "line 2: ws_bytes is \"4M\", not a number"},

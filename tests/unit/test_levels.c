@@ -178,6 +178,27 @@ static void invents_no_level_from_a_slow_approach(void **state)
     assert_in_range(wrong, 0, SEEDS / 50);
 }
 
+static void invents_no_level_from_one_outlier_on_a_coarse_grid(void **state)
+{
+    (void)state;
+    unsigned wrong = 0;
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        start(seed);
+        const char *names = make_gpu(false);
+        sweep(between(2, 4));
+        for (size_t i = 0; i < model.curve.count; i++) {
+            struct curve_point kept = model.points[i];
+            model.points[i].latency_cycles *= between(0.3, 3);
+            struct levels levels;
+            wrong += strcmp(model_curve_names(&model, &levels), names) != 0;
+            model.points[i] = kept;
+        }
+    }
+    /* Of some 20,000 curves: an outlier that lands level with its neighbour looks like a plateau.
+     */
+    assert_in_range(wrong, 0, 20);
+}
+
 static void finds_no_level_on_a_slope_or_in_three_sizes(void **state)
 {
     (void)state;
@@ -261,6 +282,7 @@ int main(void)
         cmocka_unit_test(finds_the_levels_of_a_noisy_cpu),
         cmocka_unit_test(invents_no_level_from_wobble),
         cmocka_unit_test(invents_no_level_from_a_slow_approach),
+        cmocka_unit_test(invents_no_level_from_one_outlier_on_a_coarse_grid),
         cmocka_unit_test(finds_no_level_on_a_slope_or_in_three_sizes),
         cmocka_unit_test(points_added_at_edges_sharpen_them_and_move_no_level),
         cmocka_unit_test(places_no_edge_in_a_wide_gap),

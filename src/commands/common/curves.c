@@ -254,7 +254,7 @@ bool curves_from_rows(const struct table *rows, struct curves *curves)
 
 void curves_free(struct curves *curves)
 {
-    for (size_t i = 0; i < curves->count; i++)
+    for (size_t i = 0; curves->curve && i < curves->count; i++)
         free(curves->curve[i].curve.points);
     free(curves->curve);
     *curves = (struct curves){0};

@@ -142,29 +142,27 @@ static void explain_levels(struct result *result, const struct curves *curves)
                    "Capacities need a random chain with one node per line, and no --evict.");
 }
 
-static void warn_of_rows(struct result *result, const struct curves *curves)
+void reading_warn(struct result *result, const struct curves *curves)
 {
     size_t disturbed = 0;
-    size_t noisy = 0;
     size_t incomplete = 0;
+    size_t noisy = 0;
     size_t total = 0;
-    bool is_read = curves->count > curves->setup_count;
-    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
-         read++) {
+    for (size_t i = 0; i < curves->count; i++) {
+        const struct read_curve *read = &curves->curve[i];
         disturbed += read->disturbed_rows;
-        noisy += read->noisy_rows;
         incomplete += read->incomplete_rows;
+        noisy += read->noisy_rows;
         total += read->curve.count + read->disturbed_rows + read->incomplete_rows;
-        is_read |= read->levels.count > 0;
     }
-    if (disturbed > 0 && (is_read || strcmp(result->kind, "sweep") != 0))
+    if (disturbed > 0)
         result_warn(result,
                     "left out as disturbed: %zu of %zu rows; measure again on an idle device",
                     disturbed, total);
     if (incomplete > 0)
         result_warn(result, "left out for an empty latency cell: %zu of %zu rows", incomplete,
                     total);
-    if (noisy > 0 && is_read)
+    if (noisy > 0)
         result_warn(result, "kept, though noisy or drifted: %zu of %zu rows", noisy, total);
 }
 
@@ -179,6 +177,5 @@ bool reading_add(struct result *result, const struct table *rows, const struct c
     bool is_done = add_setups(result, rows, curves, sorted);
     free(sorted);
     explain_levels(result, curves);
-    warn_of_rows(result, curves);
     return is_done && fault_status() == EXIT_DONE;
 }

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,15 +23,29 @@ static size_t kept_fields(const struct fields *fields)
     return fields->used < CSV_MAX_COLUMNS ? fields->used : CSV_MAX_COLUMNS;
 }
 
+static size_t count_numbers(const struct fields *fields)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < kept_fields(fields); i++) {
+        struct number number;
+        count += number_read(fields->text[i], &number) && !isnan(number.value);
+    }
+    return count;
+}
+
+/* "kind,sweep" is a title, and a row that has run into the next file's header is no header. */
 static bool is_header(const struct fields *fields)
 {
+    bool is_marked = false;
+    size_t weight = 0;
     for (size_t i = 0; fields->used > 1 && i < kept_fields(fields); i++) {
         char name[COLUMN_NAME_BYTES];
         column_name(fields->text[i], name);
-        if (column_marks_header(name))
-            return true;
+        enum content content = column_content(name);
+        is_marked |= column_marks_header(name);
+        weight += content >= CONTENT_SIGNED ? 2 : content != CONTENT_OTHER;
     }
-    return false;
+    return is_marked && weight >= 2 && count_numbers(fields) == 0;
 }
 
 /* The separator with which the line is a header, whose fields are then split; else 0. */
@@ -48,11 +63,7 @@ static void note_stray_row(struct reader *reader)
 {
     for (const char *separator = separators; *separator; separator++) {
         lines_split(&reader->lines, *separator, &reader->fields);
-        size_t count = 0;
-        for (size_t i = 0; i < kept_fields(&reader->fields); i++)
-            count +=
-                *reader->fields.text[i] && number_read(reader->fields.text[i], reader->numbers);
-        if (count >= 2) {
+        if (count_numbers(&reader->fields) >= 2) {
             reader->stray_line = reader->lines.number;
             reader->stray_width = reader->fields.used;
         }
@@ -93,17 +104,16 @@ static bool read_below_header(struct reader *reader)
     struct section *section = &reader->section;
     struct fields *fields = &reader->fields;
     lines_split(&reader->lines, section->separator, fields);
-    bool fits = section_fits(section, fields, reader->numbers);
-    if (fields->used == 0 || (*fields->text[0] == '#' && (!fits || fields->used == 1)) ||
-        is_title(reader))
+    if (fields->used == 0 || is_title(reader))
         return true;
-    if (fits)
+    bool is_comment = *fields->text[0] == '#';
+    if (section_fits(section, fields, reader->numbers) && !(is_comment && fields->used == 1))
         return section_add_row(section, fields, reader->numbers);
     char separator = split_header(reader);
-    if (separator)
+    if (separator && (!is_comment || section->is_commented))
         return section_begin(section, fields, separator);
     lines_split(&reader->lines, section->separator, fields);
-    return section_refuse(section, fields);
+    return is_comment || section_refuse(section, fields);
 }
 
 static bool read_lines(struct reader *reader)

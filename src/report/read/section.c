@@ -43,6 +43,7 @@ bool section_begin(struct section *section, const struct fields *header, char se
     if (!section_end(section))
         return false;
     section->separator = separator;
+    section->is_commented = *header->text[0] == '#';
     section->header_line = section->lines->number;
     section->first_row = section->table->row_count;
     section->width = section->needed = section->marks_seen = 0;
@@ -118,7 +119,7 @@ static bool check_ending(struct section *section, const struct fields *fields,
     if (is_first || section->lines->is_ended || fields->count > section->needed)
         return true;
     const char *above = table_text_at(section->table, row - 1, section->slot[last].column);
-    if (!is_number && strncmp(above, text, detail) != 0)
+    if (!is_number && strstr(above, text) != above)
         return true;
     return FAIL_HERE(section, "the last row looks truncated, with %s \"%.40s\"; %s",
                      section_name_of(section, section->slot[last]), text,

@@ -21,7 +21,8 @@ struct doubt {
 struct section {
     struct table *table;
     const struct lines *lines;
-    char separator; /* 0 before the first header */
+    char separator;    /* 0 before the first header */
+    bool is_commented; /* the header starts with #, as NumPy writes it */
     size_t header_line, first_row;
 
     struct slot slot[CSV_MAX_COLUMNS];
