@@ -36,16 +36,11 @@ list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/no_cuda\\.c|device
 add_library(core STATIC ${core_sources} embedded_plots.c)
 target_link_libraries(core PUBLIC m)
 
-file(GLOB no_cuda_source CONFIGURE_DEPENDS src/device/no_cuda.c)
-if(no_cuda_source)
-  add_library(no_cuda OBJECT src/device/no_cuda.c)
-else()
-  add_library(no_cuda INTERFACE)
-endif()
+add_library(no_cuda OBJECT src/device/no_cuda.c)
 
 add_executable(l2chase src/main.c)
 target_link_libraries(l2chase PRIVATE core)
-if(CMAKE_CUDA_COMPILER AND TARGET cuda_host)
+if(CMAKE_CUDA_COMPILER)
   link_cuda_back_end(l2chase)
 else()
   target_link_libraries(l2chase PRIVATE no_cuda)

@@ -94,8 +94,8 @@ endif()
 add_compile_definitions(L2CHASE_CUDA_VERSION="${cuda_version}"
                         L2CHASE_CUDA_ARCHITECTURES="${cuda_architectures}")
 
-file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
-if(cuda_headers AND cuda_host_sources)
+if(cuda_headers)
+  file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
   add_library(cuda_host OBJECT EXCLUDE_FROM_ALL ${cuda_host_sources})
   target_include_directories(cuda_host PUBLIC src/device/cuda)
   target_include_directories(cuda_host SYSTEM PUBLIC ${cuda_headers})
