@@ -61,7 +61,7 @@ mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
 srun --ntasks="${#nodes[@]}" --ntasks-per-node=1 --kill-on-bad-exit=0 --wait=0 --no-kill \
     --time="${L2CHASE_MINUTES:-5}" \
     bash -c "$(declare -f measure_node)"'; measure_node "$@"' l2chase "$results/nodes" \
-    "$program" --device "${L2CHASE_DEVICE:-all}" "$@"
+    "$program" --device "${L2CHASE_DEVICE:-all}" --quiet "$@"
 
 files=() silent=() partial=()
 for node in "${nodes[@]}"; do

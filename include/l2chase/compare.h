@@ -15,6 +15,7 @@ enum remark {
     REMARK_CLOCK,        /* the changed clock accounts for it */
     REMARK_NO_PLATEAU,   /* only one side has this level; the same sizes were compared */
     REMARK_NOT_MEASURED, /* no point at this level's sizes */
+    REMARK_BUSY_HOST,
     REMARK_LONE_POINT,
     REMARK_UNCERTAIN, /* the margin reaches across the tolerance */
     REMARK_SPLIT,     /* the fleet disagrees, and has no majority that could settle it */
@@ -33,6 +34,7 @@ struct check {
 struct subject_curve {
     struct curve curve;
     struct levels levels;
+    size_t noisy_count;
 };
 
 /* One run on one device with one set of settings. */

@@ -67,7 +67,8 @@ static struct yardstick fleet_yardstick(const struct comparison *comparison)
     yardstick.scatter =
         scatter_find(comparison->values, known, comparison->tolerance_pct, comparison->scratch);
     double centre = yardstick.scatter.centre;
-    yardstick.estimate = (struct estimate){centre, centre - half_width, centre + half_width, 0};
+    yardstick.estimate =
+        (struct estimate){centre, centre - half_width, centre + half_width, .remark = REMARK_NONE};
     yardstick.is_lone = known == 1;
     return yardstick;
 }

@@ -12,7 +12,7 @@ struct stretch {
 
 static struct estimate unknown(enum remark remark)
 {
-    return (struct estimate){NAN, NAN, NAN, remark};
+    return (struct estimate){NAN, NAN, NAN, .remark = remark};
 }
 
 const struct level *estimate_find_level(const struct levels *levels, const char *name)
@@ -59,18 +59,16 @@ static double stated_share(struct stretch part, double *scratch)
     return stats_median(scratch, part.count);
 }
 
-static struct estimate median_latency(struct stretch part, enum quantity unit, bool is_cpu,
-                                      double *scratch)
+static struct estimate median_latency(struct stretch part, enum quantity unit, double *scratch)
 {
     for (size_t i = 0; i < part.count; i++)
         scratch[i] = latency_in(&part.points[i], unit);
     double value = stats_median(scratch, part.count);
     double stated = value * stated_share(part, scratch);
     double of_one_point = fmax(1.96 * noise_deviation(part, unit, scratch), stated);
-    /* A CPU's noise comes from neighbours that stay for a whole run, so it does not average out.
-     * A median scatters 1.25 times as much as a mean. */
-    double half_width = is_cpu ? of_one_point : 1.25 * of_one_point / sqrt((double)part.count);
-    return (struct estimate){value, value - half_width, value + half_width, REMARK_NONE};
+    /* A median scatters 1.25 times as much as a mean. */
+    double half_width = 1.25 * of_one_point / sqrt((double)part.count);
+    return (struct estimate){value, value - half_width, value + half_width, .remark = REMARK_NONE};
 }
 
 /* Plateaus rise a little with size, so recordings of different ranges meet on shared sizes. */
@@ -93,7 +91,7 @@ static struct estimate latency_of_level(const struct curve *curve, const struct 
     struct stretch part = comparable_points(curve, level, span);
     if (part.count == 0)
         return unknown(REMARK_NOT_MEASURED);
-    struct estimate latency = median_latency(part, unit, curve->is_cpu, scratch);
+    struct estimate latency = median_latency(part, unit, scratch);
     if (part.points[0].ws_bytes == part.points[part.count - 1].ws_bytes)
         latency.remark = REMARK_LONE_POINT;
     else if (!level)
@@ -135,7 +133,7 @@ static struct estimate level_capacity(const struct subject_curve *read, const st
     }
     double edge = level->halfway_bytes;
     return (struct estimate){edge, fmin(edge, curve->points[below].ws_bytes),
-                             fmax(edge, curve->points[above].ws_bytes), REMARK_NONE};
+                             fmax(edge, curve->points[above].ws_bytes), .remark = REMARK_NONE};
 }
 
 struct estimate estimate_level(const struct subject_curve *curve, const struct level_span *span,
@@ -144,9 +142,11 @@ struct estimate estimate_level(const struct subject_curve *curve, const struct l
     if (!curve)
         return unknown(REMARK_NONE);
     const struct level *level = estimate_find_level(&curve->levels, span->name);
-    return quantity == QUANTITY_CAPACITY
-               ? level_capacity(curve, level, span)
-               : latency_of_level(&curve->curve, level, span, quantity, scratch);
+    struct estimate found = quantity == QUANTITY_CAPACITY
+                                ? level_capacity(curve, level, span)
+                                : latency_of_level(&curve->curve, level, span, quantity, scratch);
+    found.is_busy_host = curve->curve.is_cpu && 4 * curve->noisy_count > curve->curve.count;
+    return found;
 }
 
 /* Cycles over nanoseconds, so that files without a clock_mhz column have a clock too. */
@@ -161,5 +161,5 @@ struct estimate estimate_clock_mhz(const struct subject *subject, double *scratc
         }
     }
     double mhz = stats_median(scratch, count);
-    return (struct estimate){mhz, mhz, mhz, REMARK_NONE};
+    return (struct estimate){mhz, mhz, mhz, .remark = REMARK_NONE};
 }

@@ -7,6 +7,7 @@
 struct estimate {
     double value, low, high; /* NAN when the recording does not tell */
     enum remark remark;
+    bool is_busy_host;
 };
 
 /* A level as the recordings under comparison have it. */

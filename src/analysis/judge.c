@@ -6,6 +6,11 @@
 /* On a coarser grid than this, an edge that cannot be told apart is not thereby the same. */
 static const double most_grid_allowance_pct = 10;
 
+/* A CPU shares its core, caches and clock with other work, which can stay for a whole run. These
+ * are the factors by which that moves a level on a busy host. */
+static const double busy_latency_factor = 1.5;
+static const double busy_capacity_factor = 2.5;
+
 static double width_pct(struct estimate estimate)
 {
     return 100 * (estimate.high - estimate.low) / estimate.value;
@@ -39,16 +44,27 @@ static enum remark doubt_within_limit(const struct check *check, const struct sc
 {
     if (check->quantity == QUANTITY_CAPACITY) /* the size grid makes camps of its own */
         return REMARK_NONE;
-    if (check->margin_pct > check->limit_pct)
+    if (check->margin_pct > check->limit_pct && check->value != check->reference)
         return REMARK_UNCERTAIN;
     bool doubted = check->value < scatter->doubt_below || check->value > scatter->doubt_above;
     return doubted ? REMARK_SPLIT : REMARK_NONE;
 }
 
-static enum remark doubt_beyond_limit(const struct check *check, double tolerance_pct)
+/* A level on one side only comes from an edge that has moved. */
+static bool could_be_other_work(const struct check *check)
+{
+    bool is_edge = check->quantity == QUANTITY_CAPACITY || check->remark == REMARK_NO_PLATEAU;
+    double factor = fmax(check->value / check->reference, check->reference / check->value);
+    return factor < (is_edge ? busy_capacity_factor : busy_latency_factor);
+}
+
+static enum remark doubt_beyond_limit(const struct check *check, double tolerance_pct,
+                                      bool is_busy_host)
 {
     if (check->remark == REMARK_LONE_POINT)
         return REMARK_LONE_POINT;
+    if (is_busy_host && could_be_other_work(check))
+        return REMARK_BUSY_HOST;
     bool certain = fabs(check->difference_pct) - check->margin_pct > tolerance_pct;
     return certain ? REMARK_NONE : REMARK_UNCERTAIN;
 }
@@ -77,7 +93,8 @@ void judge_check(struct check *check, struct estimate own, const struct yardstic
     }
     bool within = fabs(check->difference_pct) <= check->limit_pct;
     enum remark doubt = within ? doubt_within_limit(check, &yardstick->scatter)
-                               : doubt_beyond_limit(check, yardstick->tolerance_pct);
+                               : doubt_beyond_limit(check, yardstick->tolerance_pct,
+                                                    own.is_busy_host || reference.is_busy_host);
     if (doubt != REMARK_NONE)
         check->remark = doubt;
     else

@@ -13,6 +13,7 @@ struct shape {
     double l2_cycles, l2_doublings;
     double noise; /* every second point is this much slower */
     bool is_cpu;
+    size_t noisy_count;
 };
 
 static const struct shape usual = {.l2_cycles = 200, .l2_doublings = 10.1};
@@ -37,6 +38,7 @@ static void draw(struct run *run, struct shape shape)
         cycles *= 1 + shape.noise * (double)(i % 2);
         run->points[i] = (struct curve_point){4096 * exp2(doublings), cycles, cycles / 2, NAN, i};
     }
+    run->read.noisy_count = shape.noisy_count;
     run->read.curve = (struct curve){run->points,
                                      POINTS,
                                      "ca",
@@ -98,16 +100,30 @@ static void an_edge_counts_only_beyond_the_grid(void **state)
     assert_int_equal(outcome_between(usual, moved, false), OUTCOME_DIFFERENT);
 }
 
-static void noise_averages_out_on_a_gpu_but_not_on_a_cpu(void **state)
+static void a_busy_host_excuses_much_but_not_everything(void **state)
+{
+    (void)state;
+    struct shape quiet = usual;
+    quiet.is_cpu = true;
+    struct shape slower = quiet;
+    slower.l2_cycles *= 1.25;
+    assert_int_equal(outcome_between(quiet, slower, false), OUTCOME_DIFFERENT);
+    slower.noisy_count = POINTS / 2;
+    assert_int_equal(outcome_between(quiet, slower, false), OUTCOME_INCONCLUSIVE);
+    assert_int_equal(outcome_between(slower, quiet, false), OUTCOME_INCONCLUSIVE);
+    slower.l2_cycles = 1.6 * quiet.l2_cycles;
+    assert_int_equal(outcome_between(quiet, slower, false), OUTCOME_DIFFERENT);
+}
+
+static void heavy_noise_is_inconclusive_except_in_a_copy(void **state)
 {
     (void)state;
     struct shape noisy = usual;
-    noisy.noise = 0.02;
-    struct shape slower = noisy;
-    slower.l2_cycles *= 1.09;
-    assert_int_equal(outcome_between(noisy, slower, false), OUTCOME_DIFFERENT);
-    noisy.is_cpu = slower.is_cpu = true;
-    assert_int_equal(outcome_between(noisy, slower, false), OUTCOME_INCONCLUSIVE);
+    noisy.noise = 0.09;
+    struct shape other = noisy;
+    assert_int_equal(outcome_between(noisy, other, false), OUTCOME_SAME);
+    other.l2_cycles *= 1.01;
+    assert_int_equal(outcome_between(noisy, other, false), OUTCOME_INCONCLUSIVE);
 }
 
 static void a_curve_with_no_point_left_is_inconclusive(void **state)
@@ -125,7 +141,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_single_point_makes_a_difference),
         cmocka_unit_test(an_edge_counts_only_beyond_the_grid),
-        cmocka_unit_test(noise_averages_out_on_a_gpu_but_not_on_a_cpu),
+        cmocka_unit_test(a_busy_host_excuses_much_but_not_everything),
+        cmocka_unit_test(heavy_noise_is_inconclusive_except_in_a_copy),
         cmocka_unit_test(a_curve_with_no_point_left_is_inconclusive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

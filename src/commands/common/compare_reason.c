@@ -35,6 +35,8 @@ static void add_remark(struct phrase *reason, const struct check *check)
         phrase_add(reason, " ", "(uncertain by %.1f%%)", check->margin_pct);
     else if (check->remark == REMARK_NO_PLATEAU)
         phrase_add(reason, " ", "(a level on one side only)");
+    else if (check->remark == REMARK_BUSY_HOST)
+        phrase_add(reason, " ", "(busy host)");
     else if (check->remark == REMARK_LONE_POINT)
         phrase_add(reason, " ", "(one point only)");
     else if (check->remark == REMARK_SPLIT)

@@ -6,8 +6,8 @@
 
 static const char *const quantity_columns[] = {"latency_cycles", "latency_ns", "halfway_bytes",
                                                "clock_mhz", ""};
-static const char *const remark_words[] = {"",           "clock",     "no-plateau", "not-measured",
-                                           "lone-point", "uncertain", "split"};
+static const char *const remark_words[] = {"",          "clock",      "no-plateau", "not-measured",
+                                           "busy-host", "lone-point", "uncertain",  "split"};
 
 /* Short enough to stand beside a dot in a plot. */
 static struct phrase label_of(const struct recording *recording)

@@ -77,7 +77,7 @@ static bool keep_curve(struct recordings *owner, struct subject *subject,
         return false;
     for (size_t i = 0; i < curve.count; i++)
         curve.points[i] = read->curve.points[i];
-    curves[subject->curve_count] = (struct subject_curve){curve, read->levels};
+    curves[subject->curve_count] = (struct subject_curve){curve, read->levels, read->noisy_rows};
     return compare_prepare(&curves[subject->curve_count++]);
 }
 
