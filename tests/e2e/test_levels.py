@@ -83,6 +83,16 @@ class LevelsTest(ProgramTest):
         self.assertRegex(lines[3], r"^L2 +283\.0 +141\.5 .* 25\.9 MiB +50 MiB +283\.0 +\+0\.0 ")
         self.assertIn("L2-mixed is no cache", lines[-2])
 
+    def test_other_modes_get_a_table_each(self):
+        rows = [
+            {**row, "mode": row["mode"].replace("cg", "no-allocate")} for row in synthetic.sweep()
+        ]
+        text = self.summary(self.record(rows, l2_bytes=50 * MIB))
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        self.assertRegex(text, r"\n\nlevel +no-allocate cycles .*\nL2 ")
+        self.assertIn("no-allocate costs 251 cycles in L1 (+784 ", text)
+        self.assertNotIn("bypassing", text)
+
     def test_two_columns_from_a_pipe_are_enough(self):
         rows = [row for row in synthetic.sweep() if row["mode"] == "ca"]
         text = "ws_bytes,latency_ns\n" + "".join(

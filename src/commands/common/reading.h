@@ -22,6 +22,8 @@ static inline struct differences setup_differences(const struct setup *setup, si
 /* Adds a heading with the device and whatever tells this setup from the other `curves`. */
 void reading_show_heading(struct result *result, const struct setup *setup,
                           const struct curves *curves);
+/* ca and cg share their edges past L1, so one table shows both, and their difference. */
+bool setup_is_side_by_side(const struct setup *setup);
 void reading_show_levels(struct result *result, const struct setup *setup);
 /* Adds the sentences that say where curve `other` costs and gains against the base. */
 void reading_say_verdict(struct result *result, const struct setup *setup, size_t other);

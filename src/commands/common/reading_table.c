@@ -73,34 +73,41 @@ static void put_difference(struct table *table, const char *mode, const struct l
     table_put_text(table, "difference", difference_text(difference).text);
 }
 
-static void show_curve(struct result *result, const struct read_curve *read, const char *other_mode,
-                       const struct differences *differences)
+static void write_curve(FILE *stream, const struct read_curve *read,
+                        const struct differences *of_cg)
 {
     struct table table = {0};
     for (size_t i = 0; i < read->levels.count && table_add_row(&table); i++) {
         const struct level *level = &read->levels.level[i];
         put_level(&table, read->curve.mode, level);
-        for (size_t j = 0; j < differences->count; j++)
-            if (strcmp(differences->at[j].level, level->name) == 0)
-                put_difference(&table, other_mode, level, &differences->at[j]);
+        for (size_t j = 0; j < of_cg->count; j++)
+            if (strcmp(of_cg->at[j].level, level->name) == 0)
+                put_difference(&table, "cg", level, &of_cg->at[j]);
     }
-    struct draft draft;
-    if (table.row_count > 0 && draft_open(&draft)) {
-        write_text_table(draft.stream, &table, NULL, (struct text_style){0});
-        draft_close(&draft, result, result_verbatim);
+    if (table.row_count > 0) {
+        fputs(ftell(stream) > 0 ? "\n" : "", stream);
+        write_text_table(stream, &table, NULL, (struct text_style){0});
     }
     table_free(&table);
 }
 
+bool setup_is_side_by_side(const struct setup *setup)
+{
+    return setup->count == 2 && strcmp(setup->curve[0]->curve.mode, "ca") == 0 &&
+           strcmp(setup->curve[1]->curve.mode, "cg") == 0 && setup->curve[0]->levels.count > 0 &&
+           setup_differences(setup, 1).count > 0;
+}
+
 void reading_show_levels(struct result *result, const struct setup *setup)
 {
-    struct differences differences = {0};
-    if (setup->count == 2 && setup->curve[0]->levels.count > 0)
-        differences = setup_differences(setup, 1);
-    if (differences.count > 0) {
-        show_curve(result, setup->curve[0], setup->curve[1]->curve.mode, &differences);
+    struct draft draft;
+    if (!draft_open(&draft))
         return;
-    }
-    for (size_t i = 0; i < setup->count; i++)
-        show_curve(result, setup->curve[i], "", &differences);
+    bool is_side_by_side = setup_is_side_by_side(setup);
+    struct differences differences = {0};
+    if (is_side_by_side)
+        differences = setup_differences(setup, 1);
+    for (size_t i = 0; i < (is_side_by_side ? 1 : setup->count); i++)
+        write_curve(draft.stream, setup->curve[i], &differences);
+    draft_close(&draft, result, result_verbatim);
 }

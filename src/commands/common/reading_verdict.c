@@ -98,7 +98,7 @@ void reading_say_verdict(struct result *result, const struct setup *setup, size_
     const char *base = setup->curve[0]->curve.mode;
     const char *mode = setup->curve[other]->curve.mode;
     fprintf(draft.stream, "Against %s, %s", *base ? base : "the rows without a mode", mode);
-    put_clauses(draft.stream, &differences, setup->count == 2 && setup->curve[0]->levels.count > 0);
+    put_clauses(draft.stream, &differences, setup_is_side_by_side(setup));
     if (strcmp(mode, "cg") == 0 && (strcmp(base, "ca") == 0 || strcmp(base, "plain") == 0))
         fputs(bypass_answer(&differences), draft.stream);
     fputc('.', draft.stream);
