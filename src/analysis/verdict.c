@@ -29,8 +29,9 @@ static void add_pair(struct pairs *pairs, const struct curve_point *base,
     stats_add(&pairs->difference, curve_latency(other) - curve_latency(base));
     stats_add(&pairs->cycles, other->latency_cycles - base->latency_cycles);
     stats_add(&pairs->ns, other->latency_ns - base->latency_ns);
-    pairs->own_interval =
-        hypot(base->ci95_pct * curve_latency(base), other->ci95_pct * curve_latency(other)) / 100;
+    double of_base = base->ci95_pct * curve_latency(base) / 100;
+    double of_other = other->ci95_pct * curve_latency(other) / 100;
+    pairs->own_interval = sqrt(of_base * of_base + of_other * of_other);
 }
 
 /* Repeats of one size pair off in the order of their rows. */
