@@ -2,7 +2,7 @@
 
 # One architecture of each generation, from Volta on, and PTX for those after the last.
 # `all-major` will not do: it needs CMake 3.23, and in CUDA 12 it starts at sm_50.
-function(default_cuda_architectures result)
+function(choose_cuda_architectures)
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE listing)
   string(REGEX MATCHALL "[0-9]+" known "${listing}")
   if(NOT known)
@@ -24,7 +24,7 @@ function(default_cuda_architectures result)
       list(APPEND chosen ${architecture}-real)
     endif()
   endforeach()
-  set(${result} ${chosen} ${newest}-virtual PARENT_SCOPE)
+  set(CMAKE_CUDA_ARCHITECTURES ${chosen} ${newest}-virtual CACHE STRING "GPUs to build for")
 endfunction()
 
 # "80-real;90" becomes "sm_80 sm_90 compute_90".
@@ -52,8 +52,7 @@ function(link_cuda_back_end target)
   file(GLOB kernels CONFIGURE_DEPENDS src/device/cuda/*.cu)
   target_sources(${target} PRIVATE ${kernels})
   target_link_libraries(${target} PRIVATE cuda_host)
-  # The static CUDA runtime is C++. Linking its runtime statically too leaves only libc.
-  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--as-needed)
 endfunction()
 
 # A search that fails is not cached, so a toolkit that is installed later is found.
@@ -69,15 +68,20 @@ endif()
 
 if(CMAKE_CUDA_COMPILER)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    default_cuda_architectures(architectures)
-    set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures to build for")
+    choose_cuda_architectures()
   endif()
   set(CMAKE_CUDA_STANDARD 17)
   set(CMAKE_CUDA_STANDARD_REQUIRED ON)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
   enable_language(CUDA)
-  # Compressed kernels would be unpacked at every start.
-  add_compile_options("$<${for_cuda}:--no-compress>")
+  # Compressed kernels would be unpacked at every start. Older toolkits compress only PTX anyway,
+  # and their cuobjdump cannot read it uncompressed.
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.9)
+    add_compile_options("$<${for_cuda}:--no-compress>")
+  endif()
+  # Nothing then needs the C++ runtime. Linking it statically instead would raise the glibc needed,
+  # and Red Hat's compilers come without that library.
+  add_compile_options("$<${for_cuda}:-Xcompiler=-fno-exceptions,-fno-threadsafe-statics>")
   add_compile_options("$<${for_cuda}:--threads=0;-Wno-deprecated-gpu-targets>")
   set(cuda_version ${CMAKE_CUDA_COMPILER_VERSION})
   name_cuda_architectures(cuda_architectures)

@@ -126,9 +126,11 @@ class InstallTest(unittest.TestCase):
                 self.assertNotRegex(dynamic, "RPATH|RUNPATH")
 
     def test_the_docs_and_the_deb_state_the_glibc_that_it_needs(self):
-        symbols = run("readelf", "--version-info", self.prefixes["deb"] / "bin/l2chase")
+        symbols = run("objdump", "--dynamic-syms", self.prefixes["deb"] / "bin/l2chase")
         needed = max(re.findall(r"GLIBC_([\d.]+)", symbols), key=version_of)
-        self.assertIn(f"glibc {needed} or later", (ROOT / "docs/install.md").read_text())
+        stated = re.findall(r"glibc (\S+) or later", (ROOT / "docs/install.md").read_text())
+        newest = re.findall(rf"\(GLIBC_{needed}\) +(\w+)", symbols)
+        self.assertEqual([needed], stated, f"because of {newest}")
         self.assertEqual(run("dpkg-deb", "--field", self.deb, "Depends"), f"libc6 (>= {needed})\n")
 
     def test_apt_accepts_the_deb(self):

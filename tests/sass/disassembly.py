@@ -40,7 +40,7 @@ def parse_kernels(listing: str) -> dict[str, list[Instruction]]:
 
 
 def timed_loops(kernel: list[Instruction]) -> list[list[Instruction]]:
-    """The innermost loops that hold at least UNROLL hops."""
+    """The innermost loops that hold at least UNROLL hops and, unlike a copy, store nothing."""
     loops = []
     last_loop_end = -1
     for end in kernel:
@@ -49,7 +49,12 @@ def timed_loops(kernel: list[Instruction]) -> list[list[Instruction]]:
             if start > last_loop_end:
                 loops.append([each for each in kernel if start <= each.address <= end.address])
             last_loop_end = end.address
-    return [loop for loop in loops if sum(each.is_hop for each in loop) >= UNROLL]
+    return [
+        loop
+        for loop in loops
+        if sum(each.is_hop for each in loop) >= UNROLL
+        and not any(each.opcode.startswith("ST") for each in loop)
+    ]
 
 
 def link_faults(hop: Instruction, between: list[Instruction], following: Instruction) -> list[str]:
