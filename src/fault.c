@@ -13,7 +13,7 @@ static volatile sig_atomic_t caught_signal;
 
 void fault_record(int status, const char *format, ...)
 {
-    if (first_status != EXIT_DONE)
+    if (!fault_free()) /* after a signal, a call that fails was most likely cut short by it */
         return;
     first_status = status;
     va_list values;
@@ -49,7 +49,8 @@ static void note_signal(int number)
 void fault_catch_signals(void)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction note = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    /* No SA_RESTART: a signal must also end a wait for input, or for a full pipe. */
+    const struct sigaction note = {.sa_handler = note_signal};
     for (size_t i = 0; i < COUNT_OF(stops); i++) {
         struct sigaction before;
         sigaction(stops[i], &note, &before);
@@ -62,11 +63,14 @@ void fault_catch_signals(void)
 
 bool fault_free(void)
 {
-    if (caught_signal)
-        fault_record(EXIT_SIGNAL + caught_signal, "interrupted by SIG%s",
-                     caught_signal == SIGINT    ? "INT"
-                     : caught_signal == SIGTERM ? "TERM"
-                                                : "HUP");
+    int number = caught_signal;
+    if (number && first_status == EXIT_DONE) {
+        first_status = EXIT_SIGNAL + number;
+        snprintf(first_text, sizeof first_text, "interrupted by SIG%s",
+                 number == SIGINT    ? "INT"
+                 : number == SIGTERM ? "TERM"
+                                     : "HUP");
+    }
     return first_status == EXIT_DONE;
 }
 

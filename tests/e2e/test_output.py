@@ -226,3 +226,13 @@ class EarlyEnds(OutputTest):
         process.stdout.close()
         self.assertEqual(process.wait(TIMEOUT_S), 128 + signal.SIGPIPE)
         self.assertRegex(process.stderr.read(), r"\A(l2chase: warning: .*\n)*\Z")
+
+    def test_a_signal_ends_a_wait_for_input(self):
+        process = self.start("levels", "-", "-o", "a.csv", stdin=subprocess.PIPE)
+        state = Path(f"/proc/{process.pid}/stat")
+        while process.poll() is None and not (self.files() and ") S " in state.read_text()):
+            time.sleep(0.005)
+        process.terminate()
+        self.assertEqual(process.wait(TIMEOUT_S), 128 + signal.SIGTERM)
+        self.assertEqual(process.stderr.read(), "l2chase: interrupted by SIGTERM\n")
+        self.assertEqual(self.files(), [])
