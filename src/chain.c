@@ -38,13 +38,15 @@ bool chain_resize(struct chain *chain, uint64_t nodes)
     if (!reserve(chain, nodes))
         return false;
     uint32_t *order = chain->order;
-    for (uint64_t node = nodes < chain->nodes ? 0 : chain->nodes; node < nodes; node++) {
+    bool grows = nodes >= chain->nodes && !chain->is_shuffle;
+    for (uint64_t node = grows ? chain->nodes : 0; node < nodes; node++) {
         uint64_t other =
             chain->pattern == PATTERN_RANDOM ? chain_random(chain->seed, node, node + 1) : node;
         order[node] = other == node ? 0 : order[other];
         order[other] = (uint32_t)node;
     }
-    chain->nodes = nodes;
+    chain->nodes = chain->slots = nodes;
+    chain->is_shuffle = false;
     return true;
 }
 
@@ -62,6 +64,8 @@ bool chain_from_shuffle(struct chain *chain, uint64_t slots)
     if (ok) {
         uint32_t index = 0;
         chain->nodes = 0;
+        chain->slots = slots;
+        chain->is_shuffle = true;
         do {
             chain->order[chain->nodes++] = index;
             index = shuffle.order[index];

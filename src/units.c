@@ -15,3 +15,11 @@ struct size_text units_size(double bytes)
              units[unit]);
     return size;
 }
+
+uint64_t units_round_down(uint64_t bytes)
+{
+    uint64_t power = 1;
+    while (power <= bytes / 2)
+        power *= 2;
+    return power;
+}

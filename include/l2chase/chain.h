@@ -19,8 +19,10 @@ struct chain {
     enum pattern pattern;
     uint64_t seed;
     uint64_t nodes;
+    uint64_t slots;  /* strides that it spans: as many as nodes, unless it is from a shuffle */
     uint32_t *order; /* order[i + 1] follows order[i], and order[0] follows the last */
     uint64_t capacity;
+    bool is_shuffle;
 };
 
 /* The result depends only on nodes, pattern and seed. Growing costs only the added nodes. */

@@ -122,7 +122,7 @@ struct chase_step {
     uint64_t warm_hops; /* not 1 */
     size_t batches;
     uint64_t batch_hops; /* each batch is followed by one untimed hop */
-    enum fence fence;    /* before each batch */
+    enum fence fence;    /* after the warm-up and each batch */
     size_t trace_hops;
     float *trace_cycles; /* receives each load's time, less the timer's cost */
     const struct traffic *traffic;
@@ -154,6 +154,7 @@ struct stream_step {
     enum mode mode;
     enum stream_order order;
     uint64_t seed;
+    int repeats; /* further passes in the same launch */
     struct lane lane;
 };
 

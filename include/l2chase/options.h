@@ -15,8 +15,8 @@ extern const struct cli_option option_device, option_sm, option_seed, option_ws,
         &option_miss_prop, &option_attach
 /* All that describes a series of points; see series.h. */
 #define SERIES_OPTIONS                                                                             \
-    &option_ws, &option_mode, &option_memory, &option_steps, &option_stride, &option_pattern,      \
-        &option_carveout, &option_evict, &option_evict_mode, WINDOW_OPTIONS
+    &option_ws, &option_mode, &option_steps, &option_stride, &option_pattern, &option_carveout,    \
+        &option_evict, &option_evict_mode, WINDOW_OPTIONS
 
 /* The first of these options, which end with NULL, that was given; NULL if none was. */
 const struct cli_option *options_first_given(const struct cli_args *args,

@@ -8,6 +8,14 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
+static inline uint64_t units_least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* The largest power of two that is at most `bytes`, and at least 1. */
+uint64_t units_round_down(uint64_t bytes);
+
 struct size_text {
     char text[32];
 };

@@ -105,8 +105,8 @@ static bool run_sweep(const struct cli_args *args, struct result *result)
     return series_check(args) && targets_measure(args, result, sweep_device);
 }
 
-static const struct cli_option *const options[] = {SERIES_OPTIONS, &option_precision, &option_exact,
-                                                   RIG_OPTIONS, NULL};
+static const struct cli_option *const options[] = {
+    SERIES_OPTIONS, &option_memory, &option_precision, &option_exact, RIG_OPTIONS, NULL};
 
 const struct command command_sweep = {
     .name = "sweep",

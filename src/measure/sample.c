@@ -2,6 +2,7 @@
 
 #include "l2chase/fault.h"
 #include "l2chase/memory.h"
+#include "l2chase/units.h"
 
 #include <math.h>
 
@@ -14,11 +15,6 @@ enum {
     SMALL_HOPS = 1024, /* timed at one address of a small chain */
     RUN_IN_HOPS = 32,
 };
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Whether what it finds in L2 depends on more than the last few capacities of traffic. */
 static bool depends_on_history(const struct point_spec *spec)
@@ -42,7 +38,7 @@ static bool can_go_wide(const struct site *site, const struct point_spec *spec)
 
 static uint64_t hops_to_fill(const struct site *site, uint64_t cache_bytes)
 {
-    return cache_bytes / least(site->chain.stride_bytes, site->line_bytes);
+    return cache_bytes / units_least(site->chain.stride_bytes, site->line_bytes);
 }
 
 static void note_clock(struct sample *sample, struct interval interval)
@@ -59,7 +55,7 @@ static void note_clock(struct sample *sample, struct interval interval)
 static void note_trace(struct sample *sample, const struct chase_step *step, uint64_t batch_hops)
 {
     for (size_t first = 0; first < step->trace_hops; first += batch_hops) {
-        size_t count = least(batch_hops, step->trace_hops - first);
+        size_t count = units_least(batch_hops, step->trace_hops - first);
         double sum = 0;
         for (size_t i = first; i < first + count; i++)
             sum += step->trace_cycles[i];
@@ -71,7 +67,7 @@ static bool time_launch(struct site *site, struct chase_step *step, struct sampl
 {
     uint64_t hops = step->batches * step->batch_hops;
     if (sample->trace) {
-        hops = least(least(hops, CHASE_MAX_TRACE), sample->trace_room - sample->hops);
+        hops = units_least(units_least(hops, CHASE_MAX_TRACE), sample->trace_room - sample->hops);
         step->trace_hops = hops;
         step->trace_cycles = sample->trace + sample->hops;
         step->batches = 0;
@@ -109,7 +105,7 @@ static void plan_timing(const struct site *site, const struct point_spec *spec,
     uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
     step->batches = 1;
     step->batch_hops = spec->exact || nodes <= SMALL_HOPS ? laps_hops
-                       : near ? least(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
+                       : near ? units_least(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
                               : (fewest > SMALL_HOPS ? fewest : SMALL_HOPS);
 }
 
@@ -123,14 +119,15 @@ static bool warm_up(struct site *site, const struct point_spec *spec, struct cha
         return true;
     }
     if (!depends_on_history(spec))
-        hops = least(hops, hops_to_fill(site, WARM_CAPACITIES * (device_last_cache_bytes(info) +
-                                                                 info->near_cache_bytes)));
+        hops =
+            units_least(hops, hops_to_fill(site, WARM_CAPACITIES * (device_last_cache_bytes(info) +
+                                                                    info->near_cache_bytes)));
     /* Wide laps leave L1 in a state that one thread never would, and that later laps do not mend.
      * In a launch of their own they only spare the one thread its first lap from DRAM. */
     bool wide = can_go_wide(site, spec) && !is_near(site, spec, 2);
     if (!wide && can_go_wide(site, spec) && site->chain.nodes > CHAIN_WIDTH / 2)
         site_walk(site, step, site->chain.nodes, true);
-    uint64_t last_hops = least(hops, site_launch_hops(wide));
+    uint64_t last_hops = units_least(hops, site_launch_hops(wide));
     site_walk(site, step, hops - last_hops, wide);
     step->wide_hops = wide ? last_hops : 0;
     step->warm_hops = !wide                    ? last_hops
@@ -149,8 +146,9 @@ static bool time_first_visits(struct site *site, const struct point_spec *spec,
         site_walk(site, step, nodes, wide);
         rig_evict(site->rig, spec->evict_bytes, spec->evict_mode);
     }
-    uint64_t stretches =
-        spec->exact || nodes < SMALL_HOPS ? 1 : least(nodes / (2 * (uint64_t)BATCH_HOPS), BATCHES);
+    uint64_t stretches = spec->exact || nodes < SMALL_HOPS
+                             ? 1
+                             : units_least(nodes / (2 * (uint64_t)BATCH_HOPS), BATCHES);
     for (uint64_t stretch = 0; stretch < stretches && fault_free(); stretch++) {
         step->batches = 1;
         step->batch_hops = stretches == 1 ? nodes : BATCH_HOPS;

@@ -8,11 +8,6 @@
 #define SMALL_LINES ((uint64_t)16384)
 #define ALIGN_BYTES KIB
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t small_limit_bytes(const struct site *site)
 {
     uint64_t stride_bytes = site->chain.stride_bytes;
@@ -29,7 +24,7 @@ bool site_open(struct site *site, struct rig *rig, struct memory memory, uint64_
         .line_bytes = info->line_bytes ? info->line_bytes : rig->device->info.line_bytes,
     };
     uint64_t bytes =
-        info->is_fixed ? 0 : least(largest_bytes, small_limit_bytes(site)) + ARENA_BYTES;
+        info->is_fixed ? 0 : units_least(largest_bytes, small_limit_bytes(site)) + ARENA_BYTES;
     site->place.buffer =
         device_alloc(rig->device, memory, bytes > largest_bytes ? bytes : largest_bytes);
     return site->place.buffer != NULL;
@@ -54,12 +49,12 @@ bool site_resize(struct site *site, uint64_t bytes)
 
 uint64_t site_span_bytes(const struct site *site)
 {
-    return site->chain.nodes * site->chain.stride_bytes;
+    return site->chain.slots * site->chain.stride_bytes;
 }
 
 uint64_t site_footprint_bytes(const struct site *site)
 {
-    return site->chain.nodes * least(site->chain.stride_bytes, site->line_bytes);
+    return site->chain.slots * units_least(site->chain.stride_bytes, site->line_bytes);
 }
 
 bool site_is_small(const struct site *site)
@@ -75,7 +70,7 @@ static bool roams(const struct site *site)
 static size_t copies_per_round(const struct site *site)
 {
     uint64_t fitting = ARENA_BYTES / (2 * site_span_bytes(site));
-    return roams(site) && fitting > 1 ? least(fitting, PLACE_MAX_COPIES) : 1;
+    return roams(site) && fitting > 1 ? units_least(fitting, PLACE_MAX_COPIES) : 1;
 }
 
 /* Each copy lies at a random place in its own cell of the arena. */
@@ -116,7 +111,7 @@ struct chase_step site_step(struct site *site, size_t sample, enum mode mode, bo
 struct region site_region(const struct chase_step *step)
 {
     return (struct region){step->buffer, step->offset,
-                           step->chain->nodes * step->chain->stride_bytes};
+                           step->chain->slots * step->chain->stride_bytes};
 }
 
 /* About 100 ms at the 1.5 microseconds of a read over PCIe. */
@@ -131,7 +126,7 @@ bool site_walk(struct site *site, struct chase_step *step, uint64_t hops, bool w
     walk.batches = walk.trace_hops = 0;
     walk.traffic = NULL;
     for (uint64_t now; hops > 1; hops -= now) { /* a launch cannot walk just one */
-        now = least(hops, site_launch_hops(wide));
+        now = units_least(hops, site_launch_hops(wide));
         walk.position = step->position;
         walk.wide_hops = wide ? now : 0;
         walk.warm_hops = wide ? 0 : now;

@@ -49,7 +49,7 @@ const struct cli_option option_device = {
     'd',
     CLI_TEXT,
     "DEVICE",
-    "a GPU's number or UUID; all GPUs; the cpu; or auto, the cpu only if there is no GPU",
+    "what to measure (auto takes the CPU only where there is no GPU): a GPU's number, its UUID, or",
     "0",
     .choice = device_choice};
 const struct cli_option option_sm = {"sm",

@@ -67,6 +67,18 @@ void run_end_finding(const struct run *run, struct table *finding)
     put_identity(finding, &run->rig->device->info);
 }
 
+bool run_open_lab(const struct run *run, struct lab *lab, uint64_t largest_bytes)
+{
+    if (!lab_open(lab, run->rig, largest_bytes))
+        return false;
+    if (!lab->marks.separates)
+        result_warn(run->result,
+                    "hits cannot be told from misses, as the controls %s; what rests on that is "
+                    "inconclusive",
+                    lab->is_calibrated ? "overlap" : "had to share the GPU with another process");
+    return true;
+}
+
 void run_introduce(const struct run *run)
 {
     const struct rig *rig = run->rig;

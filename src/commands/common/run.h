@@ -2,8 +2,8 @@
 #ifndef L2CHASE_RUN_H
 #define L2CHASE_RUN_H
 
+#include "l2chase/lab.h"
 #include "l2chase/options.h"
-#include "l2chase/point.h"
 #include "l2chase/result.h"
 
 struct run {
@@ -22,6 +22,8 @@ void run_put_device(struct table *table, const struct device_info *info);
 bool run_end_row(const struct run *run);
 /* Ends a row of a finding with the device that it is about. */
 void run_end_finding(const struct run *run, struct table *finding);
+/* Opens a lab, and warns if its controls cannot tell hits from misses. Close it also on failure. */
+bool run_open_lab(const struct run *run, struct lab *lab, uint64_t largest_bytes);
 /* Opens the summary with one line on the device. */
 void run_introduce(const struct run *run);
 

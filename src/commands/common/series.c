@@ -26,6 +26,15 @@ static bool add_default_range(const struct run *run, struct series *series)
                           series->stride_bytes);
 }
 
+bool series_add_sizes(struct series *series, const uint64_t *sizes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!grid_add_range(&series->grid, (struct size_range){sizes[i], sizes[i]}, 1,
+                            series->stride_bytes))
+            return false;
+    return true;
+}
+
 static bool check_mode(const struct rig *rig, enum mode mode)
 {
     int capability = mode_infos[mode].least_capability;
@@ -79,8 +88,10 @@ static bool take_set_aside(const struct run *run, struct series *series)
 
 static bool open_one(const struct run *run, struct series_defaults defaults, struct series *series)
 {
-    if (defaults.one_mode && !cli_given(run->args, &option_mode))
+    if (defaults.mode && !cli_given(run->args, &option_mode)) {
+        series->modes[0] = (int)*defaults.mode;
         series->mode_count = 1;
+    }
     if (series->grid.count == 0 &&
         !(defaults.sizes ? defaults.sizes(series, &run->rig->device->info)
                          : add_default_range(run, series)))

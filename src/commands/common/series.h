@@ -24,7 +24,7 @@ struct series_list {
 };
 
 struct series_defaults {
-    bool one_mode; /* ca alone, not ca against cg */
+    const enum mode *mode; /* the one mode where --mode is not given; NULL sets ca against cg */
     /* Fills the grid where --ws is not given; NULL takes the memory's default range. */
     bool (*sizes)(struct series *series, const struct device_info *info);
 };
@@ -35,6 +35,11 @@ bool series_check(const struct cli_args *args);
  * also if this fails. */
 bool series_open(const struct run *run, struct series_defaults defaults, struct series_list *list);
 void series_close(struct series_list *list);
+
+bool series_add_sizes(struct series *series, const uint64_t *sizes, size_t count);
+/* Adds the sizes of --ws to a grid. */
+bool series_read_sizes(const struct cli_args *args, int steps, uint64_t stride_bytes,
+                       struct grid *grid);
 
 /* For the site's present size. */
 struct point_spec series_spec(const struct run *run, const struct series *series, size_t mode);

@@ -62,12 +62,13 @@ static bool read_conditions(const struct cli_args *args, struct series *series)
     return true;
 }
 
-bool series_read_sizes(const struct cli_args *args, uint64_t stride_bytes, struct grid *grid)
+bool series_read_sizes(const struct cli_args *args, int steps, uint64_t stride_bytes,
+                       struct grid *grid)
 {
     struct size_range ranges[CLI_MAX_RANGES];
     size_t count = cli_sizes(args, &option_ws, ranges);
     for (size_t i = 0; i < count; i++)
-        if (!grid_add_range(grid, ranges[i], (int)cli_number(args, &option_steps), stride_bytes))
+        if (!grid_add_range(grid, ranges[i], steps, stride_bytes))
             return false;
     return true;
 }
@@ -84,7 +85,8 @@ static bool read_chain(const struct cli_args *args, uint64_t line_bytes, struct 
                        "--stride %" PRIu64 " would misalign the pointers; give a "
                        "multiple of 8",
                        series->stride_bytes);
-    return series_read_sizes(args, series->stride_bytes, &series->grid);
+    return series_read_sizes(args, (int)cli_number(args, &option_steps), series->stride_bytes,
+                             &series->grid);
 }
 
 static bool read_memories(const struct cli_args *args, bool is_cpu, struct memory *memories,

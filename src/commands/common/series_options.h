@@ -7,7 +7,5 @@
 /* Close the list also if this fails. */
 bool series_read(const struct cli_args *args, bool is_cpu, uint64_t line_bytes,
                  struct series_list *list);
-/* Adds what --ws and --steps give. */
-bool series_read_sizes(const struct cli_args *args, uint64_t stride_bytes, struct grid *grid);
 
 #endif

@@ -146,13 +146,10 @@ bool targets_measure(const struct cli_args *args, struct result *result,
     return ok;
 }
 
-bool targets_measure_gpus(const struct cli_args *args, struct result *result,
-                          bool (*measure)(const struct run *run))
+bool targets_need_gpu(const struct cli_args *args, const struct result *result)
 {
-    if (targets_are_cpu(args))
-        return failure(EXIT_DEVICE,
-                       "%s needs a GPU, and the device is the CPU; only the sweep "
-                       "runs there",
-                       result->kind);
-    return targets_measure(args, result, measure);
+    return !targets_are_cpu(args) ||
+           failure(EXIT_DEVICE,
+                   "%s needs a GPU, and the device is the CPU; only the sweep runs there",
+                   result->kind);
 }

@@ -1,6 +1,7 @@
 /* Buffers in each kind of memory. Shared and constant memory are filled from a device buffer. */
 #include "gpu.h"
 #include "l2chase/host.h"
+#include "l2chase/units.h"
 
 #include <stdlib.h>
 
@@ -50,11 +51,6 @@ static uint64_t lacks(const struct device_info *info, const char *memory, const 
     return 0;
 }
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 uint64_t gpu_room(struct device *device, struct memory memory)
 {
     const struct device_info *info = &device->info;
@@ -68,9 +64,9 @@ uint64_t gpu_room(struct device *device, struct memory memory)
     case MEMORY_CONSTANT:
         return CONSTANT_POOL_BYTES;
     case MEMORY_TEXTURE:
-        return least(free_device_bytes(info->index),
-                     sizeof(uint32_t) *
-                         (uint64_t)gpu_attribute(cudaDevAttrMaxTexture1DLinearWidth, info->index));
+        return units_least(free_device_bytes(info->index),
+                           sizeof(uint32_t) * (uint64_t)gpu_attribute(
+                                                  cudaDevAttrMaxTexture1DLinearWidth, info->index));
     case MEMORY_HOST:
     case MEMORY_HOST_WC:
         return host_free_bytes() / 2;

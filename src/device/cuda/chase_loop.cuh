@@ -147,10 +147,11 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_start = {};
 #pragma unroll 1
     for (uint32_t pass = 0; pass <= job.batches; pass++) {
-        if (job.fence != FENCE_NONE && pass > 0)
-            fence_cycles = min(fence_cycles, time_fence(job.fence, cycles_after(at)));
+
         uint64_t cycles =
             time_hops(hop, at, pass ? job.batch_hops : job.warm_hops - 1, job.zero, watch);
+        if (job.fence != FENCE_NONE)
+            fence_cycles = min(fence_cycles, time_fence(job.fence, cycles_after(at)));
         if (pass > 0) {
             job.batch_cycles[pass - 1] = cycles;
             continue;

@@ -101,6 +101,7 @@ bool gpu_stream_step(struct device *device, const struct stream_step *step, doub
         .blocks = step->lane.overlaps_next ? gpu->mailbox->background_blocks : gpu->mailbox->blocks,
         .seed = step->seed,
         .order = step->order,
+        .repeats = step->repeats,
     };
     int blocks = step->order == ORDER_SAME ? device->info.sm_count : gpu->grid_blocks;
     struct launch launch = {kernel_stream(step->mode), &job, blocks, .lane = step->lane};

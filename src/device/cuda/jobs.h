@@ -90,6 +90,7 @@ struct stream_job {
     char *base;
     uint64_t bytes, seed;
     enum stream_order order;
+    int repeats;
 };
 
 struct traffic_job {

@@ -16,9 +16,9 @@ __device__ __forceinline__ uint64_t random_below(uint64_t index, uint64_t seed, 
     return (bits ^ (bits >> 16)) * bound >> 32;
 }
 
-template <class Access> __device__ __forceinline__ void stream(const stream_job &job)
+template <class Access>
+__device__ __forceinline__ uint64_t pass(const stream_job &job, watch &watch)
 {
-    watch watch;
     const bool random = job.order == ORDER_RANDOM;
     const bool same = job.order == ORDER_SAME;
     const uint64_t unit_bytes = random ? SECTOR_BYTES : VECTOR_BYTES;
@@ -39,6 +39,16 @@ template <class Access> __device__ __forceinline__ void stream(const stream_job 
             sum += value;
         watch.look();
     }
+    return sum;
+}
+
+template <class Access> __device__ __forceinline__ void stream(const stream_job &job)
+{
+    watch watch;
+    uint64_t sum = 0;
+#pragma unroll 1
+    for (int i = 0; i <= job.repeats; i++)
+        sum += pass<Access>(job, watch);
     // The loads must be used, or they would be optimised away.
     watch.longest |= __syncthreads_or(sum == 0x5bd1e9955bd1e995U);
     watch.report_block(job.blocks);

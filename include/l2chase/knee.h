@@ -1,0 +1,12 @@
+/* The knee of a curve of latency against bandwidth. Pure. */
+#ifndef L2CHASE_KNEE_H
+#define L2CHASE_KNEE_H
+
+#include <stddef.h>
+
+/* The point with the most bandwidth per unit of latency (Kleinrock's power): beyond it, 1% more
+ * bandwidth costs more than 1% in latency. Points with a NAN are passed over. Returns `count` if
+ * no point lies beyond it, as the curve then shows no knee. */
+size_t knee_find(const double *bandwidths, const double *latencies, size_t count);
+
+#endif

@@ -1,0 +1,36 @@
+/* Tells from a load's time where it was served, by controls whose answer is known. Pure.
+ *
+ * A hit in the far partition of L2 and a miss in the near one lie close together, and differently
+ * on each chip, so no fixed threshold can part them. */
+#ifndef L2CHASE_LANDMARKS_H
+#define L2CHASE_LANDMARKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Single loads' cycles. `kept` and `evicted` are the same lines in the same order. */
+struct controls {
+    const float *l1;      /* in L1 */
+    const float *near;    /* last loaded by the measuring SM */
+    const float *kept;    /* last loaded by any SM */
+    const float *evicted; /* in no cache */
+    size_t count;
+};
+
+enum peak { PEAK_L1, PEAK_NEAR_HIT, PEAK_FAR_HIT, PEAK_NEAR_MISS, PEAK_FAR_MISS, PEAK_TAIL, PEAKS };
+
+struct landmarks {
+    double top_cycles[PEAKS]; /* a load belongs to the first peak whose top it does not pass */
+    double false_hits, false_misses; /* the shares of the controls that are called wrongly */
+    bool separates;                  /* whether hits can be told from misses at all */
+    bool is_partitioned;
+};
+
+bool landmarks_find(const struct controls *controls, struct landmarks *marks);
+enum peak landmarks_peak(const struct landmarks *marks, double cycles);
+const char *landmarks_peak_name(const struct landmarks *marks, enum peak peak);
+bool landmarks_is_kept(const struct landmarks *marks, double cycles);
+/* The share that hit in a cache, corrected for the controls' errors; NAN if they overlap. */
+double landmarks_kept_share(const struct landmarks *marks, const float *cycles, size_t count);
+
+#endif

@@ -1,0 +1,205 @@
+#include "common/series.h"
+#include "common/targets.h"
+#include "l2chase/command.h"
+#include "l2chase/lab.h"
+#include "l2chase/stats.h"
+#include "l2chase/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LOADS = 32768, BIN_CYCLES = 4 };
+
+struct histogram {
+    const struct run *run;
+    struct landmarks marks;
+    struct table *percentiles, *peaks;
+    float trace[LOADS];
+    double sorted[LOADS];
+    struct point point;
+    struct point_spec spec;
+    const struct series *series;
+};
+
+static double bin_of(double cycles)
+{
+    return fmax(BIN_CYCLES * floor(cycles / BIN_CYCLES + 0.5), 0);
+}
+
+static void put_key(const struct histogram *histogram, struct table *table)
+{
+    table_add_row(table);
+    table_put_bytes(table, "ws_bytes", (double)site_span_bytes(&histogram->series->site));
+    table_put_text(table, "mode", mode_infos[histogram->spec.mode].name);
+}
+
+static bool add_bin(const struct histogram *histogram, double cycles, double count)
+{
+    struct table *rows = &histogram->run->result->rows;
+    const struct landmarks *marks = &histogram->marks;
+    put_key(histogram, rows);
+    table_put_count(rows, "latency_cycles", cycles);
+    table_put_count(rows, "bin_cycles", BIN_CYCLES);
+    table_put_count(rows, "count", count);
+    table_put_real(rows, "share", count / (double)histogram->point.hops, 6);
+    table_put_text(rows, "status", point_status_name(histogram->point.status));
+    table_put_text(rows, "peak",
+                   isnan(cycles) ? "" : landmarks_peak_name(marks, landmarks_peak(marks, cycles)));
+    table_put_real(rows, "timer_cycles", isnan(cycles) ? NAN : histogram->point.timer_cycles, 0);
+    series_put_settings(histogram->run, histogram->series, &histogram->spec, &histogram->point);
+    return run_end_row(histogram->run);
+}
+
+static bool add_bins(const struct histogram *histogram)
+{
+    const double *sorted = histogram->sorted;
+    for (size_t first = 0, end = 0; first < histogram->point.hops; first = end) {
+        while (end < histogram->point.hops && bin_of(sorted[end]) == bin_of(sorted[first]))
+            end++;
+        if (!add_bin(histogram, bin_of(sorted[first]), (double)(end - first)))
+            return false;
+    }
+    return true;
+}
+
+static void add_percentiles(const struct histogram *histogram)
+{
+    static const struct {
+        const char *name;
+        double share;
+    } columns[] = {{"p1_cycles", 0.01}, {"p10_cycles", 0.1},  {"p50_cycles", 0.5},
+                   {"p90_cycles", 0.9}, {"p99_cycles", 0.99}, {"max_cycles", 1}};
+    struct table *table = histogram->percentiles;
+    put_key(histogram, table);
+    table_put_real(table, "mean_cycles", histogram->point.latency_cycles, 1);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        table_put_count(table, columns[i].name,
+                        stats_quantile(histogram->sorted, histogram->point.hops, columns[i].share));
+    run_end_finding(histogram->run, table);
+}
+
+static void add_peaks(const struct histogram *histogram)
+{
+    const struct landmarks *marks = &histogram->marks;
+    const double *sorted = histogram->sorted;
+    size_t count = histogram->point.hops;
+    for (size_t first = 0, end = 0; first < count && marks->separates; first = end) {
+        enum peak peak = landmarks_peak(marks, sorted[first]);
+        while (end < count && landmarks_peak(marks, sorted[end]) == peak)
+            end++;
+        double share = (double)(end - first) / (double)count;
+        if (share < 0.005)
+            continue;
+        char bar[32];
+        snprintf(bar, sizeof bar, "%.*s", (int)ceil(25 * share), "#########################");
+        put_key(histogram, histogram->peaks);
+        table_put_text(histogram->peaks, "peak", landmarks_peak_name(marks, peak));
+        table_put_count(histogram->peaks, "median_cycles",
+                        stats_quantile(sorted + first, end - first, 0.5));
+        table_put_real(histogram->peaks, "share", share, 3);
+        table_put_text(histogram->peaks, "bar", bar);
+        run_end_finding(histogram->run, histogram->peaks);
+    }
+}
+
+static bool measure_mode(struct histogram *histogram, struct series *series, size_t mode)
+{
+    histogram->series = series;
+    histogram->spec = series_spec(histogram->run, series, mode);
+    if (!point_trace(&series->site, &histogram->spec, histogram->trace, LOADS, &histogram->point))
+        return false;
+    if (histogram->point.status == POINT_DISTURBED)
+        return add_bin(histogram, NAN, NAN);
+    for (size_t i = 0; i < histogram->point.hops; i++)
+        histogram->sorted[i] = histogram->trace[i];
+    stats_sort(histogram->sorted, histogram->point.hops);
+    add_percentiles(histogram);
+    add_peaks(histogram);
+    return add_bins(histogram);
+}
+
+static bool find_landmarks(const struct run *run, struct landmarks *marks)
+{
+    struct lab lab;
+    bool ok = run_open_lab(run, &lab, 0);
+    *marks = lab.marks;
+    lab_close(&lab);
+    return ok;
+}
+
+static bool measure_series(struct histogram *histogram, struct series *series)
+{
+    struct result *result = histogram->run->result;
+    run_introduce(histogram->run);
+    histogram->percentiles = result_finding(result, "percentiles",
+                                            "ws_bytes,mode,mean_cycles,"
+                                            "p1_cycles,p50_cycles,p90_cycles,p99_cycles");
+    histogram->peaks =
+        result_finding(result, "peaks", "ws_bytes,mode,peak,median_cycles,share,bar");
+    bool ok = fault_free();
+    for (size_t i = 0; ok && i < series->grid.count; i++) {
+        result_progress(result, units_size((double)series->grid.bytes[i]).text, i,
+                        series->grid.count);
+        ok = site_resize(&series->site, series->grid.bytes[i]);
+        for (size_t mode = 0; ok && mode < series->mode_count; mode++)
+            ok = measure_mode(histogram, series, mode);
+    }
+    if (ok && histogram->point.status != POINT_DISTURBED)
+        result_say(result,
+                   "%d loads of each size were timed one by one, and the timer's own %.0f "
+                   "cycles taken off.%s",
+                   LOADS, histogram->point.timer_cycles,
+                   histogram->marks.is_partitioned
+                       ? " Near and far are the partition of L2 that this "
+                         "SM is attached to, and the other one."
+                       : "");
+    return ok;
+}
+
+static bool one_size_per_level(struct series *series, const struct device_info *info)
+{
+    uint64_t l2_bytes = info->cache_bytes[1];
+    const uint64_t sizes[] = {units_round_down(info->near_cache_bytes / 8),
+                              units_round_down(l2_bytes / 8), l2_bytes / 5 * 4, 4 * l2_bytes};
+    return series_add_sizes(series, sizes, COUNT_OF(sizes));
+}
+
+static bool hist_device(const struct run *run)
+{
+    static const enum mode mode = MODE_ca;
+    struct series_list list = {0};
+    struct histogram *histogram = alloc_array(1, sizeof *histogram);
+    bool ok =
+        histogram && series_open(run, (struct series_defaults){&mode, one_size_per_level}, &list);
+    if (ok) {
+        histogram->run = run;
+        ok = find_landmarks(run, &histogram->marks) && measure_series(histogram, list.series);
+    }
+    series_close(&list);
+    free(histogram);
+    return ok;
+}
+
+static bool run_hist(const struct cli_args *args, struct result *result)
+{
+    result->prefers_summary = true;
+    result->shown = "ws_bytes,mode,latency_cycles,count,share,peak,status";
+    return targets_need_gpu(args, result) && series_check(args) &&
+           targets_measure(args, result, hist_device);
+}
+
+static const struct cli_option *const options[] = {SERIES_OPTIONS, RIG_OPTIONS, NULL};
+
+const struct command command_hist = {
+    .name = "hist",
+    .summary = "time single loads: histogram, percentiles and peaks",
+    .details =
+        "Times each load of the chase alone, less the timer's own cost, and names the peaks "
+        "from controls: near and far hits, near and far misses, and the tail. Without --ws "
+        "it takes one size per level, and without --mode, ca. Several sizes plot as a heat map.",
+    .examples = "l2chase hist --ws 40M --plot hist.svg\n"
+                "l2chase hist --ws 64K:256M --steps 4 --plot heat.png",
+    .options = options,
+    .run = run_hist,
+};
