@@ -15,7 +15,7 @@ MAKEFLAGS += --no-print-directory
 # Progress goes to standard error, so that `make run > FILE` holds only the result.
 all:
 	@scripts/setup.sh build
-	@cmake -B "$(BUILD)" $(CMAKE_ARGS) >&2
+	@cmake -B "$(BUILD)" $$CMAKE_ARGS >&2
 	@cmake --build "$(BUILD)" --parallel $(JOBS) --target l2chase help_files >&2
 
 run: all
