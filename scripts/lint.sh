@@ -23,7 +23,8 @@ batches=()
 check '.*\.(c|h|cu|cuh)' clang-format --dry-run --Werror
 check '.*\.py' ruff check --quiet
 check '.*\.py' ruff format --check --quiet
-check '\./([^t]|t[^e]).*\.py' mypy --strict --cache-dir "$BUILD/mypy"
+echo "lint: mypy --strict"
+mypy --strict --cache-dir "$BUILD/mypy" --exclude '^(tests|build[^/]*|shared)/' . || failed+=(mypy)
 check '.*(\.sh|\.sbatch|/\.ci/run)' shellcheck --external-sources
 batches=(--max-args 4 --max-procs "${JOBS:-$(nproc)}")
 check '.*\.c' clang-tidy -p "$BUILD" --quiet --extra-arg=-fno-caret-diagnostics

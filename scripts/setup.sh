@@ -22,6 +22,7 @@ python  python3      python3       python3           -                     every
 test    python3      python3       python3           -                     the tests that are in Python
 test    cmocka       libcmocka-dev libcmocka-devel   -                     the unit tests
 test    zsh          zsh           zsh               -                     the zsh completion test
+test    shellcheck   shellcheck    ShellCheck        -                     the bash completion check
 test    man          man-db        man-db            -                     the man page test
 test    cuobjdump    -             -                 nvidia-cuda-cuobjdump the disassembly check
 test    nvdisasm     -             -                 nvidia-cuda-nvdisasm  the disassembly check
