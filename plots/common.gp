@@ -1,7 +1,9 @@
 # Loaded first by every script: reads the arguments and defines columns, lists and styles.
 # The scripts need gnuplot 5.4. Names from the data are only ever string values, never commands.
 
-if (data eq "" || picture eq "") { exit error "give RESULT.csv, OUT.svg|png|pdf and optionally cycles|ns" }
+if (data eq "" || picture eq "") {
+    exit error "give RESULT.csv, OUT.svg|png|pdf and optionally cycles|ns"
+}
 # A name that starts with < or | would be run as a command.
 plain_path(path) = path[1:1] eq "/" ? path : "./".path
 data = plain_path(data)
@@ -54,7 +56,8 @@ number(name) = is(name, "") ? NaN : real(text(name))
 # The present row. l2chase adds the column `run`, which says only what tells the runs apart.
 row = 0
 run(row) = holds(header, "run") ? text("run") \
-    : is("kind", "compare") ? text("run_id") : joined(joined(text("device"), text("memory")), text("run_id"))
+    : is("kind", "compare") ? text("run_id") : joined(joined(text("device"), text("memory")), \
+    text("run_id"))
 usable(row) = !is("status", "disturbed")
 flagged(row) = is("status", "noisy") || is("status", "drifted")
 noisy = "noisy or drifted"

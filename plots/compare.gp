@@ -5,8 +5,10 @@ data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("compare.gp")]
 load folder."common.gp"
 
-array quantities[4] = ["latency_cycles cycles", "latency_ns ns", "halfway_bytes capacity", "clock_mhz clock"]
-quantity(s, i) = i > |quantities| ? s : word(quantities[i], 1) eq s ? word(quantities[i], 2) : quantity(s, i + 1)
+array quantities[4] = ["latency_cycles cycles", "latency_ns ns", "halfway_bytes capacity", \
+    "clock_mhz clock"]
+quantity(s, i) = i > |quantities| ? s : word(quantities[i], 1) eq s ? word(quantities[i], 2) \
+    : quantity(s, i + 1)
 measure(row) = text("mode")." ".text("level")." ".text("quantity")
 measure_name(s) = s[1:strlen(s) - strlen(word(s, words(s)))].quantity(word(s, words(s)), 1)
 difference(row) = number("difference_pct")
@@ -40,9 +42,11 @@ do for [i = 1:count(measures)] {
 }
 note(i, m, owner) = (row_x[i] = difference(row), row_y[i] = m, row_owner[i] = owner, \
     row_margin[i] = either(number("margin_pct"), 0), \
-    narrowest[m] = least(narrowest[m], number("limit_pct")), widest[m] = most(widest[m], number("limit_pct")), \
+    narrowest[m] = least(narrowest[m], number("limit_pct")), widest[m] = most(widest[m], \
+    number("limit_pct")), \
     label_of[owner] = text("label"), verdict_of[owner] = text("recording_verdict"), \
-    worst_of[owner] = most(most(worst_of[owner], 0), when(is("verdict", "different"), abs(row_x[i]))), 0)
+    worst_of[owner] = most(most(worst_of[owner], 0), when(is("verdict", "different"), \
+    abs(row_x[i]))), 0)
 stats data using (note(int($0) + 1, measure_at[strstrt(measures, ",".measure(row).",")], \
     (place(runs, run(row)) - 1) * last + int(number("recording")))) nooutput
 recordings = sum [i = 1:|worst_of|] (worst_of[i] >= 0)
@@ -55,7 +59,9 @@ do for [n = 1:|named|] {
     best = 0
     do for [i = 1:|worst_of|] {
         if (worst_of[i] < 0 || style_of[i] > 0) { continue }
-        if (few ? best == 0 : verdict_of[i] eq "different" && (best == 0 || worst_of[i] > worst_of[best])) { best = i }
+        if (few ? best == 0 : verdict_of[i] eq "different" && (best == 0 || worst_of[i] > worst_of[best])) {
+            best = i
+        }
     }
     if (best == 0) { break }
     style_of[best] = named_count = n
@@ -65,12 +71,15 @@ do for [n = 1:|named|] {
 array crowd_verdicts[3] = ["same", "inconclusive", "different"]
 array crowd_names[3]
 do for [c = 1:3] {
-    n = sum [i = 1:|worst_of|] (worst_of[i] >= 0 && style_of[i] == 0 ? verdict_of[i] eq crowd_verdicts[c] : 0)
-    crowd_names[c] = n == 0 ? "" : sprintf("%s: %d", word("same inconclusive 'other outliers'", c), n)
+    n = sum [i = 1:|worst_of|] (worst_of[i] >= 0 && style_of[i] == 0 \
+        ? verdict_of[i] eq crowd_verdicts[c] : 0)
+    crowd_names[c] = n == 0 ? "" : sprintf("%s: %d", word("same inconclusive 'other outliers'", \
+        c), n)
     legend = add_if(n > 0, legend, crowd_names[c])
 }
 
-subject = few ? "Difference from the reference" : sprintf("%d recordings against their reference", recordings)
+subject = few ? "Difference from the reference" : sprintf("%d recordings against their reference", \
+    recordings)
 height = panel_height = 66 + count(measures) * (few ? 18 + 5 * recordings : 26)
 load canvas
 
@@ -88,7 +97,8 @@ set for [i = 1:count(measures)] ytics add (literal(shorten(measure_name(item(mea
 set label "Difference from the reference; the shaded band counts as the same" @x_label
 set arrow from 0, graph 0 to 0, graph 1 nohead front linewidth 0.6 linecolor rgb grey
 # The golden ratio spreads the dots evenly, and alike in every drawing.
-spread(owner) = few ? (style_of[owner] - 0.5) / recordings : owner * 0.618034 - floor(owner * 0.618034)
+spread(owner) = few ? (style_of[owner] - 0.5) / recordings \
+    : owner * 0.618034 - floor(owner * 0.618034)
 y(i) = row_y[i] + 0.7 * (spread(row_owner[i]) - 0.5)
 in_crowd(i, c) = style_of[row_owner[i]] == 0 && verdict_of[row_owner[i]] eq crowd_verdicts[c]
 unset datafile
@@ -99,6 +109,7 @@ plot widest using (0):1:(either($2, 0)):(0.44) with boxxyerror linecolor rgb 0xF
         linecolor rgb (c == 1 ? 0x999999 : c == 2 ? grey : colour(2)) title crowd_names[c], \
     row_x using 2:(only(style_of[row_owner[$1]] > 0, y(int($1)))):(row_margin[$1]) \
         with xerrorbars pointtype 0 linecolor rgb grey, \
-    for [n = 1:named_count] row_x using 2:(only(style_of[row_owner[$1]] == n, y(int($1)))) with points \
+    for [n = 1:named_count] row_x using 2:(only(style_of[row_owner[$1]] == n, y(int($1)))) \
+        with points \
         pointtype mark(n) pointsize dot * 0.7 linecolor rgb colour(n) title named[n]
 unset multiplot

@@ -1,4 +1,5 @@
-# The evidence of the experiments: the staircase, the map of kept lines, and a bar per case. By hand:
+# The evidence of the experiments: the staircase, the map of kept lines, and a bar per case. By
+# hand:
 #     gnuplot -c plots/explain.gp RESULT.csv OUT.svg [cycles|ns]
 
 data = ARG1; picture = ARG2; unit = ARG3
@@ -11,7 +12,8 @@ is_step(row) = is("case", "staircase") && known(kept(row))
 is_line(row) = is("case", "map") && known(kept(row))
 is_case(row) = !is("case", "staircase") && !is("case", "map")
 band(row) = joined(run_count > 1 ? run(row) : "", "ratio ".figure(ratio(row)))
-question(row) = text("topic").": ".text("question")." — ".joined(text("verdict"), run_count > 1 ? run(row) : "")
+question(row) = text("topic").": ".text("question")." — ".joined(text("verdict"), run_count > 1 \
+    ? run(row) : "")
 
 # Each question gets a line for its heading, and then one for each of its cases.
 stats data using (0) nooutput
@@ -22,7 +24,8 @@ step_rows = text_lines = 0
 asked = ""
 slowest = last_offset = NaN
 note_case(i) = (heading_of[i] = question(row) ne asked, asked = question(row), \
-    text_lines = text_lines + 1 + 1.5 * heading_of[i], line_of[i] = text_lines, slowest = most(slowest, latency(row)))
+    text_lines = text_lines + 1 + 1.5 * heading_of[i], line_of[i] = text_lines, \
+    slowest = most(slowest, latency(row)))
 stats data using (is_case(row) ? note_case(int($0) + 1) : 0, step_rows = step_rows + is_step(row), \
     bands = add_if(is_line(row), bands, band(row)), \
     last_offset = most(last_offset, when(is_line(row), number("offset_bytes"))), 0) nooutput
@@ -50,7 +53,8 @@ if (step_rows > 0) {
     set label "Hit ratio" @x_label
     set label "Share kept in L2" @y_label
     plot x dashtype 3 linecolor rgb grey, \
-        for [r = 1:run_count] data using (ratio(row)):(when(is_step(row) && of_run(r), kept(row))) smooth unique \
+        for [r = 1:run_count] data using (ratio(row)):(when(is_step(row) && of_run(r), kept(row))) \
+            smooth unique \
             with linespoints linewidth 1.4 dashtype dash(r) pointtype mark(r) pointsize dot * 0.4 \
             linecolor rgb colour(r) title run_name(r)
 }
@@ -71,7 +75,8 @@ if (count(bands) > 0) {
     }
     set label "Offset (KiB)" @x_label
     set style fill solid border
-    plot data using (when(is_line(row), (number("offset_bytes") + line_bytes / 2) / 1024)):(place(bands, band(row))) \
+    plot data using (when(is_line(row), (number("offset_bytes") + line_bytes / 2) / 1024)) \
+        :(place(bands, band(row))) \
         :(line_bytes / 2048):(0.4):(kept(row) >= 0.5 ? run_colour(row) : 0xF0F0F0) \
         with boxxyerror linewidth 0.3 linecolor rgb variable
     set style fill solid noborder
@@ -103,11 +108,17 @@ if (text_lines > 0) {
     plot data using (width / 2):(heading_y(row)):(width / 2 - 16):(0.55):(0xE3EAF0) @boxes, \
         data using (24):(heading_y(row)):(shorten(question(row), 100)) @words left, \
         data using (share_at - 10):(y(row)):(shorten(text("case"), 54)) @words right, \
-        data using (share_at + bar / 2):(when(known(kept(row)), y(row))):(bar / 2):(0.36):(0xF0F0F0) @boxes, \
-        data using (share_at + bar * kept(row) / 2):(y(row)):(bar * kept(row) / 2):(0.36):(run_colour(row)) @boxes, \
-        data using (share_at + bar + 5):(when(known(kept(row)), y(row))):(sprintf("%.0f%%", 100 * kept(row))) @words left, \
-        data using (latency_at + bar * latency(row) / slowest / 2):(y(row)):(bar * latency(row) / slowest / 2):(0.36):(0xAAAAAA) @boxes, \
-        data using (latency_at + bar * latency(row) / slowest + 5):(y(row)):(figure(latency(row))) @words left, \
-        data using (known(latency(row)) ? latency_at + bar + 45 : known(kept(row)) ? latency_at : share_at):(y(row)):(other(row)) @words left
+        data using (share_at + bar / 2):(when(known(kept(row)), y(row))):(bar / 2):(0.36) \
+            :(0xF0F0F0) @boxes, \
+        data using (share_at + bar * kept(row) / 2):(y(row)):(bar * kept(row) / 2):(0.36) \
+            :(run_colour(row)) @boxes, \
+        data using (share_at + bar + 5):(when(known(kept(row)), y(row))) \
+            :(sprintf("%.0f%%", 100 * kept(row))) @words left, \
+        data using (latency_at + bar * latency(row) / slowest / 2):(y(row)) \
+            :(bar * latency(row) / slowest / 2):(0.36):(0xAAAAAA) @boxes, \
+        data using (latency_at + bar * latency(row) / slowest + 5):(y(row)):(figure(latency(row))) \
+            @words left, \
+        data using (known(latency(row)) ? latency_at + bar + 45 : known(kept(row)) ? latency_at \
+            : share_at):(y(row)):(other(row)) @words left
 }
 unset multiplot

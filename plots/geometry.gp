@@ -20,7 +20,8 @@ array plans[10] = [ \
 plan_of(name, i) = i == |plans| || word(plans[i], 1) eq name ? plans[i] : plan_of(name, i + 1)
 
 x(row) = word(plan, 1) eq "l1-capacity" ? number("carveout_pct") : number("x_bytes")
-y(row) = when(usable(row) && known(x(row)), word(plan, 4) eq "latency_cycles" ? latency(row) : number(word(plan, 4)))
+y(row) = when(usable(row) && known(x(row)), word(plan, 4) eq "latency_cycles" ? latency(row) \
+    : number(word(plan, 4)))
 properties = empty
 stats data using (plan = plan_of(text("property"), 1), \
     properties = add_if(known(y(row)), properties, text("property")), 0) nooutput
@@ -49,7 +50,8 @@ do for [p = 1:count(properties)] {
 
     said = ""
     do for [r = 1:run_count] {
-        said = said.(r > 1 ? " / " : "").(known(answers[r]) ? size_text(answers[r]) : "inconclusive")
+        said = said.(r > 1 ? " / " : "").(known(answers[r]) ? size_text(answers[r]) \
+            : "inconclusive")
     }
     set label shorten(property.": ".said, 50) @caption
     set label word(plan, 2) @x_label
@@ -57,7 +59,9 @@ do for [p = 1:count(properties)] {
         load size_axis
     } else {
         set xrange [0:most(size_high, 1) * 1.03]
-        if (property ne "l1-capacity") { set xtics 2 ** ceil(log(most(size_high, 8) / 8.) / log(2)) }
+        if (property ne "l1-capacity") {
+            set xtics 2 ** ceil(log(most(size_high, 8) / 8.) / log(2))
+        }
     }
 
     scale = word(plan, 4) ne "capacity_bytes" ? 1. : high >= 2 ** 21 ? 2. ** 20 : 2. ** 10
@@ -71,14 +75,18 @@ do for [p = 1:count(properties)] {
     set ytics nice_step((top - bottom) / scale / 5)
     if (count(series) > 1) {
         do for [s = 1:count(series)] {
-            set label shorten(item(series, s), 24) at graph 0.05, 1 offset 0.6, -s + 0.3 front font ",11" textcolor rgb ink
+            set label shorten(item(series, s), 24) at graph 0.05, 1 offset 0.6, -s + 0.3 front \
+                font ",11" textcolor rgb ink
             set label "" at screen across(panel_left + 14), down(panel_top + 15.5 * s - 4) front \
-                point pointtype mark(s) pointsize dot * 0.6 linecolor rgb (run_count > 1 ? ink : colour(s))
+                point pointtype mark(s) pointsize dot * 0.6 linecolor rgb (run_count > 1 ? ink \
+                : colour(s))
         }
     }
     plot for [r = 1:run_count] for [s = 1:count(series)] data \
-        using (x(row)):(when(shown(row) && of_run(r) && is("series", item(series, s)), y(row) / scale)) \
-        smooth unique with linespoints linewidth 1.4 dashtype dash(s) pointtype mark(s) pointsize dot * 0.45 \
+        using (x(row)):(when(shown(row) && of_run(r) && is("series", item(series, s)), \
+        y(row) / scale)) \
+        smooth unique with linespoints linewidth 1.4 dashtype dash(s) pointtype mark(s) \
+        pointsize dot * 0.45 \
         linecolor rgb colour(run_count > 1 ? r : s) title s == 1 ? run_name(r) : ""
 }
 unset multiplot

@@ -31,9 +31,12 @@ load panel
 @rows_axis
 set xrange [0:high * 1.15]
 set label latency_label @x_label
-plot for [i = 1:count(bars)] data using (when(bar(row) eq item(bars, i), latency(row) / 2)):(y(row)) \
-        :(latency(row) / 2):(thickness * 0.45) with boxxyerror linecolor rgb colour(i) title bar_name(i), \
-    data using (latency(row)):(y(row)):(figure(latency(row))) with labels left offset 0.5, 0 textcolor rgb ink
+plot for [i = 1:count(bars)] data using (when(bar(row) eq item(bars, i), latency(row) / 2)) \
+    :(y(row)) \
+        :(latency(row) / 2):(thickness * 0.45) with boxxyerror linecolor rgb colour(i) \
+        title bar_name(i), \
+    data using (latency(row)):(y(row)):(figure(latency(row))) with labels left offset 0.5, 0 \
+        textcolor rgb ink
 
 if (known(size_low)) {
     load panel
@@ -43,11 +46,13 @@ if (known(size_low)) {
     @rows_axis
     set label "Largest set that fits (dot); half-way to the next level (line)" @x_label
     bar_colour(row) = colour(place(bars, bar(row)))
-    plot data using (number("fits_bytes")):(y(row)):(number("halfway_bytes") - number("fits_bytes")):(0) \
+    plot data using (number("fits_bytes")):(y(row)) \
+        :(number("halfway_bytes") - number("fits_bytes")):(0) \
             :(bar_colour(row)) with vectors nohead linewidth 2 linecolor rgb variable, \
         data using (number("fits_bytes")):(y(row)):(bar_colour(row)) with points pointtype 7 \
             pointsize dot * 0.8 linecolor rgb variable, \
-        data using (when(!is("fits_bytes", ""), either(number("halfway_bytes"), number("fits_bytes")))):(y(row)) \
+        data using (when(!is("fits_bytes", ""), either(number("halfway_bytes"), \
+            number("fits_bytes")))):(y(row)) \
             :(size_text(number("fits_bytes"))) with labels left offset 1, 0 textcolor rgb ink
 }
 unset multiplot

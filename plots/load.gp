@@ -27,26 +27,32 @@ load canvas
 do for [l = 1:count(levels)] {
     load panel
     high = fastest = copy = NaN
-    stats data using (high = most(high, y(l)), fastest = most(fastest, when(known(y(l)), bandwidth(row))), \
+    stats data using (high = most(high, y(l)), \
+        fastest = most(fastest, when(known(y(l)), bandwidth(row))), \
         copy = most(copy, when(known(y(l)), number("copy_gb_s"))), 0) nooutput
     set label "Chain in ".shorten(item(levels, l), 30) @caption
     # The copy rate is that of DRAM, and of one device.
     if (run_count > 1 || item(levels, l) ne "DRAM") { copy = NaN }
     if (known(copy)) {
         set arrow from copy, graph 0 to copy, graph 1 nohead back dashtype 2 linecolor rgb grey
-        set label "device-to-device copy" at copy, graph 0.04 right offset -0.5, 0 font ",11" textcolor rgb grey
+        set label "device-to-device copy" at copy, graph 0.04 right offset -0.5, 0 font ",11" \
+            textcolor rgb grey
     }
     set xrange [0:most(most(fastest, copy), 1) * 1.05]
     set yrange [0:high * 1.08]
     set label "Bandwidth (GB/s)" @x_label
     set label latency_label @y_label
-    plot data using (bandwidth(row)):(y(l)):(interval(y(l), "ci95_pct")) with yerrorbars pointtype 0 linecolor rgb grey, \
-        for [r = 1:run_count] for [t = 1:count(traffics)] data using (bandwidth(row)):(when(of(r, t), y(l))) \
-            smooth unique with linespoints linewidth 1.6 dashtype dash(t) pointtype mark(t) pointsize dot * 0.5 \
+    plot data using (bandwidth(row)):(y(l)):(interval(y(l), "ci95_pct")) with yerrorbars \
+        pointtype 0 linecolor rgb grey, \
+        for [r = 1:run_count] for [t = 1:count(traffics)] data using (bandwidth(row)) \
+            :(when(of(r, t), y(l))) \
+            smooth unique with linespoints linewidth 1.6 dashtype dash(t) pointtype mark(t) \
+            pointsize dot * 0.5 \
             linecolor rgb tint(r, t) title name(r, t), \
         data using (bandwidth(row)):(only(is("knee", "1"), y(l))) \
-            with points pointtype 12 pointsize dot * 1.8 linewidth 1.4 linecolor rgb ink title listed("knee"), \
+            with points pointtype 12 pointsize dot * 1.8 linewidth 1.4 linecolor rgb ink \
+            title listed("knee"), \
         data using (bandwidth(row)):(only(flagged(row), y(l))) \
-            with points pointtype 6 pointsize dot * 1.1 linecolor rgb grey title listed(noisy)
+            with points pointtype 6 pointsize dot * 1.3 linecolor rgb grey title listed(noisy)
 }
 unset multiplot

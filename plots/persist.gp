@@ -1,4 +1,5 @@
-# Ways to keep hot data in L2: against the hit ratio for one size, against the size for several. By hand:
+# Ways to keep hot data in L2: against the hit ratio for one size, against the size for several. By
+# hand:
 #     gnuplot -c plots/persist.gp RESULT.csv OUT.svg [cycles|ns]
 
 data = ARG1; picture = ARG2; unit = ARG3
@@ -17,7 +18,8 @@ panel_of(row) = joined(run_count > 1 ? run(row) : "", text("reuse")." reuse")
 panels = asides = empty
 size_low = size_high = longest_window = NaN
 stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), \
-    asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, text("set_aside_bytes")), \
+    asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, \
+    text("set_aside_bytes")), \
     longest_window = most(longest_window, number("window_bytes")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), 0) nooutput
 if (count(panels) == 0) { print "no row was measured"; exit status 5 }
@@ -33,7 +35,8 @@ do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names
 
 # Set-asides are ordered, so they run from light to dark.
 rank(bytes) = count(asides) == 0 ? 0 : sum [k = 1:count(asides)] (real(item(asides, k)) < bytes)
-ranked(n, k) = k > count(asides) ? 0 : rank(real(item(asides, k))) == n ? real(item(asides, k)) : ranked(n, k + 1)
+ranked(n, k) = k > count(asides) ? 0 : rank(real(item(asides, k))) == n ? real(item(asides, k)) \
+    : ranked(n, k + 1)
 aside_name(n) = "set-aside ".size_text(ranked(n, 1))
 aside_shade(bytes) = count(asides) > 1 ? rank(bytes) / (count(asides) - 1.) : 1
 aside_lines = one_size ? count(asides) : 0
@@ -67,12 +70,16 @@ do for [p = 1:count(panels)] {
         slack = most(high - low, high * 0.05) * 0.1
         set yrange [low - slack:high + slack]
         # A strategy without a window has no ratio: it is a level line, and is ringed in its middle.
-        plot data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 linecolor rgb grey, \
+        plot data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 \
+            linecolor rgb grey, \
             for [i = 1:2] data using (-0.04):(spot(i)):(1.08):(0) with vectors nohead \
-                linewidth 1.6 dashtype dash(i + 1) linecolor rgb (i == 1 ? ink : colour(4)) title listed(names[i]), \
+                linewidth 1.6 dashtype dash(i + 1) linecolor rgb (i == 1 ? ink : colour(4)) \
+                title listed(names[i]), \
             for [n = 0:most(aside_lines, 1) - 1] data \
-                using (ratio(row)):(y(is_window(row) && !is_short(row) && rank(number("set_aside_bytes")) == n)) \
-                smooth unique with linespoints linewidth 1.6 pointtype mark(n + 1) pointsize dot * 0.5 \
+                using (ratio(row)):(y(is_window(row) && !is_short(row) \
+                && rank(number("set_aside_bytes")) == n)) \
+                smooth unique with linespoints linewidth 1.6 pointtype mark(n + 1) \
+                pointsize dot * 0.5 \
                 linecolor palette fraction aside_shade(ranked(n, 1)) title listed(aside_name(n)), \
             data using (ratio(row)):(spot(7)) with points pointtype 1 \
                 pointsize dot * 0.8 linecolor rgb grey title listed(names[7]), \

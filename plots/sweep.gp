@@ -14,11 +14,13 @@ array line_key[256]
 array line_run[256]
 array line_mode[256]
 note_line(s) = holds(lines, s) ? 0 : (lines = add(lines, s), modes = add(modes, text("mode")), \
-    line_key[count(lines)] = s, line_run[count(lines)] = place(runs, run(row)), line_mode[count(lines)] = place(modes, text("mode")))
+    line_key[count(lines)] = s, line_run[count(lines)] = place(runs, run(row)), \
+    line_mode[count(lines)] = place(modes, text("mode")))
 stats data using (note_line(line(row)), memories = add(memories, text("memory")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), \
     low = least(low, latency(row)), high = most(high, latency(row)), \
-    gain = least(gain, number("plot_difference_pct")), cost = most(cost, number("plot_difference_pct")), \
+    gain = least(gain, number("plot_difference_pct")), \
+    cost = most(cost, number("plot_difference_pct")), \
     later = is("plot_difference_pct", "") ? later : place(modes, text("mode")), \
     notes = add_if(flagged(row), notes, noisy), \
     notes = add_if(!usable(row), notes, disturbed), \
@@ -40,7 +42,8 @@ strips_height = strips > 0 ? 20 + 40 * strips : 0
 difference_height = known(cost) ? 140 : 0
 level_latency(row) = in_unit(number("plot_cycles"), number("plot_ns"))
 sole(list) = count(list) == 1 ? shorten(item(list, 1), 12) : ""
-subject = joined("Latency against working-set size", joined(sole(memories) eq "device" ? "" : sole(memories), sole(modes)))
+subject = joined("Latency against working-set size", joined(sole(memories) eq "device" ? "" \
+    : sole(memories), sole(modes)))
 height = 430 + difference_height + strips_height
 load canvas
 
@@ -61,16 +64,19 @@ if (high / low > 40) {
 }
 plot data using (size(row)):(latency(row)):(interval(latency(row), "ci95_pct")) \
         with yerrorbars pointtype 0 linecolor rgb grey, \
-    for [i = 1:count(lines)] data using (size(row)):(of_line(i) ? latency(row) : NaN) smooth unique \
+    for [i = 1:count(lines)] data using (size(row)):(of_line(i) ? latency(row) : NaN) \
+        smooth unique \
         with linespoints linewidth 1.6 dashtype dash(line_mode[i]) pointtype line_mark(i) \
         pointsize dot * (size_low == size_high ? 2 : 1) * (line_mode[i] == 1 ? 0.5 : 0.28) \
         linecolor rgb line_colour(i) title line_name(i), \
     data using (size(row)):(only(flagged(row), latency(row))) \
-        with points pointtype 6 pointsize dot linecolor rgb grey title listed(noisy), \
+        with points pointtype 6 pointsize dot * 1.3 linecolor rgb grey title listed(noisy), \
     data using (size(row)):(only(!usable(row), bottom)) \
         with points pointtype 2 pointsize dot linecolor rgb ink title listed(disturbed), \
-    data using (size(row)):(only(strips == 0 && !is("plot_level", ""), most(level_latency(row), latency(row)))) \
-        :(text("plot_level")." ".figure(level_latency(row))) with labels right offset screen -across(7), 1 - down(15) \
+    data using (size(row)):(only(strips == 0 && !is("plot_level", ""), most(level_latency(row), \
+        latency(row)))) \
+        :(text("plot_level")." ".figure(level_latency(row))) with labels right \
+        offset screen -across(7), 1 - down(15) \
         textcolor rgb ink
 
 if (known(cost)) {
@@ -88,7 +94,8 @@ if (known(cost)) {
     set object rectangle from graph 0, first asinh(-1) to graph 1, first asinh(1) behind \
         fillcolor rgb 0xF0F0F0 fillstyle solid noborder
     set label "shaded: within 1%" at graph 0.01, first asinh(-0.7) textcolor rgb grey font ",11"
-    plot for [r = 1:run_count] data using (size(row)):(when(of_run(r), asinh(number("plot_difference_pct")))) \
+    plot for [r = 1:run_count] data using (size(row)) \
+        :(when(of_run(r), asinh(number("plot_difference_pct")))) \
         smooth unique with linespoints pointtype 7 pointsize dot * 0.35 \
         linecolor rgb (run_count > 1 ? colour(r) : ink)
 }
@@ -108,9 +115,13 @@ if (strips > 0) {
     }
     set yrange [strips + 0.5:0.5]
     strip(row) = when(!is("plot_level", ""), place(named_runs, run(row)))
-    plot data using (number("plot_from_bytes")):(strip(row)):(size(row) - number("plot_from_bytes")):(0) \
-            :(colour(place(runs, run(row)))) with vectors nohead linewidth 3 linecolor rgb variable, \
-        for [side = -1:1:2] data using (sqrt(number("plot_from_bytes") * size(row))):(strip(row) + side * 0.22) \
-            :(side < 0 ? text("plot_level") : figure(level_latency(row))) with labels font ",11" textcolor rgb ink
+    plot data using (number("plot_from_bytes")):(strip(row)) \
+        :(size(row) - number("plot_from_bytes")):(0) \
+            :(colour(place(runs, run(row)))) with vectors nohead linewidth 3 \
+            linecolor rgb variable, \
+        for [side = -1:1:2] data using (sqrt(number("plot_from_bytes") * size(row))) \
+            :(strip(row) + side * 0.22) \
+            :(side < 0 ? text("plot_level") : figure(level_latency(row))) with labels font ",11" \
+            textcolor rgb ink
 }
 unset multiplot

@@ -22,7 +22,7 @@ static const char head[] =
     "a { color: #0072b2; }\n"
     "nav { display: flex; flex-wrap: wrap; gap: .2em 1.4em; }\n"
     ".wide, pre { overflow-x: auto; margin: 1em 0; }\n"
-    "img { display: block; width: 100%; min-width: 640px; }\n"
+    "img { display: block; width: 100%; margin: 1em 0; }\n"
     "table { border-collapse: collapse; font-size: .92em; font-variant-numeric: tabular-nums; }\n"
     "th, td { padding: .2em .7em; text-align: left; border-bottom: 1px solid #e4e4e4; }\n"
     "th { border-bottom-color: #777; vertical-align: bottom; }\n"
@@ -30,7 +30,7 @@ static const char head[] =
     "td.number { white-space: nowrap; }\n"
     "pre { padding: .6em; background: #f5f5f5; font-size: .85em; }\n"
     ".warning { padding: .3em .8em; border-left: 4px solid #e69f00; background: #fdf6e7; }\n"
-    "@media print { nav { display: none; } img { min-width: 0; } h2 { break-after: avoid; } }\n"
+    "@media print { nav { display: none; } h2 { break-after: avoid; } }\n"
     "</style>\n";
 
 static void put_escaped(FILE *stream, const char *text)
@@ -100,12 +100,12 @@ static void put_parts(FILE *stream, const struct result *result)
 /* As an image, an SVG can run no script, and its ids cannot clash with those of the next. */
 static void put_picture(FILE *stream, const struct page_section *section)
 {
-    fputs("<div class=\"wide\"><img alt=\"Plot: ", stream);
+    fputs("<img alt=\"Plot: ", stream);
     put_escaped(stream, section->title);
     fputs("\" src=\"data:image/svg+xml,", stream);
     for (const unsigned char *c = (const unsigned char *)section->svg; *c; c++)
         fprintf(stream, *c <= ' ' || *c > '~' || strchr("\"#%&<>", *c) ? "%%%02X" : "%c", *c);
-    fputs("\"></div>\n", stream);
+    fputs("\">\n", stream);
 }
 
 static void put_section(FILE *stream, const struct page_section *section)
