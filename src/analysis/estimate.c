@@ -117,8 +117,9 @@ static bool is_frail(const struct level *level)
 }
 
 /* The edge is only known to lie between two measured sizes. A CPU's slopes are long and move with
- * its other tenants, so their whole middle counts. Where the next level is not the usual one, or
- * either is frail, half-way may mean something else, and the whole slope counts. */
+ * its other tenants, so their whole middle counts. Where the next level is not the usual one, a
+ * nearer one may have been missed, and the edge may be earlier. Beside a frail level it may be
+ * anywhere on the slope. */
 static struct estimate level_capacity(const struct subject_curve *read, const struct level *level,
                                       const struct level_span *span)
 {
@@ -127,10 +128,11 @@ static struct estimate level_capacity(const struct subject_curve *read, const st
         return unknown(REMARK_NONE);
     size_t below = last_below(curve, level, curve->is_cpu ? 0.25 : 0.5);
     size_t above = last_below(curve, level, curve->is_cpu ? 0.75 : 0.5) + 1;
-    if (strcmp(level[1].name, span->next_name) != 0 || is_frail(level) || is_frail(level + 1)) {
+    bool is_unsteady = is_frail(level) || is_frail(level + 1);
+    if (is_unsteady || strcmp(level[1].name, span->next_name) != 0)
         below = level->last;
+    if (is_unsteady)
         above = level[1].first;
-    }
     double edge = level->halfway_bytes;
     return (struct estimate){edge, fmin(edge, curve->points[below].ws_bytes),
                              fmax(edge, curve->points[above].ws_bytes), .remark = REMARK_NONE};

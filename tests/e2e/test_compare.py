@@ -67,6 +67,12 @@ class CompareTest(ProgramTest):
                 self.assertNotIn(("L2", "latency_cycles"), flagged(rows))
                 self.assertIn("L2 capacity -", summary)
 
+    def test_a_halved_l2_is_found_when_the_next_level_is_gone_too(self):
+        halved = Model(larger={"L2": 0.5, "L2-mixed": 0.5}, slower={"L2-mixed": 640 / 480})
+        rows, _ = self.compare(Model(), halved, DIFFERENT)
+        edges = [r for r in rows if (r["level"], r["quantity"]) == ("L2", "halfway_bytes")]
+        self.assertEqual([row["verdict"] for row in edges], ["different"] * 2)
+
     def test_a_grid_too_coarse_to_tell_is_not_the_same(self):
         coarse = {"steps": 1, "refined": False}
         halved = Model(larger={"L1": 0.5}, **coarse)
