@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { PREFETCH_NODES = 32 };
+
 /* The finaliser of SplitMix64 (Steele, Lea and Flood, 2014). */
 static uint64_t scramble(uint64_t bits)
 {
@@ -42,6 +44,10 @@ bool chain_resize(struct chain *chain, uint64_t nodes)
     for (uint64_t node = grows ? chain->nodes : 0; node < nodes; node++) {
         uint64_t other =
             chain->pattern == PATTERN_RANDOM ? chain_random(chain->seed, node, node + 1) : node;
+        if (chain->pattern == PATTERN_RANDOM && node + PREFETCH_NODES < nodes)
+            __builtin_prefetch(
+                &order[chain_random(chain->seed, node + PREFETCH_NODES, node + PREFETCH_NODES + 1)],
+                1);
         order[node] = other == node ? 0 : order[other];
         order[other] = (uint32_t)node;
     }

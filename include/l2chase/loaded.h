@@ -12,6 +12,7 @@ struct loaded_curve {
 };
 
 /* A chain that fits L2 gets traffic that fits beside it, as more would simply evict it. */
+uint64_t loaded_l2_limit_bytes(const struct rig *rig);
 bool loaded_is_in_l2(const struct site *site);
 struct region loaded_region(struct site *site);
 

@@ -119,12 +119,12 @@ static bool check_sizes(const struct rig *rig, const struct grid *grid)
 {
     uint64_t l2_bytes = rig_l2_bytes(rig);
     for (size_t i = 0; i < grid->count; i++)
-        if (grid->bytes[i] > l2_bytes / 4 && grid->bytes[i] < 2 * l2_bytes)
+        if (grid->bytes[i] > loaded_l2_limit_bytes(rig) && grid->bytes[i] < 2 * l2_bytes)
             return failure(EXIT_DEVICE,
                            "a chain of %s is neither in L2 nor in DRAM under load; ask "
                            "for at most %s or at least %s",
                            units_size((double)grid->bytes[i]).text,
-                           units_size((double)l2_bytes / 4).text,
+                           units_size((double)loaded_l2_limit_bytes(rig)).text,
                            units_size(2 * (double)l2_bytes).text);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "common/targets.h"
 #include "l2chase/command.h"
 #include "l2chase/figure.h"
+#include "l2chase/host.h"
 #include "l2chase/memory.h"
 #include "l2chase/units.h"
 
@@ -9,6 +10,7 @@
 
 static bool measure_size(const struct run *run, struct series *series, uint64_t bytes)
 {
+    double start_ns = host_now_ns();
     if (!site_resize(&series->site, bytes))
         return false;
     for (size_t mode = 0; mode < series->mode_count; mode++) {
@@ -21,6 +23,9 @@ static bool measure_size(const struct run *run, struct series *series, uint64_t 
         table_put_text(rows, "mode", mode_infos[spec.mode].name);
         run_put_point(run, &point);
         series_put_settings(run, series, &spec, &point);
+        double end_ns = host_now_ns();
+        table_put_real(rows, "elapsed_ms", (end_ns - start_ns) / 1e6, 3);
+        start_ns = end_ns;
         if (!run_end_row(run))
             return false;
     }

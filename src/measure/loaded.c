@@ -13,16 +13,21 @@ static struct region beyond_l2(struct rig *rig)
     return rig_other(rig, units_least(bytes, device_room(rig->device, (struct memory){0}) / 2));
 }
 
+uint64_t loaded_l2_limit_bytes(const struct rig *rig)
+{
+    return rig_l2_bytes(rig) / 6;
+}
+
 bool loaded_is_in_l2(const struct site *site)
 {
-    return site_footprint_bytes(site) <= rig_l2_bytes(site->rig) / 4;
+    return site_footprint_bytes(site) <= loaded_l2_limit_bytes(site->rig);
 }
 
 struct region loaded_region(struct site *site)
 {
     struct region region = beyond_l2(site->rig);
     if (loaded_is_in_l2(site))
-        region.bytes = rig_l2_bytes(site->rig) / 8;
+        region.bytes = rig_l2_bytes(site->rig) / 5;
     return region;
 }
 

@@ -7,6 +7,9 @@
 
 enum { FEWEST_ADDRESSES = 8, FEWEST_LAPS = 3 };
 #define DRIFT_SHARE 0.01
+/* An SM's clock steps by a third of a percent now and then while L2's does not. That moves a whole
+ * row, and shows only between runs. */
+#define CLOCK_STEP_PCT 0.12
 
 struct tally {
     struct progress progress;
@@ -50,7 +53,7 @@ static struct point conclude(const struct tally *tally, enum stop stop, bool is_
     return (struct point){
         .latency_cycles = is_cpu ? NAN : mean,
         .latency_ns = is_cpu ? mean : 1e3 * mean / mhz,
-        .ci95_pct = stats_ci95_pct(values),
+        .ci95_pct = stopping_ci95_pct(&tally->progress),
         .status = stop == STOP_DISTURBED ? POINT_DISTURBED
                   : drifted              ? POINT_DRIFTED
                   : stop == STOP_BOUND   ? POINT_NOISY
@@ -68,6 +71,7 @@ bool point_trace(struct site *site, const struct point_spec *spec, float *cycles
 {
     struct device *device = site->rig->device;
     struct tally tally = {
+        .progress.floor_pct = device->info.is_cpu ? 0 : CLOCK_STEP_PCT,
         .progress.fewest_values = site_is_small(site) ? FEWEST_ADDRESSES : FEWEST_LAPS,
         .sum = {.slowest_mhz = NAN, .fastest_mhz = NAN},
     };

@@ -6,7 +6,6 @@
 
 #define ARENA_BYTES (32 * MIB) /* over which small chains are scattered */
 #define SMALL_LINES ((uint64_t)16384)
-#define ALIGN_BYTES KIB
 
 static uint64_t small_limit_bytes(const struct site *site)
 {
@@ -67,9 +66,16 @@ static bool roams(const struct site *site)
     return site_is_small(site) && !memory_infos[site->place.buffer->memory.kind].is_fixed;
 }
 
+/* A chain that straddles a boundary of its own size fills L1's sets unevenly, by an amount that
+ * depends on the address. Allocations do not, so copies are aligned as they would be. */
+static uint64_t align_bytes(uint64_t bytes)
+{
+    return bytes <= KIB ? KIB : 2 * units_round_down(bytes - 1);
+}
+
 static size_t copies_per_round(const struct site *site)
 {
-    uint64_t fitting = ARENA_BYTES / (2 * site_span_bytes(site));
+    uint64_t fitting = ARENA_BYTES / (2 * align_bytes(site_span_bytes(site)));
     return roams(site) && fitting > 1 ? units_least(fitting, PLACE_MAX_COPIES) : 1;
 }
 
@@ -80,12 +86,15 @@ static void place_round(struct site *site, size_t round)
     place->chain = &site->chain;
     place->copies = copies_per_round(site);
     uint64_t span_bytes = site_span_bytes(site);
-    uint64_t cell_bytes = (ARENA_BYTES + span_bytes) / place->copies / ALIGN_BYTES * ALIGN_BYTES;
-    uint64_t choices = roams(site) ? (cell_bytes - span_bytes) / ALIGN_BYTES : 1;
+    uint64_t step_bytes = align_bytes(site_footprint_bytes(site));
+    uint64_t cell_bytes = ARENA_BYTES / place->copies;
+    uint64_t slack_bytes = place->copies > 1 ? cell_bytes - span_bytes : ARENA_BYTES;
+    uint64_t choices = roams(site) ? slack_bytes / step_bytes + 1 : 1;
+    uint64_t seed = site->chain.seed + (span_bytes << 32);
     for (size_t copy = 0; copy < place->copies; copy++)
         place->offsets[copy] =
-            copy * cell_bytes + ALIGN_BYTES * chain_random(site->chain.seed + (span_bytes << 32),
-                                                           round * place->copies + copy, choices);
+            copy * cell_bytes +
+            step_bytes * chain_random(seed, round * place->copies + copy, choices);
     site->round = round;
     device_place(site->rig->device, place);
 }

@@ -150,15 +150,15 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
 
         uint64_t cycles =
             time_hops(hop, at, pass ? job.batch_hops : job.warm_hops - 1, job.zero, watch);
-        if (job.fence != FENCE_NONE)
-            fence_cycles = min(fence_cycles, time_fence(job.fence, cycles_after(at)));
         if (pass > 0) {
             job.batch_cycles[pass - 1] = cycles;
-            continue;
+        } else {
+            at = job.rehearses ? first + (at & job.zero) : at;
+            turns = count_turns(job);
+            timed_start = read_stamp();
         }
-        at = job.rehearses ? first + (at & job.zero) : at;
-        turns = count_turns(job);
-        timed_start = read_stamp();
+        if (job.fence != FENCE_NONE)
+            fence_cycles = min(fence_cycles, time_fence(job.fence, cycles_after(at)));
     }
     cycles_after(at);
     trace_hops<1>(hop, at, job.scratch->trace + 2 * TIMER_TRIALS, job.trace_hops, watch);
@@ -184,11 +184,12 @@ template <class Hop> __device__ __forceinline__ void chase_claimed(const chase_j
     typename Hop::link origin = hop.enter(job);
     if (job.wide_hops > 0)
         walk_wide(hop, job, origin, watch);
-    if (threadIdx.x == 0) {
-        chase_alone(hop, job, origin, start, watch);
-        *(volatile uint32_t *)job.scratch->stop = job.ticket;
-        watch.report(job.block);
-    }
+    // Lanes that merely waited for thread 0 would be given turns in its loops, at 130 cycles each.
+    if (threadIdx.x != 0)
+        asm volatile("exit;");
+    chase_alone(hop, job, origin, start, watch);
+    *(volatile uint32_t *)job.scratch->stop = job.ticket;
+    watch.report(job.block);
 }
 
 #define CHASE_KERNEL(name)                                                                         \

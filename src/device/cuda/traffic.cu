@@ -37,7 +37,9 @@ extern "C" __global__ void __launch_bounds__(GRID_THREADS) make_traffic(traffic_
     watch watch;
     const uint32_t warps = gridDim.x * GRID_THREADS / WARP;
     const uint32_t warp = threadIdx.x / WARP * gridDim.x + blockIdx.x;
-    const uint32_t turns = job.bytes / TRAFFIC_TURN_BYTES;
+    // Whole rounds, so that a warp comes back to its own lines and never hits on another's.
+    const uint32_t fitting = job.bytes / TRAFFIC_TURN_BYTES;
+    const uint32_t turns = fitting < warps ? fitting : fitting / warps * warps;
     // Staggered, so that a slow pace is an even trickle and not a series of bursts.
     uint64_t due = read_cycles() + job.turn_cycles * warp / warps;
     uint32_t turn = warp % turns;
