@@ -1,0 +1,217 @@
+#include "common/targets.h"
+#include "l2chase/command.h"
+#include "l2chase/questions.h"
+#include "l2chase/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct answer {
+    const struct topic *topic;
+    const struct question *question;
+    const struct inquiry *inquiry;
+    struct verdict_text verdict;
+};
+
+static const char *topic_choice(size_t index)
+{
+    return topic_at(index) ? topic_at(index)->name : NULL;
+}
+
+static bool is_control(const struct evidence *evidence)
+{
+    return evidence->role == CONTROL_KEPT || evidence->role == CONTROL_GONE;
+}
+
+static bool add_row(const struct run *run, const struct answer *answer,
+                    const struct evidence *evidence)
+{
+    struct table *rows = run_add_row(run);
+    table_put_text(rows, "topic", answer->topic->name);
+    table_put_text(rows, "question", answer->question->id);
+    table_put_text(rows, "verdict", answer->verdict.text);
+    table_put_text(rows, "case", evidence->label);
+    table_put_real(rows, "kept_share", evidence->share, 3);
+    table_put_real(rows, "latency_cycles", evidence->latency_cycles, 1);
+    table_put_real(rows, "ci95_pct", evidence->ci95_pct, 2);
+    table_put_count(rows, "value", evidence->value);
+    table_put_text(rows, "unit", evidence->unit);
+    table_put_real(rows, "hit_ratio", evidence->hit_ratio, 6);
+    table_put_bytes(rows, "offset_bytes", evidence->role == DRAWN ? evidence->offset_bytes : NAN);
+    table_put_text(rows, "role",
+                   is_control(evidence)      ? "control"
+                   : evidence->role >= ASIDE ? "aside"
+                                             : "case");
+    table_put_text(rows, "status",
+                   point_status_name(evidence->disturbed ? POINT_DISTURBED : POINT_OK));
+    return run_end_row(run);
+}
+
+/* A staircase is told by its quarters; the rows and the plot have all of it. */
+static bool is_told(const struct evidence *evidence)
+{
+    bool is_stair = strcmp(evidence->label, "staircase") == 0;
+    return evidence->role != DRAWN && (!is_stair || fmod(evidence->hit_ratio, 0.25) == 0);
+}
+
+static void tell(FILE *text, const struct evidence *evidence)
+{
+    fprintf(text, "%s%s", is_control(evidence) ? "control, " : "", evidence->label);
+    if (!isnan(evidence->hit_ratio))
+        fprintf(text, " at %.2f", evidence->hit_ratio);
+    fprintf(text, ":%s", evidence->disturbed ? " disturbed" : "");
+    if (!isnan(evidence->share))
+        fprintf(text, " %.0f%%", 100 * evidence->share);
+    if (!isnan(evidence->latency_cycles))
+        fprintf(text, isnan(evidence->share) ? " %.1f cycles" : " kept, %.0f cycles",
+                evidence->latency_cycles);
+    else if (isnan(evidence->share) && !isnan(evidence->value) &&
+             strcmp(evidence->unit, "bytes") == 0)
+        fprintf(text, " %s", units_size(evidence->value).text);
+    else if (isnan(evidence->share) && !isnan(evidence->value))
+        fprintf(text, " %.0f %s", evidence->value, evidence->unit);
+}
+
+/* The caller frees it. */
+static char *tell_all(const struct inquiry *inquiry, const char *lead, const char *between)
+{
+    char *all = NULL;
+    size_t size = 0;
+    FILE *text = open_memstream(&all, &size);
+    for (size_t i = 0; text && i < inquiry->count; i++)
+        if (is_told(&inquiry->evidence[i])) {
+            fprintf(text, "%s%s", ftell(text) > 0 ? between : "", lead);
+            tell(text, &inquiry->evidence[i]);
+        }
+    if (!text || fclose(text) != 0)
+        fault_record(EXIT_FAILED, "out of host memory for the evidence; free some");
+    return all;
+}
+
+static const char *standing(const struct answer *answer)
+{
+    const char *promised = answer->question->promised;
+    if (strcmp(answer->verdict.text, INCONCLUSIVE) == 0)
+        return "the evidence does not decide it";
+    return !promised ? "only observed here"
+           : strcmp(promised, answer->verdict.text) == 0
+               ? "as CUDA documents it"
+               : "observed here, though CUDA documents otherwise";
+}
+
+static bool add_answer(const struct run *run, const struct answer *answer)
+{
+    char *line = tell_all(answer->inquiry, "", "; ");
+    char *lines = tell_all(answer->inquiry, "    ", "\n");
+    struct table *answers = result_finding(run->result, "answers", NULL);
+    if (fault_free()) {
+        table_add_row(answers);
+        table_put_text(answers, "topic", answer->topic->name);
+        table_put_text(answers, "id", answer->question->id);
+        table_put_text(answers, "question", answer->question->text);
+        table_put_text(answers, "verdict", answer->verdict.text);
+        table_put_text(answers, "evidence", line);
+        table_put_text(answers, "standing", standing(answer));
+        run_end_finding(run, answers);
+        result_say(run->result, "%s", answer->question->text);
+        result_say(run->result, "-> %s (%s)", answer->verdict.text, standing(answer));
+        result_verbatim(run->result, "%s", lines);
+    }
+    free(line);
+    free(lines);
+    for (size_t i = 0; i < answer->inquiry->count && fault_free(); i++)
+        add_row(run, answer, &answer->inquiry->evidence[i]);
+    return fault_free();
+}
+
+static void add_skipped(const struct run *run, const struct topic *topic, size_t count)
+{
+    const char *reason = run->rig->device->info.no_persistence;
+    struct table *skipped = result_finding(run->result, "skipped", NULL);
+    if (!skipped)
+        return;
+    table_add_row(skipped);
+    table_put_text(skipped, "topic", topic->name);
+    table_put_count(skipped, "questions", (double)count);
+    table_put_text(skipped, "reason", reason);
+    run_end_finding(run, skipped);
+    result_say(run->result, "Skipped %zu of its questions, for lack of L2 persistence: %s.", count,
+               reason);
+    result_warn(run->result, "questions on L2 persistence are skipped, as %s", reason);
+}
+
+static bool explain_topic(const struct run *run, struct inquiry *inquiry, const struct topic *topic)
+{
+    size_t skipped = 0;
+    result_heading(run->result, "%s", topic->name);
+    for (const struct question *question = topic->questions; question->id; question++) {
+        struct answer answer = {topic, question, .inquiry = inquiry};
+        if (run->rig->device->info.no_persistence && !question->works_without_persistence)
+            skipped++;
+        else if (!inquiry_run(inquiry, question, &answer.verdict) || !add_answer(run, &answer))
+            return false;
+    }
+    if (skipped > 0)
+        add_skipped(run, topic, skipped);
+    return true;
+}
+
+static bool is_asked_for(const struct cli_args *args, size_t topic)
+{
+    bool asked = cli_operand_count(args) == 0;
+    for (size_t i = 0; i < cli_operand_count(args); i++)
+        asked |= cli_find_choice(topic_choice, cli_operand(args, i)) == (int)topic;
+    return asked;
+}
+
+static bool explain_device(const struct run *run)
+{
+    struct lab lab = {0};
+    size_t first_row = run->result->rows.row_count;
+    struct inquiry *inquiry = alloc_array(1, sizeof *inquiry);
+    bool ok = inquiry && rig_other(run->rig, lab_evict_bytes(run->rig)).buffer &&
+              run_open_lab(run, &lab, inquiry_largest_bytes(run->rig));
+    if (ok) {
+        inquiry->lab = &lab;
+        run_introduce(run);
+        result_say(run->result,
+                   "Most experiments read %s, stream %s past it, and then time its "
+                   "lines one by one to see how many L2 has kept.",
+                   units_size((double)lab_hot_bytes(run->rig)).text,
+                   units_size((double)lab_evict_bytes(run->rig)).text);
+    }
+    for (size_t i = 0; ok && topic_at(i); i++) {
+        result_progress(run->result, topic_at(i)->name, i, TOPIC_COUNT);
+        ok = !is_asked_for(run->args, i) || explain_topic(run, inquiry, topic_at(i));
+    }
+    lab_close(&lab);
+    free(inquiry);
+    if (ok && run->result->rows.row_count == first_row)
+        return failure(EXIT_DEVICE, "%s has no L2 persistence: %s; choose another topic",
+                       run->rig->device->info.name, run->rig->device->info.no_persistence);
+    return ok;
+}
+
+static bool run_explain(const struct cli_args *args, struct result *result)
+{
+    result->prefers_summary = true;
+    result->shown = "topic,question,case,kept_share,latency_cycles,value,unit,status";
+    return targets_need_gpu(args, result) && targets_measure(args, result, explain_device);
+}
+
+static const struct cli_option *const options[] = {RIG_OPTIONS, NULL};
+
+const struct command command_explain = {
+    .name = "explain",
+    .summary = "answer questions on persistence, streams, graphs and L1 by experiment",
+    .details = "Runs small experiments with controls, and gives for each question the verdict, the "
+               "evidence, and whether CUDA documents it or it was only observed. A verdict is "
+               "inconclusive when the controls do not separate. With no topic it runs all.",
+    .examples = "l2chase explain streams graphs\nl2chase explain hit-ratio --plot hit-ratio.svg",
+    .operands = "[TOPIC...]",
+    .operand_choice = topic_choice,
+    .options = options,
+    .run = run_explain,
+};

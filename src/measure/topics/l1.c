@@ -1,0 +1,112 @@
+/* What L1 keeps and costs: the topics fences and bypass. */
+#include "topics.h"
+
+enum { L1_LINES = 64 };
+
+static const char *const fence_names[] = {[FENCE_BLOCK] = "__threadfence_block",
+                                          [FENCE_DEVICE] = "__threadfence",
+                                          [FENCE_SYSTEM] = "__threadfence_system"};
+
+void l1_trial(struct inquiry *q, enum role role, const char *label, const struct action *actions,
+              struct chase_step probe)
+{
+    lab_lay(q->lab, L1_LINES * q->lab->site.line_bytes);
+    probe.mode = MODE_ca;
+    probe.trace_hops = L1_LINES;
+    struct outcome outcome = lab_run_probe(q->lab, actions, probe);
+    note_outcome(q, role, label, outcome)->share = outcome.l1_share;
+}
+
+void control_l1(struct inquiry *q)
+{
+    l1_trial(q, CONTROL_KEPT, "loaded by this kernel", NO_ACTIONS,
+             (struct chase_step){.warm_hops = L1_LINES});
+    l1_trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS, (struct chase_step){0});
+}
+
+static void l1_after_fences(struct inquiry *q)
+{
+    control_l1(q);
+    for (enum fence fence = FENCE_BLOCK; fence <= FENCE_SYSTEM; fence++)
+        l1_trial(q, CASE_GONE, fence_names[fence], NO_ACTIONS,
+                 (struct chase_step){.warm_hops = L1_LINES, .fence = fence});
+}
+
+static void fence_costs(struct inquiry *q)
+{
+    for (enum fence fence = FENCE_BLOCK; fence <= FENCE_SYSTEM; fence++) {
+        struct chase_step probe = {
+            .mode = MODE_cg, .batches = 16, .batch_hops = 32, .fence = fence};
+        struct outcome outcome = lab_run_probe(q->lab, NO_ACTIONS, probe);
+        struct evidence *evidence = note_outcome(q, CASE_KEPT, fence_names[fence], outcome);
+        evidence->value = outcome.fence_cycles;
+        evidence->unit = "cycles";
+    }
+}
+
+const struct question fences_questions[] = {
+    {"l1",
+     "Which fences empty L1?",
+     l1_after_fences,
+     rule_list,
+     {"none"},
+     .works_without_persistence = true},
+    {"cost", "What do they cost on an idle GPU?", fence_costs, rule_ranking,
+     .works_without_persistence = true},
+    {0},
+};
+
+static void ca_against_cg(struct inquiry *q)
+{
+    note_point(q, CASE_KEPT, "ca: through L1", MODE_ca);
+    note_point(q, CASE_KEPT, "cg: past L1", MODE_cg);
+}
+
+static void bypass_to_dram(struct inquiry *q)
+{
+    lab_lay(q->lab, inquiry_largest_bytes(q->lab->rig));
+    ca_against_cg(q);
+}
+
+/* In a set twice the size of L1, where the cycle shows no difference between ca and cg. */
+static void shuffled_indices(struct inquiry *q)
+{
+    struct site *site = &q->lab->site;
+    uint64_t bytes = 2 * q->lab->rig->device->info.near_cache_bytes;
+    lab_lay(q->lab, bytes);
+    note_point(q, CASE_KEPT, "one cycle of pointers with ca", MODE_ca);
+    note_point(q, ASIDE, "one cycle of pointers with cg", MODE_cg);
+    site->chain.stride_bytes = sizeof(uint32_t);
+    site->place.as_indices = true;
+    if (site_resize(site, bytes) && chain_from_shuffle(&site->chain, site->chain.slots)) {
+        note_point(q, CASE_KEPT, "shuffled indices with ca", MODE_index_ca);
+        note_point(q, ASIDE, "shuffled indices with cg", MODE_index_cg);
+        note(q, ASIDE, "indices that the chase ever visits")->share =
+            (double)site->chain.nodes / (double)site->chain.slots;
+    }
+    site->chain.stride_bytes = site->line_bytes;
+    site->place.as_indices = false;
+    site_resize(site, bytes);
+}
+
+const struct question bypass_questions[] = {
+    {"l2",
+     "Is an L1 miss that hits L2 cheaper with L1 bypassed?",
+     ca_against_cg,
+     rule_latency,
+     {"yes", "no: dearer", "no: the same"},
+     .works_without_persistence = true},
+    {"dram",
+     "Is a miss to DRAM?",
+     bypass_to_dram,
+     rule_latency,
+     {"yes", "no: dearer", "no: the same"},
+     .works_without_persistence = true},
+    {"shuffle",
+     "What would a shuffled array of 4-byte indices, twice the size of L1, have reported?",
+     shuffled_indices,
+     rule_latency,
+     {"too low a latency", "too high a latency", "the same"},
+     .works_without_persistence = true},
+    {0},
+};

@@ -1,0 +1,101 @@
+/* What outlives a kernel: the topic launches. */
+#include "topics.h"
+
+enum { CENSUSES = 16 };
+
+static void l1_after_kernel(struct inquiry *q)
+{
+    control_l1(q);
+    struct action visit = lab_visit((struct lane){0});
+    visit.step.mode = MODE_ca;
+    l1_trial(q, CASE_KEPT, "loaded by the kernel before", ACTIONS(visit), (struct chase_step){0});
+}
+
+static void l2_after_kernel(struct inquiry *q)
+{
+    trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
+    trial(q, CASE_KEPT, "loaded by the kernel before", ACTIONS(touch(q, 0)));
+}
+
+enum trace { SHARED_MARK, GLOBAL_MARK, SAME_SM };
+
+static bool count_traces(struct device *device, enum trace trace, double *share)
+{
+    struct census before = {.blocks = (size_t)device->info.sm_count};
+    struct census after = before;
+    device->disturbed = false;
+    if (!device_census(device, &before) || !device_census(device, &after) || device->disturbed)
+        return false;
+    size_t count = 0;
+    for (size_t block = 0; block < after.blocks; block++)
+        count += trace == SHARED_MARK   ? after.saw_shared[block]
+                 : trace == GLOBAL_MARK ? after.saw_global[block]
+                                        : after.sm[block] == before.sm[block];
+    *share = (double)count / (double)after.blocks;
+    return true;
+}
+
+/* The least share of blocks in any of several pairs of launches, with other kernels before each. */
+static void note_census(struct inquiry *q, enum trace trace, const char *label)
+{
+    struct evidence *evidence = note(q, CASE_KEPT, "%s", label);
+    int clean = 0;
+    for (int pair = 0; pair < CENSUSES; pair++) {
+        double share = NAN;
+        struct census other = {.blocks = (size_t)pair + 1};
+        device_census(q->lab->rig->device, &other);
+        clean += count_traces(q->lab->rig->device, trace, &share);
+        evidence->share = fmin(evidence->share, share);
+    }
+    evidence->disturbed = 2 * clean < CENSUSES;
+}
+
+static void shared_after_kernel(struct inquiry *q)
+{
+    note_census(q, SHARED_MARK, "blocks that found the last kernel's marks");
+}
+
+static void writes_after_kernel(struct inquiry *q)
+{
+    note_census(q, GLOBAL_MARK, "blocks that saw another block's write");
+}
+
+static void same_sms(struct inquiry *q)
+{
+    note_census(q, SAME_SM, "blocks on the same SM as in the launch before");
+}
+
+const struct question launches_questions[] = {
+    {"l1",
+     "Does L1 survive the end of a kernel?",
+     l1_after_kernel,
+     rule_yes_no,
+     {"yes", "no"},
+     .works_without_persistence = true},
+    {"l2",
+     "Does L2?",
+     l2_after_kernel,
+     rule_yes_no,
+     {"yes", "no"},
+     .works_without_persistence = true},
+    {"shared",
+     "Is what a kernel left in shared memory still there for the next?",
+     shared_after_kernel,
+     rule_yes_no,
+     {"yes", "no"},
+     .works_without_persistence = true},
+    {"writes",
+     "Does the next kernel see the writes?",
+     writes_after_kernel,
+     rule_always,
+     {"yes", "not always"},
+     "yes",
+     true},
+    {"sms",
+     "Do blocks return to the same SMs?",
+     same_sms,
+     rule_always,
+     {"yes", "not always"},
+     .works_without_persistence = true},
+    {0},
+};

@@ -1,0 +1,131 @@
+/* Whose kernels a window covers: the topics streams, windows and graphs. */
+#include "topics.h"
+
+static void other_stream(struct inquiry *q)
+{
+    control_pinning(q);
+    struct action leave_window = pin(q);
+    leave_window.step.region = rig_other(q->lab->rig, KIB);
+    trial(q, CASE_KEPT, "window on A; read from B",
+          ACTIONS(leave_window, touch(q, STREAM_B), evict(q)));
+}
+
+static void shared_lines(struct inquiry *q)
+{
+    trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
+    trial(q, CASE_KEPT, "loaded by A", ACTIONS(touch(q, STREAM_A)));
+    if (!q->lab->rig->device->info.no_persistence)
+        trial(q, CASE_KEPT, "pinned by A", ACTIONS(pin(q), evict(q)));
+}
+
+const struct question streams_questions[] = {
+    {"covers",
+     "Does a window set on stream A cover a kernel in stream B?",
+     other_stream,
+     rule_yes_no,
+     {"yes", "no"},
+     .promised = "no"},
+    {"shares",
+     "Does B hit on lines that A loaded or pinned?",
+     shared_lines,
+     rule_yes_no,
+     {"yes", "no", "only some"},
+     .works_without_persistence = true},
+    {0},
+};
+
+static struct region slice(struct region whole, uint64_t index, uint64_t count)
+{
+    uint64_t bytes = whole.bytes / count;
+    return (struct region){whole.buffer, whole.offset + index * bytes, bytes};
+}
+
+static struct action pin_slice(struct region whole, int index, int count)
+{
+    struct region part = slice(whole, (uint64_t)index, (uint64_t)count);
+    return lab_touch(part, lab_window(1 + index, part, ACCESS_PERSISTING, 1));
+}
+
+static void many_windows(struct inquiry *q)
+{
+    enum { WINDOWS = DEVICE_MAX_STREAMS - 1 };
+    struct action actions[WINDOWS + 2] = {0};
+    for (int i = 0; i < WINDOWS; i++)
+        actions[i] = pin_slice(q->hot, i, WINDOWS);
+    actions[WINDOWS] = evict(q);
+    actions[WINDOWS].step.lane.stream = 0;
+    control_pinning(q);
+    trial(q, CASE_KEPT, "64 windows on 64 streams", actions);
+}
+
+static void note_half(struct inquiry *q, const char *label, struct outcome outcome, uint64_t half)
+{
+    const struct lab *lab = q->lab;
+    float cycles[LAB_PROBE_HOPS];
+    size_t count = 0;
+    for (size_t hop = 0; hop < lab->step.trace_hops; hop++)
+        if (2 * lab_offset_bytes(lab, hop) / site_span_bytes(&lab->site) == half)
+            cycles[count++] = lab->trace[hop];
+    struct evidence *evidence = note(q, CASE_KEPT, "%s", label);
+    evidence->share = outcome.disturbed ? NAN : landmarks_kept_share(&lab->marks, cycles, count);
+    evidence->disturbed = outcome.disturbed;
+}
+
+static void competing_windows(struct inquiry *q)
+{
+    control_pinning(q);
+    struct region both = lab_lay(q->lab, q->set_aside_bytes * 3 / 2 / MIB * MIB);
+    struct outcome outcome = lab_run(
+        q->lab, ACTIONS(pin_slice(both, 0, 2), pin_slice(both, 1, 2), evict(q)), LAB_PROBE_HOPS);
+    note_half(q, "the earlier region", outcome, 0);
+    note_half(q, "the later region", outcome, 1);
+}
+
+const struct question windows_questions[] = {
+    {"limit", "Is there a limit to how many regions are pinned at once?", many_windows, rule_always,
+     .words = {"none up to 64", "yes"}},
+    {"sharing", "How do two regions, each 3/4 of the set-aside, share it?", competing_windows,
+     rule_shares,
+     .words = {"the earlier keeps its lines", "the later displaces the earlier", "evenly"}},
+    {0},
+};
+
+static void attach_trial(struct inquiry *q, const char *label, enum attach attach)
+{
+    struct action attached = pin(q);
+    attached.step.lane.window.attach = attach;
+    trial(q, CASE_KEPT, label, ACTIONS(attached, evict(q)));
+}
+
+static void three_ways(struct inquiry *q)
+{
+    control_pinning(q);
+    attach_trial(q, "launch attribute", ATTACH_LAUNCH);
+    attach_trial(q, "graph node attribute", ATTACH_GRAPH);
+}
+
+static void captured_window(struct inquiry *q)
+{
+    control_pinning(q);
+    attach_trial(q, "window removed after the capture", ATTACH_CAPTURE);
+}
+
+static void window_around_graph(struct inquiry *q)
+{
+    control_pinning(q);
+    attach_trial(q, "window set after the capture", ATTACH_AROUND);
+}
+
+const struct question graphs_questions[] = {
+    {"alike",
+     "Do stream attribute, launch attribute and graph node act alike?",
+     three_ways,
+     rule_yes_no,
+     {"yes", "no", "only one does"},
+     .promised = "yes"},
+    {"capture", "Does a captured graph keep the window that its stream had?", captured_window,
+     rule_yes_no, .words = {"yes", "no"}},
+    {"inherits", "Does a graph take a window from the stream it is launched into?",
+     window_around_graph, rule_yes_no, .words = {"yes", "no"}},
+    {0},
+};
