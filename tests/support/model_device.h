@@ -1,0 +1,67 @@
+/* A GPU whose answers are known: a simulated L1 and L2 behind the device interface.
+ *
+ * Both caches are fully associative and evict the least recently used line, so a cycle that fits
+ * always hits and one that does not always misses. A step that a real GPU would refuse or get
+ * wrong, such as a chase where its chain does not lie, fails the test. */
+#ifndef L2CHASE_TEST_MODEL_DEVICE_H
+#define L2CHASE_TEST_MODEL_DEVICE_H
+
+#include "l2chase/device.h"
+#include "model_cache.h"
+
+/* Steps `first` to `first + count - 1` find the caches empty, take three times as long, and say
+ * that they were disturbed. With a period, that repeats. */
+struct model_disturbance {
+    uint64_t first, count, period;
+};
+
+struct model_spec {
+    /* Fixed once the model is open. */
+    uint64_t line_bytes, sector_bytes;
+    uint64_t l1_bytes, l2_bytes, memory_bytes;
+    uint64_t max_set_aside_bytes; /* whole sixteenths of L2 */
+    uint64_t max_window_bytes;
+    int sm_count;
+    const char *no_persistence;
+
+    /* A test may change the rest between steps. */
+    double l1_cycles, l2_cycles, dram_cycles;
+    double l1_miss_cycles; /* added to a load that looks in L1 in vain */
+    double slice_cycles;   /* a line's address adds or takes up to this much past L1 */
+    /* Half the lines lie behind each of two partitions, for the even SMs and for the odd. The
+     * other partition pays this on its first load of such a line. */
+    double far_cycles;
+    double l2_gb_s, dram_gb_s; /* of stream steps; traffic saturates at the latter */
+    double clock_mhz;
+    double clock_drift;              /* the share by which each chase step changes the clock */
+    double load_noise, launch_noise; /* uniform, up to this share of a load's time either way */
+    uint64_t seed;
+    struct model_disturbance disturbance;
+
+    uint64_t ratio_steps; /* (floor(steps * ratio) + 1) / steps of a window get hitProp */
+    uint64_t run_bytes;   /* chosen by address, in runs of this size */
+    bool ignores_streaming;
+    bool never_releases; /* a Normal window leaves persisting lines as they are */
+    bool keeps_l1;       /* from one chase step to the next */
+};
+
+struct model_device {
+    struct device device;
+    struct model_spec spec;
+    uint64_t steps; /* launches so far */
+    double longest_chase_ns;
+    struct model_cache l1, l2;
+
+    struct model_buffer *buffers;
+    uint64_t used_bytes;
+    uint32_t *chain_marks; /* for each line, which chain was written there */
+    uint64_t draws;
+    double pace; /* of this step's time against the undisturbed */
+};
+
+/* 16 KiB of L1 at 30 cycles, L2 at 200 of which 10/16 can be set aside, DRAM at 500; no noise. */
+struct model_spec model_spec(uint64_t l2_bytes);
+/* Free it with device_close(&model->device). */
+struct model_device *model_device_open(struct model_spec spec);
+
+#endif
