@@ -186,7 +186,7 @@ RULE(rule_first)
 
 RULE(rule_ranking)
 {
-    const struct evidence *sorted[RULE_MAX_CASES];
+    const struct evidence *sorted[RULE_MAX_CASES] = {cases[0]};
     for (size_t i = 0; i < count; i++) {
         if (!(cases[i]->value > 0))
             return unclear;
