@@ -28,8 +28,8 @@ one_size = size_low == size_high
 array names[7] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
     "best window", "recommended", "shorter window"]
 has(i) = i == 1 ? is("strategy", "none") : i == 2 ? is("strategy", "stream-loads") \
-    : i == 3 ? is("strategy", "recipe") : i == 4 ? !one_size && is("role", "ratio-1") \
-    : i == 5 ? !one_size && is("role", "best-window") : i == 6 ? is("recommended", "1") \
+    : i == 3 ? is("strategy", "recipe") : i == 4 ? !one_size && is("ratio_1", "1") \
+    : i == 5 ? !one_size && is("best_window", "1") : i == 6 ? is("recommended", "1") \
     : one_size && is_short(row)
 do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names[i]), 0) nooutput }
 

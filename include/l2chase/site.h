@@ -22,6 +22,8 @@ bool site_open(struct site *site, struct rig *rig, struct memory memory, uint64_
 bool site_open_plain(struct site *site, struct rig *rig, uint64_t largest_bytes);
 void site_close(struct site *site);
 
+/* For the chains that follow. The site has none until it is resized. */
+void site_reshape(struct site *site, uint64_t stride_bytes, enum pattern pattern);
 /* The chain that spans as much of `bytes` as whole nodes can. */
 bool site_resize(struct site *site, uint64_t bytes);
 uint64_t site_span_bytes(const struct site *site);

@@ -144,7 +144,8 @@ struct outcome lab_chase(struct lab *lab, const struct point_spec *spec)
     if (!point_trace(&lab->site, spec, lab->trace, hops, &point) || point.status == POINT_DISTURBED)
         return unknown;
     struct outcome outcome = read_trace(lab, point.hops);
-    outcome.ci95_pct = isnan(point.ci95_pct) ? outcome.ci95_pct : point.ci95_pct;
+    if (point.samples >= 8) /* else the single loads give the better interval */
+        outcome.ci95_pct = point.ci95_pct;
     return outcome;
 }
 

@@ -149,7 +149,7 @@ static bool time_first_visits(struct site *site, const struct point_spec *spec,
     uint64_t stretches = spec->exact || nodes < SMALL_HOPS
                              ? 1
                              : units_least(nodes / (2 * (uint64_t)BATCH_HOPS), BATCHES);
-    for (uint64_t stretch = 0; stretch < stretches && fault_free(); stretch++) {
+    for (uint64_t stretch = 0; stretch < stretches && !site->rig->device->disturbed; stretch++) {
         step->batches = 1;
         step->batch_hops = stretches == 1 ? nodes : BATCH_HOPS;
         if (stretches > 1)

@@ -40,6 +40,13 @@ void site_close(struct site *site)
     chain_free(&site->chain);
 }
 
+void site_reshape(struct site *site, uint64_t stride_bytes, enum pattern pattern)
+{
+    site->chain.stride_bytes = stride_bytes;
+    site->chain.pattern = pattern;
+    site->chain.nodes = site->chain.slots = 0;
+}
+
 bool site_resize(struct site *site, uint64_t bytes)
 {
     site->round = SIZE_MAX;

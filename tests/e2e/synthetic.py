@@ -79,7 +79,8 @@ def candidate(size, reuse, strategy, kept, **cells):
         "kernel_us": round(size / MIB * (0.55 - 0.25 * kept), 2),
         "kernel_ci95_pct": 1,
         "recommended": 0,
-        "role": "",
+        "best_window": 0,
+        "ratio_1": 0,
         **cells,
     }
 
@@ -95,8 +96,8 @@ def persist(sizes=(48 * MIB,)):
                     window = {"set_aside_bytes": aside, "window_bytes": size, "hit_ratio": ratio}
                     rows.append(candidate(size, reuse, "window", kept, **window))
             rows.append({**rows[-1], "strategy": "recipe", "hit_ratio": min(1, 30 * MIB / size)})
-            rows[-2]["role"] = "ratio-1"
-            max(rows, key=lambda row: row["kept_share"]).update(role="best-window", recommended=1)
+            rows[-2]["ratio_1"] = 1
+            max(rows, key=lambda row: row["kept_share"]).update(best_window=1, recommended=1)
             yield candidate(size, reuse, "none", 0)
             yield candidate(size, reuse, "stream-loads", 1.2 if size < 22 * MIB else 0.2)
             yield from rows

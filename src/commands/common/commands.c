@@ -13,10 +13,7 @@ static const struct command *const commands[] = {
 
 const struct command *command_at(size_t index)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i]->name && index-- == 0)
-            return commands[i];
-    return NULL;
+    return index < COUNT_OF(commands) ? commands[index] : NULL;
 }
 
 const char *command_name_at(size_t index)

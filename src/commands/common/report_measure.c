@@ -139,8 +139,6 @@ static bool skip(const struct step *step)
 
 static bool measure_once(struct step *step)
 {
-    if (!step->plan->command->run) /* goes with zz_pending.c */
-        return failure(EXIT_DEVICE, "this build lacks it") || skip(step);
     struct result result;
     result_init(&result, step->plan->command->name);
     memcpy(result.run_id, step->section->run_id, sizeof result.run_id);

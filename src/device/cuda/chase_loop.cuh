@@ -147,7 +147,6 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_start = {};
 #pragma unroll 1
     for (uint32_t pass = 0; pass <= job.batches; pass++) {
-
         uint64_t cycles =
             time_hops(hop, at, pass ? job.batch_hops : job.warm_hops - 1, job.zero, watch);
         if (pass > 0) {

@@ -76,7 +76,7 @@ static void shuffled_indices(struct inquiry *q)
     lab_lay(q->lab, bytes);
     note_point(q, CASE_KEPT, "one cycle of pointers with ca", MODE_ca);
     note_point(q, ASIDE, "one cycle of pointers with cg", MODE_cg);
-    site->chain.stride_bytes = sizeof(uint32_t);
+    site_reshape(site, sizeof(uint32_t), PATTERN_RANDOM);
     site->place.as_indices = true;
     if (site_resize(site, bytes) && chain_from_shuffle(&site->chain, site->chain.slots)) {
         note_point(q, CASE_KEPT, "shuffled indices with ca", MODE_index_ca);
@@ -84,9 +84,8 @@ static void shuffled_indices(struct inquiry *q)
         note(q, ASIDE, "indices that the chase ever visits")->share =
             (double)site->chain.nodes / (double)site->chain.slots;
     }
-    site->chain.stride_bytes = site->line_bytes;
+    site_reshape(site, site->line_bytes, PATTERN_RANDOM);
     site->place.as_indices = false;
-    site_resize(site, bytes);
 }
 
 const struct question bypass_questions[] = {

@@ -1,0 +1,37 @@
+/* Measures how best to keep hot data in L2 while other data streams past. */
+#ifndef L2CHASE_ADVISOR_H
+#define L2CHASE_ADVISOR_H
+
+#include "l2chase/advice.h"
+#include "l2chase/lab.h"
+
+struct advisor {
+    struct lab *lab;
+    struct site neighbour; /* a third of L2, chased with no window */
+    uint64_t evict_bytes;
+    struct dials dials;
+};
+
+/* A choice, and what a fresh run made of it. */
+struct pick {
+    const struct candidate *candidate; /* NULL if there is none */
+    struct score again;
+    enum effect effect; /* against doing nothing; unknown unless both runs agree */
+};
+
+struct study {
+    uint64_t hot_bytes;
+    struct candidates candidates; /* they end with the first that was disturbed */
+    struct score nothing_again;
+    struct pick best, best_window;
+};
+
+/* Finds the steps of the set-aside and of the ratio. Close the advisor also if this fails. */
+bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t evict_bytes);
+void advisor_close(struct advisor *advisor);
+
+/* Tries every candidate, chooses, and confirms. */
+bool advisor_study(struct advisor *advisor, uint64_t hot_bytes, enum reuse reuse,
+                   struct study *study);
+
+#endif

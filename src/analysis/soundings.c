@@ -1,0 +1,87 @@
+#include "l2chase/soundings.h"
+
+#include <math.h>
+
+#define HIT_SHARE 0.85
+#define MISS_SHARE 0.15
+#define WHOLE_SHARE 0.98
+
+/* Each stride that leaves lines out gives an estimate. The two widest must agree on a power of two,
+ * and the narrowest stride must lie within it. */
+double soundings_line(const struct sounding *soundings, size_t count)
+{
+    double line_bytes = NAN;
+    for (size_t i = count - 2; count >= 3 && i < count; i++) {
+        double growth = soundings[i].capacity_bytes / soundings[0].capacity_bytes;
+        double power = log2(soundings[i].x_bytes / growth);
+        if (!(growth > 1.5 && fabs(power - round(power)) < 0.4) ||
+            (i == count - 1 && exp2(round(power)) != line_bytes))
+            return NAN;
+        line_bytes = exp2(round(power));
+    }
+    return line_bytes > soundings[0].x_bytes ? line_bytes : NAN;
+}
+
+double soundings_period(const struct sounding *soundings, size_t count)
+{
+    size_t period = 1;
+    while (period < count && soundings[period].hit_share >= HIT_SHARE)
+        period++;
+    for (size_t i = 0; i < count; i++)
+        if (!(i % period ? soundings[i].hit_share >= HIT_SHARE
+                         : soundings[i].hit_share <= MISS_SHARE))
+            return NAN;
+    return period > 1 && period < count ? soundings[period].x_bytes : NAN;
+}
+
+double soundings_first_hit(const struct sounding *soundings, size_t count)
+{
+    size_t first = 0;
+    while (first < count && soundings[first].hit_share <= MISS_SHARE)
+        first++;
+    for (size_t i = first; i < count; i++)
+        if (!(soundings[i].hit_share >= HIT_SHARE))
+            return NAN;
+    return first > 0 && first < count ? soundings[first].x_bytes : NAN;
+}
+
+double soundings_last_hit(const struct sounding *soundings, size_t count)
+{
+    size_t whole = 0;
+    while (whole < count && soundings[whole].hit_share >= WHOLE_SHARE)
+        whole++;
+    return whole > 0 && soundings[count - 1].hit_share <= HIT_SHARE ? soundings[whole - 1].x_bytes
+                                                                    : NAN;
+}
+
+double soundings_capacity(const struct sounding *soundings, size_t count)
+{
+    return count > 0 ? soundings[0].capacity_bytes : NAN;
+}
+
+static double excess_pct(const struct sounding *pair)
+{
+    return 100 * (pair[0].latency_cycles / pair[1].latency_cycles - 1);
+}
+
+static bool is_slower(const struct sounding *pair)
+{
+    return excess_pct(pair) > fmax(1, hypot(pair[0].ci95_pct, pair[1].ci95_pct));
+}
+
+double soundings_reach(const struct sounding *soundings, size_t count)
+{
+    size_t parted = count;
+    while (parted >= 2 && is_slower(&soundings[parted - 2]))
+        parted -= 2;
+    bool is_clear = parted >= 2 && parted + 4 <= count && excess_pct(&soundings[count - 2]) > 2;
+    return is_clear ? soundings[parted - 2].x_bytes : NAN;
+}
+
+double soundings_judge(const struct sounding *soundings, size_t count, dimension_fn *dimension)
+{
+    for (size_t i = 0; i < count; i++)
+        if (soundings[i].disturbed)
+            return NAN;
+    return count > 0 ? dimension(soundings, count) : NAN;
+}

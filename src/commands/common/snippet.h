@@ -1,0 +1,15 @@
+/* The lines of CUDA that apply a setting, and undo it. */
+#ifndef L2CHASE_SNIPPET_H
+#define L2CHASE_SNIPPET_H
+
+#include "l2chase/advice.h"
+
+struct snippet {
+    char text[1536]; /* "" for doing nothing */
+};
+
+/* A window's lines are host code that uses `hot` and `stream`. Those for streaming loads are
+ * device code that uses `other` and `i`. */
+struct snippet snippet_for(const struct setting *setting);
+
+#endif

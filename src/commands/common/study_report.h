@@ -1,0 +1,20 @@
+/* What the advisor found, as rows, findings and words. */
+#ifndef L2CHASE_STUDY_REPORT_H
+#define L2CHASE_STUDY_REPORT_H
+
+#include "l2chase/advisor.h"
+#include "run.h"
+
+/* One row for each candidate. */
+bool study_add_rows(const struct run *run, const struct advisor *advisor,
+                    const struct study *study);
+/* The candidates that people compare, as a table of the summary. */
+void study_add_highlights(const struct run *run, const struct advisor *advisor,
+                          const struct study *study);
+/* One row of the finding `advice` or `window_advice`. */
+void study_add_pick(const struct run *run, struct table *finding, const struct study *study,
+                    const struct pick *pick);
+/* The advice in sentences, and its code. */
+void study_tell(struct result *result, const struct study *study);
+
+#endif

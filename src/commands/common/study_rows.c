@@ -1,0 +1,111 @@
+#include "snippet.h"
+#include "study_report.h"
+
+#include <math.h>
+
+static void put_setting(struct table *table, const struct study *study,
+                        const struct candidate *candidate)
+{
+    const struct setting *setting = candidate ? &candidate->setting : NULL;
+    bool has_window = setting && setting->window_bytes > 0;
+    table_add_row(table);
+    table_put_bytes(table, "ws_bytes", (double)study->hot_bytes);
+    table_put_text(table, "reuse", advice_reuse_name(study->candidates.reuse));
+    table_put_text(table, "strategy", setting ? advice_strategy_name(setting->strategy) : NULL);
+    table_put_bytes(table, "set_aside_bytes", has_window ? (double)setting->set_aside_bytes : NAN);
+    table_put_bytes(table, "window_bytes", has_window ? (double)setting->window_bytes : NAN);
+    table_put_real(table, "hit_ratio", has_window ? setting->hit_ratio : NAN, 6);
+}
+
+static void put_score(struct table *table, const struct study *study, const struct score *score)
+{
+    const struct score *nothing = &study->candidates.list[0].score;
+    table_put_real(table, "latency_cycles", score->latency_cycles.value, 1);
+    table_put_real(table, "ci95_pct", score->latency_cycles.ci95_pct, 2);
+    table_put_real(table, "kept_share", score->kept_share, 3);
+    table_put_real(table, "kernel_us", score->kernel_us.value, 2);
+    table_put_real(table, "kernel_ci95_pct", score->kernel_us.ci95_pct, 2);
+    table_put_real(table, "neighbour_cycles", score->neighbour_cycles.value, 1);
+    table_put_real(table, "neighbour_cost_pct",
+                   100 * (score->neighbour_cycles.value / nothing->neighbour_cycles.value - 1), 1);
+}
+
+static bool is_ratio_1(const struct advisor *advisor, const struct study *study,
+                       const struct setting *setting)
+{
+    return setting->strategy == STRATEGY_WINDOW && setting->hit_ratio == 1 &&
+           setting->set_aside_bytes == advisor->dials.max_set_aside_bytes &&
+           (setting->window_bytes == study->hot_bytes ||
+            setting->window_bytes == advisor->dials.max_window_bytes);
+}
+
+bool study_add_rows(const struct run *run, const struct advisor *advisor, const struct study *study)
+{
+    const struct candidates *all = &study->candidates;
+    for (const struct candidate *one = all->list; one < all->list + all->count; one++) {
+        struct table *rows = &run->result->rows;
+        put_setting(rows, study, one);
+        put_score(rows, study, &one->score);
+        table_put_real(rows, "latency_ns",
+                       1e3 * one->score.latency_cycles.value / run->rig->clock_mhz, 1);
+        table_put_text(rows, "effect",
+                       one == all->list ? NULL
+                                        : advice_effect_name(advice_effect(
+                                              &one->score, &all->list->score, all->reuse)));
+        table_put_count(rows, "recommended",
+                        one == study->best.candidate && study->best.effect != EFFECT_UNKNOWN);
+        table_put_count(rows, "best_window", one == study->best_window.candidate);
+        table_put_count(rows, "ratio_1", is_ratio_1(advisor, study, &one->setting));
+        table_put_text(rows, "status",
+                       point_status_name(one->score.disturbed ? POINT_DISTURBED : POINT_OK));
+        table_put_bytes(rows, "evict_bytes", (double)advisor->evict_bytes);
+        table_put_bytes(rows, "neighbour_bytes", (double)site_span_bytes(&advisor->neighbour));
+        if (!run_end_row(run))
+            return false;
+    }
+    return true;
+}
+
+void study_add_highlights(const struct run *run, const struct advisor *advisor,
+                          const struct study *study)
+{
+    const struct candidates *all = &study->candidates;
+    struct table *table = result_finding(
+        run->result, "highlights", "tried,latency_cycles,kept_share,kernel_us,neighbour_cost_pct");
+    for (const struct candidate *one = all->list; table && one < all->list + all->count; one++) {
+        static const char *const labels[] = {"nothing", "streaming loads", "the Guide's recipe",
+                                             "window at ratio 1"};
+        bool is_best = one == study->best_window.candidate;
+        if (one->setting.strategy == STRATEGY_WINDOW && !is_best &&
+            !is_ratio_1(advisor, study, &one->setting))
+            continue;
+        put_setting(table, study, one);
+        table_put_text(table, "tried",
+                       is_best && one->setting.strategy == STRATEGY_WINDOW
+                           ? "best window"
+                           : labels[one->setting.strategy]);
+        put_score(table, study, &one->score);
+        run_end_finding(run, table);
+    }
+}
+
+void study_add_pick(const struct run *run, struct table *finding, const struct study *study,
+                    const struct pick *pick)
+{
+    const struct candidate *known = pick->effect == EFFECT_UNKNOWN ? NULL : pick->candidate;
+    const struct candidate *recipe = advice_find(&study->candidates, STRATEGY_RECIPE);
+    enum reuse reuse = study->candidates.reuse;
+    if (!finding)
+        return;
+    put_setting(finding, study, known);
+    table_put_text(finding, "verdict", advice_effect_name(pick->effect));
+    table_put_real(finding, "change_pct",
+                   advice_change_pct(&pick->again, &study->nothing_again, reuse), 1);
+    table_put_real(finding, "against_recipe_pct",
+                   recipe ? advice_change_pct(&pick->again, &recipe->score, reuse) : NAN, 1);
+    put_score(finding, study, &pick->again);
+    table_put_text(finding, "cuda",
+                   known && pick->effect == EFFECT_HELPS ? snippet_for(&known->setting).text
+                                                         : NULL);
+    run_end_finding(run, finding);
+}

@@ -1,0 +1,114 @@
+#include "l2chase/geometry.h"
+#include "common/targets.h"
+#include "l2chase/command.h"
+#include "l2chase/evidence.h"
+#include "l2chase/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+struct dimension {
+    const struct property *property;
+    struct survey survey;
+    double bytes;
+};
+
+static bool add_rows(const struct run *run, const struct dimension *dimension)
+{
+    for (size_t i = 0; i < dimension->survey.count; i++) {
+        const struct sounding *sounding = &dimension->survey.soundings[i];
+        struct table *rows = run_add_row(run);
+        table_put_text(rows, "property", dimension->property->name);
+        table_put_bytes(rows, "result_bytes", dimension->bytes);
+        table_put_text(rows, "series", sounding->series);
+        table_put_bytes(rows, "x_bytes", sounding->x_bytes);
+        table_put_count(rows, "carveout_pct", sounding->carveout_pct);
+        table_put_bytes(rows, "capacity_bytes", sounding->capacity_bytes);
+        table_put_real(rows, "kept_share", sounding->hit_share, 3);
+        table_put_real(rows, "latency_cycles", sounding->latency_cycles, 2);
+        table_put_real(rows, "ci95_pct", sounding->ci95_pct, 2);
+        table_put_text(rows, "status",
+                       point_status_name(sounding->disturbed ? POINT_DISTURBED : POINT_OK));
+        if (!run_end_row(run))
+            return false;
+    }
+    return true;
+}
+
+static void add_answer(const struct run *run, struct table *answers,
+                       const struct property *property, double carveout_pct, double bytes)
+{
+    char meaning[96];
+    if (isnan(carveout_pct))
+        snprintf(meaning, sizeof meaning, "%s", property->meaning);
+    else
+        snprintf(meaning, sizeof meaning, "%s at carve-out %.0f%%", property->meaning,
+                 carveout_pct);
+    table_add_row(answers);
+    table_put_text(answers, "property", property->name);
+    table_put_count(answers, "carveout_pct", carveout_pct);
+    table_put_text(answers, "meaning", meaning);
+    table_put_bytes(answers, "result_bytes", bytes);
+    table_put_text(answers, "verdict", isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
+    run_end_finding(run, answers);
+}
+
+static void add_answers(const struct run *run, struct table *answers,
+                        const struct dimension *dimension)
+{
+    const struct sounding *first = dimension->survey.soundings;
+    const struct sounding *end = first + dimension->survey.count;
+    if (isnan(first->carveout_pct))
+        add_answer(run, answers, dimension->property, NAN, dimension->bytes);
+    for (const struct sounding *one = first; one < end && !isnan(one->carveout_pct); one++)
+        add_answer(run, answers, dimension->property, one->carveout_pct, one->capacity_bytes);
+    if (first->series && !end[-1].disturbed && !end[-2].disturbed)
+        result_say(run->result,
+                   "Spread over %s, a chain that fits L2 takes %.0f cycles a load; as many lines "
+                   "side by side take %.0f.",
+                   units_size(end[-2].x_bytes).text, end[-2].latency_cycles,
+                   end[-1].latency_cycles);
+}
+
+static bool geometry_device(const struct run *run)
+{
+    struct lab lab = {0};
+    struct dimension dimension = {.survey.lab = &lab};
+    bool ok = run_open_lab(run, &lab, geometry_largest_bytes(run->rig));
+    if (ok)
+        run_introduce(run);
+    struct table *answers = ok ? result_finding(run->result, "geometry", "meaning,verdict") : NULL;
+    for (size_t i = 0; answers && ok && i < GEOMETRY_PROPERTIES; i++) {
+        dimension.property = &geometry_properties[i];
+        result_progress(run->result, dimension.property->name, i, GEOMETRY_PROPERTIES);
+        ok = geometry_measure(&dimension.survey, dimension.property, &dimension.bytes) &&
+             add_rows(run, &dimension);
+        if (ok)
+            add_answers(run, answers, &dimension);
+    }
+    lab_close(&lab);
+    return fault_free();
+}
+
+static bool run_geometry(const struct cli_args *args, struct result *result)
+{
+    result->prefers_summary = true;
+    result->shown =
+        "property,series,x_bytes,carveout_pct,capacity_bytes,kept_share,latency_cycles,status";
+    return targets_need_gpu(args, result) && targets_measure(args, result, geometry_device);
+}
+
+static const struct cli_option *const options[] = {RIG_OPTIONS, NULL};
+
+const struct command command_geometry = {
+    .name = "geometry",
+    .summary = "measure lines, sectors, usable capacity and the reach of translation",
+    .details = "Finds the line and sector sizes of L1 and L2, what a miss fetches, L1's capacity "
+               "at each carve-out, how much of L2 all SMs together can use, and how far address "
+               "translation reaches. For that last it briefly takes most of the free memory. What "
+               "the data does not show is inconclusive.",
+    .examples = "l2chase geometry --plot geometry.svg",
+    .options = options,
+    .run = run_geometry,
+};
