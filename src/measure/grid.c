@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#define EDGE_RATIO 1.03
+#define EDGE_SHARE 0.03
 
 static bool add_size(struct grid *grid, uint64_t bytes, uint64_t stride_bytes)
 {
@@ -56,15 +56,16 @@ static bool split_bracket(struct grid *grid, const struct curve *curve, double e
         above++;
     if (above == 0 || above == curve->count) /* also for an edge that is NAN */
         return true;
-    double low = curve->points[above - 1].ws_bytes;
-    double high = curve->points[above].ws_bytes;
-    int parts = (int)ceil(log(high / low) / log(EDGE_RATIO));
-    for (int part = 1; part < parts; part++) {
-        uint64_t bytes = (uint64_t)(low * pow(high / low, (double)part / parts));
-        if ((double)bytes >= low + (double)stride_bytes && !add_size(grid, bytes, stride_bytes))
+    /* Each step starts from a size of whole nodes, so that rounding cannot widen the next. */
+    for (uint64_t bytes = (uint64_t)curve->points[above - 1].ws_bytes;;) {
+        uint64_t step_bytes = (uint64_t)(EDGE_SHARE * (double)bytes);
+        bytes += step_bytes > stride_bytes ? step_bytes : stride_bytes;
+        bytes -= bytes % stride_bytes;
+        if ((double)bytes >= curve->points[above].ws_bytes)
+            return true;
+        if (!add_size(grid, bytes, stride_bytes))
             return false;
     }
-    return true;
 }
 
 bool grid_add_edges(struct grid *grid, const struct curve *curve, const struct levels *levels,
