@@ -397,3 +397,11 @@ struct model_device *model_device_open(struct model_spec spec)
                         &model->device.found_set_aside_bytes);
     return model;
 }
+
+struct model_device *model_rig_open(struct rig *rig, struct model_spec spec)
+{
+    fault_clear();
+    struct model_device *model = model_device_open(spec);
+    assert_true(rig_open(rig, &model->device, -1, 1));
+    return model;
+}

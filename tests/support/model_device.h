@@ -6,7 +6,7 @@
 #ifndef L2CHASE_TEST_MODEL_DEVICE_H
 #define L2CHASE_TEST_MODEL_DEVICE_H
 
-#include "l2chase/device.h"
+#include "l2chase/rig.h"
 #include "model_cache.h"
 
 /* Steps `first` to `first + count - 1` find the caches empty, take three times as long, and say
@@ -63,5 +63,7 @@ struct model_device {
 struct model_spec model_spec(uint64_t l2_bytes);
 /* Free it with device_close(&model->device). */
 struct model_device *model_device_open(struct model_spec spec);
+/* Clears the fault, and opens a model with a rig on it. */
+struct model_device *model_rig_open(struct rig *rig, struct model_spec spec);
 
 #endif
