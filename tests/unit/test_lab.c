@@ -126,19 +126,35 @@ static void assert_words_suffice(const struct question *question)
         fail_msg("\"%s\" has no word for cases that disagree", question->text);
 }
 
-/* Some experiments lay whole MiB, and need this much L2. */
-static void a_gpu_that_acts_as_documented_gets_every_promised_answer(void **state)
+/* The model acts as CUDA documents it. Only the set-aside's size is known without a launch. */
+static void ask_quiet_and_busy(const struct question *question, const char *path)
 {
-    (void)state;
-    open_lab(rough_spec(4 * MIB));
+    model->spec.disturbance.count = 0;
+    struct verdict_text verdict = ask(question);
+    if (question->promised ? strcmp(verdict.text, question->promised) != 0
+                           : strcmp(verdict.text, INCONCLUSIVE) == 0)
+        fail_msg("%s gives \"%s\"", path, verdict.text);
+    assert_words_suffice(question);
+    model->spec.disturbance = (struct model_disturbance){0, 1, 2};
+    if (question->rule != rule_size && question->rule != rule_rounding &&
+        strcmp(ask(question).text, INCONCLUSIVE) != 0)
+        fail_msg("%s has a verdict on a busy device", path);
+}
+
+static void every_question_gets_its_promised_answer_unless_the_device_is_busy(void **state)
+{
+    open_lab(rough_spec(768 * KIB));
     char path[64];
     const struct question *question;
     for (size_t i = 0; (question = question_at(i, path)); i++) {
-        struct verdict_text verdict = ask(question);
-        if (question->promised ? strcmp(verdict.text, question->promised) != 0
-                               : strcmp(verdict.text, INCONCLUSIVE) == 0)
-            fail_msg("%s gives \"%s\"", path, verdict.text);
-        assert_words_suffice(question);
+        /* These lay whole MiB. The others run on a smaller L2, which is much faster. */
+        bool is_large = strstr(path, "set-aside/") || strstr(path, "windows/sharing");
+        uint64_t l2_bytes = is_large ? 4 * MIB : 768 * KIB;
+        if (l2_bytes != model->spec.l2_bytes) {
+            close_lab(state);
+            open_lab(rough_spec(l2_bytes));
+        }
+        ask_quiet_and_busy(question, path);
     }
 }
 
@@ -187,21 +203,6 @@ static void the_steps_and_runs_of_the_hit_ratio_are_measured(void **state)
     model->spec.ratio_steps = 256;
     assert_answer("hit-ratio/runs", "0");
     assert_answer("hit-ratio/steps", "0");
-}
-
-static void a_busy_device_gets_no_verdict_that_rests_on_a_launch(void **state)
-{
-    (void)state;
-    open_lab(rough_spec(4 * MIB));
-    model->spec.disturbance = (struct model_disturbance){0, 1, 2};
-    char path[64];
-    const struct question *question;
-    for (size_t i = 0; (question = question_at(i, path)); i++) {
-        struct verdict_text verdict = ask(question);
-        if (question->rule != rule_size && question->rule != rule_rounding &&
-            strcmp(verdict.text, INCONCLUSIVE) != 0)
-            fail_msg("%s gives \"%s\"", path, verdict.text);
-    }
 }
 
 static void hits_as_slow_as_misses_give_no_verdict(void **state)
@@ -259,11 +260,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         LAB_TEST(the_kept_share_follows_what_was_done),
         LAB_TEST(a_disturbed_trial_is_repeated_and_a_busy_one_unknown),
-        LAB_TEST(a_gpu_that_acts_as_documented_gets_every_promised_answer),
+        LAB_TEST(every_question_gets_its_promised_answer_unless_the_device_is_busy),
         LAB_TEST(verdicts_on_l1_follow_the_device),
         LAB_TEST(verdicts_on_properties_follow_the_device),
         LAB_TEST(the_steps_and_runs_of_the_hit_ratio_are_measured),
-        LAB_TEST(a_busy_device_gets_no_verdict_that_rests_on_a_launch),
         LAB_TEST(hits_as_slow_as_misses_give_no_verdict),
         LAB_TEST(disturbed_controls_calibrate_nothing),
         LAB_TEST(questions_that_need_no_persistence_work_without_it),
