@@ -133,6 +133,15 @@ static void a_point_does_not_depend_on_the_points_before_it(void **state)
     assert_near(cycles_at(L2_BYTES), 200, 0);
 }
 
+/* They would hit on the lines that writing the chain left, but cannot displace a flush's. */
+static void evict_first_loads_start_from_a_flushed_cache(void **state)
+{
+    (void)state;
+    spec.mode = MODE_evict_first;
+    for (uint64_t bytes = 32 * KIB; bytes <= L2_BYTES; bytes *= 2)
+        assert_near(cycles_at(bytes), 500, 0);
+}
+
 static void the_interval_covers_the_choice_of_address(void **state)
 {
     (void)state;
@@ -275,6 +284,7 @@ int main(void)
         POINT_TEST(noise_is_sampled_away_to_the_precision_asked_for),
         POINT_TEST(fast_agrees_with_exact_on_slopes),
         POINT_TEST(a_point_does_not_depend_on_the_points_before_it),
+        POINT_TEST(evict_first_loads_start_from_a_flushed_cache),
         POINT_TEST(the_interval_covers_the_choice_of_address),
         POINT_TEST(noise_that_will_not_settle_is_called_so),
         POINT_TEST(a_moving_clock_is_called_drift),
