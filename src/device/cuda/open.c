@@ -4,23 +4,29 @@
 
 #include <stdlib.h>
 
+static bool refuse_set_aside(const struct device *device)
+{
+    return failure(EXIT_DEVICE,
+                   "%s refuses to set L2 aside, as under MIG or MPS; plain sweeps still work",
+                   device->info.name);
+}
+
 static bool gpu_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
 {
     size_t granted = 0;
     cudaError_t error = cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, bytes);
     if (error == cudaErrorUnsupportedLimit) {
         cudaGetLastError();
-        return failure(EXIT_DEVICE,
-                       "%s refuses to set L2 aside, as under MIG or MPS; plain "
-                       "sweeps still work",
-                       device->info.name);
+        return refuse_set_aside(device);
     }
     ((struct gpu *)device)->set_aside_changed = true;
     bool ok = gpu_check(error, "to set L2 aside") &&
               gpu_check(cudaDeviceGetLimit(&granted, cudaLimitPersistingL2CacheSize),
                         "to read the set-aside");
     *granted_bytes = granted;
-    return ok;
+    /* A smaller request may only have been rounded down. */
+    bool is_ignored = granted == 0 && bytes >= device->info.max_set_aside_bytes;
+    return ok && (!is_ignored || refuse_set_aside(device));
 }
 
 static bool gpu_unpin(struct device *device)
@@ -33,11 +39,13 @@ static bool gpu_unpin(struct device *device)
     return true;
 }
 
-/* Every call is tried, whatever became of the one before. */
+/* Every call is tried, whatever became of the one before. A failure may have left a peer current.
+ */
 static void gpu_close(struct device *device)
 {
     struct gpu *gpu = (struct gpu *)device;
-    cudaDeviceSynchronize();
+    gpu_check(cudaSetDevice(device->info.index), "to return to the GPU");
+    gpu_check(cudaDeviceSynchronize(), "while a kernel ran");
     for (size_t i = 0; i < COUNT_OF(gpu->streams); i++)
         if (gpu->streams[i])
             gpu_check(cudaStreamDestroy(gpu->streams[i]), "to destroy a stream");
@@ -90,17 +98,23 @@ static bool find_sms(struct gpu *gpu)
     return true;
 }
 
+static bool find_set_aside(struct device *device)
+{
+    size_t bytes = 0;
+    cudaError_t error = cudaDeviceGetLimit(&bytes, cudaLimitPersistingL2CacheSize);
+    device->found_set_aside_bytes = bytes;
+    if (error != cudaErrorUnsupportedLimit)
+        return gpu_check(error, "to read the set-aside");
+    cudaGetLastError();
+    device->info.no_persistence = "the driver knows no set-aside, as under MIG";
+    return true;
+}
+
 static bool start(struct gpu *gpu, int index)
 {
-    struct device_info *info = &gpu->device.info;
-    if (!gpu_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, info))
+    const struct device_info *info = &gpu->device.info;
+    if (!info->no_persistence && !find_set_aside(&gpu->device))
         return false;
-    size_t set_aside = 0;
-    if (!info->no_persistence &&
-        !gpu_check(cudaDeviceGetLimit(&set_aside, cudaLimitPersistingL2CacheSize),
-                   "to read the set-aside"))
-        return false;
-    gpu->device.found_set_aside_bytes = set_aside;
     gpu->clock_mhz = info->peak_mhz;
     gpu->may_have_pinned = true; /* by a program that was killed */
     gpu->census_mark = (uint32_t)chain_random((uint64_t)host_now_ns(), 0, UINT32_MAX);
@@ -116,10 +130,15 @@ struct device *gpu_open(int index)
     static const struct device_ops ops = {gpu_room,   gpu_alloc,     gpu_place,
                                           gpu_chase,  gpu_close,     gpu_stream_step,
                                           gpu_census, gpu_set_aside, gpu_unpin};
+    struct device_info info;
+    /* Closing a GPU that never became current would make a context on another. */
+    if (!gpu_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, &info))
+        return NULL;
     struct gpu *gpu = alloc_array(1, sizeof *gpu);
     if (!gpu)
         return NULL;
     gpu->device.ops = &ops;
+    gpu->device.info = info;
     if (start(gpu, index))
         return &gpu->device;
     gpu_close(&gpu->device);
