@@ -146,7 +146,8 @@ static bool fill_in(struct gpu *gpu, struct gpu_buffer *buffer)
 struct buffer *gpu_alloc(struct device *device, struct memory memory, uint64_t bytes)
 {
     struct gpu *gpu = (struct gpu *)device;
-    struct gpu_buffer *buffer = alloc_array(1, sizeof *buffer);
+    /* The query of its room may have failed. */
+    struct gpu_buffer *buffer = fault_free() ? alloc_array(1, sizeof *buffer) : NULL;
     if (!buffer)
         return NULL;
     *buffer = (struct gpu_buffer){.buffer = {memory, bytes}, .next = gpu->buffers};
