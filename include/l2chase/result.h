@@ -44,6 +44,7 @@ struct result {
     int status;                /* the exit status of a run that finished: 0, or what it concluded */
     struct result_part *parts; /* in order of appearance */
     struct result_listener listener;
+    bool row_refused; /* by the listener, so further measuring is wasted */
 };
 
 void result_init(struct result *result, const char *kind);

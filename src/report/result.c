@@ -52,7 +52,9 @@ bool result_end_row(struct result *result)
         rows->row_count--; /* some of its cells may be missing */
         return false;
     }
-    return !result->listener.row || result->listener.row(result->listener.context, result);
+    result->row_refused =
+        result->listener.row && !result->listener.row(result->listener.context, result);
+    return !result->row_refused;
 }
 
 /* Takes ownership of `text`. NULL on failure, and for a repeated warning. */

@@ -98,7 +98,9 @@ static bool measure_gpus(const struct cli_args *args, struct result *result,
         if (measure_device(gpu_open(index), args, result, measure))
             continue;
         status = fault_status();
-        if (first == last || (status != EXIT_FAILED && status != EXIT_DEVICE))
+        bool is_own_fault =
+            (status == EXIT_FAILED || status == EXIT_DEVICE) && !result->row_refused;
+        if (first == last || !is_own_fault)
             return false;
         result_warn(result, "GPU %d: %s", index, fault_text());
         fault_clear();
