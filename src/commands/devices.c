@@ -2,16 +2,13 @@
 #include "l2chase/command.h"
 
 #include <math.h>
-#include <stdio.h>
 
 static bool add_device(struct result *result, const struct device_info *info)
 {
     struct table *rows = &result->rows;
-    char index[16];
-    snprintf(index, sizeof index, "%d", info->index);
     bool persists = !info->no_persistence;
     table_add_row(rows);
-    table_put_text(rows, "index", info->is_cpu ? "cpu" : index);
+    table_put_count(rows, "index", info->is_cpu ? NAN : (double)info->index);
     run_put_device(rows, info);
     table_put_real(rows, "compute_capability", info->is_cpu ? NAN : info->capability / 10.0, 1);
     table_put_bytes(rows, "memory_bytes", (double)info->memory_bytes);
@@ -20,7 +17,9 @@ static bool add_device(struct result *result, const struct device_info *info)
     table_put_bytes(rows, "max_set_aside_bytes",
                     persists ? (double)info->max_set_aside_bytes : NAN);
     table_put_bytes(rows, "max_window_bytes", persists ? (double)info->max_window_bytes : NAN);
-    if (!info->is_cpu)
+    if (info->is_cpu)
+        result_say(result, "The CPU is --device cpu.");
+    else
         result_say(
             result, "GPU %d is %s%s%s.", info->index, info->uuid,
             persists ? "" : ", and has no L2 persistence: ", persists ? "" : info->no_persistence);
