@@ -71,6 +71,7 @@ if(lacks_cmocka OR NOT cuda_headers)
 elseif(stand_in_sources)
   add_library(cuda_stand_in OBJECT ${stand_in_sources})
   target_link_libraries(cuda_stand_in PRIVATE cuda_host test_support)
+  target_link_options(cuda_stand_in INTERFACE LINKER:--wrap=host_now_ns,--wrap=host_has_gpu)
 endif()
 
 if(CMAKE_CUDA_COMPILER)

@@ -1,0 +1,198 @@
+/* The chase kernel, which really follows the links in memory, and the traffic beside it. */
+#include "stand_in.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SWITCHED_OUT_CYCLES = 4000000 };
+
+static struct traffic_job traffic;
+
+void emulate_traffic(const struct fake_launch *launch)
+{
+    traffic = launch->job.traffic;
+    held_memory_at(traffic.base, traffic.kind == TRAFFIC_COPY ? 2 * traffic.bytes : traffic.bytes);
+}
+
+/* Of the fastest pace. Only the traffic that was started for this chase runs beside it. */
+static double traffic_share(const struct chase_job *job)
+{
+    if (!job->counts_traffic || traffic.ticket != job->ticket || traffic.idle_sm != job->sm)
+        return 0;
+    return FASTEST_TURN_CYCLES / fmax((double)traffic.turn_cycles, FASTEST_TURN_CYCLES);
+}
+
+/* A link leads to the address zero + link * unit_bytes, which must lie in the span. */
+struct walk {
+    const struct fake_launch *launch;
+    uintptr_t zero;
+    uint64_t unit_bytes;
+    size_t link_bytes;
+    const char *span;
+    size_t span_bytes;
+    struct held *memory;   /* if loads pass through L2 */
+    uint32_t fixed_cycles; /* if they do not */
+    uint32_t extra_cycles;
+    uint64_t hops, hops_before_l1_hits;
+};
+
+static struct walk walk_elsewhere(const struct fake_launch *launch, const char *span, size_t bytes,
+                                  uint64_t unit_bytes, uint32_t cycles)
+{
+    return (struct walk){launch,
+                         (uintptr_t)span,
+                         unit_bytes,
+                         sizeof(uint32_t),
+                         span,
+                         bytes,
+                         .fixed_cycles = cycles,
+                         .hops_before_l1_hits = UINT64_MAX};
+}
+
+static struct walk walk_global(const struct fake_launch *launch)
+{
+    const struct chase_job *job = &launch->job.chase;
+    enum mode mode = launch->kernel->mode;
+    bool as_indices = mode == MODE_index_ca || mode == MODE_index_cg;
+    uint64_t unit_bytes = as_indices ? sizeof(uint32_t) : 1;
+    bool stays_in_l1 = (mode_infos[mode].traits & FILLS_L1) &&
+                       job->nodes * job->links.scale * unit_bytes <= FAKE_L1_BYTES;
+    struct held *memory = held_memory_at(job->base, 1);
+    return (struct walk){launch,
+                         as_indices ? (uintptr_t)job->base : 0,
+                         unit_bytes,
+                         as_indices ? sizeof(uint32_t) : sizeof(uint64_t),
+                         job->base,
+                         memory ? memory->bytes : 0,
+                         memory,
+                         .extra_cycles = (uint32_t)(SATURATION_CYCLES * pow(traffic_share(job), 4)),
+                         .hops_before_l1_hits = stays_in_l1 ? job->nodes : UINT64_MAX};
+}
+
+static struct walk walk_of(const struct fake_launch *launch)
+{
+    const struct chase_job *job = &launch->job.chase;
+    const struct held *texture = NULL;
+    switch (launch->kernel->memory) {
+    case MEMORY_SHARED:
+        return walk_elsewhere(launch, job->base, launch->shared_bytes, 1, SHARED_CYCLES);
+    case MEMORY_CLUSTER:
+        return walk_elsewhere(launch, job->base, launch->shared_bytes, 1, CLUSTER_CYCLES);
+    case MEMORY_CONSTANT:
+        return walk_elsewhere(launch, constant_pool, sizeof constant_pool, 1, CONSTANT_CYCLES);
+    case MEMORY_TEXTURE:
+        texture = held_find(HELD_TEXTURE, (void *)(uintptr_t)job->texture);
+        return walk_elsewhere(launch, texture ? texture->base : NULL, texture ? texture->bytes : 0,
+                              sizeof(uint32_t), TEXTURE_CYCLES);
+    default:
+        return walk_global(launch);
+    }
+}
+
+/* Follows the link that lies `ahead_bytes` into the node, and returns the load's latency. */
+static uint32_t hop(struct walk *walk, uint64_t *link, uint64_t ahead_bytes)
+{
+    uintptr_t offset = walk->zero + *link * walk->unit_bytes + ahead_bytes - (uintptr_t)walk->span;
+    if (offset >= walk->span_bytes) {
+        machine_misuse("a chase that left its buffer");
+        return 0;
+    }
+    *link = 0;
+    memcpy(link, walk->span + offset, walk->link_bytes);
+    if (walk->hops++ >= walk->hops_before_l1_hits)
+        return L1_CYCLES;
+    return walk->memory
+               ? cache_load(walk->launch, walk->memory, walk->span + offset) + walk->extra_cycles
+               : walk->fixed_cycles;
+}
+
+static uint64_t spend_hops(struct walk *walk, uint64_t *link, uint64_t hops)
+{
+    uint64_t cycles = 0;
+    for (; hops > 0; hops--)
+        cycles += hop(walk, link, 0);
+    machine->cycles += cycles;
+    return cycles;
+}
+
+/* Returns the sum of the links that the threads ended on. */
+static uint64_t walk_wide(struct walk *walk, const struct chase_job *job)
+{
+    uint64_t links[CHASE_THREADS];
+    uint64_t sum = 0;
+    for (size_t i = 0; i < CHASE_THREADS; i++)
+        links[i] = job->links.origin + job->wide_nodes[i] * job->links.scale;
+    for (uint32_t i = 0; i < job->wide_hops; i++)
+        machine->cycles += hop(walk, &links[i % CHASE_THREADS], CHAIN_AHEAD_BYTES) / CHASE_THREADS;
+    for (size_t i = 0; i < CHASE_THREADS; i++)
+        sum += links[i] - job->links.origin;
+    return sum;
+}
+
+static struct stamp stamp_now(void)
+{
+    return (struct stamp){machine->cycles, machine_ns()};
+}
+
+static void walk_alone(struct walk *walk, const struct chase_job *job, struct chase_report *report)
+{
+    uint64_t link = job->links.origin + job->first_node * job->links.scale;
+    if (!job->rehearses)
+        spend_hops(walk, &link, job->warm_hops);
+    else if (job->scratch->self[0] != (uintptr_t)job->scratch->self)
+        machine_misuse("a rehearsal on a link that leads elsewhere");
+    machine->cycles += job->rehearses ? job->warm_hops * L1_CYCLES : 0;
+    report->timed_start = stamp_now();
+    for (uint32_t batch = 0; batch < job->batches; batch++) {
+        job->batch_cycles[batch] = spend_hops(walk, &link, job->batch_hops);
+        spend_hops(walk, &link, 1);
+    }
+    uint32_t *trace = job->scratch->trace;
+    for (uint32_t i = 0; i < 2 * TIMER_TRIALS; i++)
+        *trace++ = TIMER_CYCLES + (1 + i / TIMER_TRIALS) * L1_CYCLES;
+    for (uint32_t i = 0; i < job->trace_hops; i++)
+        *trace++ = TIMER_CYCLES + (uint32_t)spend_hops(walk, &link, 1);
+    report->timed_end = stamp_now();
+    report->end_link = link - job->links.origin;
+    report->looks = 1 + (uint32_t)((walk->hops - job->wide_hops) / CHASE_UNROLL);
+    double warp_cycles = (double)(report->timed_end.cycles - report->timed_start.cycles) *
+                         (FAKE_SMS - 1) * GRID_THREADS / 32;
+    report->traffic_turns = (uint64_t)(traffic_share(job) * warp_cycles / FASTEST_TURN_CYCLES);
+}
+
+static enum trouble trouble_for(const struct chase_job *job)
+{
+    struct fake_gpu *gpu = machine_gpu();
+    bool has_sm = false;
+    for (size_t i = 0; i < FAKE_SMS; i++)
+        has_sm |= gpu->sms[i] == (int)job->sm;
+    if (!has_sm)
+        return TROUBLE_SM_TAKEN;
+    if (job->nodes != gpu->trouble_nodes || gpu->trouble_times == 0)
+        return TROUBLE_NONE;
+    gpu->trouble_times--;
+    return gpu->trouble;
+}
+
+void emulate_chase(const struct fake_launch *launch)
+{
+    const struct chase_job *job = &launch->job.chase;
+    enum trouble trouble = trouble_for(job);
+    if (trouble == TROUBLE_SM_TAKEN)
+        return;
+    if (job->nodes > machine_gpu()->longest_chain_nodes)
+        machine_gpu()->longest_chain_nodes = job->nodes;
+    machine->cycles += trouble == TROUBLE_QUEUE ? SWITCHED_OUT_CYCLES : 0;
+    struct walk walk = walk_of(launch);
+    struct chase_report report = {job->ticket, .start = stamp_now()};
+    uint32_t stall_cycles = trouble == TROUBLE_STALL ? SWITCHED_OUT_CYCLES : 0;
+    machine->cycles += stall_cycles;
+    report.wide_end_sum = job->wide_hops ? walk_wide(&walk, job) : 0;
+    walk_alone(&walk, job, &report);
+    report.end_link += trouble == TROUBLE_WRONG_LINK ? job->links.scale : 0;
+    report.wide_end_sum += trouble == TROUBLE_WRONG_WIDE_LINK ? job->links.scale : 0;
+    *job->report = report;
+    *job->block = (struct block_report){report.start.ns, machine_ns(),
+                                        stall_cycles + CHASE_UNROLL * DRAM_CYCLES,
+                                        .sm = (uint16_t)(job->sm + (trouble == TROUBLE_NEW_SM))};
+}
