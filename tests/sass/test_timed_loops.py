@@ -104,6 +104,12 @@ class TimedLoopTest(unittest.TestCase):
             lambda _, loop: self.assertEqual([each for each in chain_faults(loop) if each], []),
         )
 
+    def test_no_timed_loop_yields(self):
+        # A yield takes longer than an L1 hit, which then reads 33.3 cycles in place of 32.
+        self.check_loops(
+            OPCODES, lambda _, loop: self.assertNotIn("YIELD", [each.opcode for each in loop])
+        )
+
     def test_only_the_l2_policy_kernels_build_their_policy(self):
         for architecture, code in self.code.items():
             for kernel in ("chase_plain", *POLICIES):

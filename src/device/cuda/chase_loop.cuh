@@ -70,7 +70,7 @@ __device__ __forceinline__ uint64_t time_hops(Hop &hop, typename Hop::link &at, 
 // Reads the clock once `link` has arrived. No link is all ones, but the branch has to wait to see.
 template <class Link> __device__ __forceinline__ uint64_t cycles_after(Link link)
 {
-    if ((uint32_t)link == UINT32_MAX)
+    if (uniformly((uint32_t)link == UINT32_MAX))
         __trap();
     return read_cycles();
 }
@@ -183,7 +183,7 @@ template <class Hop> __device__ __forceinline__ void chase_claimed(const chase_j
     typename Hop::link origin = hop.enter(job);
     if (job.wide_hops > 0)
         walk_wide(hop, job, origin, watch);
-    // Lanes that merely waited for thread 0 would be given turns in its loops, at 130 cycles each.
+    // Lanes that merely waited for thread 0 would make its loops divergent.
     if (threadIdx.x != 0)
         asm volatile("exit;");
     chase_alone(hop, job, origin, start, watch);

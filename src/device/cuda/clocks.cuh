@@ -24,6 +24,13 @@ __device__ __forceinline__ uint64_t read_ns()
     return ns;
 }
 
+// A condition that the compiler knows to be the same for a whole warp. Near a branch that might
+// diverge, it puts a YIELD into each loop of strong loads, and that outlasts an L1 hit.
+__device__ __forceinline__ bool uniformly(bool condition)
+{
+    return __any_sync(~0U, condition);
+}
+
 // Both clocks at a tick of the nanosecond timer, which on older chips comes once a microsecond.
 __device__ __forceinline__ stamp read_stamp()
 {
@@ -31,7 +38,7 @@ __device__ __forceinline__ stamp read_stamp()
     uint64_t ns;
     do
         ns = read_ns();
-    while (ns == before);
+    while (uniformly(ns == before));
     return {read_cycles(), ns};
 }
 
