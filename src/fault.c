@@ -11,6 +11,14 @@ static int first_status;
 static char first_text[2048];
 static volatile sig_atomic_t caught_signal;
 
+static void write_text(char *from, const char *format, va_list values)
+{
+    vsnprintf(from, sizeof first_text - (size_t)(from - first_text), format, values);
+    for (char *c = from; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = '?';
+}
+
 void fault_record(int status, const char *format, ...)
 {
     if (!fault_free()) /* after a signal, a call that fails was most likely cut short by it */
@@ -18,11 +26,16 @@ void fault_record(int status, const char *format, ...)
     first_status = status;
     va_list values;
     va_start(values, format);
-    vsnprintf(first_text, sizeof first_text, format, values);
+    write_text(first_text, format, values);
     va_end(values);
-    for (char *c = first_text; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+}
+
+void fault_append(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    write_text(first_text + strlen(first_text), format, values);
+    va_end(values);
 }
 
 int fault_status(void)

@@ -30,7 +30,8 @@ static inline bool fault_false(void)
     return false;
 }
 
-int fault_status(void); /* EXIT_DONE while nothing has failed */
+void fault_append(const char *format, ...) PRINTF_LIKE(1); /* to the recorded message */
+int fault_status(void);                                    /* EXIT_DONE while nothing has failed */
 const char *fault_text(void);
 void fault_clear(void);
 

@@ -156,18 +156,6 @@ static bool replace_earlier(const struct recording *recording)
     return replace(recording, "report", ".txt") && replace(recording, "index", ".html");
 }
 
-/* Adds to the fault where the finished sections are. */
-static void say_what_is_kept(const struct recording *recording)
-{
-    char cause[1024];
-    int status = fault_status();
-    snprintf(cause, sizeof cause, "%.1000s", fault_text());
-    fault_clear();
-    fault_record(status,
-                 "%s; kept %zu finished section%s, to draw with: l2chase report --from '%s'", cause,
-                 recording->saved, recording->saved == 1 ? "" : "s", recording->draft.text);
-}
-
 static void show_outcome(const struct recording *recording, bool drawn)
 {
     struct result *result = recording->report->result;
@@ -199,7 +187,8 @@ bool report_record(const struct report *report, const char *folder)
     if (ok)
         show_outcome(&recording, draws);
     else if (recording.saved > 0)
-        say_what_is_kept(&recording);
+        fault_append("; kept %zu finished section%s, to draw with: l2chase report --from '%s'",
+                     recording.saved, recording.saved == 1 ? "" : "s", recording.draft.text);
     if (recording.made_folder || strcmp(recording.draft.text, folder) != 0)
         rmdir(recording.made_folder ? folder : recording.draft.text); /* only if it is empty */
     page_free(&recording.earlier);
