@@ -4,14 +4,13 @@
 from __future__ import annotations
 
 import argparse
-import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from processes import run_once
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 from model_recordings import healthy, write_fleet  # type: ignore[import-not-found]
@@ -21,16 +20,6 @@ REPEATS = 5
 MOST_SECONDS = 5
 MOST_MIB = 512
 EXIT_DIFFERENT = 4
-
-
-def run_once(command: list[str], folder: str) -> tuple[float, float]:
-    """The wall time in seconds and the peak memory in MiB of the whole process."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if not os.WIFEXITED(status) or os.WEXITSTATUS(status) != EXIT_DIFFERENT:
-        sys.exit("compare did not report the slow recording")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def main() -> int:
@@ -44,7 +33,7 @@ def main() -> int:
         files = write_fleet(Path(folder), models)
         input_mib = sum(Path(folder, name).stat().st_size for name in files) / 2**20
         command = [binary, "compare", "--fleet", *files, "-o", "fleet.csv"]
-        runs = [run_once(command, folder) for _ in range(REPEATS)]
+        runs = [run_once(command, folder, EXIT_DIFFERENT) for _ in range(REPEATS)]
     seconds = statistics.median(wall for wall, _ in runs)
     peak_mib = max(memory for _, memory in runs)
     print(f"{RECORDINGS} recordings, {input_mib:.0f} MiB of CSV")

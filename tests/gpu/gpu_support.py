@@ -1,0 +1,71 @@
+"""What the tests on a GPU share. They need it to be otherwise idle."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from support import BINARY, ProgramTest, csv_rows
+
+KIB = 2**10
+MIB = 2**20
+
+
+@functools.lru_cache(maxsize=None)
+def first_gpu():
+    done = subprocess.run([BINARY, "devices"], capture_output=True, text=True, check=False)
+    return next((row for row in csv_rows(done.stdout) if row["index"] == "0"), None)
+
+
+@functools.lru_cache(maxsize=None)
+def measured(*arguments):
+    """The JSON result of a command line, which is run once for all tests of a file."""
+    command = [BINARY, *map(str, arguments), "--format", "json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def select(rows, **wanted):
+    return [row for row in rows if all(row[name] == value for name, value in wanted.items())]
+
+
+def only(rows, **wanted):
+    (row,) = select(rows, **wanted)
+    return row
+
+
+def level_cycles(name, mode="cg"):
+    return only(measured()["levels"], mode=mode, level=name)["latency_cycles"]
+
+
+class GpuTest(ProgramTest):
+    """Holds on any GPU."""
+
+    @classmethod
+    def setUpClass(cls):
+        if not first_gpu():
+            raise unittest.SkipTest("needs a GPU")
+
+    def assert_within(self, value, expected, percent, what=None):
+        self.assertAlmostEqual(value, expected, delta=expected * percent / 100, msg=what)
+
+    def cycles(self, *arguments):
+        return float(only(self.rows(*arguments), status="ok")["latency_cycles"])
+
+    def tool(self, name):
+        path = f"{os.environ.get('L2CHASE_TOOLKIT_PATH', '')}:{os.environ['PATH']}"
+        return shutil.which(name, path=path) or self.skipTest(f"needs {name}")
+
+
+class HopperTest(GpuTest):
+    """Expects the figures that an independent program measured on H100 and H200."""
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        if first_gpu()["compute_capability"] != "9.0" or first_gpu()["persistence"] != "yes":
+            raise unittest.SkipTest("needs a whole H100 or H200")

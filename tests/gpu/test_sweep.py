@@ -1,0 +1,103 @@
+"""The curve, against the textbook method, other seeds and known figures."""
+
+import statistics
+from collections import defaultdict
+
+from gpu_support import KIB, MIB, GpuTest, HopperTest, level_cycles, measured, only, select
+
+SEEDS = range(1, 11)
+
+
+def level_of(row):
+    """The level on whose plateau a row of the default sweep lies; None on a slope."""
+    for level in select(measured()["levels"], mode=row["mode"]):
+        is_inside = row["ws_bytes"] <= 0.9 * (level["fits_bytes"] or float("inf"))
+        if is_inside and abs(row["latency_cycles"] / level["latency_cycles"] - 1) < 0.02:
+            return level["level"]
+    return None
+
+
+class MethodTest(GpuTest):
+    def test_the_fast_method_agrees_with_the_textbook_one(self):
+        sizes = sorted({row["ws_bytes"] for row in measured()["rows"]})
+        sizes = [size for size in sizes if MIB <= size <= 128 * MIB][::3]
+        for exact in measured("--exact", "--ws", ",".join(map(str, sizes)))["rows"]:
+            fast = only(measured()["rows"], ws_bytes=exact["ws_bytes"], mode=exact["mode"])
+            percent = 1 if level_of(exact) else 5
+            self.assert_within(fast["latency_cycles"], exact["latency_cycles"], percent, fast)
+
+    def test_a_row_can_be_repeated_alone(self):
+        for mode in ("cs", "cg"):
+            after = measured("--ws", "64K,2M,4M", "--mode", "evict-last,cg,cs")["rows"]
+            expected = only(after, ws_bytes=4 * MIB, mode=mode)["latency_cycles"]
+            self.assert_within(self.cycles("--ws", "4M", "--mode", mode), expected, 2)
+
+    def test_levels_are_steady_over_seeds(self):
+        for seed in SEEDS:
+            for level in measured("--seed", seed)["levels"]:
+                usual = level_cycles(level["level"], level["mode"])
+                self.assert_within(level["latency_cycles"], usual, 1, level)
+
+    def test_intervals_cover_the_mean_and_are_not_padded(self):
+        repeats = defaultdict(list)
+        for seed in SEEDS:
+            for row in measured("--seed", seed)["rows"]:
+                repeats[row["ws_bytes"], row["mode"]].append(row)
+        covers, widths = [], []
+        for rows in repeats.values():
+            if len(rows) < len(SEEDS) or level_of(rows[0]) in (None, "L1"):
+                continue
+            cycles = [row["latency_cycles"] for row in rows]
+            for row in rows:
+                half_width = row["latency_cycles"] * row["ci95_pct"] / 100
+                covers.append(abs(row["latency_cycles"] - statistics.mean(cycles)) <= half_width)
+                widths.append(half_width / statistics.stdev(cycles))
+        coverage, width = statistics.mean(covers), statistics.median(widths)
+        print(f"{len(covers)} intervals: {coverage:.1%} cover, at {width:.2f} deviations")
+        self.assertGreaterEqual(coverage, 0.9)
+        self.assertLessEqual(width, 3)
+
+    def test_compare_calls_ten_more_runs_the_same(self):
+        self.l2chase("-o", "base.csv")
+        for _ in range(10):
+            self.l2chase("-o", "new.csv")
+            verdicts = {row["verdict"] for row in self.rows("compare", "base.csv", "new.csv")}
+            self.assertEqual(verdicts, {"same"})
+
+    def test_single_loads_average_to_the_sweep(self):
+        sizes = ("--ws", "16K,4M,256M", "--mode", "ca")
+        for means in measured("hist", *sizes)["percentiles"]:
+            swept = only(measured(*sizes)["rows"], ws_bytes=means["ws_bytes"])["latency_cycles"]
+            self.assertAlmostEqual(means["mean_cycles"], swept, delta=max(2, 0.02 * swept))
+
+    def test_every_gpu_is_measured(self):
+        gpus = {row["uuid"] for row in self.rows("devices") if row["index"]}
+        rows = self.rows("--device", "all", "--ws", "4M", "--mode", "cg")
+        self.assertEqual(sorted(row["uuid"] for row in rows), sorted(gpus))
+
+
+class FiguresTest(HopperTest):
+    def test_l1_reads_32_to_its_edge(self):
+        rows = [
+            row for row in select(measured()["rows"], mode="ca") if row["ws_bytes"] <= 208 * KIB
+        ]
+        self.assertGreater(len(rows), 50)
+        for row in rows:
+            self.assertAlmostEqual(row["latency_cycles"], 32, delta=0.3, msg=row["ws_bytes"])
+
+    def test_the_four_levels(self):
+        levels = [level["level"] for level in select(measured()["levels"], mode="ca")]
+        self.assertEqual(levels, ["L1", "L2", "L2-mixed", "DRAM"])
+        for name, cycles in (("L2", 283), ("L2-mixed", 522), ("DRAM", 674)):
+            self.assert_within(level_cycles(name), cycles, 6, name)
+
+    def test_bypassing_l1_makes_no_miss_cheaper(self):
+        verdicts = [row["verdict"] for row in measured()["verdict"]]
+        self.assertEqual(verdicts, ["costs", *["no difference"] * 3])
+
+    def test_the_map_has_two_partitions_and_their_spread(self):
+        result = measured("map")
+        self.assertEqual({row["partition"] for row in result["rows"]}, {0, 1})
+        spread = only(result["spread"], partition="all")
+        self.assert_within(spread["min_cycles"], 270, 3)
+        self.assert_within(spread["max_cycles"], 298, 3)
