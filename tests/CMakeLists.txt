@@ -84,6 +84,12 @@ endif()
 
 add_file_test(smoke/test_sweep.cmake "" ${CMAKE_COMMAND} -DL2CHASE=${binary}
               -P ${CMAKE_CURRENT_SOURCE_DIR}/smoke/test_sweep.cmake)
+add_executable(print_snippet snippet/print.c)
+target_include_directories(print_snippet PRIVATE ../src)
+target_link_libraries(print_snippet PRIVATE core)
+add_file_test(snippet/test_compiles.cmake "${lacks_cuda}" ${CMAKE_COMMAND}
+              -DPRINT=$<TARGET_FILE:print_snippet> -DNVCC=${CMAKE_CUDA_COMPILER}
+              -P ${CMAKE_CURRENT_SOURCE_DIR}/snippet/test_compiles.cmake)
 add_cmocka_tests(unit "${lacks_cmocka}" no_cuda)
 add_cmocka_tests(cuda "${lacks_stand_in}" cuda_host cuda_stand_in)
 add_python_tests(scripts "")

@@ -141,10 +141,14 @@ struct chase_timing {
     double traffic_bytes; /* moved during `timed` */
 };
 
+/* With many more look-ups, a kernel mostly hits on what it has just loaded itself. With many fewer,
+ * it is too short to time. */
+enum { LOOKUP_EVERY_BYTES = 64 };
+
 enum stream_order {
     ORDER_SPLIT,  /* each byte once, shared out among the SMs */
     ORDER_SAME,   /* every SM takes all of it */
-    ORDER_RANDOM, /* as many look-ups as there are sectors, at random */
+    ORDER_RANDOM, /* look-ups of random sectors, one for every LOOKUP_EVERY_BYTES */
     ORDER_MEMCPY, /* the runtime copies the first half onto the second */
 };
 
@@ -206,6 +210,8 @@ bool device_unpin(struct device *device);
 void device_close(struct device *device); /* accepts NULL */
 
 uint64_t device_last_cache_bytes(const struct device_info *info);
+/* The longest window to use. One of the very size that the driver reports may be ignored. */
+uint64_t device_window_bytes(const struct device_info *info);
 uint64_t chase_step_hops(const struct chase_step *step); /* how far it moves along the chain */
 
 /* Back ends. The gpu_ functions record why there is no GPU, and name --device cpu. */

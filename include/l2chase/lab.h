@@ -26,8 +26,8 @@ struct action {
     uint64_t write_bytes;
 };
 
-#define ACTIONS(...) ((const struct action[]){__VA_ARGS__, {ACT_END}})
-#define NO_ACTIONS ((const struct action[]){{ACT_END}})
+#define ACTIONS(...) ((const struct action[]){__VA_ARGS__, {.act = ACT_END}})
+#define NO_ACTIONS ((const struct action[]){{.act = ACT_END}})
 
 /* What is not known is NAN. */
 struct outcome {

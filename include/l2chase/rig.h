@@ -3,6 +3,7 @@
 #define L2CHASE_RIG_H
 
 #include "l2chase/device.h"
+#include "l2chase/stats.h"
 
 /* A disturbed measurement is tried this many times. */
 enum { RIG_ATTEMPTS = 6 };
@@ -13,8 +14,9 @@ struct rig {
     uint64_t seed;
     double clock_mhz; /* NAN on a CPU */
     bool clock_settled;
-    struct buffer *filler; /* what a flush leaves in L2 */
-    struct buffer *other;  /* what is streamed past a chain */
+    struct stats clocks_mhz; /* of the points so far */
+    struct buffer *filler;   /* what a flush leaves in L2 */
+    struct buffer *other;    /* what is streamed past a chain */
 };
 
 /* `sm` is -1 for the lowest. The rig's buffers go when the device is closed. */

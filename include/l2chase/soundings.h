@@ -21,7 +21,7 @@ typedef double dimension_fn(const struct sounding *soundings, size_t count);
 dimension_fn soundings_line;
 /* Hits against offset in a first, sequential visit: a miss starts each unit that is fetched. */
 dimension_fn soundings_period;
-/* The x from which on all are hits, after none were. */
+/* The x from which on there are hits, after there were none. */
 dimension_fn soundings_first_hit;
 /* The x up to which all are hits, before fewer are. */
 dimension_fn soundings_last_hit;

@@ -36,7 +36,7 @@ static void add(struct candidates *candidates, struct setting setting)
 static void add_windows(const struct dials *dials, struct setting whole,
                         struct candidates *candidates)
 {
-    static const double fills[] = {0.75, 0.9};
+    static const double fills[] = {0.75, 0.9, 0.95, 1};
     int steps = dials->ratio_steps ? dials->ratio_steps : MOST_STEPS;
     double set_aside_bytes = (double)whole.set_aside_bytes;
     for (int step = 1; step < steps; step++) {

@@ -9,8 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define KEPT_SHARE 0.85
-#define GONE_SHARE 0.15
+#define KEPT_SHARE 0.7
+#define GONE_SHARE 0.25
+#define CONTROL_SHARE 0.1 /* of its lines, by which a control may be off */
 #define WHOLE_SHARE 0.95
 
 static const struct verdict_text unclear = {""};
@@ -19,7 +20,7 @@ enum says { SAYS_NO, SAYS_YES, SAYS_NEITHER };
 
 static enum says says(const struct evidence *evidence)
 {
-    bool wants_kept = evidence->role == CONTROL_KEPT || evidence->role == CASE_KEPT;
+    bool wants_kept = evidence->role == CASE_KEPT;
     if (evidence->share >= KEPT_SHARE)
         return wants_kept ? SAYS_YES : SAYS_NO;
     if (evidence->share <= GONE_SHARE)
@@ -89,12 +90,29 @@ RULE(rule_list)
     return *verdict.text ? verdict : word(words[0]);
 }
 
+static bool is_part(const struct evidence *evidence)
+{
+    return evidence->share >= GONE_SHARE + 0.1 && evidence->share < KEPT_SHARE;
+}
+
+RULE(rule_degree)
+{
+    enum says said = count == 1 ? says(cases[0]) : SAYS_NEITHER;
+    return said != SAYS_NEITHER              ? word(words[said == SAYS_NO])
+           : count == 1 && is_part(cases[0]) ? word(words[2])
+                                             : unclear;
+}
+
+/* A wins if it takes effect at all, as it may reach only a part of the lines that are cached. */
 RULE(rule_order)
 {
-    if (count != 2 || count_saying(cases, count, SAYS_NEITHER) > 0)
+    if (count != 2)
         return unclear;
-    bool a_wins_first = says(cases[0]) == SAYS_YES;
-    bool a_wins_last = says(cases[1]) == SAYS_YES;
+    for (size_t i = 0; i < count; i++)
+        if (says(cases[i]) == SAYS_NEITHER && !is_part(cases[i]))
+            return unclear;
+    bool a_wins_first = says(cases[0]) != SAYS_NO;
+    bool a_wins_last = says(cases[1]) != SAYS_NO;
     return word(words[a_wins_first == a_wins_last ? !a_wins_first : 2 + a_wins_first]);
 }
 
@@ -212,7 +230,7 @@ struct verdict_text evidence_verdict(const struct evidence *evidence, size_t cou
         bool is_control = item->role == CONTROL_KEPT || item->role == CONTROL_GONE;
         bool is_case = item->role == CASE_KEPT || item->role == CASE_GONE;
         sound &= !((is_control || is_case) && item->disturbed) &&
-                 (!is_control || says(item) == SAYS_YES);
+                 (!is_control || fabs(item->share - (item->role == CONTROL_KEPT)) <= CONTROL_SHARE);
         if (is_case && case_count < RULE_MAX_CASES)
             cases[case_count++] = item;
     }

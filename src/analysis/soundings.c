@@ -6,20 +6,23 @@
 #define MISS_SHARE 0.15
 #define WHOLE_SHARE 0.98
 
-/* Each stride that leaves lines out gives an estimate. The two widest must agree on a power of two,
- * and the narrowest stride must lie within it. */
+/* The line lies between the last stride that leaves the capacity alone and the first that raises
+ * it. No later stride may raise it by more than leaving out lines of that size explains. */
 double soundings_line(const struct sounding *soundings, size_t count)
 {
-    double line_bytes = NAN;
-    for (size_t i = count - 2; count >= 3 && i < count; i++) {
-        double growth = soundings[i].capacity_bytes / soundings[0].capacity_bytes;
-        double power = log2(soundings[i].x_bytes / growth);
-        if (!(growth > 1.5 && fabs(power - round(power)) < 0.4) ||
-            (i == count - 1 && exp2(round(power)) != line_bytes))
+    double base_bytes = soundings[0].capacity_bytes;
+    size_t grown = 1;
+    while (grown < count && fabs(soundings[grown].capacity_bytes / base_bytes - 1) < 0.06)
+        grown++;
+    if (grown + 1 >= count)
+        return NAN;
+    double line_bytes = exp2(ceil(log2(soundings[grown - 1].x_bytes)));
+    for (size_t i = grown; i < count; i++) {
+        double growth = soundings[i].capacity_bytes / base_bytes;
+        if (!(growth > 1.1 && growth < 1.1 * soundings[i].x_bytes / line_bytes))
             return NAN;
-        line_bytes = exp2(round(power));
     }
-    return line_bytes > soundings[0].x_bytes ? line_bytes : NAN;
+    return line_bytes;
 }
 
 double soundings_period(const struct sounding *soundings, size_t count)
@@ -40,7 +43,7 @@ double soundings_first_hit(const struct sounding *soundings, size_t count)
     while (first < count && soundings[first].hit_share <= MISS_SHARE)
         first++;
     for (size_t i = first; i < count; i++)
-        if (!(soundings[i].hit_share >= HIT_SHARE))
+        if (!(soundings[i].hit_share > 2 * MISS_SHARE))
             return NAN;
     return first > 0 && first < count ? soundings[first].x_bytes : NAN;
 }

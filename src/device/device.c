@@ -80,6 +80,12 @@ uint64_t device_last_cache_bytes(const struct device_info *info)
     return largest;
 }
 
+/* Hopper reports 128 MiB, but silently drops a window that rounds up to that many 4 KiB pages. */
+uint64_t device_window_bytes(const struct device_info *info)
+{
+    return info->max_window_bytes - units_least(info->max_window_bytes, 4 * KIB);
+}
+
 uint64_t chase_step_hops(const struct chase_step *step)
 {
     return step->wide_hops + step->warm_hops + step->batches * (step->batch_hops + 1) +

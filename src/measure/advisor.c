@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* One round of random look-ups misses 1/e of the data, so it takes several to settle. */
-enum { WARM_ROUNDS = 8, TIMED_ROUNDS = 16, NEIGHBOUR_BATCHES = 16, NEIGHBOUR_HOPS = 256 };
+/* One round of random look-ups leaves much of the data out, so it takes several to settle. */
+enum { WARM_ROUNDS = 12, TIMED_ROUNDS = 32, NEIGHBOUR_BATCHES = 16, NEIGHBOUR_HOPS = 256 };
 
 static const struct score disturbed = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, NAN, true};
 
@@ -54,7 +54,7 @@ bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t evict_bytes
         return false;
     if (device->info.no_persistence)
         return true;
-    dials->max_window_bytes = device->info.max_window_bytes;
+    dials->max_window_bytes = device_window_bytes(&device->info);
     device_set_aside(device, 1, &dials->set_aside_step_bytes);
     device_set_aside(device, device->info.max_set_aside_bytes, &dials->max_set_aside_bytes);
     if (dials->set_aside_step_bytes == 0) /* it is rounded down, and any step will do */

@@ -65,7 +65,7 @@ static void vary_stride(struct survey *survey, enum mode mode, uint64_t cache_by
         site_reshape(site, stride_bytes, PATTERN_RANDOM);
         find_capacity(sounding, site, (struct point_spec){.mode = mode}, low_bytes,
                       cache_bytes * 5 / 4);
-        if (isnan(sounding->capacity_bytes))
+        if (!(sounding->capacity_bytes < 2.5 * survey->soundings[0].capacity_bytes))
             return;
         low_bytes = (uint64_t)(sounding->capacity_bytes / 2);
         cache_bytes = units_least((uint64_t)(2 * sounding->capacity_bytes),

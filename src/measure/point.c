@@ -6,10 +6,8 @@
 #include <math.h>
 
 enum { FEWEST_ADDRESSES = 8, FEWEST_LAPS = 3 };
-#define DRIFT_SHARE 0.01
-/* An SM's clock steps by a third of a percent now and then while L2's does not. That moves a whole
- * row, and shows only between runs. */
-#define CLOCK_STEP_PCT 0.12
+#define DRIFT_SHARE                                                                                \
+    0.02 /* a steady clock dips by 1% for some microseconds under a burst of loads */
 
 struct tally {
     struct progress progress;
@@ -43,6 +41,15 @@ static void add_sample(struct tally *tally, const struct sample *sample, bool is
     sum->fastest_mhz = fmax(sum->fastest_mhz, sample->fastest_mhz);
 }
 
+/* On some GPUs the SM's clock steps now and then while L2's does not. That moves a whole row, by
+ * about half the step, and shows only between runs. So two halves of the clock's own scatter, as
+ * seen so far, are a floor under the interval. Larger moves are drift. */
+static double floor_pct(const struct rig *rig)
+{
+    double scatter_pct = 100 * stats_deviation(&rig->clocks_mhz) / rig->clocks_mhz.mean;
+    return isnan(scatter_pct) ? 0 : fmin(scatter_pct, 0.2);
+}
+
 static struct point conclude(const struct tally *tally, enum stop stop, bool is_cpu)
 {
     const struct stats *values = &tally->progress.values;
@@ -71,7 +78,7 @@ bool point_trace(struct site *site, const struct point_spec *spec, float *cycles
 {
     struct device *device = site->rig->device;
     struct tally tally = {
-        .progress.floor_pct = device->info.is_cpu ? 0 : CLOCK_STEP_PCT,
+        .progress.floor_pct = floor_pct(site->rig),
         .progress.fewest_values = site_is_small(site) ? FEWEST_ADDRESSES : FEWEST_LAPS,
         .sum = {.slowest_mhz = NAN, .fastest_mhz = NAN},
     };
@@ -91,6 +98,8 @@ bool point_trace(struct site *site, const struct point_spec *spec, float *cycles
             stop = tally.sum.hops < capacity ? STOP_NOT_YET : STOP_PRECISE;
     }
     *point = conclude(&tally, stop, device->info.is_cpu);
+    if (!isnan(point->clock_mhz))
+        stats_add(&site->rig->clocks_mhz, point->clock_mhz);
     return true;
 }
 

@@ -49,8 +49,13 @@ void site_reshape(struct site *site, uint64_t stride_bytes, enum pattern pattern
 
 bool site_resize(struct site *site, uint64_t bytes)
 {
+    uint64_t nodes = bytes / site->chain.stride_bytes;
     site->round = SIZE_MAX;
-    return fault_free() && chain_resize(&site->chain, bytes / site->chain.stride_bytes);
+    if (fault_free() && (nodes < 2 || nodes * site->chain.stride_bytes > site->place.buffer->bytes))
+        return failure(EXIT_DEVICE,
+                       "%s has no room for this experiment's chain of %s; choose another",
+                       site->rig->device->info.name, units_size((double)bytes).text);
+    return fault_free() && chain_resize(&site->chain, nodes);
 }
 
 uint64_t site_span_bytes(const struct site *site)
@@ -95,7 +100,9 @@ static void place_round(struct site *site, size_t round)
     uint64_t span_bytes = site_span_bytes(site);
     uint64_t step_bytes = align_bytes(site_footprint_bytes(site));
     uint64_t cell_bytes = ARENA_BYTES / place->copies;
-    uint64_t slack_bytes = place->copies > 1 ? cell_bytes - span_bytes : ARENA_BYTES;
+    uint64_t slack_bytes = place->copies > 1
+                               ? cell_bytes - span_bytes
+                               : units_least(ARENA_BYTES, place->buffer->bytes - span_bytes);
     uint64_t choices = roams(site) ? slack_bytes / step_bytes + 1 : 1;
     uint64_t seed = site->chain.seed + (span_bytes << 32);
     for (size_t copy = 0; copy < place->copies; copy++)
@@ -108,6 +115,8 @@ static void place_round(struct site *site, size_t round)
 
 struct chase_step site_step(struct site *site, size_t sample, enum mode mode, bool *placed)
 {
+    if (!fault_free()) /* the chain may be missing, and the steps will do nothing */
+        return (struct chase_step){&site->chain, site->place.buffer, .mode = mode};
     size_t copies = copies_per_round(site);
     size_t round = roams(site) ? sample / copies : 0;
     if (placed)

@@ -59,14 +59,14 @@ static void what_was_granted_is_reported_and_recorded(void **state)
          48 << 10},
         {"--set-aside 0", "an idle GPU will show no difference", "set_aside_bytes", 0},
         {"--window 1M --ws 16K", "clamped to the chain", "window_bytes", 16 << 10},
-        {"--persist", "largest, 512 KiB", "window_bytes", FAKE_MAX_WINDOW_BYTES},
+        {"--persist", "largest, 508 KiB", "window_bytes", FAKE_MAX_WINDOW_BYTES - 4096},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(drive("sweep --mode cg --ws 640K %s", cases[i].options), EXIT_DONE);
         assert_said(cases[i].warning);
         assert_row(0, cases[i].column, cases[i].bytes);
     }
-    assert_int_equal(machine->gpus[0].last_window.num_bytes, FAKE_MAX_WINDOW_BYTES);
+    assert_int_equal(machine->gpus[0].last_window.num_bytes, FAKE_MAX_WINDOW_BYTES - 4096);
 }
 
 static void lines_that_a_killed_program_pinned_are_released(void **state)
@@ -137,13 +137,12 @@ static void a_set_aside_that_is_offered_but_not_given_is_refused(void **state)
     }
 }
 
-static void the_experiments_ask_only_for_windows_that_cuda_allows(void **state)
+static void the_experiments_stay_within_their_buffers_and_what_cuda_allows(void **state)
 {
     (void)state;
     assert_int_equal(drive("persist --ws 640K --reuse random"), EXIT_DONE);
-    assert_int_equal(drive("explain streams overlap graphs properties hit-ratio"), EXIT_DONE);
-    machine->gpus[0].max_set_aside_bytes = 768 << 10; /* this topic shares it out in whole MiB */
-    assert_int_equal(drive("explain windows"), EXIT_DONE);
+    assert_int_equal(drive("geometry"), EXIT_DONE);
+    assert_int_equal(drive("explain"), EXIT_DONE);
     assert_null(strstr(scratch_read("err"), "skipped"));
     assert_int_not_equal(machine->gpus[0].last_window.num_bytes, 0);
 }
@@ -160,7 +159,7 @@ int main(void)
         DRIVE_TEST(there_is_none_under_mps),
         DRIVE_TEST(there_is_none_under_mig),
         DRIVE_TEST(a_set_aside_that_is_offered_but_not_given_is_refused),
-        DRIVE_TEST(the_experiments_ask_only_for_windows_that_cuda_allows),
+        DRIVE_TEST(the_experiments_stay_within_their_buffers_and_what_cuda_allows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

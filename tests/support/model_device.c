@@ -254,7 +254,8 @@ static double stream_pass_ns(const struct launch *launch, const struct stream_st
     uint64_t units = (step->region.bytes + unit_bytes - 1) / unit_bytes;
     uint64_t base = address_of(step->region);
     uint64_t hits = 0;
-    for (uint64_t i = 0; i < units; i++) {
+    uint64_t count = is_random ? step->region.bytes / LOOKUP_EVERY_BYTES : units;
+    for (uint64_t i = 0; i < count; i++) {
         uint64_t address = base + (is_random ? chain_random(step->seed, i, units) : i) * unit_bytes;
         hits += access_l2(launch, address, unit_bytes);
         if (step->mode >= MODE_STORES_BEGIN || (step->order == ORDER_MEMCPY && 2 * i >= units))
@@ -262,7 +263,7 @@ static double stream_pass_ns(const struct launch *launch, const struct stream_st
     }
     uint64_t rereads = step->order == ORDER_SAME ? units * (uint64_t)(spec->sm_count - 1) : 0;
     return (double)unit_bytes *
-           ((double)(hits + rereads) / spec->l2_gb_s + (double)(units - hits) / spec->dram_gb_s);
+           ((double)(hits + rereads) / spec->l2_gb_s + (double)(count - hits) / spec->dram_gb_s);
 }
 
 static bool model_stream(struct device *device, const struct stream_step *step, double *elapsed_ns)

@@ -143,19 +143,12 @@ static void ask_quiet_and_busy(const struct question *question, const char *path
 
 static void every_question_gets_its_promised_answer_unless_the_device_is_busy(void **state)
 {
+    (void)state;
     open_lab(rough_spec(768 * KIB));
     char path[64];
     const struct question *question;
-    for (size_t i = 0; (question = question_at(i, path)); i++) {
-        /* These lay whole MiB. The others run on a smaller L2, which is much faster. */
-        bool is_large = strstr(path, "set-aside/") || strstr(path, "windows/sharing");
-        uint64_t l2_bytes = is_large ? 4 * MIB : 768 * KIB;
-        if (l2_bytes != model->spec.l2_bytes) {
-            close_lab(state);
-            open_lab(rough_spec(l2_bytes));
-        }
+    for (size_t i = 0; (question = question_at(i, path)); i++)
         ask_quiet_and_busy(question, path);
-    }
 }
 
 static void verdicts_on_l1_follow_the_device(void **state)

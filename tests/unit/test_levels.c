@@ -1,6 +1,7 @@
 /* Plateaus and edges, on seeded curves of random sizes, latencies, grids and noise. */
 #include "l2chase/units.h"
 #include "model_curve.h"
+#include "near.h"
 #include "scratch.h"
 
 #include <string.h>
@@ -270,7 +271,7 @@ static void places_no_edge_in_a_wide_gap(void **state)
     struct levels levels;
     assert_string_equal(model_curve_names(&model, &levels), "L1 L2");
     assert_true(isnan(levels.level[0].fits_bytes) && isnan(levels.level[0].halfway_bytes));
-    assert_float_equal(levels.level[1].latency_ns, model.plateau[1].latency / 2, 1e-3);
+    assert_near(levels.level[1].latency_ns, model.plateau[1].latency / 2, 1e-3);
 }
 
 int main(void)

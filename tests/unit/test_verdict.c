@@ -2,6 +2,7 @@
 
 #include "l2chase/units.h"
 #include "model_curve.h"
+#include "near.h"
 #include "scratch.h"
 
 static struct model_curve base;
@@ -34,10 +35,10 @@ static void tells_cost_gain_and_no_difference(void **state)
     compare_sweeps(0.95, 0.002, 1);
     assert_true(differences.at[0].is_l1 && !differences.at[1].is_l1);
     assert_int_equal(differences.at[0].verdict, VERDICT_COSTS);
-    assert_float_equal(differences.at[0].cycles, 255, 0.5);
+    assert_near(differences.at[0].cycles, 255, 0.5);
     assert_int_equal(differences.at[1].verdict, VERDICT_GAINS);
-    assert_float_equal(differences.at[1].pct, -5, 0.2);
-    assert_float_equal(differences.at[1].ns, -7.5, 0.2);
+    assert_near(differences.at[1].pct, -5, 0.2);
+    assert_near(differences.at[1].ns, -7.5, 0.2);
     assert_int_equal(differences.at[2].verdict, VERDICT_SAME);
 }
 
@@ -86,7 +87,7 @@ static void one_pair_is_judged_by_the_intervals_of_its_rows(void **state)
     base.points[0].ci95_pct = 0.3;
     other.points[1].ci95_pct = 0.4;
     compare();
-    assert_float_equal(differences.at[0].ci95_pct, 0.5, 1e-6);
+    assert_near(differences.at[0].ci95_pct, 0.5, 1e-6);
     assert_int_equal(differences.at[0].verdict, VERDICT_SAME);
 }
 

@@ -133,7 +133,7 @@ struct point_spec series_spec(const struct run *run, const struct series *series
     spec.mode = (enum mode)series->modes[mode];
     uint64_t *window_bytes = &spec.window.region.bytes;
     uint64_t span_bytes = site_span_bytes(&series->site);
-    uint64_t most_bytes = run->rig->device->info.max_window_bytes;
+    uint64_t most_bytes = device_window_bytes(&run->rig->device->info);
     if (*window_bytes > span_bytes && cli_given(run->args, &option_window))
         result_warn(run->result, "--window is clamped to the chain where that is shorter; rows "
                                  "record its length");
@@ -142,8 +142,8 @@ struct point_spec series_spec(const struct run *run, const struct series *series
     if (*window_bytes > most_bytes) {
         *window_bytes = most_bytes;
         result_warn(run->result,
-                    "the window is clamped to this GPU's largest, %s; the rest of "
-                    "the chain has none",
+                    "the window is clamped to just under this GPU's largest, %s; the rest of the "
+                    "chain has none",
                     units_size((double)most_bytes).text);
     }
     return spec;

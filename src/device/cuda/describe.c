@@ -4,6 +4,7 @@
 #include "l2chase/units.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool gpu_check(cudaError_t error, const char *doing)
@@ -38,6 +39,9 @@ int gpu_attribute(enum cudaDeviceAttr attribute, int index)
 int gpu_count(void)
 {
     static const char or_cpu[] = "or measure the host with --device cpu";
+    /* The driver's default of eight queues to the GPU adds a tenth of a second to its start.
+     * Kernels of different streams still overlap with one. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     int count = 0;
     cudaError_t error = cudaGetDeviceCount(&count);
     if (error == cudaSuccess && count > 0)

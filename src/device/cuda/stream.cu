@@ -22,7 +22,8 @@ __device__ __forceinline__ uint64_t pass(const stream_job &job, watch &watch)
     const bool random = job.order == ORDER_RANDOM;
     const bool same = job.order == ORDER_SAME;
     const uint64_t unit_bytes = random ? SECTOR_BYTES : VECTOR_BYTES;
-    const uint64_t count = job.bytes / unit_bytes;
+    const uint64_t units = job.bytes / unit_bytes;
+    const uint64_t count = random ? job.bytes / LOOKUP_EVERY_BYTES : units;
     const uint64_t threads = same ? GRID_THREADS : gridDim.x * GRID_THREADS;
     uint64_t sum = 0;
     for (uint64_t first = threadIdx.x + (same ? 0 : blockIdx.x * GRID_THREADS); first < count;
@@ -31,7 +32,7 @@ __device__ __forceinline__ uint64_t pass(const stream_job &job, watch &watch)
 #pragma unroll
         for (int i = 0; i < IN_FLIGHT; i++) {
             uint64_t index = first + i * threads;
-            uint64_t unit = random ? random_below(index, job.seed, count) : index;
+            uint64_t unit = random ? random_below(index, job.seed, units) : index;
             if (index < count)
                 values[i] = Access::at(job.base + unit * unit_bytes);
         }

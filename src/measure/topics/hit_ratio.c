@@ -104,7 +104,7 @@ static void outgrown(struct inquiry *q)
 {
     struct rig *rig = q->lab->rig;
     struct region region = lab_lay(
-        q->lab, units_least(q->set_aside_bytes * 3 / 2, rig->device->info.max_window_bytes));
+        q->lab, units_least(q->set_aside_bytes * 3 / 2, device_window_bytes(&rig->device->info)));
     struct point_spec spec = {MODE_cg, .evict_bytes = lab_evict_bytes(rig), MODE_plain,
                               lab_window(0, region, ACCESS_PERSISTING, 1).window};
     note_outcome(q, CASE_KEPT, "ratio 1: more is pinned than fits", lab_chase(q->lab, &spec))

@@ -19,12 +19,17 @@ static void l2_after_kernel(struct inquiry *q)
 
 enum trace { SHARED_MARK, GLOBAL_MARK, SAME_SM };
 
-static bool count_traces(struct device *device, enum trace trace, double *share)
+/* Another kernel runs in between, unless that would overwrite the marks. */
+static bool count_traces(struct device *device, enum trace trace, size_t other_blocks,
+                         double *share)
 {
     struct census before = {.blocks = (size_t)device->info.sm_count};
     struct census after = before;
     device->disturbed = false;
-    if (!device_census(device, &before) || !device_census(device, &after) || device->disturbed)
+    device_census(device, &before);
+    if (trace == SAME_SM)
+        device_census(device, &(struct census){.blocks = other_blocks});
+    if (!device_census(device, &after) || device->disturbed)
         return false;
     size_t count = 0;
     for (size_t block = 0; block < after.blocks; block++)
@@ -35,16 +40,14 @@ static bool count_traces(struct device *device, enum trace trace, double *share)
     return true;
 }
 
-/* The least share of blocks in any of several pairs of launches, with other kernels before each. */
+/* The least share of blocks in any of several pairs of launches. */
 static void note_census(struct inquiry *q, enum trace trace, const char *label)
 {
     struct evidence *evidence = note(q, CASE_KEPT, "%s", label);
     int clean = 0;
     for (int pair = 0; pair < CENSUSES; pair++) {
         double share = NAN;
-        struct census other = {.blocks = (size_t)pair + 1};
-        device_census(q->lab->rig->device, &other);
-        clean += count_traces(q->lab->rig->device, trace, &share);
+        clean += count_traces(q->lab->rig->device, trace, (size_t)pair + 1, &share);
         evidence->share = fmin(evidence->share, share);
     }
     evidence->disturbed = 2 * clean < CENSUSES;
@@ -62,7 +65,7 @@ static void writes_after_kernel(struct inquiry *q)
 
 static void same_sms(struct inquiry *q)
 {
-    note_census(q, SAME_SM, "blocks on the same SM as in the launch before");
+    note_census(q, SAME_SM, "blocks on the same SM after another kernel ran");
 }
 
 const struct question launches_questions[] = {

@@ -96,8 +96,9 @@ static void which_passes(struct inquiry *q)
 {
     struct rig *rig = q->lab->rig;
     struct region other =
-        rig_other(rig, units_least(3 * rig_l2_bytes(rig), rig->device->info.max_window_bytes));
+        rig_other(rig, units_least(3 * rig_l2_bytes(rig), device_window_bytes(&rig->device->info)));
     control_eviction(q);
+
     for (enum access_property property = ACCESS_NORMAL; property <= ACCESS_STREAMING; property++) {
         char label[32];
         snprintf(label, sizeof label, "hitProp %s", property_names[property]);
@@ -139,6 +140,16 @@ static void evict_last(struct inquiry *q)
     trial(q, ASIDE, "a window with no set-aside", ACTIONS(pin(q), evict(q)));
 }
 
+/* A hit on a copy in the near partition of L2 need not reach the line's home in the far one. */
+static void already_cached(struct inquiry *q)
+{
+    control_pinning(q);
+    trial(q, CASE_KEPT, "read with no window and then through it",
+          ACTIONS(touch(q, STREAM_B), pin(q), evict(q)));
+    trial(q, ASIDE, "and again after the stream",
+          ACTIONS(touch(q, STREAM_B), pin(q), evict(q), pin(q), evict(q)));
+}
+
 static void writes(struct inquiry *q)
 {
     struct action write = {ACT_WRITE, .write_bytes = q->lab->site.line_bytes};
@@ -171,6 +182,8 @@ const struct question properties_questions[] = {
      .words = {"yes", "no: slower", "no: the same"}},
     {"evict-last", "Is evict_last the same thing as a persisting window?", evict_last, rule_yes_no,
      .words = {"yes", "no", "in part"}},
+    {"cached", "Does one read through a window pin lines that L2 holds already?", already_cached,
+     rule_degree, .words = {"yes", "no", "only in part"}},
     {"writes", "Do writes pin lines as reads do?", writes, rule_yes_no, .words = {"yes", "no"}},
     {0},
 };

@@ -21,13 +21,13 @@ static void rounding(struct inquiry *q)
 {
     ask_for(q, 1);
     for (uint64_t part = 1; part <= 3; part++)
-        ask_for(q, q->set_aside_bytes * part / 7 * 2 / MIB * MIB);
+        ask_for(q, whole_pages(q->set_aside_bytes * part / 7 * 2));
 }
 
 /* A set that L2 holds with some room to spare, and whose kernels have no window. */
 static struct action neighbour(struct inquiry *q)
 {
-    lab_lay(q->lab, rig_l2_bytes(q->lab->rig) / 3 / MIB * MIB);
+    lab_lay(q->lab, whole_pages(rig_l2_bytes(q->lab->rig) / 3));
     return lab_visit((struct lane){0});
 }
 
@@ -43,7 +43,7 @@ static void cost_unused(struct inquiry *q)
 static void cost_full(struct inquiry *q)
 {
     struct action visit = neighbour(q);
-    struct region pinned = rig_other(q->lab->rig, q->set_aside_bytes / 10 * 9 / MIB * MIB);
+    struct region pinned = rig_other(q->lab->rig, whole_pages(q->set_aside_bytes / 10 * 9));
     struct action fill = lab_touch(pinned, lab_window(STREAM_A, pinned, ACCESS_PERSISTING, 1));
     trial(q, CASE_KEPT, "nothing pinned", ACTIONS(visit, visit));
     trial(q, CASE_KEPT, "9/10 of the largest pinned", ACTIONS(fill, visit, visit));

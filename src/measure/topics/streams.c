@@ -74,16 +74,42 @@ static void note_half(struct inquiry *q, const char *label, struct outcome outco
 static void competing_windows(struct inquiry *q)
 {
     control_pinning(q);
-    struct region both = lab_lay(q->lab, q->set_aside_bytes * 3 / 2 / MIB * MIB);
+    struct region both = lab_lay(q->lab, whole_pages(q->set_aside_bytes * 3 / 2));
     struct outcome outcome = lab_run(
         q->lab, ACTIONS(pin_slice(both, 0, 2), pin_slice(both, 1, 2), evict(q)), LAB_PROBE_HOPS);
     note_half(q, "the earlier region", outcome, 0);
     note_half(q, "the later region", outcome, 1);
 }
 
+/* A Streaming window on the other data spares the hot data only if it is in force. */
+static void spare_with(struct inquiry *q, enum role role, const char *label, uint64_t window_bytes)
+{
+    struct region other = rig_other(q->lab->rig, window_bytes);
+    trial(q, role, label,
+          ACTIONS(touch(q, STREAM_A),
+                  lab_touch(other, lab_window(STREAM_B, other, ACCESS_STREAMING, 1))));
+}
+
+static void longest_window(struct inquiry *q)
+{
+    const struct device_info *info = &q->lab->rig->device->info;
+    struct action unspared = lab_evict(q->lab, info->max_window_bytes, MODE_plain);
+    trial(q, CONTROL_GONE, "that much streamed with no window",
+          ACTIONS(touch(q, STREAM_A), unspared));
+    spare_with(q, CONTROL_KEPT, "through a Streaming window 4 KiB shorter",
+               device_window_bytes(info));
+    spare_with(q, CASE_KEPT, "through one of the largest size", info->max_window_bytes);
+}
+
 const struct question windows_questions[] = {
     {"limit", "Is there a limit to how many regions are pinned at once?", many_windows, rule_always,
      .words = {"none up to 64", "yes"}},
+    {"longest",
+     "Does a window of the largest size that the driver reports take effect?",
+     longest_window,
+     rule_yes_no,
+     {"yes", "no: it is accepted and then ignored"},
+     .promised = "yes"},
     {"sharing", "How do two regions, each 3/4 of the set-aside, share it?", competing_windows,
      rule_shares,
      .words = {"the earlier keeps its lines", "the later displaces the earlier", "evenly"}},

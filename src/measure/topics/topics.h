@@ -16,6 +16,11 @@ extern const struct question streams_questions[], overlap_questions[], windows_q
     streaming_questions[], launches_questions[], fences_questions[], bypass_questions[],
     flush_questions[];
 
+static inline uint64_t whole_pages(uint64_t bytes)
+{
+    return bytes / (4 * KIB) * (4 * KIB);
+}
+
 /* Adds a piece of evidence with nothing known yet. */
 struct evidence *note(struct inquiry *q, enum role role, const char *format, ...) PRINTF_LIKE(3);
 struct evidence *note_outcome(struct inquiry *q, enum role role, const char *label,

@@ -1,0 +1,14 @@
+/* Prints a CUDA program around the code that `persist` gives. */
+#include "commands/common/snippet.h"
+
+#include <stdio.h>
+
+int main(void)
+{
+    const struct setting window = {STRATEGY_WINDOW, 32768000, 50331648, 0.46875};
+    const struct setting loads = {.strategy = STRATEGY_STREAM_LOADS};
+    printf("void pin(float *hot, cudaStream_t stream)\n{\n%s\n}\n", snippet_for(&window).text);
+    printf("__global__ void pass(float *other, int i)\n{\n%s\nother[0] = value;\n}\n",
+           snippet_for(&loads).text);
+    return 0;
+}
