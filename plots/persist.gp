@@ -1,5 +1,5 @@
-# Ways to keep hot data in L2: against the hit ratio for one size, against the size for several. By
-# hand:
+# Ways to keep hot data in L2: against the pinned share for one size, against the size for several.
+# By hand:
 #     gnuplot -c plots/persist.gp RESULT.csv OUT.svg [cycles|ns]
 
 data = ARG1; picture = ARG2; unit = ARG3
@@ -53,7 +53,11 @@ set cbrange [0:1]
 
 y(condition) = when(condition && panel_of(row) eq item(panels, p), cost(row))
 spot(i) = only(has(i), y(1))
-ratio(row) = number("hit_ratio")
+# A shorter window and a lower ratio are two ways to pin a part, so they share one axis.
+ratio(row) = number("hit_ratio") * number("window_bytes") / size(row)
+# Smaller set-asides are tried only near their best, and at ratio 1. No line bridges that gap.
+is_apart(row) = number("hit_ratio") == 1 && rank(number("set_aside_bytes")) < count(asides) - 1
+shade(row) = aside_shade(number("set_aside_bytes"))
 do for [p = 1:count(panels)] {
     load panel
     low = high = NaN
@@ -64,33 +68,39 @@ do for [p = 1:count(panels)] {
     quantity = kernel ? "Time of a whole-GPU kernel (µs)" : latency_label
     set label quantity @y_label
     if (one_size) {
-        set label "Hit ratio" @x_label
+        set label "Share asked to persist (hit ratio × window / size)" @x_label
         set xrange [-0.04:1.04]
         set xtics 0.25
         slack = most(high - low, high * 0.05) * 0.1
         set yrange [low - slack:high + slack]
-        # A strategy without a window has no ratio: it is a level line, and is ringed in its middle.
+        # A strategy without a window has no ratio: it is a level line, and is ringed at 0.
         plot data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 \
             linecolor rgb grey, \
             for [i = 1:2] data using (-0.04):(spot(i)):(1.08):(0) with vectors nohead \
                 linewidth 1.6 dashtype dash(i + 1) linecolor rgb (i == 1 ? ink : colour(4)) \
                 title listed(names[i]), \
             for [n = 0:most(aside_lines, 1) - 1] data \
-                using (ratio(row)):(y(is_window(row) && !is_short(row) \
+                using (ratio(row)):(y(is_window(row) && !is_short(row) && !is_apart(row) \
                 && rank(number("set_aside_bytes")) == n)) \
                 smooth unique with linespoints linewidth 1.6 pointtype mark(n + 1) \
                 pointsize dot * 0.5 \
                 linecolor palette fraction aside_shade(ranked(n, 1)) title listed(aside_name(n)), \
-            data using (ratio(row)):(spot(7)) with points pointtype 1 \
-                pointsize dot * 0.8 linecolor rgb grey title listed(names[7]), \
+            data using (ratio(row)):(y(is_window(row) && !is_short(row) && is_apart(row))) \
+                :(shade(row)) with points pointtype 7 pointsize dot * 0.5 linecolor palette, \
+            data using (ratio(row)):(spot(7)):(shade(row)) with points pointtype 2 \
+                pointsize dot * 0.6 linewidth 1.4 linecolor palette title listed(names[7]), \
             data using (ratio(row)):(spot(3)) with points pointtype 13 \
                 pointsize dot * 1.2 linecolor rgb colour(2) title listed(names[3]), \
-            data using (either(ratio(row), 0.5)):(spot(6)) with points pointtype 6 \
+            data using (either(ratio(row), 0)):(spot(6)) with points pointtype 6 \
                 pointsize dot * 2 linewidth 1.6 linecolor rgb ink title listed(names[6])
     } else {
         load size_axis
         set label "Hot data" @x_label
         set yrange [0:high * 1.08]
+        if (kernel) {
+            set logscale y 2
+            set yrange [low / 1.1:high * 1.1]
+        }
         tint(i) = colour(word("7 4 2 5 1", i) + 0)
         plot for [i = 1:5] data using (size(row)):(y(has(i))):(margin(row)) \
                 with yerrorbars pointtype 0 linecolor rgb tint(i), \

@@ -41,6 +41,7 @@ typedef struct verdict_text rule_fn(const struct evidence *const *cases, size_t 
 rule_fn rule_yes_no;   /* all say yes; all say no; some say each */
 rule_fn rule_degree;   /* of one case: it says yes; no; clearly lies between */
 rule_fn rule_always;   /* every share is whole; one clearly is not */
+rule_fn rule_every;    /* of one exact count: it has no exception; it has one */
 rule_fn rule_list;     /* the labels of those that say yes; the word if none does */
 rule_fn rule_order;    /* of "A then B" and "B then A": A wins; B; the later; the earlier */
 rule_fn rule_shares;   /* of two shares: the first is larger; the second; alike */

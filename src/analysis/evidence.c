@@ -75,6 +75,11 @@ RULE(rule_always)
     return least >= 0.98 ? word(words[0]) : least <= 0.9 ? word(words[1]) : unclear;
 }
 
+RULE(rule_every)
+{
+    return count == 1 && !isnan(cases[0]->share) ? word(words[cases[0]->share < 1]) : unclear;
+}
+
 RULE(rule_list)
 {
     struct verdict_text verdict = unclear;

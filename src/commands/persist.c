@@ -47,8 +47,8 @@ static void introduce(const struct run *run, const struct advisor *advisor, uint
                     no_persistence ? no_persistence : "the driver ignores the set-aside");
     else if (largest_bytes > dials->max_window_bytes)
         result_say(run->result,
-                   "A window covers at most %s on this GPU, so of a larger hot set only the start "
-                   "can be pinned. That loses nothing, as only %s can be set aside.",
+                   "A window must be shorter than %s on this GPU, so of a larger hot set only the "
+                   "start can be pinned. That loses little, as only %s can be set aside.",
                    units_size((double)dials->max_window_bytes).text,
                    units_size((double)dials->max_set_aside_bytes).text);
 }

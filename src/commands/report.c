@@ -28,9 +28,11 @@ static const struct report_plan plans[] = {
     {"memories", "Other memories", &command_sweep, other_memories},
     {"hist", "Single loads", &command_hist, NULL},
     {"map", "From each SM", &command_map, NULL},
-    {"geometry", "Cache geometry", &command_geometry, NULL},
     {"load", "Under load", &command_load, NULL},
     {"explain", "Persistence and caching", &command_explain, NULL},
+    /* Last, because it frees most of the GPU's memory, which slows DRAM for some tenths of a
+       second. */
+    {"geometry", "Cache geometry", &command_geometry, NULL},
 };
 _Static_assert(COUNT_OF(plans) < PAGE_MAX_SECTIONS, "the page needs room for every section");
 

@@ -92,9 +92,11 @@ static bool sweep_device(const struct run *run)
         size_t first_row = run->result->rows.row_count;
         if (list.count > 1)
             result_heading(run->result, "%s memory", memory_name(series->memory).text);
-        ok = measure_grid(run, series) &&
-             (cli_given(run->args, &option_ws) || refine_edges(run, series, first_row)) &&
-             summarise(run, series, first_row);
+        ok = measure_grid(run, series);
+        /* Twice, since the first added sizes may bring out a narrow level. */
+        for (int pass = 0; ok && pass < 2 && !cli_given(run->args, &option_ws); pass++)
+            ok = refine_edges(run, series, first_row);
+        ok = ok && summarise(run, series, first_row);
     }
     series_close(&list);
     return ok;

@@ -14,7 +14,7 @@ static void put_setting(struct table *table, const struct study *study,
     table_put_text(table, "strategy", setting ? advice_strategy_name(setting->strategy) : NULL);
     table_put_bytes(table, "set_aside_bytes", has_window ? (double)setting->set_aside_bytes : NAN);
     table_put_bytes(table, "window_bytes", has_window ? (double)setting->window_bytes : NAN);
-    table_put_real(table, "hit_ratio", has_window ? setting->hit_ratio : NAN, 6);
+    table_put_real(table, "hit_ratio", has_window ? setting->hit_ratio : NAN, 4);
 }
 
 static void put_score(struct table *table, const struct study *study, const struct score *score)

@@ -1,7 +1,7 @@
 /* What outlives a kernel: the topic launches. */
 #include "topics.h"
 
-enum { CENSUSES = 16 };
+enum { CENSUSES = 48 };
 
 static void l1_after_kernel(struct inquiry *q)
 {
@@ -47,7 +47,7 @@ static void note_census(struct inquiry *q, enum trace trace, const char *label)
     int clean = 0;
     for (int pair = 0; pair < CENSUSES; pair++) {
         double share = NAN;
-        clean += count_traces(q->lab->rig->device, trace, (size_t)pair + 1, &share);
+        clean += count_traces(q->lab->rig->device, trace, 1 + 7 * (size_t)pair, &share);
         evidence->share = fmin(evidence->share, share);
     }
     evidence->disturbed = 2 * clean < CENSUSES;
@@ -90,14 +90,14 @@ const struct question launches_questions[] = {
     {"writes",
      "Does the next kernel see the writes?",
      writes_after_kernel,
-     rule_always,
+     rule_every,
      {"yes", "not always"},
      "yes",
      true},
     {"sms",
      "Do blocks return to the same SMs?",
      same_sms,
-     rule_always,
+     rule_every,
      {"yes", "not always"},
      .works_without_persistence = true},
     {0},
