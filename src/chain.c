@@ -66,7 +66,7 @@ void chain_free(struct chain *chain)
 bool chain_from_shuffle(struct chain *chain, uint64_t slots)
 {
     struct chain shuffle = {.pattern = PATTERN_RANDOM, .seed = chain->seed};
-    bool ok = chain_resize(&shuffle, slots) && reserve(chain, slots);
+    bool ok = slots > 0 && chain_resize(&shuffle, slots) && reserve(chain, slots);
     if (ok) {
         uint32_t index = 0;
         chain->nodes = 0;

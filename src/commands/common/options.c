@@ -49,7 +49,7 @@ const struct cli_option option_device = {
     'd',
     CLI_TEXT,
     "DEVICE",
-    "what to measure (auto takes the CPU only where there is no GPU): a GPU's number, its UUID, or",
+    "a GPU's number or UUID, or a word (auto takes the CPU only where there is no GPU)",
     "0",
     .choice = device_choice};
 const struct cli_option option_sm = {"sm",
@@ -74,7 +74,7 @@ const struct cli_option option_memory = {"memory",
                                          0,
                                          CLI_TEXT,
                                          "MEMORIES",
-                                         "where the chain lies; device memory if not given",
+                                         "where the chain lies, as a list (device memory if not given)",
                                          .choice = memory_choice};
 const struct cli_option option_stride = {
     "stride", 0, CLI_SIZE, "SIZE", "bytes between nodes, a multiple of 8; one line if not given",

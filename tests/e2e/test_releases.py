@@ -1,0 +1,73 @@
+"""Recordings of earlier releases still open, and documented command lines are still accepted."""
+
+import re
+import shlex
+import shutil
+import unittest
+
+from support import REPOSITORY, ProgramTest, csv_rows
+
+RELEASES = sorted((REPOSITORY / "tests" / "releases").iterdir())
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+def documented_lines():
+    pages = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    return re.findall(r"^(?: {4})?(?:build/)?(l2chase(?: +(?:-|[a-z]+ +\S|[a-z]+$).*)?)$", text, re.M)
+
+
+def read_rows(path):
+    return csv_rows(path.read_text(encoding="utf-8"))
+
+
+@unittest.skipUnless(shutil.which("gnuplot"), "needs gnuplot")
+class ReleaseTest(ProgramTest):
+    def test_every_recording_is_drawn(self):
+        for path in (path for release in RELEASES for path in release.glob("*.csv")):
+            with self.subTest(path):
+                if path.stem == "devices":
+                    self.assert_refused(["plot", path, "-o", "out.svg"], "devices", status=1)
+                    continue
+                self.l2chase("plot", path, "-o", "out.svg")
+                self.assertIn("<path", (self.folder / "out.svg").read_text(encoding="utf-8"))
+
+    def test_a_sweep_still_has_its_levels(self):
+        for release in RELEASES:
+            then, now = read_rows(release / "levels.csv"), self.rows("levels", release / "sweep.csv")
+            self.assertEqual([row["level"] for row in now], [row["level"] for row in then])
+            for old, new in zip(then, now):
+                cycles = float(old["latency_cycles"])
+                self.assertAlmostEqual(float(new["latency_cycles"]), cycles, delta=cycles / 100)
+
+    def test_a_report_is_still_drawn(self):
+        for release in RELEASES:
+            shutil.copytree(release / "report", self.folder / release.name)
+            self.l2chase("report", "--from", release.name)
+            self.assertIn("L2", (self.folder / release.name / "index.html").read_text("utf-8"))
+
+    def check_line(self, line):
+        """Runs it with no GPU, among copies of a sweep under the names of its inputs."""
+        words = shlex.split(line.replace("*", "1"), comments=True)[1:]
+        self.setUp()
+        for before, word in zip(["", *words], words):
+            if word.endswith(".csv") and before != "-o":
+                (self.folder / word).parent.mkdir(exist_ok=True)
+                shutil.copy(RELEASES[-1] / "sweep.csv", self.folder / word)
+            if before == "--from":
+                shutil.copytree(RELEASES[-1] / "report", self.folder / word)
+        if "cpu" in words and "--ws" not in words:
+            words.append("--help")  # the whole CPU takes too long here, and has its own tests
+        done = self.l2chase(*words, status=None, env=NO_GPU)
+        lacks_gpu = done.returncode == 3 and "--device cpu" in done.stderr
+        lacks_peers = done.returncode == 5 and "--fleet" in words
+        self.assertTrue(done.returncode == 0 or lacks_gpu or lacks_peers, f"{line}: {done.stderr}")
+
+    def test_released_and_documented_command_lines_are_accepted(self):
+        lines = set(documented_lines())
+        self.assertIn("l2chase --ws 4M --mode cg", lines)
+        for release in RELEASES:
+            lines.update((release / "commands.txt").read_text(encoding="utf-8").splitlines())
+        for line in sorted(lines):
+            with self.subTest(line):
+                self.check_line(line)
