@@ -194,6 +194,7 @@ struct device {
     /* Set by any step whose timing shows that something else had the device. The caller clears
      * it before a sequence of steps that must run undisturbed. */
     bool disturbed;
+    bool ran_apart; /* the last two steps that were meant to overlap hardly did */
 };
 
 /* The steps. Once the run has failed or been interrupted they do nothing and return false, so an
@@ -206,6 +207,8 @@ bool device_chase(struct device *device, const struct chase_step *step,
 bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns);
 bool device_census(struct device *device, struct census *census);
 bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
+/* Asks for the largest set-aside. If that is refused or ignored, info.no_persistence says so. */
+bool device_probe_persistence(struct device *device);
 bool device_unpin(struct device *device);
 void device_close(struct device *device); /* accepts NULL */
 

@@ -50,8 +50,8 @@ rule_fn rule_size;     /* the one value, as a size */
 rule_fn rule_rounding; /* of values granted for offset_bytes asked */
 rule_fn rule_run;      /* the largest size in a rising list that is still whole */
 rule_fn rule_steps;    /* of shares against evenly rising hit ratios */
-rule_fn rule_first;    /* the label from which on all say yes; the word if the last does not */
-rule_fn rule_ranking;  /* the labels by rising value */
+rule_fn rule_first;   /* the label from which on all wholly say yes; the word if the last says no */
+rule_fn rule_ranking; /* the labels by rising value */
 
 /* "inconclusive" if anything judged was disturbed, a control failed, or the rule cannot tell. */
 struct verdict_text evidence_verdict(const struct evidence *evidence, size_t count, rule_fn *rule,

@@ -14,24 +14,25 @@ struct rig {
     uint64_t seed;
     double clock_mhz; /* NAN on a CPU */
     bool clock_settled;
-    struct stats clocks_mhz; /* of the points so far */
-    struct buffer *filler;   /* what a flush leaves in L2 */
-    struct buffer *other;    /* what is streamed past a chain */
+    struct stats clocks_mhz;             /* of the points so far */
+    size_t clean_count, disturbed_count; /* of points and trials */
+    struct buffer *filler;               /* what a flush leaves in L2 */
+    struct buffer *other;                /* what is streamed past a chain */
 };
 
 /* `sm` is -1 for the lowest. The rig's buffers go when the device is closed. */
 bool rig_open(struct rig *rig, struct device *device, int sm, uint64_t seed);
 
-/* Brings the caches to the state that rig_start_state names: nothing persists, and L2 is full of
- * clean, ordinary lines that no chain uses. */
+/* Brings the caches to their starting state: nothing persists, and L2 is full of clean,
+ * ordinary lines that no chain uses. */
 bool rig_flush(struct rig *rig);
-const char *rig_start_state(const struct rig *rig);
 
 /* That much other memory; its buffer is NULL on failure. */
 struct region rig_other(struct rig *rig, uint64_t bytes);
 /* Streams other memory once, on a stream that has no window. */
 bool rig_evict(struct rig *rig, uint64_t bytes, enum mode mode);
 
+void rig_count(struct rig *rig, bool disturbed); /* a finished point or trial */
 bool rig_has_mode(const struct rig *rig, enum mode mode);
 uint64_t rig_l2_bytes(const struct rig *rig);
 

@@ -30,6 +30,8 @@ uint64_t site_span_bytes(const struct site *site);
 /* The bytes of cache that it takes: less than its span if nodes are lines apart. */
 uint64_t site_footprint_bytes(const struct site *site);
 bool site_is_small(const struct site *site);
+/* What a point starts from: "flushed", or "written" where a flush does not reach its cache. */
+const char *site_start_state(const struct site *site);
 
 /* Places the chain for this sample if it is not there yet, which `*placed` then says. The step
  * that it returns chases it from a random position, on the rig's SM, and has no hops yet. */

@@ -200,7 +200,8 @@ RULE(rule_steps)
 RULE(rule_first)
 {
     size_t first = count;
-    while (first > 0 && says(cases[first - 1]) == SAYS_YES)
+    while (first > 0 &&
+           fabs(cases[first - 1]->share - (cases[first - 1]->role == CASE_KEPT)) <= 1 - WHOLE_SHARE)
         first--;
     if (first == count)
         return says(cases[count - 1]) == SAYS_NO ? word(words[0]) : unclear;

@@ -50,9 +50,12 @@ double soundings_first_hit(const struct sounding *soundings, size_t count)
 
 double soundings_last_hit(const struct sounding *soundings, size_t count)
 {
-    size_t whole = 0;
-    while (whole < count && soundings[whole].hit_share >= WHOLE_SHARE)
-        whole++;
+    size_t whole = count;
+    while (whole > 0 && !(soundings[whole - 1].hit_share >= WHOLE_SHARE))
+        whole--;
+    for (size_t i = 0; i < whole; i++)
+        if (!(soundings[i].hit_share >= 0.95))
+            return NAN;
     return whole > 0 && soundings[count - 1].hit_share <= HIT_SHARE ? soundings[whole - 1].x_bytes
                                                                     : NAN;
 }

@@ -171,7 +171,8 @@ static bool explain_device(const struct run *run)
     struct lab lab = {0};
     size_t first_row = run->result->rows.row_count;
     struct inquiry *inquiry = alloc_array(1, sizeof *inquiry);
-    bool ok = inquiry && rig_other(run->rig, lab_evict_bytes(run->rig)).buffer &&
+    bool ok = inquiry && device_probe_persistence(run->rig->device) &&
+              rig_other(run->rig, lab_evict_bytes(run->rig)).buffer &&
               run_open_lab(run, &lab, inquiry_largest_bytes(run->rig));
     if (ok) {
         inquiry->lab = &lab;

@@ -65,8 +65,8 @@ static void add_answers(const struct run *run, struct table *answers,
         add_answer(run, answers, dimension->property, one->carveout_pct, one->capacity_bytes);
     if (first->series && !end[-1].disturbed && !end[-2].disturbed)
         result_say(run->result,
-                   "Spread over %s, a chain that fits L2 takes %.0f cycles a load; as many lines "
-                   "side by side take %.0f.",
+                   "Spread over %s, a few thousand lines take %.0f cycles a load; side by side "
+                   "they take %.0f.",
                    units_size(end[-2].x_bytes).text, end[-2].latency_cycles,
                    end[-1].latency_cycles);
 }

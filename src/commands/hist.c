@@ -27,6 +27,12 @@ static double bin_of(double cycles)
     return fmax(BIN_CYCLES * floor(cycles / BIN_CYCLES + 0.5), 0);
 }
 
+/* The controls are loads, and say nothing of where an atomic is served. */
+static bool has_peaks(const struct histogram *histogram)
+{
+    return histogram->marks.separates && histogram->spec.mode != MODE_atomic;
+}
+
 static void put_key(const struct histogram *histogram, struct table *table)
 {
     table_add_row(table);
@@ -45,7 +51,9 @@ static bool add_bin(const struct histogram *histogram, double cycles, double cou
     table_put_real(rows, "share", count / (double)histogram->point.hops, 6);
     table_put_text(rows, "status", point_status_name(histogram->point.status));
     table_put_text(rows, "peak",
-                   isnan(cycles) ? "" : landmarks_peak_name(marks, landmarks_peak(marks, cycles)));
+                   isnan(cycles) || !has_peaks(histogram)
+                       ? ""
+                       : landmarks_peak_name(marks, landmarks_peak(marks, cycles)));
     table_put_real(rows, "timer_cycles", isnan(cycles) ? NAN : histogram->point.timer_cycles, 0);
     series_put_settings(histogram->run, histogram->series, &histogram->spec, &histogram->point);
     return run_end_row(histogram->run);
@@ -84,7 +92,7 @@ static void add_peaks(const struct histogram *histogram)
     const struct landmarks *marks = &histogram->marks;
     const double *sorted = histogram->sorted;
     size_t count = histogram->point.hops;
-    for (size_t first = 0, end = 0; first < count && marks->separates; first = end) {
+    for (size_t first = 0, end = 0; first < count && has_peaks(histogram); first = end) {
         enum peak peak = landmarks_peak(marks, sorted[first]);
         while (end < count && landmarks_peak(marks, sorted[end]) == peak)
             end++;

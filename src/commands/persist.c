@@ -42,9 +42,9 @@ static void introduce(const struct run *run, const struct advisor *advisor, uint
     run_introduce(run);
     result_say(run->result, "%s of other data streams past between two uses of the hot data.",
                units_size((double)advisor->evict_bytes).text);
-    if (no_persistence || dials->max_set_aside_bytes == 0)
+    if (no_persistence)
         result_warn(run->result, "no window is tried, for lack of L2 persistence: %s",
-                    no_persistence ? no_persistence : "the driver ignores the set-aside");
+                    no_persistence);
     else if (largest_bytes > dials->max_window_bytes)
         result_say(run->result,
                    "A window must be shorter than %s on this GPU, so of a larger hot set only the "

@@ -61,6 +61,16 @@ bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_b
     return fault_free() && device->ops->set_aside(device, bytes, granted_bytes);
 }
 
+bool device_probe_persistence(struct device *device)
+{
+    uint64_t granted_bytes = 0;
+    if (!device->info.no_persistence &&
+        device_set_aside(device, device->info.max_set_aside_bytes, &granted_bytes) &&
+        granted_bytes == 0)
+        device->info.no_persistence = "the driver refuses to set L2 aside, as under MIG or MPS";
+    return fault_free();
+}
+
 bool device_unpin(struct device *device)
 {
     return fault_free() && device->ops->unpin(device);

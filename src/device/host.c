@@ -45,8 +45,17 @@ static uint64_t read_number(const char *path, const char *key)
 uint64_t host_free_bytes(void)
 {
     uint64_t free_bytes = read_number("/proc/meminfo", "MemAvailable") * KIB;
-    uint64_t limit_bytes = read_number("/sys/fs/cgroup/memory.max", "");
-    return limit_bytes && limit_bytes < free_bytes ? limit_bytes : free_bytes;
+    /* A container's limit is on the root of the control groups, and a batch job's further down. */
+    char group[512];
+    host_read_value("/proc/self/cgroup", "0::", group, sizeof group);
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[600];
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        uint64_t limit_bytes = read_number(path, "");
+        free_bytes = limit_bytes ? units_least(limit_bytes, free_bytes) : free_bytes;
+    }
+    return free_bytes;
 }
 
 static bool is_nvidia_gpu(const char *pci_folder)

@@ -47,7 +47,8 @@ bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t evict_bytes
     struct device *device = rig->device;
     struct dials *dials = &advisor->dials;
     uint64_t neighbour_bytes = rig_l2_bytes(rig) / 3;
-    if (!rig_other(rig, evict_bytes > lab_evict_bytes(rig) ? evict_bytes : lab_evict_bytes(rig))
+    if (!device_probe_persistence(device) ||
+        !rig_other(rig, evict_bytes > lab_evict_bytes(rig) ? evict_bytes : lab_evict_bytes(rig))
              .buffer ||
         !site_open_plain(&advisor->neighbour, rig, neighbour_bytes) ||
         !site_resize(&advisor->neighbour, neighbour_bytes))
@@ -80,13 +81,21 @@ static void take_outcome(struct score *score, struct outcome outcome)
     score->disturbed |= outcome.disturbed;
 }
 
+/* Look-ups are judged by this time, which takes more rounds where the timer is coarse. */
+static bool needs_more(const struct stats *kernel_us, enum stream_order order)
+{
+    return kernel_us->count < TIMED_ROUNDS ||
+           (order == ORDER_RANDOM && kernel_us->count < 4 * (size_t)TIMED_ROUNDS &&
+            stats_ci95_pct(kernel_us) > 0.75 * ADVICE_TIE_PCT);
+}
+
 /* The user's program: a kernel on the hot data, then the other data, again and again. */
 static struct mean time_kernels(const struct advisor *advisor, struct stream_step kernel,
                                 enum mode evict_mode)
 {
     struct rig *rig = advisor->lab->rig;
     struct stats kernel_us = {0};
-    for (uint64_t i = 0; i < WARM_ROUNDS + TIMED_ROUNDS && !rig->device->disturbed; i++) {
+    for (uint64_t i = 0; needs_more(&kernel_us, kernel.order) && !rig->device->disturbed; i++) {
         double elapsed_ns = 0;
         kernel.seed = chain_random(rig->seed, i, UINT32_MAX);
         device_stream(rig->device, &kernel, &elapsed_ns);

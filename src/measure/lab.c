@@ -118,6 +118,7 @@ struct outcome lab_run_probe(struct lab *lab, const struct action *actions, stru
             act(lab, action);
         outcome = lab_probe(lab, probe);
     }
+    rig_count(lab->rig, outcome.disturbed);
     lab->attempts = outcome.disturbed ? 1 : RIG_ATTEMPTS;
     return outcome;
 }
@@ -172,6 +173,7 @@ static bool calibrate(struct lab *lab)
     clean &= keep_control(lab, lab_run(lab, ACTIONS(lab_touch(hot, plain)), count), all + 2 * count,
                           count);
     clean &= keep_control(lab, lab_run(lab, NO_ACTIONS, count), all + 3 * count, count);
+    lab->rig->clean_count = lab->rig->disturbed_count = 0; /* controls are not what was asked for */
     struct controls controls = {all, all + count, all + 2 * count, all + 3 * count, count};
     lab->is_calibrated = clean && landmarks_find(&controls, &lab->marks);
     free(all);

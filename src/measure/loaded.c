@@ -10,7 +10,8 @@ static struct region beyond_l2(struct rig *rig)
     uint64_t bytes = 40 * rig_l2_bytes(rig);
     if (rig->other)
         return (struct region){rig->other, 0, rig->other->bytes};
-    return rig_other(rig, units_least(bytes, device_room(rig->device, (struct memory){0}) / 2));
+    bytes = units_least(bytes, device_room(rig->device, (struct memory){0}) / 2);
+    return rig_other(rig, bytes > 4 * rig_l2_bytes(rig) ? bytes : 4 * rig_l2_bytes(rig));
 }
 
 uint64_t loaded_l2_limit_bytes(const struct rig *rig)

@@ -98,6 +98,7 @@ bool point_trace(struct site *site, const struct point_spec *spec, float *cycles
             stop = tally.sum.hops < capacity ? STOP_NOT_YET : STOP_PRECISE;
     }
     *point = conclude(&tally, stop, device->info.is_cpu);
+    rig_count(site->rig, stop == STOP_DISTURBED);
     if (!isnan(point->clock_mhz))
         stats_add(&site->rig->clocks_mhz, point->clock_mhz);
     return true;

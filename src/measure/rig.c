@@ -63,11 +63,6 @@ bool rig_flush(struct rig *rig)
     return device_unpin(rig->device) && device_stream(rig->device, &step, NULL);
 }
 
-const char *rig_start_state(const struct rig *rig)
-{
-    return rig->device->info.is_cpu ? "written" : "flushed";
-}
-
 struct region rig_other(struct rig *rig, uint64_t bytes)
 {
     if (!rig->other || rig->other->bytes < bytes)
@@ -79,6 +74,11 @@ bool rig_evict(struct rig *rig, uint64_t bytes, enum mode mode)
 {
     struct stream_step step = {rig_other(rig, bytes), mode, .lane.stream = EVICT_STREAM};
     return device_stream(rig->device, &step, NULL);
+}
+
+void rig_count(struct rig *rig, bool disturbed)
+{
+    *(disturbed ? &rig->disturbed_count : &rig->clean_count) += 1;
 }
 
 bool rig_has_mode(const struct rig *rig, enum mode mode)

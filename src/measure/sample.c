@@ -146,14 +146,17 @@ static bool time_first_visits(struct site *site, const struct point_spec *spec,
         site_walk(site, step, nodes, wide);
         rig_evict(site->rig, spec->evict_bytes, spec->evict_mode);
     }
-    uint64_t stretches = spec->exact || nodes < SMALL_HOPS
-                             ? 1
-                             : units_least(nodes / (2 * (uint64_t)BATCH_HOPS), BATCHES);
+    /* Even a first lap hits in L1 where nodes share a line, but only within one launch. */
+    bool reuses_l1 =
+        (mode_infos[spec->mode].traits & FILLS_L1) && site->chain.stride_bytes < site->line_bytes;
+    uint64_t hops = reuses_l1 ? site_launch_hops(false) / 2 : BATCH_HOPS;
+    uint64_t stretches =
+        spec->exact || nodes < 4 * hops ? 1 : units_least(nodes / (2 * hops), BATCHES);
     for (uint64_t stretch = 0; stretch < stretches && !site->rig->device->disturbed; stretch++) {
         step->batches = 1;
-        step->batch_hops = stretches == 1 ? nodes : BATCH_HOPS;
+        step->batch_hops = stretches == 1 ? nodes : hops;
         if (stretches > 1)
-            site_walk(site, step, nodes / stretches - BATCH_HOPS - 1, wide);
+            site_walk(site, step, nodes / stretches - hops - 1, wide);
         time_launch(site, step, sample);
     }
     return fault_free();

@@ -73,6 +73,13 @@ bool site_is_small(const struct site *site)
     return site_span_bytes(site) <= small_limit_bytes(site);
 }
 
+const char *site_start_state(const struct site *site)
+{
+    bool is_out_of_reach =
+        site->rig->device->info.is_cpu || site->place.buffer->memory.kind == MEMORY_PEER;
+    return is_out_of_reach ? "written" : "flushed";
+}
+
 static bool roams(const struct site *site)
 {
     return site_is_small(site) && !memory_infos[site->place.buffer->memory.kind].is_fixed;

@@ -138,6 +138,12 @@ static void lasting_trouble_marks_its_rows_and_if_they_are_most_the_run(void **s
         assert_int_equal(drive("hist --ws 8K"), EXIT_UNTRUSTED);
         assert_int_equal(drive("load --ws 8K"), EXIT_UNTRUSTED);
     }
+    machine->gpu_count = 3;
+    assert_int_equal(drive("sweep --ws 8K --device all"),
+                     EXIT_UNTRUSTED); /* for one GPU of three */
+    trouble_at(512 << 10, TROUBLE_STALL, UINT32_MAX);
+    assert_int_equal(drive("explain hit-ratio"), EXIT_DONE);
+    assert_said("warning: disturbed");
 }
 
 int main(void)

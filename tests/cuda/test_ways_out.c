@@ -96,7 +96,8 @@ static void a_call_fails_in_each_memory(void **state)
 {
     (void)state;
     fail_each_call("sweep --ws 2K --memory shared,cluster,constant,texture");
-    fail_each_call("sweep --ws 2K --mode cg --persist --memory host,host-wc,managed,peer:2");
+    fail_each_call("sweep --ws 2K --mode cg --persist --memory host,host-wc,managed");
+    fail_each_call("sweep --ws 2K --mode evict-last --memory peer:2");
 }
 
 static void a_call_fails_in_the_other_commands(void **state)
@@ -119,9 +120,10 @@ static void a_signal_comes_during_each_call(void **state)
     (void)state;
     meet_fate_at_each_call(PINNED_SWEEP "--attach stream", (struct fate){.signal = SIGINT});
     meet_fate_at_each_call(PINNED_SWEEP "--attach graph", (struct fate){.signal = SIGTERM});
-    meet_fate_at_each_call(
-        "sweep --ws 2K --mode cg --persist --attach launch --memory peer:2,device",
-        (struct fate){.signal = SIGHUP});
+    meet_fate_at_each_call("sweep --ws 2K --mode cg --persist --attach launch",
+                           (struct fate){.signal = SIGINT});
+    meet_fate_at_each_call("sweep --ws 2K --mode evict-last --memory peer:2,device",
+                           (struct fate){.signal = SIGHUP});
 }
 
 static void the_output_fails(void **state)

@@ -69,6 +69,29 @@ static void what_was_granted_is_reported_and_recorded(void **state)
     assert_int_equal(machine->gpus[0].last_window.num_bytes, FAKE_MAX_WINDOW_BYTES - 4096);
 }
 
+static void evict_last_records_the_set_aside_that_bounds_it(void **state)
+{
+    (void)state;
+    assert_int_equal(drive("sweep --ws 4K --mode cg,evict-last"), EXIT_DONE);
+    assert_row(0, "set_aside_bytes", FAKE_FOUND_SET_ASIDE_BYTES);
+    assert_row(1, "set_aside_bytes", FAKE_FOUND_SET_ASIDE_BYTES);
+}
+
+/* The stand-in runs one kernel at a time, and its L2 is hardly larger than its L1. */
+static void an_experiment_that_could_not_be_set_up_is_inconclusive(void **state)
+{
+    (void)state;
+    assert_int_equal(drive("explain overlap bypass"), EXIT_DONE);
+    size_t found = 0;
+    for (size_t row = 0; row < row_count(); row++)
+        if (!strcmp(text_at(row, "question"), "at-once") ||
+            !strcmp(text_at(row, "question"), "l2")) {
+            assert_string_equal(text_at(row, "verdict"), "inconclusive");
+            found++;
+        }
+    assert_true(found >= 2);
+}
+
 static void lines_that_a_killed_program_pinned_are_released(void **state)
 {
     (void)state;
@@ -130,10 +153,8 @@ static void a_set_aside_that_is_offered_but_not_given_is_refused(void **state)
     (void)state;
     for (enum limit_policy policy = LIMIT_IGNORED; policy <= LIMIT_READ_ONLY; policy++) {
         machine->gpus[0].limit_policy = policy;
-        assert_only_windows_are_refused("as under MIG or MPS");
+        assert_no_persistence("as under MIG or MPS");
         assert_refused(EVICTED " --set-aside 64K", EXIT_DEVICE, "as under MIG or MPS");
-        assert_refused("explain hit-ratio", EXIT_DEVICE, "as under MIG or MPS");
-        assert_refused("persist --ws 64K", EXIT_DEVICE, "as under MIG or MPS");
     }
 }
 
@@ -154,6 +175,8 @@ int main(void)
         DRIVE_TEST(half_a_window_keeps_half_of_the_chain),
         DRIVE_TEST(its_settings_reach_the_gpu_and_the_row),
         DRIVE_TEST(what_was_granted_is_reported_and_recorded),
+        DRIVE_TEST(evict_last_records_the_set_aside_that_bounds_it),
+        DRIVE_TEST(an_experiment_that_could_not_be_set_up_is_inconclusive),
         DRIVE_TEST(lines_that_a_killed_program_pinned_are_released),
         DRIVE_TEST(there_is_none_before_sm_80),
         DRIVE_TEST(there_is_none_under_mps),

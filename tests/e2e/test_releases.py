@@ -27,7 +27,7 @@ class ReleaseTest(ProgramTest):
         for path in (path for release in RELEASES for path in release.glob("*.csv")):
             with self.subTest(path):
                 if path.stem == "devices":
-                    self.assert_refused(["plot", path, "-o", "out.svg"], "devices", status=1)
+                    self.assert_refused(["plot", path, "-o", "out.svg"], "no picture")
                     continue
                 self.l2chase("plot", path, "-o", "out.svg")
                 self.assertIn("<path", (self.folder / "out.svg").read_text(encoding="utf-8"))

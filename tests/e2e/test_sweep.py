@@ -141,6 +141,8 @@ class Refusals(SweepTest):
             "--memory device,shared --mode cg": "shared memory has no mode cg",
             "--memory texture --mode atomic": "texture memory has no mode atomic",
             "--memory constant --persist": "--persist does not apply to constant memory",
+            "--memory peer:1 --evict 1M": "--evict does not apply to peer:1 memory",
+            "--memory shared --carveout 50": "--carveout does not apply to shared memory",
             "--memory cluster --evict 1M": "--evict does not apply to cluster memory",
             "--memory " + ",".join(f"peer:{n}" for n in range(17)): "more than 16",
         }

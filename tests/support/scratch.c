@@ -41,7 +41,7 @@ void scratch_write(const char *path, const char *text)
 
 const char *scratch_read(const char *path)
 {
-    static char text[1 << 16];
+    static char text[1 << 22];
     FILE *file = fopen(path, "r");
     assert_non_null(file);
     text[fread(text, 1, sizeof text - 1, file)] = '\0';

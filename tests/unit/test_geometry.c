@@ -51,6 +51,8 @@ static const struct example examples[] = {
     {soundings_first_hit, NAN, SIZES, {1, 1, 1, 1}},
     {soundings_first_hit, NAN, SIZES, {0, 0.2, 1, 1}},
     {soundings_last_hit, 16, SIZES, {1, 0.99, 0.9, 0.5}},
+    {soundings_last_hit, 32, SIZES, {1, 0.975, 1, 0.5}},
+    {soundings_last_hit, NAN, SIZES, {1, 0.6, 1, 0.5}},
     {soundings_last_hit, NAN, SIZES, {1, 1, 1, 1}},
     {soundings_reach, 2, SPANS, {283, 283, 284, 283, 288, 283, 293, 283}},
     {soundings_reach, NAN, SPANS, {283, 283, 284, 283, 283, 283, 284, 283}},

@@ -266,6 +266,16 @@ static void latency_rises_with_traffic_to_a_knee(void **state)
     assert_near(curve.points[curve.knee].traffic_gb_s, 80, 5);
 }
 
+static void traffic_is_refused_where_too_little_is_free_to_get_past_l2(void **state)
+{
+    (void)state;
+    struct loaded_curve curve;
+    model->used_bytes = model->spec.memory_bytes - model->spec.l2_bytes;
+    assert_true(site_resize(&site, 8 * KIB));
+    assert_false(loaded_measure(&site, spec, TRAFFIC_READ, &curve));
+    assert_int_equal(fault_status(), EXIT_DEVICE);
+}
+
 static void a_failed_step_fails_the_point(void **state)
 {
     (void)state;
@@ -294,6 +304,7 @@ int main(void)
         POINT_TEST(a_stream_evicts_what_no_window_pins),
         POINT_TEST(a_trace_has_the_same_loads_one_by_one),
         POINT_TEST(latency_rises_with_traffic_to_a_knee),
+        POINT_TEST(traffic_is_refused_where_too_little_is_free_to_get_past_l2),
         POINT_TEST(a_failed_step_fails_the_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

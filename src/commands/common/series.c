@@ -1,3 +1,4 @@
+#include "l2chase/host.h"
 #include "l2chase/memory.h"
 #include "l2chase/units.h"
 #include "series_options.h"
@@ -28,10 +29,12 @@ static bool add_default_range(const struct run *run, struct series *series)
 
 bool series_add_sizes(struct series *series, const uint64_t *sizes, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!grid_add_range(&series->grid, (struct size_range){sizes[i], sizes[i]}, 1,
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bytes = sizes[i] > 2 * series->stride_bytes ? sizes[i] : 2 * series->stride_bytes;
+        if (!grid_add_range(&series->grid, (struct size_range){bytes, bytes}, 1,
                             series->stride_bytes))
             return false;
+    }
     return true;
 }
 
@@ -60,6 +63,16 @@ static bool check_device(const struct rig *rig, const struct series *series, uin
     return check_mode(rig, series->spec.evict_mode);
 }
 
+static bool check_host(const struct series *series, uint64_t largest_bytes)
+{
+    uint64_t order_bytes = largest_bytes / series->stride_bytes * sizeof *series->site.chain.order;
+    return order_bytes <= host_free_bytes() ||
+           failure(EXIT_DEVICE,
+                   "building a chain of %s takes %s of host memory, which is not free; ask for "
+                   "less, or raise --stride",
+                   units_size((double)largest_bytes).text, units_size((double)order_bytes).text);
+}
+
 static bool take_set_aside(const struct run *run, struct series *series)
 {
     struct device *device = run->rig->device;
@@ -67,14 +80,10 @@ static bool take_set_aside(const struct run *run, struct series *series)
     uint64_t asked_bytes = cli_given(run->args, &option_set_aside)
                                ? (uint64_t)cli_number(run->args, &option_set_aside)
                                : most_bytes;
-    if (!device_set_aside(device, asked_bytes < most_bytes ? asked_bytes : most_bytes,
+    if (!device_probe_persistence(device) ||
+        !device_set_aside(device, asked_bytes < most_bytes ? asked_bytes : most_bytes,
                           &series->set_aside_bytes))
         return false;
-    if (asked_bytes > 0 && series->set_aside_bytes == 0)
-        return failure(EXIT_DEVICE,
-                       "%s ignores the set-aside, as under MIG or MPS; plain sweeps "
-                       "still work",
-                       device->info.name);
     if (series->set_aside_bytes != asked_bytes)
         result_warn(run->result, "the set-aside of %s was %s to %s; rows record that",
                     units_size((double)asked_bytes).text,
@@ -97,11 +106,20 @@ static bool open_one(const struct run *run, struct series_defaults defaults, str
                          : add_default_range(run, series)))
         return false;
     uint64_t largest_bytes = series->grid.bytes[series->grid.count - 1];
+    series->set_aside_bytes = run->rig->device->found_set_aside_bytes;
     if (!check_device(run->rig, series, largest_bytes) ||
         (series->spec.window.region.bytes > 0 && !take_set_aside(run, series)) ||
         !site_open(&series->site, run->rig, series->memory, series->stride_bytes,
-                   (enum pattern)cli_choice(run->args, &option_pattern), largest_bytes))
+                   (enum pattern)cli_choice(run->args, &option_pattern), largest_bytes) ||
+        !check_host(series, largest_bytes))
         return false;
+    if (series->spec.exact && !run->rig->device->info.is_cpu &&
+        largest_bytes / series->stride_bytes > 20 * WATCHDOG_NODES)
+        result_warn(run->result,
+                    "--exact walks %.0f million hops in one launch at %s, and an interrupt waits "
+                    "for that; at DRAM's latency a million take about a third of a second",
+                    5e-6 * (double)largest_bytes / (double)series->stride_bytes,
+                    units_size((double)largest_bytes).text);
     if (series->stride_bytes < series->site.line_bytes)
         result_warn(run->result,
                     "nodes %s apart share %s lines, so there are hits beyond a cache's "
@@ -149,12 +167,22 @@ struct point_spec series_spec(const struct run *run, const struct series *series
     return spec;
 }
 
+/* The set-aside also bounds what evict-last keeps. All modes record it, so that they still pair. */
+static bool evicts_last(const struct series *series)
+{
+    bool found = series->spec.evict_mode == MODE_evict_last;
+    for (size_t i = 0; i < series->mode_count; i++)
+        found |= series->modes[i] == MODE_evict_last;
+    return found;
+}
+
 static void put_window(struct table *rows, const struct series *series, const struct window *window)
 {
     bool has = window->region.bytes > 0;
     table_put_bytes(rows, "window_bytes", has ? (double)window->region.bytes : NAN);
     table_put_real(rows, "hit_ratio", has ? window->hit_ratio : NAN, 6);
-    table_put_bytes(rows, "set_aside_bytes", has ? (double)series->set_aside_bytes : NAN);
+    table_put_bytes(rows, "set_aside_bytes",
+                    has || evicts_last(series) ? (double)series->set_aside_bytes : NAN);
     table_put_text(rows, "hit_prop", has ? option_hit_prop.choice(window->hit) : NULL);
     table_put_text(rows, "miss_prop", has ? option_miss_prop.choice(window->miss) : NULL);
     table_put_text(rows, "attach", has ? option_attach.choice(window->attach) : NULL);
@@ -171,7 +199,7 @@ void series_put_settings(const struct run *run, const struct series *series,
     table_put_bytes(rows, "line_bytes", (double)series->site.line_bytes);
     table_put_text(rows, "pattern", chain_pattern_name(series->site.chain.pattern));
     table_put_text(rows, "method", spec->exact ? "exact" : "fast");
-    table_put_text(rows, "start_state", rig_start_state(run->rig));
+    table_put_text(rows, "start_state", site_start_state(&series->site));
     table_put_count(rows, "hops", (double)point->hops);
     table_put_count(rows, "samples", (double)point->samples);
     table_put_real(rows, "clock_mhz", point->clock_mhz, 1);

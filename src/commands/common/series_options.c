@@ -42,7 +42,14 @@ static bool read_conditions(const struct cli_args *args, struct series *series)
     bool evicts = cli_given(args, &option_evict);
     if (!evicts && cli_given(args, &option_evict_mode))
         return failure(EXIT_USAGE, "--evict-mode has nothing to load; add --evict SIZE");
-    if ((window || evicts) && !memory_infos[series->memory.kind].holds_pointers)
+    enum memory_kind kind = series->memory.kind;
+    if ((kind == MEMORY_SHARED || kind == MEMORY_CLUSTER) && cli_given(args, &option_carveout))
+        return failure(EXIT_USAGE,
+                       "--carveout does not apply to %s memory, which takes the largest; leave one "
+                       "of them out",
+                       memory_name(series->memory).text);
+    /* A peer's memory is cached in the peer's L2, which nothing here reaches. */
+    if ((window || evicts) && (!memory_infos[kind].holds_pointers || kind == MEMORY_PEER))
         return failure(EXIT_USAGE, "--%s does not apply to %s memory; leave one of them out",
                        window ? window->name : option_evict.name, memory_name(series->memory).text);
     uint64_t window_bytes =

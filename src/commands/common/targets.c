@@ -81,6 +81,9 @@ static bool measure_device(struct device *device, const struct cli_args *args,
         result_warn(result, "under MPS other clients share the caches unnoticed; make sure that "
                             "there are none");
     ok = ok && measure(&(struct run){args, result, &rig});
+    /* Rows would mislead: a clean histogram has hundreds, and a disturbed one has one. */
+    if (ok && rig.disturbed_count > rig.clean_count)
+        result->status = EXIT_UNTRUSTED;
     device_close(device);
     return ok && fault_free();
 }

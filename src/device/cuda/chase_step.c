@@ -99,7 +99,7 @@ static bool ended_right(const struct chase_step *step, const struct chase_job *j
                                 "check the GPU's memory with nvidia-smi -q -d ECC");
 }
 
-/* A gap far above the others between two looks at the clock, which are 16 hops apart at most. */
+/* A gap far above the others between two looks at the clock, which are about 16 hops apart. */
 static bool stalled(const struct chase_report *report, const struct block_report *block)
 {
     const double least_stall_cycles = 60e3;

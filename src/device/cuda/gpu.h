@@ -61,6 +61,7 @@ struct launch {
 
 struct block_summary {
     double elapsed_ns; /* from the first block's start to the last one's end */
+    uint64_t end_ns;
     double longest_cycles;
 };
 

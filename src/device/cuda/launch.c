@@ -8,6 +8,7 @@
 /* A launch normally starts and reports back within some tens of microseconds. It takes longer
  * when another context holds the GPU, which has then had the caches too. */
 #define QUEUED_NS 250e3
+#define SKEW 1e-3 /* far more than the host's clock and the GPU's differ in rate */
 
 cudaStream_t gpu_stream(struct gpu *gpu, int index)
 {
@@ -124,6 +125,7 @@ static struct block_summary summarise(const struct block_report *blocks, int cou
             continue;
         start_ns = block->start_ns < start_ns ? block->start_ns : start_ns;
         end_ns = block->end_ns > end_ns ? block->end_ns : end_ns;
+        summary.end_ns = end_ns;
         summary.elapsed_ns = (double)(end_ns - start_ns);
         summary.longest_cycles = fmax(summary.longest_cycles, block->longest_cycles);
     }
@@ -148,10 +150,18 @@ static bool run(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t gr
         return false;
     double waited_ns = host_now_ns() - start_ns;
     *summary = summarise(gpu->mailbox->blocks, reports);
-    gpu->device.disturbed |= waited_ns - summary->elapsed_ns > QUEUED_NS;
+    gpu->device.disturbed |=
+        waited_ns - summary->elapsed_ns > QUEUED_NS + SKEW * summary->elapsed_ns;
     cudaStream_t background = gpu->background;
     gpu->background = NULL;
-    return !background || gpu_check(cudaStreamSynchronize(background), "while a kernel ran");
+    if (!background)
+        return true;
+    if (!gpu_check(cudaStreamSynchronize(background), "while a kernel ran"))
+        return false;
+    /* Reports that earlier launches left there are older, and do not matter. */
+    uint64_t end_ns = summarise(gpu->mailbox->background_blocks, MAX_BLOCKS).end_ns;
+    gpu->device.ran_apart = end_ns + (uint64_t)(0.75 * summary->elapsed_ns) < summary->end_ns;
+    return true;
 }
 
 bool gpu_prepare(struct gpu *gpu, const struct launch *launch)

@@ -4,29 +4,20 @@
 
 #include <stdlib.h>
 
-static bool refuse_set_aside(const struct device *device)
-{
-    return failure(EXIT_DEVICE,
-                   "%s refuses to set L2 aside, as under MIG or MPS; plain sweeps still work",
-                   device->info.name);
-}
-
 static bool gpu_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
 {
     size_t granted = 0;
     cudaError_t error = cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, bytes);
     if (error == cudaErrorUnsupportedLimit) {
         cudaGetLastError();
-        return refuse_set_aside(device);
+        return true; /* and nothing is granted */
     }
     ((struct gpu *)device)->set_aside_changed = true;
     bool ok = gpu_check(error, "to set L2 aside") &&
               gpu_check(cudaDeviceGetLimit(&granted, cudaLimitPersistingL2CacheSize),
                         "to read the set-aside");
     *granted_bytes = granted;
-    /* A smaller request may only have been rounded down. */
-    bool is_ignored = granted == 0 && bytes >= device->info.max_set_aside_bytes;
-    return ok && (!is_ignored || refuse_set_aside(device));
+    return ok;
 }
 
 static bool gpu_unpin(struct device *device)

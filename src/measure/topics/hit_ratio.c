@@ -6,7 +6,7 @@ enum { MAP_LINES = 4096, DRAWN_LINES = 512, STAIRS = 64 };
 struct line_map {
     bool kept[MAP_LINES];
     double share;
-    bool unknown;
+    bool unknown, disturbed;
 };
 
 static struct region lay_map(struct inquiry *q)
@@ -19,7 +19,9 @@ static struct line_map map_after(struct inquiry *q, struct action read)
 {
     struct lab *lab = q->lab;
     struct outcome outcome = lab_run(lab, ACTIONS(read, evict(q)), MAP_LINES);
-    struct line_map map = {.share = outcome.kept_share, .unknown = isnan(outcome.kept_share)};
+    struct line_map map = {.share = outcome.kept_share,
+                           .unknown = isnan(outcome.kept_share),
+                           .disturbed = outcome.disturbed};
     for (size_t hop = 0; hop < MAP_LINES && !map.unknown; hop++)
         map.kept[lab_offset_bytes(lab, hop) / lab->site.line_bytes] =
             landmarks_is_kept(&lab->marks, lab->trace[hop]);
@@ -40,6 +42,7 @@ static struct evidence *note_likeness(struct evidence *evidence, const struct li
     for (size_t line = first; line < MAP_LINES; line++)
         same += a->kept[line] == b->kept[line ^ flip];
     double chance = a->share * a->share + (1 - a->share) * (1 - a->share);
+    evidence->disturbed = a->disturbed || b->disturbed;
     if (!b->unknown && chance < 0.7)
         evidence->share =
             fmax(((double)same / (double)(MAP_LINES - first) - chance) / (1 - chance), 0);

@@ -62,6 +62,17 @@ static void ca_against_cg(struct inquiry *q)
     note_point(q, CASE_KEPT, "cg: past L1", MODE_cg);
 }
 
+static void bypass_to_l2(struct inquiry *q)
+{
+    uint64_t past_l1_bytes = 2 * q->lab->rig->device->info.near_cache_bytes;
+    if (past_l1_bytes > rig_l2_bytes(q->lab->rig) / 3) {
+        note(q, CASE_KEPT, "no set is well past L1 and well within L2");
+        return;
+    }
+    lab_lay(q->lab, q->hot.bytes > past_l1_bytes ? q->hot.bytes : past_l1_bytes);
+    ca_against_cg(q);
+}
+
 static void bypass_to_dram(struct inquiry *q)
 {
     lab_lay(q->lab, inquiry_largest_bytes(q->lab->rig));
@@ -91,7 +102,7 @@ static void shuffled_indices(struct inquiry *q)
 const struct question bypass_questions[] = {
     {"l2",
      "Is an L1 miss that hits L2 cheaper with L1 bypassed?",
-     ca_against_cg,
+     bypass_to_l2,
      rule_latency,
      {"yes", "no: dearer", "no: the same"},
      .works_without_persistence = true},

@@ -26,14 +26,19 @@ static void against_streaming(struct inquiry *q)
     both_orders(q, ACCESS_STREAMING);
 }
 
-/* Every SM reads all of it in both kernels, which makes them long enough to run side by side. */
+/* Every SM reads all of it in both kernels, which makes them long. They run side by side where
+ * an SM holds two such blocks. */
 static void race(struct inquiry *q, enum role role, const char *label, enum access_property rival)
 {
     struct action first = pin(q);
     struct action second = touch_as(q, STREAM_B, rival);
     first.step.order = second.step.order = ORDER_SAME;
     first.step.lane.overlaps_next = true;
-    trial(q, role, label, ACTIONS(first, second, evict(q)));
+    struct evidence *evidence = trial(q, role, label, ACTIONS(first, second, evict(q)));
+    if (q->lab->rig->device->ran_apart && !evidence->disturbed) {
+        q->count--;
+        note(q, role, "the kernels did not overlap");
+    }
 }
 
 static void at_once(struct inquiry *q)
