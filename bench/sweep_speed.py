@@ -47,7 +47,7 @@ def check(what: str, value: float, target: float, unit: str) -> bool:
 
 
 def show_breakdown(rows: list[dict[str, str]], seconds: float, bare_seconds: float) -> None:
-    parts = {"CUDA's start and exit": bare_seconds, **{f"rows {band}": 0.0 for band in BANDS}}
+    parts = {"CUDA's start, one queue": bare_seconds, **{f"rows {band}": 0.0 for band in BANDS}}
     for row in rows:
         band = next(band for band, most in BANDS.items() if int(row["ws_bytes"]) <= most)
         parts[f"rows {band}"] += float(row["elapsed_ms"]) / 1e3
@@ -83,13 +83,15 @@ def main() -> int:
         bare = build_bare_start(folder)
         sweep = [binary, "-o", "sweep.csv"]
         run_once(sweep, folder)  # brings the files into the page cache
-        pairs = [(run_once([bare], folder), run_once(sweep, folder)) for _ in range(REPEATS)]
-        sweeps = [cost for _, cost in pairs]
+        commands = ([bare], ["env", "CUDA_DEVICE_MAX_CONNECTIONS=1", bare], sweep)
+        rounds = [[run_once(command, folder) for command in commands] for _ in range(REPEATS)]
+        bares, leans, sweeps = map(list, zip(*rounds))
         rows = read_rows(Path(folder, "sweep.csv"))
         print(f"{rows[0]['device']}, {len(rows)} rows, median of {REPEATS}")
         seconds = median_seconds(sweeps)
         met = check("default sweep", seconds, SWEEP_SECONDS, "s")
-        show_breakdown(rows, seconds, median_seconds([cost for cost, _ in pairs]))
+        show_breakdown(rows, seconds, median_seconds(leans))
+        print(f"{'a bare CUDA program':28}{median_seconds(bares):8.2f} s")
         met &= check("its memory", max(cost.peak_mib for cost in sweeps), SWEEP_MIB, "MiB")
         if sweep_only:
             return int(not met)
