@@ -136,7 +136,8 @@ static bool warm_up(struct site *site, const struct point_spec *spec, struct cha
     return fault_free();
 }
 
-/* What a lap finds can depend on how far it has come, so the batches are spread over all of it. */
+/* What a lap finds can depend on how far it has come, so a batch is timed in the middle of each of
+ * its stretches. Where nodes share a line, it depends on that so much that all of it is timed. */
 static bool time_first_visits(struct site *site, const struct point_spec *spec,
                               struct chase_step *step, struct sample *sample)
 {
@@ -146,17 +147,20 @@ static bool time_first_visits(struct site *site, const struct point_spec *spec,
         site_walk(site, step, nodes, wide);
         rig_evict(site->rig, spec->evict_bytes, spec->evict_mode);
     }
-    /* Even a first lap hits in L1 where nodes share a line, but only within one launch. */
-    bool reuses_l1 =
-        (mode_infos[spec->mode].traits & FILLS_L1) && site->chain.stride_bytes < site->line_bytes;
-    uint64_t hops = reuses_l1 ? site_launch_hops(false) / 2 : BATCH_HOPS;
-    uint64_t stretches =
-        spec->exact || nodes < 4 * hops ? 1 : units_least(nodes / (2 * hops), BATCHES);
+    bool is_dense = site->chain.stride_bytes < site->line_bytes && !sample->trace;
+    bool is_whole = spec->exact || nodes < (is_dense ? site_launch_hops(false) : SMALL_HOPS);
+    uint64_t stretches = is_whole   ? 1
+                         : is_dense ? nodes / site_launch_hops(false) + 1
+                                    : nodes / (2 * (uint64_t)BATCH_HOPS);
+    stretches = units_least(stretches, BATCHES);
+    uint64_t hops = is_whole ? nodes
+                             : units_least(nodes / stretches - 1,
+                                           is_dense ? site_launch_hops(false) : BATCH_HOPS);
+    uint64_t gap_hops = is_whole ? 0 : nodes / stretches - hops - 1;
     for (uint64_t stretch = 0; stretch < stretches && !site->rig->device->disturbed; stretch++) {
+        site_walk(site, step, stretch ? gap_hops : gap_hops / 2, wide);
         step->batches = 1;
-        step->batch_hops = stretches == 1 ? nodes : hops;
-        if (stretches > 1)
-            site_walk(site, step, nodes / stretches - hops - 1, wide);
+        step->batch_hops = hops;
         time_launch(site, step, sample);
     }
     return fault_free();

@@ -236,6 +236,17 @@ static void a_stream_evicts_what_no_window_pins(void **state)
     assert_near(cycles_at(128 * KIB), 200, 0);
 }
 
+/* Only the first of the nodes in a sector misses, and those come early in a lap. */
+static void first_visits_to_shared_sectors_are_counted_over_the_whole_lap(void **state)
+{
+    (void)state;
+    spec.evict_bytes = 2 * L2_BYTES;
+    spec.evict_mode = MODE_plain;
+    site_reshape(&site, model->spec.sector_bytes / 4, PATTERN_RANDOM);
+    assert_near(cycles_at(16 * KIB), 200 + 300 / 4.0, 0.5);
+    assert_near(cycles_at(L2_BYTES / 2), 200 + 300 / 4.0, 0.5);
+}
+
 static void a_trace_has_the_same_loads_one_by_one(void **state)
 {
     (void)state;
@@ -302,6 +313,7 @@ int main(void)
         POINT_TEST(a_busy_device_gives_no_number_after_a_few_tries),
         POINT_TEST(no_launch_is_too_long_for_a_watchdog),
         POINT_TEST(a_stream_evicts_what_no_window_pins),
+        POINT_TEST(first_visits_to_shared_sectors_are_counted_over_the_whole_lap),
         POINT_TEST(a_trace_has_the_same_loads_one_by_one),
         POINT_TEST(latency_rises_with_traffic_to_a_knee),
         POINT_TEST(traffic_is_refused_where_too_little_is_free_to_get_past_l2),
