@@ -14,7 +14,9 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 def documented_lines():
     pages = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
-    return re.findall(r"^(?: {4})?(?:build/)?(l2chase(?: +(?:-|[a-z]+ +\S|[a-z]+$).*)?)$", text, re.M)
+    return re.findall(
+        r"^(?: {4})?(?:build/)?(l2chase(?: +(?:-|[a-z]+ +\S|[a-z]+$).*)?)$", text, re.M
+    )
 
 
 def read_rows(path):
@@ -34,7 +36,10 @@ class ReleaseTest(ProgramTest):
 
     def test_a_sweep_still_has_its_levels(self):
         for release in RELEASES:
-            then, now = read_rows(release / "levels.csv"), self.rows("levels", release / "sweep.csv")
+            then, now = (
+                read_rows(release / "levels.csv"),
+                self.rows("levels", release / "sweep.csv"),
+            )
             self.assertEqual([row["level"] for row in now], [row["level"] for row in then])
             for old, new in zip(then, now):
                 cycles = float(old["latency_cycles"])
