@@ -12,11 +12,11 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
 def documented_lines():
+    """Lines of code blocks only, since a sentence may start with the program's name too."""
     pages = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
     text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
-    return re.findall(
-        r"^(?: {4})?(?:build/)?(l2chase(?: +(?:-|[a-z]+ +\S|[a-z]+$).*)?)$", text, re.M
-    )
+    code = [*re.findall(r"^    (.*)", text, re.M), *text.split("```")[1::2]]
+    return re.findall(r"^(?:build/)?(l2chase(?: .*)?)$", "\n".join(code), re.M)
 
 
 def read_rows(path):
@@ -53,11 +53,11 @@ class ReleaseTest(ProgramTest):
 
     def check_line(self, line):
         """Runs it with no GPU, among copies of a sweep under the names of its inputs."""
-        words = shlex.split(line.replace("*", "1"), comments=True)[1:]
+        words = shlex.split(re.sub(r"(\S*)\*(\S*)", r"\1a\2 \1b\2", line), comments=True)[1:]
         self.setUp()
         for before, word in zip(["", *words], words):
             if word.endswith(".csv") and before != "-o":
-                (self.folder / word).parent.mkdir(exist_ok=True)
+                (self.folder / word).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(RELEASES[-1] / "sweep.csv", self.folder / word)
             if before == "--from":
                 shutil.copytree(RELEASES[-1] / "report", self.folder / word)
@@ -65,8 +65,7 @@ class ReleaseTest(ProgramTest):
             words.append("--help")  # the whole CPU takes too long here, and has its own tests
         done = self.l2chase(*words, status=None, env=NO_GPU)
         lacks_gpu = done.returncode == 3 and "--device cpu" in done.stderr
-        lacks_peers = done.returncode == 5 and "--fleet" in words
-        self.assertTrue(done.returncode == 0 or lacks_gpu or lacks_peers, f"{line}: {done.stderr}")
+        self.assertTrue(done.returncode == 0 or lacks_gpu, f"{line}: {done.stderr}")
 
     def test_released_and_documented_command_lines_are_accepted(self):
         lines = set(documented_lines())
