@@ -5,14 +5,21 @@ data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("load.gp")]
 load folder."common.gp"
 
+# Where a run has several chains in one level, each size gets a panel.
+chains = places = empty
+stats data using (places = add(places, run(row).text("level")), \
+    chains = add(chains, run(row).text("level").text("ws_bytes")), 0) nooutput
+has_sizes = count(chains) > count(places)
+level(row) = joined(text("level"), has_sizes ? size_text(number("ws_bytes")) : "")
+
 levels = traffics = notes = empty
-stats data using (levels = add_if(known(latency(row)), levels, text("level")), \
+stats data using (levels = add_if(known(latency(row)), levels, level(row)), \
     traffics = add(traffics, text("traffic")), notes = add_if(is("knee", "1"), notes, "knee"), \
     notes = add_if(flagged(row), notes, noisy), 0) nooutput
 if (count(levels) == 0) { print "no row has a latency in ".unit; exit status 5 }
 
 bandwidth(row) = number("bandwidth_gb_s")
-y(l) = when(is("level", item(levels, l)), latency(row))
+y(l) = when(level(row) eq item(levels, l), latency(row))
 of(r, t) = of_run(r) && is("traffic", item(traffics, t))
 name(r, t) = joined(run_name(r), item(traffics, t))
 tint(r, t) = colour(run_count > 1 ? r : t)
@@ -32,7 +39,7 @@ do for [l = 1:count(levels)] {
         copy = most(copy, when(known(y(l)), number("copy_gb_s"))), 0) nooutput
     set label "Chain in ".shorten(item(levels, l), 30) @caption
     # The copy rate is that of DRAM, and of one device.
-    if (run_count > 1 || item(levels, l) ne "DRAM") { copy = NaN }
+    if (run_count > 1 || item(levels, l)[1:4] ne "DRAM") { copy = NaN }
     if (known(copy)) {
         set arrow from copy, graph 0 to copy, graph 1 nohead back dashtype 2 linecolor rgb grey
         set label "device-to-device copy" at copy, graph 0.04 right offset -0.5, 0 font ",11" \

@@ -6,21 +6,28 @@ folder = ARG0[1:strlen(ARG0) - strlen("map.gp")]
 load folder."common.gp"
 
 side(row) = is("partition", "") ? "partition unknown" : "partition ".text("partition")
-sides = notes = empty
+sides = notes = sizes = chains = empty
 low = high = last_sm = NaN
 stats data using (sides = add_if(usable(row), sides, side(row)), \
     last_sm = most(last_sm, number("sm")), \
+    sizes = add(sizes, run(row).text("ws_bytes")), \
     low = least(low, latency(row)), high = most(high, latency(row)), \
     notes = add_if(flagged(row), notes, noisy), notes = add_if(!usable(row), notes, disturbed), \
     0) nooutput
 if (!known(low)) { print "no row has a latency in ".unit; exit status 5 }
 
-# Colour shows the partition, or the run where there are several. The shape always shows the
-# partition.
+# Colour shows the partition, or the run and size where there are several. The shape always shows
+# the partition.
+has_sizes = count(sizes) > run_count
+chain(row) = joined(run_count > 1 ? run(row) : "", has_sizes ? size_text(number("ws_bytes")) : "")
+stats data using (chains = add(chains, chain(row)), 0) nooutput
+chain_count = count(chains)
+array chain_key[chain_count]
+do for [r = 1:chain_count] { chain_key[r] = item(chains, r) }
 style(s) = item(sides, s) eq "partition unknown" ? 7 : item(sides, s)[11:*] + 1
-name(r, s) = joined(run_name(r), item(sides, s))
-of(r, s) = of_run(r) && side(row) eq item(sides, s)
-do for [r = 1:run_count] for [s = 1:count(sides)] {
+name(r, s) = joined(shorten(chain_key[r], 80), item(sides, s))
+of(r, s) = chain(row) eq chain_key[r] && side(row) eq item(sides, s)
+do for [r = 1:chain_count] for [s = 1:count(sides)] {
     stats data using (legend = add_if(of(r, s), legend, name(r, s)), 0) nooutput
 }
 legend = legend.notes[2:*]
@@ -38,10 +45,10 @@ set label "SM" @x_label
 set label latency_label @y_label
 plot data using (number("sm")):(latency(row)):(interval(latency(row), "ci95_pct")) \
         with yerrorbars pointtype 0 linecolor rgb grey, \
-    for [r = 1:run_count] for [s = 1:count(sides)] data using (number("sm")) \
+    for [r = 1:chain_count] for [s = 1:count(sides)] data using (number("sm")) \
         :(only(of(r, s), latency(row))) \
         with points pointtype mark(style(s)) pointsize dot * 0.6 \
-        linecolor rgb colour(run_count > 1 ? r : style(s)) \
+        linecolor rgb colour(chain_count > 1 ? r : style(s)) \
         title listed(name(r, s)), \
     data using (number("sm")):(only(flagged(row), latency(row))) \
         with points pointtype 6 pointsize dot * 1.3 linecolor rgb grey title listed(noisy), \

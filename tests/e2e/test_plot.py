@@ -94,6 +94,14 @@ class EveryKind(PlotTest):
         shown = self.draw(self.write("a.csv", "persist", synthetic.persist([8 * MIB, 64 * MIB])))
         self.assert_shows(shown, "Hot data", "window at ratio 1", "best window", "16 MiB")
 
+    def test_chains_of_several_sizes_stay_apart(self):
+        for kind, expected in (
+            ("map", ["2 MiB · partition 0", "4 MiB · partition 1"]),
+            ("load", ["Chain in L2 · 2 MiB", "Chain in L2 · 4 MiB"]),
+        ):
+            rows = [{**row, "ws_bytes": n * MIB} for n in (2, 4) for row in synthetic.KINDS[kind]()]
+            self.assert_shows(self.draw(self.write("a.csv", kind, rows)), *expected)
+
     def test_a_fleet_names_only_its_worst_outliers(self):
         rows = synthetic.compare(1000, slow=range(50, 1001, 50))
         shown = self.draw(self.write("a.csv", "compare", rows))
