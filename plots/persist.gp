@@ -15,11 +15,12 @@ cost(row) = by_kernel(row) ? when(usable(row), number("kernel_us")) : latency(ro
 margin(row) = interval(cost(row), by_kernel(row) ? "kernel_ci95_pct" : "ci95_pct")
 panel_of(row) = joined(run_count > 1 ? run(row) : "", text("reuse")." reuse")
 
+note_aside(row) = (asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, \
+    text("set_aside_bytes")), 0)
+
 panels = asides = empty
 size_low = size_high = longest_window = NaN
-stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), \
-    asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, \
-    text("set_aside_bytes")), \
+stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), note_aside(row), \
     longest_window = most(longest_window, number("window_bytes")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), 0) nooutput
 if (count(panels) == 0) { print "no row was measured"; exit status 5 }
@@ -33,14 +34,16 @@ has(i) = i == 1 ? is("strategy", "none") : i == 2 ? is("strategy", "stream-loads
     : one_size && is_short(row)
 do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names[i]), 0) nooutput }
 
-# Set-asides are ordered, so they run from light to dark.
+# Set-asides are ordered, so they run from light to dark. GPUs differ in their steps, so each of
+# several runs is shaded by its own, and the legend names only the two ends.
 rank(bytes) = count(asides) == 0 ? 0 : sum [k = 1:count(asides)] (real(item(asides, k)) < bytes)
 ranked(n, k) = k > count(asides) ? 0 : rank(real(item(asides, k))) == n ? real(item(asides, k)) \
     : ranked(n, k + 1)
-aside_name(n) = "set-aside ".size_text(ranked(n, 1))
+aside_name(n) = run_count == 1 ? "set-aside ".size_text(ranked(n, 1)) \
+    : n == count(asides) - 1 ? "largest set-aside" : n == 0 ? "smallest set-aside" : ""
 aside_shade(bytes) = count(asides) > 1 ? rank(bytes) / (count(asides) - 1.) : 1
 aside_lines = one_size ? count(asides) : 0
-do for [n = 0:aside_lines - 1] { legend = add(legend, aside_name(n)) }
+do for [n = 0:aside_lines - 1] { legend = add_if(aside_name(n) ne "", legend, aside_name(n)) }
 
 subject = one_size ? "Keeping ".size_text(size_low)." in L2" : "Keeping hot data in L2"
 panel_columns = least(2, count(panels))
@@ -60,6 +63,11 @@ is_apart(row) = number("hit_ratio") == 1 && rank(number("set_aside_bytes")) < co
 shade(row) = aside_shade(number("set_aside_bytes"))
 do for [p = 1:count(panels)] {
     load panel
+    if (one_size && run_count > 1) {
+        asides = empty
+        stats data using (panel_of(row) eq item(panels, p) ? note_aside(row) : 0) nooutput
+        aside_lines = count(asides)
+    }
     low = high = NaN
     kernel = 0
     stats data using (low = least(low, y(1)), high = most(high, y(1)), \

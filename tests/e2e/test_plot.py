@@ -94,6 +94,12 @@ class EveryKind(PlotTest):
         shown = self.draw(self.write("a.csv", "persist", synthetic.persist([8 * MIB, 64 * MIB])))
         self.assert_shows(shown, "Hot data", "window at ratio 1", "best window", "16 MiB")
 
+    def test_gpus_with_different_set_asides_share_a_legend(self):
+        files = [REPOSITORY / "results" / f"{gpu}-persist-48m.csv" for gpu in ("h100", "h200")]
+        shown = self.draw(*files)
+        self.assert_shows(shown, "smallest set-aside", "largest set-aside")
+        self.assertEqual([words for words in shown if words.startswith("set-aside")], [])
+
     def test_chains_of_several_sizes_stay_apart(self):
         for kind, expected in (
             ("map", ["2 MiB · partition 0", "4 MiB · partition 1"]),
