@@ -98,11 +98,14 @@ if (text_lines > 0) {
     share_at = 400
     latency_at = 590
     bar = 130.
-    set label "Share kept in L2" at share_at, screen down(panel_top - 8) textcolor rgb ink
+    set label "Share" at share_at, screen down(panel_top - 8) textcolor rgb ink
     set label latency_label at latency_at, screen down(panel_top - 8) textcolor rgb ink
     y(row) = is_case(row) ? line_of[int(column(0)) + 1] : NaN
-    other(row) = !usable(row) ? disturbed : is("value", "") ? "" : text("unit") eq "bytes" \
-        ? size_text(number("value")) : figure(number("value"))." ".shorten(text("unit"), 12)
+    amount(row) = is("value", "") ? "" : text("unit") eq "bytes" ? size_text(number("value")) \
+        : figure(number("value"))." ".shorten(text("unit"), 12)
+    # Beside a bar, a value that the case's name already gives would read as a latency.
+    is_named(row) = known(kept(row)) && strstrt(text("case"), amount(row)) > 0
+    other(row) = !usable(row) ? disturbed : is_named(row) ? "" : amount(row)
 
     heading_y(row) = when(is_case(row) && heading_of[int(column(0)) + 1], y(row) - 1.15)
     plot data using (width / 2):(heading_y(row)):(width / 2 - 16):(0.55):(0xE3EAF0) @boxes, \

@@ -100,6 +100,12 @@ class EveryKind(PlotTest):
         self.assert_shows(shown, "smallest set-aside", "largest set-aside")
         self.assertEqual([words for words in shown if words.startswith("set-aside")], [])
 
+    def test_a_case_does_not_repeat_its_size_as_a_latency(self):
+        case = {"case": "halves of 2 KiB alike", "kept_share": 1, "value": 2048, "unit": "bytes"}
+        shown = self.draw(self.write("a.csv", "explain", [{**next(synthetic.explain()), **case}]))
+        self.assertIn(case["case"], shown)
+        self.assertNotIn("2 KiB", shown)
+
     def test_chains_of_several_sizes_stay_apart(self):
         for kind, expected in (
             ("map", ["2 MiB · partition 0", "4 MiB · partition 1"]),
