@@ -65,6 +65,13 @@ class FleetTest(ProgramTest):
         self.assertEqual(groups, {f"node{number}": number // 3 + 1 for number in range(15)})
         self.assertIn("from group 1 by its settings: carveout_pct 50, not 0", self.done.stdout)
 
+    def test_too_few_agree_is_said_once_and_never_of_an_outlier(self):
+        self.compare([Model(0), Model(1, slower=SLOW)], 5)
+        self.assertEqual(self.done.stdout.count("too few agree"), 2)
+        slower = {"L2": 1.07, "DRAM": 1.5}
+        self.compare([Model(0), Model(1, slower={"L2": 1.005}), Model(2, slower=slower)], 4)
+        self.assertRegex(self.done.stdout, r"L2 latency \S+, DRAM latency \S+\n")
+
     def test_groups_of_one_two_and_three(self):
         self.assertEqual(self.compare([Model(0)], 5), {"node0": "inconclusive"})
         self.assertIn("no other recording has its model", self.done.stdout)

@@ -39,8 +39,6 @@ static void add_remark(struct phrase *reason, const struct check *check)
         phrase_add(reason, " ", "(busy host)");
     else if (check->remark == REMARK_LONE_POINT)
         phrase_add(reason, " ", "(one point only)");
-    else if (check->remark == REMARK_SPLIT)
-        phrase_add(reason, " ", "(too few agree to call it an outlier)");
 }
 
 /* The unit matters only where the clock has changed too. */
@@ -86,12 +84,16 @@ struct phrase compare_reason(const struct recording *recording)
                          subject->checks[0].quantity == QUANTITY_CLOCK &&
                          is_news(&subject->checks[0]);
     size_t told = 0;
+    bool is_split = false;
     for (size_t i = 0; i < subject->check_count; i++) {
         if (!is_news(&subject->checks[i]) || !speaks_for_its_level(subject, &subject->checks[i]))
             continue;
         add_check(&reason, &subject->checks[i], has_new_clock);
+        is_split |= subject->checks[i].remark == REMARK_SPLIT;
         told++;
     }
+    if (is_split && recording_outcome(recording) != OUTCOME_DIFFERENT)
+        phrase_add(&reason, "; ", "too few agree to call it an outlier");
     if (told == 1 && subject->check_count > 1 && has_new_clock)
         phrase_add(&reason, "; ", "the levels changed no more than the clock explains");
     if (told == 0 && recording_outcome(recording) != OUTCOME_SAME)
