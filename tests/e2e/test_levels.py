@@ -131,6 +131,14 @@ class LevelsTest(ProgramTest):
         l1 = [row for row in self.rows("levels", "a.csv", "b.csv") if row["level"] == "L1"]
         self.assertEqual([row["file"] for row in l1], ["a.csv", "b.csv"])
 
+    def test_headings_give_ids_only_where_names_do_not_suffice(self):
+        self.record(name="a.csv", device="One", uuid="GPU-1")
+        self.record(name="b.csv", device="Two", uuid="GPU-2", run_id="r2")
+        self.record(name="c.csv", device="Two", uuid="GPU-3", run_id="r3")
+        lines = self.summary("a.csv", "b.csv", "c.csv").splitlines()
+        self.assertIn("One, file a.csv", lines)
+        self.assertIn("Two, uuid GPU-3, file c.csv", lines)
+
     def test_flagged_rows_are_mentioned(self):
         rows = list(synthetic.sweep())
         for row in rows[:100]:

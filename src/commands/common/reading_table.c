@@ -6,15 +6,27 @@
 
 #include <string.h>
 
-static bool varies(const struct table *rows, int column, const struct curves *curves)
+static bool reads_alike(const struct table *rows, int column, size_t row, size_t other_row)
 {
-    struct cell_text first;
+    struct cell_text own;
     struct cell_text other;
-    const char *text = write_cell(&rows->columns[column], curves->curve[0].first_row, &first);
-    for (size_t i = 1; i < curves->count; i++)
-        if (strcmp(text, write_cell(&rows->columns[column], curves->curve[i].first_row, &other)) !=
-            0)
+    return column < 0 || strcmp(write_cell(&rows->columns[column], row, &own),
+                                write_cell(&rows->columns[column], other_row, &other)) == 0;
+}
+
+/* A UUID is news only beside the same model, and a run's id only within one file. */
+static bool tells_apart(const struct table *rows, int column, size_t row,
+                        const struct curves *curves)
+{
+    const char *name = rows->columns[column].name;
+    int within = strcmp(name, "uuid") == 0     ? table_find(rows, "device")
+                 : strcmp(name, "run_id") == 0 ? table_find(rows, "file")
+                                               : -1;
+    for (size_t i = 0; i < curves->count; i++) {
+        size_t other_row = curves->curve[i].first_row;
+        if (reads_alike(rows, within, row, other_row) && !reads_alike(rows, column, row, other_row))
             return true;
+    }
     return false;
 }
 
@@ -30,7 +42,7 @@ void reading_show_heading(struct result *result, const struct setup *setup,
     const char *name;
     for (size_t i = 0; (name = curves_setup_column(i)); i++) {
         int column = table_find(rows, name);
-        if (column < 0 || strcmp(name, "device") == 0 || !varies(rows, column, curves))
+        if (column < 0 || strcmp(name, "device") == 0 || !tells_apart(rows, column, row, curves))
             continue;
         struct cell_text buffer;
         const char *text = write_cell(&rows->columns[column], row, &buffer);
