@@ -29,6 +29,9 @@ void curves_free(struct curves *curves);
  * rows, which a spreadsheet may change, plays no part. */
 int curves_mode_order(const struct curve *a, const struct curve *b);
 
+/* The curve that speaks for a setup: the one with the most levels, as `ca` has L1 and `cg` not. */
+const struct read_curve *curves_richest(const struct curves *curves, size_t setup);
+
 /* The columns whose values keep setups apart; NULL after the last. */
 const char *curves_setup_column(size_t index);
 

@@ -18,9 +18,6 @@ bool figure_has_gnuplot(void);
 bool figure_draw(const struct figure_source *sources, size_t count, enum latency_unit unit,
                  const char *path);
 
-/* The curve that speaks for a setup: the one with the most levels, as `ca` has L1 and `cg` not. */
-const struct read_curve *figure_richest_curve(const struct curves *curves, size_t setup);
-
 /* Adds the curves of one setup to the summary, drawn in text, at most 78 columns wide. */
 bool figure_sketch(struct result *result, const struct curves *curves, size_t setup);
 

@@ -252,6 +252,29 @@ bool curves_from_rows(const struct table *rows, struct curves *curves)
     return is_done;
 }
 
+static int mode_rank(const struct curve *curve)
+{
+    if (curve->count == 0)
+        return 3;
+    return strcmp(curve->mode, "ca") == 0 ? 0 : strcmp(curve->mode, "plain") == 0 ? 1 : 2;
+}
+
+int curves_mode_order(const struct curve *a, const struct curve *b)
+{
+    int order = mode_rank(a) - mode_rank(b);
+    return order ? order : strcmp(a->mode, b->mode);
+}
+
+const struct read_curve *curves_richest(const struct curves *curves, size_t setup)
+{
+    const struct read_curve *richest = NULL;
+    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
+         read++)
+        if (read->setup == setup && (!richest || read->levels.count > richest->levels.count))
+            richest = read;
+    return richest;
+}
+
 void curves_free(struct curves *curves)
 {
     for (size_t i = 0; curves->curve && i < curves->count; i++)

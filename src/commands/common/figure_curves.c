@@ -44,19 +44,9 @@ static void mark_differences(const struct marked_rows *marked, const struct curv
     }
 }
 
-const struct read_curve *figure_richest_curve(const struct curves *curves, size_t setup)
-{
-    const struct read_curve *richest = NULL;
-    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
-         read++)
-        if (read->setup == setup && (!richest || read->levels.count > richest->levels.count))
-            richest = read;
-    return richest;
-}
-
 static void mark_setup(const struct marked_rows *marked, const struct curves *curves, size_t setup)
 {
-    mark_levels(marked, figure_richest_curve(curves, setup));
+    mark_levels(marked, curves_richest(curves, setup));
     const struct curve *pair[2] = {NULL, NULL};
     size_t modes = 0;
     for (size_t i = 0; i < curves->count; i++)

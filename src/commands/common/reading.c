@@ -24,17 +24,21 @@ static void put_setup(struct table *table, const struct table *rows, size_t row)
     }
 }
 
+void reading_put_level(struct table *table, const struct level *level, int decimals)
+{
+    table_put_text(table, "level", level->name);
+    table_put_real(table, "latency_cycles", level->latency_cycles, decimals);
+    table_put_real(table, "latency_ns", level->latency_ns, decimals);
+    table_put_bytes(table, "fits_bytes", level->fits_bytes);
+    table_put_bytes(table, "halfway_bytes", level->halfway_bytes);
+    table_put_bytes(table, "reported_bytes", level->reported_bytes);
+}
+
 static void put_levels(struct table *table, const struct table *rows, const struct read_curve *read)
 {
     for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
-        const struct level *level = &read->levels.level[i];
         table_put_text(table, "mode", read->curve.mode);
-        table_put_text(table, "level", level->name);
-        table_put_real(table, "latency_cycles", level->latency_cycles, 2);
-        table_put_real(table, "latency_ns", level->latency_ns, 2);
-        table_put_bytes(table, "fits_bytes", level->fits_bytes);
-        table_put_bytes(table, "halfway_bytes", level->halfway_bytes);
-        table_put_bytes(table, "reported_bytes", level->reported_bytes);
+        reading_put_level(table, &read->levels.level[i], 2);
         put_setup(table, rows, read->first_row);
     }
 }
@@ -55,19 +59,6 @@ static void put_differences(struct table *table, const struct setup *setup, size
         table_put_count(table, "pairs", (double)difference->pairs);
         put_setup(table, setup->rows, setup->curve[0]->first_row);
     }
-}
-
-static int mode_rank(const struct curve *curve)
-{
-    if (curve->count == 0)
-        return 3;
-    return strcmp(curve->mode, "ca") == 0 ? 0 : strcmp(curve->mode, "plain") == 0 ? 1 : 2;
-}
-
-int curves_mode_order(const struct curve *a, const struct curve *b)
-{
-    int order = mode_rank(a) - mode_rank(b);
-    return order ? order : strcmp(a->mode, b->mode);
 }
 
 static int by_setup_and_mode(const void *left, const void *right)

@@ -19,6 +19,8 @@ static inline struct differences setup_differences(const struct setup *setup, si
     return differences;
 }
 
+/* Puts a level's name, latencies and capacities in the last row. */
+void reading_put_level(struct table *table, const struct level *level, int decimals);
 /* Adds a heading with the device and whatever tells this setup from the other `curves`. */
 void reading_show_heading(struct result *result, const struct setup *setup,
                           const struct curves *curves);

@@ -1,17 +1,12 @@
 /* The top of a report: what was measured, and every level of every memory in one table. */
+#include "reading.h"
 #include "report_steps.h"
 
 static void put_levels(struct table *table, const struct read_curve *read)
 {
     for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
-        const struct level *level = &read->levels.level[i];
         table_put_text(table, "memory", read->curve.memory);
-        table_put_text(table, "level", level->name);
-        table_put_real(table, "latency_cycles", level->latency_cycles, 1);
-        table_put_real(table, "latency_ns", level->latency_ns, 1);
-        table_put_bytes(table, "fits_bytes", level->fits_bytes);
-        table_put_bytes(table, "halfway_bytes", level->halfway_bytes);
-        table_put_bytes(table, "reported_bytes", level->reported_bytes);
+        reading_put_level(table, &read->levels.level[i], 1);
     }
 }
 
@@ -20,7 +15,7 @@ static bool put_sweep(struct table *table, const struct table *rows)
     struct curves curves = {0};
     bool found = curves_from_rows(rows, &curves);
     for (size_t setup = 0; found && setup < curves.setup_count; setup++)
-        put_levels(table, figure_richest_curve(&curves, setup));
+        put_levels(table, curves_richest(&curves, setup));
     curves_free(&curves);
     return found;
 }
