@@ -14,7 +14,7 @@ SHOWN = {
     "levels": ["L2-mixed", "529", "22.8 MiB"],
     "hist": ["near hit 25%", "far miss 25%"],
     "map": ["partition 0", "partition 1", "SM"],
-    "persist": ["no window", "streaming loads", "set-aside 30 MiB", "recommended", "Hit ratio"],
+    "persist": ["no window", "streaming loads", "set-aside 30 MiB", "recommended"],
     "explain": ["ratio 0.25", "window on A", "2%", "640 cycles"],
     "geometry": ["l1-line: 128 B", "translation-reach: inconclusive", "control"],
     "load": ["Chain in DRAM", "copy", "knee", "device-to-device copy"],

@@ -74,7 +74,7 @@ const struct cli_option option_memory = {"memory",
                                          0,
                                          CLI_TEXT,
                                          "MEMORIES",
-                                         "where the chain lies, as a list (device memory if not given)",
+                                         "where the chain lies, as a list; device if not given",
                                          .choice = memory_choice};
 const struct cli_option option_stride = {
     "stride", 0, CLI_SIZE, "SIZE", "bytes between nodes, a multiple of 8; one line if not given",
