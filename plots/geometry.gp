@@ -11,7 +11,7 @@ array plans[10] = [ \
     "l2-line           'Stride'              1 capacity_bytes", \
     "l1-sector         'Offset (bytes)'      0 latency_cycles", \
     "l2-fetch          'Offset (bytes)'      0 latency_cycles", \
-    "l2-sector         'Bytes written'       0 latency_cycles", \
+    "l2-sector         'Bytes written'       0 kept_share", \
     "l1-capacity       'Carve-out (%)'       0 capacity_bytes", \
     "l2-usable-same    'Working set'         1 kept_share", \
     "l2-usable-own     'Working set'         1 kept_share", \

@@ -1,6 +1,7 @@
 #include "l2chase/advice.h"
 
 #include "l2chase/fault.h"
+#include "l2chase/stats.h"
 #include "l2chase/units.h"
 
 #include <math.h>
@@ -97,7 +98,8 @@ double advice_change_pct(const struct score *score, const struct score *base, en
 enum effect advice_effect(const struct score *score, const struct score *base, enum reuse reuse)
 {
     double change_pct = advice_change_pct(score, base, reuse);
-    double ci95_pct = hypot(advice_cost(score, reuse).ci95_pct, advice_cost(base, reuse).ci95_pct);
+    double ci95_pct =
+        stats_combine(advice_cost(score, reuse).ci95_pct, advice_cost(base, reuse).ci95_pct);
     if (fabs(change_pct) > ADVICE_TIE_PCT && fabs(change_pct) > ci95_pct)
         return change_pct < 0 ? EFFECT_HELPS : EFFECT_HURTS;
     return fabs(change_pct) + ci95_pct <= 3 * ADVICE_TIE_PCT ? EFFECT_NONE : EFFECT_UNKNOWN;

@@ -135,7 +135,7 @@ RULE(rule_latency)
     if (count != 2)
         return unclear;
     double change_pct = 100 * (cases[1]->latency_cycles / cases[0]->latency_cycles - 1);
-    double ci95_pct = hypot(cases[0]->ci95_pct, cases[1]->ci95_pct);
+    double ci95_pct = stats_combine(cases[0]->ci95_pct, cases[1]->ci95_pct);
     if (fabs(change_pct) + ci95_pct <= 1)
         return word(words[2]);
     return fabs(change_pct) - ci95_pct > 1 ? word(words[change_pct > 0]) : unclear;

@@ -1,5 +1,7 @@
 #include "judge.h"
 
+#include "l2chase/stats.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -27,9 +29,7 @@ static double margin_pct(enum quantity quantity, struct estimate own,
     double own_part = above ? own.value - own.low : own.high - own.value;
     double other_part = above ? reference.high - reference.value : reference.value - reference.low;
     double grid_part = (own_part + other_part) / (yardstick->is_other_model ? 2 : 1);
-    double both = quantity == QUANTITY_CAPACITY
-                      ? grid_part
-                      : sqrt(own_part * own_part + other_part * other_part);
+    double both = quantity == QUANTITY_CAPACITY ? grid_part : stats_combine(own_part, other_part);
     return 100 * both / reference.value;
 }
 

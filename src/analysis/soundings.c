@@ -1,5 +1,7 @@
 #include "l2chase/soundings.h"
 
+#include "l2chase/stats.h"
+
 #include <math.h>
 
 #define HIT_SHARE 0.85
@@ -72,7 +74,7 @@ static double excess_pct(const struct sounding *pair)
 
 static bool is_slower(const struct sounding *pair)
 {
-    return excess_pct(pair) > fmax(1, hypot(pair[0].ci95_pct, pair[1].ci95_pct));
+    return excess_pct(pair) > fmax(1, stats_combine(pair[0].ci95_pct, pair[1].ci95_pct));
 }
 
 double soundings_reach(const struct sounding *soundings, size_t count)

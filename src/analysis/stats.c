@@ -25,6 +25,11 @@ double stats_ci95(const struct stats *stats)
     return stats_t95(stats->count - 1) * stats_deviation(stats) / sqrt((double)stats->count);
 }
 
+double stats_combine(double a, double b)
+{
+    return sqrt(a * a + b * b);
+}
+
 double stats_ci95_pct(const struct stats *stats)
 {
     return 100 * stats_ci95(stats) / fabs(stats->mean);

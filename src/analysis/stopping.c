@@ -5,7 +5,7 @@
 
 double stopping_ci95_pct(const struct progress *progress)
 {
-    return hypot(stats_ci95_pct(&progress->values), progress->floor_pct);
+    return stats_combine(stats_ci95_pct(&progress->values), progress->floor_pct);
 }
 
 enum stop stopping_rule(const struct progress *progress, double precision_pct,

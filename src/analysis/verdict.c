@@ -31,7 +31,7 @@ static void add_pair(struct pairs *pairs, const struct curve_point *base,
     stats_add(&pairs->ns, other->latency_ns - base->latency_ns);
     double of_base = base->ci95_pct * curve_latency(base) / 100;
     double of_other = other->ci95_pct * curve_latency(other) / 100;
-    pairs->own_interval = sqrt(of_base * of_base + of_other * of_other);
+    pairs->own_interval = stats_combine(of_base, of_other);
 }
 
 /* Repeats of one size pair off in the order of their rows. */

@@ -28,7 +28,8 @@ static bool add_device(struct result *result, const struct device_info *info)
 
 static bool run_devices(const struct cli_args *args, struct result *result)
 {
-    (void)args;
+    if (cli_given(args, &option_plot))
+        return failure(EXIT_USAGE, "a list of devices has no picture; leave --plot out");
     result->shown = "index,device,compute_capability,sm_count,l2_bytes,memory_bytes";
     struct device_info info;
     int count = gpu_count();

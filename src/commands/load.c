@@ -21,6 +21,8 @@ static const struct cli_option option_traffic = {"traffic",
                                                  "read,write,copy",
                                                  .choice = traffic_choice};
 
+#define KNEE_COLUMNS "level,traffic,idle_cycles,knee_gb_s,knee_cycles,peak_gb_s,peak_cycles"
+
 struct load {
     const struct run *run;
     struct series *series;
@@ -86,8 +88,9 @@ static bool measure_series(struct load *load)
     int kinds[CLI_MAX_CHOICES];
     size_t kind_count = cli_choices(load->run->args, &option_traffic, kinds);
     run_introduce(load->run);
-    load->knees = result_finding(
-        result, "knees", "level,traffic,idle_cycles,knee_gb_s,knee_cycles,peak_gb_s,peak_cycles");
+    load->knees = result_finding(result, "knees",
+                                 cli_given(load->run->args, &option_ws) ? "ws_bytes," KNEE_COLUMNS
+                                                                        : KNEE_COLUMNS);
     load->copy_gb_s = loaded_copy_gb_s(load->run->rig);
     for (size_t i = 0; i < series->grid.count * kind_count; i++) {
         load->kind = (enum traffic_kind)kinds[i % kind_count];
@@ -143,7 +146,7 @@ static bool load_device(const struct run *run)
 static bool run_load(const struct cli_args *args, struct result *result)
 {
     result->prefers_summary = true;
-    result->shown = "level,traffic,bandwidth_gb_s,latency_cycles,latency_ns,ci95_pct,status,knee";
+    result->shown = "ws_bytes,level,traffic,bandwidth_gb_s,latency_cycles,ci95_pct,status,knee";
     return targets_need_gpu(args, result) && series_check(args) &&
            targets_measure(args, result, load_device);
 }

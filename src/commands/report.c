@@ -67,7 +67,7 @@ static const struct cli_option *const options[] = {&option_folder, &option_from,
 
 const struct command command_report = {
     .name = "report",
-    .summary = "measure everything, and write one page to send to a colleague",
+    .summary = "measure the whole hierarchy, and write one page to send to a colleague",
     .details = "Runs the sweep, a sweep of the other memories, hist, map, load, explain and "
                "geometry. DIR gets their CSV and JSON files, their plots, and a self-contained "
                "index.html. What the device cannot do is skipped, and the page says why. Without "

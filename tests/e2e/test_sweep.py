@@ -182,6 +182,7 @@ class Devices(SweepTest):
     def test_devices_lists_the_cpu_that_a_sweep_measures_and_says_why_no_gpu(self):
         done = self.l2chase("devices", env=NO_GPU)
         (cpu,) = csv_rows(done.stdout)
+        self.assert_refused(["devices", "--plot", "a.svg"], "no picture")
         self.assert_holds(cpu, kind="devices", index="", uuid="cpu", persistence="no")
         self.assert_holds(self.sweep("--ws 4K")[0][0], device=cpu["device"], host=cpu["host"])
         self.assertGreater(int(cpu["memory_bytes"]), 64 * MIB)
