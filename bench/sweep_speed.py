@@ -95,9 +95,10 @@ def main() -> int:
         met &= check("its memory", max(cost.peak_mib for cost in sweeps), SWEEP_MIB, "MiB")
         if sweep_only:
             return int(not met)
+        # Before the rest: just after geometry has freed its memory, the edge of L2 moves.
+        show_exact(binary, folder, rows, seconds)
         for words, target in OTHER_SECONDS.items():
             met &= check(words, run_once([binary, *words.split()], folder).seconds, target, "s")
-        show_exact(binary, folder, rows, seconds)
     return int(not met)
 
 

@@ -6,7 +6,10 @@ from gpu_support import KIB, MIB, GpuTest, HopperTest, level_cycles, measured, o
 class FiguresTest(HopperTest):
     def test_other_memories(self):
         self.assertAlmostEqual(self.cycles("--memory", "shared", "--ws", "16K"), 23, delta=1)
-        self.assert_within(self.cycles("--memory", "cluster", "--ws", "16K"), 188, 10)
+        # Where the pair lies on the chip moves this by a tenth either way.
+        sms = (0, 16, 32, 48, 64, 96)
+        cluster = [self.cycles("--memory", "cluster", "--ws", "16K", "--sm", sm) for sm in sms]
+        self.assert_within(sum(cluster) / len(sms), 188, 10)
         self.assert_within(self.cycles("--memory", "texture", "--ws", "16K"), 88, 10)
         self.assert_within(self.cycles("--mode", "atomic", "--ws", "4M"), 379, 10)
         managed = self.cycles("--memory", "managed", "--ws", "4M", "--mode", "cg")
