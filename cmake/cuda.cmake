@@ -85,7 +85,10 @@ if(CMAKE_CUDA_COMPILER)
   add_compile_options("$<${for_cuda}:--threads=0;-Wno-deprecated-gpu-targets>")
   set(cuda_version ${CMAKE_CUDA_COMPILER_VERSION})
   name_cuda_architectures(cuda_architectures)
-  set(cuda_headers ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  # Debian's and Ubuntu's nvcc names no folder, as its headers lie among the system's.
+  find_path(cuda_headers cuda_runtime_api.h NO_CACHE REQUIRED
+            HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${CMAKE_CUDA_IMPLICIT_INCLUDE_DIRECTORIES}
+                  ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT}/include ENV CPATH)
   message(STATUS "l2chase: CUDA ${cuda_version}, for ${cuda_architectures}")
 else()
   message(NOTICE "l2chase: no nvcc, so this build is CPU-only (--device cpu). To measure a GPU, "

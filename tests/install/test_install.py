@@ -65,6 +65,26 @@ def version_of(text):
     return tuple(int(part) for part in text.split("."))
 
 
+class DistributionToolkitTest(unittest.TestCase):
+    def test_it_builds_with_an_nvcc_that_names_no_include_folder(self):
+        """As Debian's and Ubuntu's, whose headers lie where the compiler looks by itself."""
+        real = Path(shutil.which("nvcc")).resolve().parents[1]
+        with tempfile.TemporaryDirectory() as work:
+            toolkit = Path(work, "toolkit")
+            (toolkit / "bin").mkdir(parents=True)
+            for path in (*real.glob("*"), *real.glob("bin/*")):
+                if path.name not in ("bin", "include", "nvcc", "nvcc.profile"):
+                    (toolkit / path.relative_to(real)).symlink_to(path)
+            nvcc = shutil.copy(real / "bin/nvcc", toolkit / "bin")
+            profile = (real / "bin/nvcc.profile").read_text()
+            (toolkit / "bin/nvcc.profile").write_text(re.sub(r".*INCLUDES.*", "", profile))
+            cmake = "env", f"CPATH={real}/include:{real}/include/cccl", "cmake"
+            options = f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=80-real"
+            run(*cmake, "-S", ROOT, "-B", f"{work}/build", *options)
+            run(*cmake, "--build", f"{work}/build", "--parallel", "2", "--target", "l2chase")
+            self.assertIn("sm_80", run(f"{work}/build/l2chase", "--version"))
+
+
 class InstallTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
