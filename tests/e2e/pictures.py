@@ -12,6 +12,18 @@ def shown(text):
     return "".join(text.itertext()).replace("\N{WORD JOINER}", "").strip()
 
 
+def marks(svg):
+    """How many points, line ends and boxes the plots hold. Axes and their labels are none."""
+    count = 0
+    for group in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}g"):
+        if group.get("id", "").startswith("gnuplot_plot_"):
+            for each in group.iter():
+                count += each.tag.endswith(("}use", "}polygon", "}rect")) + each.get("d", "").count(
+                    "L"
+                )
+    return count
+
+
 def texts(svg):
     """Every piece of text that the picture shows. Fails unless the SVG is well-formed."""
     found = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")

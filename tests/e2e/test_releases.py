@@ -5,6 +5,7 @@ import shlex
 import shutil
 import unittest
 
+from pictures import marks
 from support import REPOSITORY, ProgramTest, csv_rows
 
 RELEASES = sorted((REPOSITORY / "tests" / "releases").iterdir())
@@ -31,8 +32,14 @@ class ReleaseTest(ProgramTest):
                 if path.stem == "devices":
                     self.assert_refused(["plot", path, "-o", "out.svg"], "no picture")
                     continue
-                self.l2chase("plot", path, "-o", "out.svg")
-                self.assertIn("<path", (self.folder / "out.svg").read_text(encoding="utf-8"))
+                lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
+                (self.folder / "part.csv").write_text("".join(lines[: 1 + len(lines) // 3]))
+                whole, part = (self.marks_of(each) for each in (path, "part.csv"))
+                self.assertGreaterEqual(whole - part, len(lines) / 6, "rows left no mark")
+
+    def marks_of(self, recording):
+        self.l2chase("plot", recording, "-o", "out.svg")
+        return marks((self.folder / "out.svg").read_text(encoding="utf-8"))
 
     def test_a_sweep_still_has_its_levels(self):
         for release in RELEASES:
@@ -49,7 +56,11 @@ class ReleaseTest(ProgramTest):
         for release in RELEASES:
             shutil.copytree(release / "report", self.folder / release.name)
             self.l2chase("report", "--from", release.name)
-            self.assertIn("L2", (self.folder / release.name / "index.html").read_text("utf-8"))
+            page = (self.folder / release.name / "index.html").read_text("utf-8")
+            self.assertRegex(page, r">L2</td>")
+            for rows in (release / "report").glob("*.csv"):
+                picture = (self.folder / release.name / f"{rows.stem}.svg").read_text("utf-8")
+                self.assertGreaterEqual(marks(picture), len(read_rows(rows)) / 2, rows)
 
     def check_line(self, line):
         """Runs it with no GPU, among copies of a sweep under the names of its inputs."""
