@@ -1,5 +1,5 @@
-# The evidence of the experiments: the staircase, the map of kept lines, and a bar per case. By
-# hand:
+# The evidence of the experiments: the cost of the set-aside, the staircase, the map of kept lines,
+# and a bar per case. By hand:
 #     gnuplot -c plots/explain.gp RESULT.csv OUT.svg [cycles|ns]
 
 data = ARG1; picture = ARG2; unit = ARG3
@@ -10,7 +10,10 @@ kept(row) = when(usable(row), number("kept_share"))
 ratio(row) = number("hit_ratio")
 is_step(row) = is("case", "staircase") && known(kept(row))
 is_line(row) = is("case", "map") && known(kept(row))
-is_case(row) = !is("case", "staircase") && !is("case", "map")
+is_pass(row) = known(number("set_aside_bytes"))
+pass_us(row) = when(is_pass(row) && usable(row), number("value") / 1000.)
+pass(row) = joined(run_count > 1 ? run(row) : "", text("case"))
+is_case(row) = !is("case", "staircase") && !is("case", "map") && !is_pass(row)
 band(row) = joined(run_count > 1 ? run(row) : "", "ratio ".figure(ratio(row)))
 question(row) = text("topic").": ".text("question")." — ".joined(text("verdict"), run_count > 1 \
     ? run(row) : "")
@@ -19,7 +22,7 @@ question(row) = text("topic").": ".text("question")." — ".joined(text("verdict
 stats data using (0) nooutput
 array line_of[STATS_records]
 array heading_of[STATS_records]
-bands = empty
+bands = passes = empty
 step_rows = text_lines = 0
 asked = ""
 slowest = last_offset = NaN
@@ -28,12 +31,14 @@ note_case(i) = (heading_of[i] = question(row) ne asked, asked = question(row), \
     slowest = most(slowest, latency(row)))
 stats data using (is_case(row) ? note_case(int($0) + 1) : 0, step_rows = step_rows + is_step(row), \
     bands = add_if(is_line(row), bands, band(row)), \
+    passes = add_if(known(pass_us(row)), passes, pass(row)), \
     last_offset = most(last_offset, when(is_line(row), number("offset_bytes"))), 0) nooutput
 
 steps_height = step_rows > 0 ? 300 : 0
 map_height = count(bands) > 0 ? 82 + 30 * count(bands) : 0
 cases_height = text_lines > 0 ? 82 + 16 * text_lines : 0
-height = steps_height + map_height + cases_height
+passes_height = count(passes) > 0 ? 300 : 0
+height = passes_height + steps_height + map_height + cases_height
 if (height == 0) { print "no row holds evidence"; exit status 5 }
 do for [r = 1:run_count] { legend = add_if(run_count > 1 && step_rows > 0, legend, run_name(r)) }
 subject = "Experiments on the caches"
@@ -41,6 +46,21 @@ load canvas
 run_colour(row) = colour(place(runs, run(row)))
 boxes = "with boxxyerror linecolor rgb variable"
 words = 'with labels font ",12" textcolor rgb ink'
+
+if (count(passes) > 0) {
+    panel_height = passes_height
+    load panel
+    set label "What an empty set-aside costs a kernel that passes over several times L2" @caption
+    set yrange [0:*]
+    set label "Set-aside (MiB)" @x_label
+    set label "Time (µs)" @y_label
+    set key at graph 0.02, 0.97 top left vertical maxrows 6 Left reverse samplen 3 width 0
+    plot for [i = 1:count(passes)] data \
+        using (number("set_aside_bytes") / 1048576.) \
+        :(when(pass(row) eq item(passes, i), pass_us(row))) smooth unique \
+        with linespoints linewidth 1.4 dashtype dash((i + 2) / 3) pointtype mark(i) \
+        pointsize dot * 0.5 linecolor rgb colour((i - 1) % 3 + 1) title shorten(item(passes, i), 60)
+}
 
 if (step_rows > 0) {
     panel_height = steps_height

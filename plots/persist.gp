@@ -9,10 +9,14 @@ load folder."common.gp"
 size(row) = number("ws_bytes")
 is_window(row) = is("strategy", "window")
 is_short(row) = is_window(row) && number("window_bytes") < longest_window
-# Cyclic reuse is judged by the latency of a chase, random reuse by the time of a whole kernel.
-by_kernel(row) = is("reuse", "random")
-cost(row) = by_kernel(row) ? when(usable(row), number("kernel_us")) : latency(row)
-margin(row) = interval(cost(row), by_kernel(row) ? "kernel_ci95_pct" : "ci95_pct")
+# Recordings that lack the time of a step show the hot data alone: a chase for cyclic reuse, and
+# its kernel otherwise.
+by_step(row) = known(number("step_us"))
+by_kernel(row) = !by_step(row) && is("reuse", "random")
+cost(row) = by_step(row) ? when(usable(row), number("step_us")) \
+    : by_kernel(row) ? when(usable(row), number("kernel_us")) : latency(row)
+margin(row) = interval(cost(row), by_step(row) ? "step_ci95_pct" \
+    : by_kernel(row) ? "kernel_ci95_pct" : "ci95_pct")
 panel_of(row) = joined(run_count > 1 ? run(row) : "", text("reuse")." reuse")
 
 note_aside(row) = (asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, \
@@ -26,12 +30,12 @@ stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), note
 if (count(panels) == 0) { print "no row was measured"; exit status 5 }
 one_size = size_low == size_high
 
-array names[7] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
-    "best window", "recommended", "shorter window"]
+array names[8] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
+    "best window", "recommended", "shorter window", "streaming stores too"]
 has(i) = i == 1 ? is("strategy", "none") : i == 2 ? is("strategy", "stream-loads") \
     : i == 3 ? is("strategy", "recipe") : i == 4 ? !one_size && is("ratio_1", "1") \
     : i == 5 ? !one_size && is("best_window", "1") : i == 6 ? is("recommended", "1") \
-    : one_size && is_short(row)
+    : i == 7 ? one_size && is_short(row) : is("strategy", "stream-all")
 do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names[i]), 0) nooutput }
 
 # Set-asides are ordered, so they run from light to dark. GPUs differ in their steps, so each of
@@ -54,7 +58,11 @@ set palette defined (0 "#9FD356", 1 "#22A884", 2 "#2A788E", 3 "#352A80")
 unset colorbox
 set cbrange [0:1]
 
-y(condition) = when(condition && panel_of(row) eq item(panels, p), cost(row))
+# Steps are drawn as their change. The axis is stretched near 0, where the gains of a few percent
+# lie, and compressed towards the losses of a hundred.
+shown(row) = by_step(row) ? when(usable(row), number("step_change_pct")) : cost(row)
+spread(row) = by_step(row) ? either(number("step_ci95_pct"), 0) : margin(row)
+y(condition) = when(condition && panel_of(row) eq item(panels, p), shown(row))
 spot(i) = only(has(i), y(1))
 # A shorter window and a lower ratio are two ways to pin a part, so they share one axis.
 ratio(row) = number("hit_ratio") * number("window_bytes") / size(row)
@@ -69,24 +77,33 @@ do for [p = 1:count(panels)] {
         aside_lines = count(asides)
     }
     low = high = NaN
-    kernel = 0
+    kernel = step = 0
     stats data using (low = least(low, y(1)), high = most(high, y(1)), \
-        kernel = kernel || (known(y(1)) && by_kernel(row)), 0) nooutput
+        kernel = kernel || (known(y(1)) && by_kernel(row)), \
+        step = step || (known(y(1)) && by_step(row)), 0) nooutput
     set label shorten(item(panels, p), 50) @caption
-    quantity = kernel ? "Time of a whole-GPU kernel (µs)" : latency_label
+    quantity = step ? "Change in the time of a whole step (%)" \
+        : kernel ? "Time of the hot kernel alone (µs)" : latency_label
+    unset nonlinear y
+    if (step) {
+        set nonlinear y via asinh(y / 4.) inverse 4 * sinh(y)
+        set ytics (-50, -20, -10, -5, -2, 0, 2, 5, 10, 20, 50, 100, 200, 500)
+        set yrange [least(low * 1.25, -2.5):most(high * 1.25, 2.5)]
+    }
     set label quantity @y_label
     if (one_size) {
         set label "Share asked to persist (hit ratio × window / size)" @x_label
         set xrange [-0.04:1.04]
         set xtics 0.25
         slack = most(high - low, high * 0.05) * 0.1
-        set yrange [low - slack:high + slack]
+        if (!step) { set yrange [low - slack:high + slack] }
+        level(k) = k == 3 ? 8 : k
         # A strategy without a window has no ratio: it is a level line, and is ringed at 0.
-        plot data using (ratio(row)):(y(1)):(margin(row)) with yerrorbars pointtype 0 \
+        plot data using (ratio(row)):(y(1)):(spread(row)) with yerrorbars pointtype 0 \
             linecolor rgb grey, \
-            for [i = 1:2] data using (-0.04):(spot(i)):(1.08):(0) with vectors nohead \
-                linewidth 1.6 dashtype dash(i + 1) linecolor rgb (i == 1 ? ink : colour(4)) \
-                title listed(names[i]), \
+            for [k = 1:3] data using (-0.04):(spot(level(k))):(1.08):(0) with vectors nohead \
+                linewidth 1.6 dashtype dash(k + 1) linecolor rgb (k == 1 ? ink : colour(2 * k)) \
+                title listed(names[level(k)]), \
             for [n = 0:most(aside_lines, 1) - 1] data \
                 using (ratio(row)):(y(is_window(row) && !is_short(row) && !is_apart(row) \
                 && rank(number("set_aside_bytes")) == n)) \
@@ -104,17 +121,18 @@ do for [p = 1:count(panels)] {
     } else {
         load size_axis
         set label "Hot data" @x_label
-        set yrange [0:high * 1.08]
+        if (!step) { set yrange [0:high * 1.08] }
         if (kernel) {
             set logscale y 2
             set yrange [low / 1.1:high * 1.1]
         }
-        tint(i) = colour(word("7 4 2 5 1", i) + 0)
-        plot for [i = 1:5] data using (size(row)):(y(has(i))):(margin(row)) \
-                with yerrorbars pointtype 0 linecolor rgb tint(i), \
-            for [i = 1:5] data using (size(row)):(y(has(i))) smooth unique with linespoints \
-                linewidth 1.6 dashtype dash(i + 1) pointtype mark(i + 2) pointsize dot * 0.5 \
-                linecolor rgb tint(i) title listed(names[i]), \
+        tint(k) = colour(word("7 4 2 5 1 6", k) + 0)
+        line(k) = k == 6 ? 8 : k
+        plot for [k = 1:6] data using (size(row)):(y(has(line(k)))):(spread(row)) \
+                with yerrorbars pointtype 0 linecolor rgb tint(k), \
+            for [k = 1:6] data using (size(row)):(y(has(line(k)))) smooth unique with linespoints \
+                linewidth 1.6 dashtype dash(k + 1) pointtype mark(k + 2) pointsize dot * 0.5 \
+                linecolor rgb tint(k) title listed(names[line(k)]), \
             data using (size(row)):(spot(6)) with points pointtype 6 \
                 pointsize dot * 1.4 linecolor rgb ink title listed(names[6])
     }

@@ -5,11 +5,13 @@
 #include "l2chase/advice.h"
 #include "l2chase/lab.h"
 
+enum { ADVISOR_MAX_RIVALS = 16 };
+
 struct advisor {
     struct lab *lab;
     struct site neighbour; /* a third of L2, chased with no window */
-    uint64_t evict_bytes;
     struct dials dials;
+    double round_ns; /* of the present workload, with nothing done */
 };
 
 /* A choice, and what a fresh run made of it. */
@@ -20,18 +22,17 @@ struct pick {
 };
 
 struct study {
-    uint64_t hot_bytes;
+    struct workload workload;
     struct candidates candidates; /* they end with the first that was disturbed */
     struct score nothing_again;
     struct pick best, best_window;
 };
 
 /* Finds the steps of the set-aside and of the ratio. Close the advisor also if this fails. */
-bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t evict_bytes);
+bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t other_bytes);
 void advisor_close(struct advisor *advisor);
 
-/* Tries every candidate, chooses, and confirms. */
-bool advisor_study(struct advisor *advisor, uint64_t hot_bytes, enum reuse reuse,
-                   struct study *study);
+/* Tries every candidate briefly and the finalists closely, chooses, and confirms. */
+bool advisor_study(struct advisor *advisor, struct workload workload, struct study *study);
 
 #endif

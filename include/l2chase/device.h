@@ -35,6 +35,9 @@ struct device_info {
     int index;
     char name[256], uuid[48], driver[64];
     int capability; /* 90 for sm_90 */
+    /* What the kernels that were loaded were compiled for. It decides which modes exist, and is
+     * lower than `capability` in a build for an older GPU. Known once the device is open. */
+    int code_capability;
     int sm_count;
     double peak_mhz;
     uint64_t cache_bytes[3], line_bytes;
@@ -126,7 +129,15 @@ struct chase_step {
     size_t trace_hops;
     float *trace_cycles; /* receives each load's time, less the timer's cost */
     const struct traffic *traffic;
+    bool has_canaries; /* another SM watches them while the hops are timed */
     struct lane lane;
+};
+
+/* Canaries are lines that L2 evicts before any other. They show how much came into L2 while a
+ * chase was timed, whoever brought it. They are read again and again, in rounds of a few passes. */
+struct canaries {       /* NAN if they were not watched */
+    double worst_share; /* the most that were evicted in one round */
+    double mean_share;  /* evicted in an average pass */
 };
 
 struct interval {
@@ -139,16 +150,12 @@ struct chase_timing {
     struct interval warm;                  /* all that came before */
     double fence_cycles, timer_cycles;
     double traffic_bytes; /* moved during `timed` */
+    struct canaries canaries;
 };
-
-/* With many more look-ups, a kernel mostly hits on what it has just loaded itself. With many fewer,
- * it is too short to time. */
-enum { LOOKUP_EVERY_BYTES = 64 };
 
 enum stream_order {
     ORDER_SPLIT,  /* each byte once, shared out among the SMs */
     ORDER_SAME,   /* every SM takes all of it */
-    ORDER_RANDOM, /* look-ups of random sectors, one for every LOOKUP_EVERY_BYTES */
     ORDER_MEMCPY, /* the runtime copies the first half onto the second */
 };
 
@@ -157,9 +164,39 @@ struct stream_step {
     struct region region;
     enum mode mode;
     enum stream_order order;
-    uint64_t seed;
     int repeats; /* further passes in the same launch */
     struct lane lane;
+};
+
+enum work_kind {
+    WORK_PASS,   /* reads the first part of the region and writes the rest, side by side */
+    WORK_UPDATE, /* reads each byte and writes it back */
+    WORK_LOOKUP, /* reads at random places, other ones in every round */
+    WORK_ATOMIC, /* adds zero at such places */
+};
+
+/* A kernel of the kind that programs have: many small blocks, with a little work each. */
+struct work {
+    enum work_kind kind;
+    struct region region;
+    double write_share;                 /* WORK_PASS */
+    bool streams_loads, streams_stores; /* WORK_PASS: with .cs */
+    uint64_t lookups, lookup_bytes;     /* at random places; a multiple of 4 bytes each */
+};
+
+enum { LOOP_MAX_WORKS = 2, LOOP_MAX_ROUNDS = 320 };
+
+/* A program's main loop: its kernels, round after round, with no wait for the host between them. */
+struct loop_step {
+    struct work works[LOOP_MAX_WORKS];
+    size_t work_count, rounds;
+    uint64_t seed;
+    struct lane lane;
+};
+
+struct loop_timing {
+    double round_ns[LOOP_MAX_ROUNDS]; /* from its start to the next one's; the last to its end */
+    double first_ns[LOOP_MAX_ROUNDS]; /* of its first kernel alone */
 };
 
 /* What each block of a launch finds. Every census leaves marks for the next to look for. */
@@ -181,6 +218,7 @@ struct device_ops {
                   struct chase_timing *timing);
     void (*close)(struct device *device);
     bool (*stream)(struct device *device, const struct stream_step *step, double *elapsed_ns);
+    bool (*loop)(struct device *device, const struct loop_step *step, struct loop_timing *timing);
     bool (*census)(struct device *device, struct census *census);
     bool (*set_aside)(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
     bool (*unpin)(struct device *device); /* makes all persisting lines normal */
@@ -194,7 +232,7 @@ struct device {
     /* Set by any step whose timing shows that something else had the device. The caller clears
      * it before a sequence of steps that must run undisturbed. */
     bool disturbed;
-    bool ran_apart; /* the last two steps that were meant to overlap hardly did */
+    bool ran_apart; /* the last two kernels that were meant to overlap did not */
 };
 
 /* The steps. Once the run has failed or been interrupted they do nothing and return false, so an
@@ -205,6 +243,7 @@ bool device_place(struct device *device, const struct place_step *step);
 bool device_chase(struct device *device, const struct chase_step *step,
                   struct chase_timing *timing);
 bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns);
+bool device_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
 bool device_census(struct device *device, struct census *census);
 bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
 /* Asks for the largest set-aside. If that is refused or ignored, info.no_persistence says so. */
@@ -212,6 +251,9 @@ bool device_probe_persistence(struct device *device);
 bool device_unpin(struct device *device);
 void device_close(struct device *device); /* accepts NULL */
 
+/* Whether the GPU, and the code that was loaded on it, have what came with a compute capability.
+ * If not, the failure says that `feature` needs it, and whether another build would help. */
+bool device_require(const struct device_info *info, int capability, const char *feature);
 uint64_t device_last_cache_bytes(const struct device_info *info);
 /* The longest window to use. One of the very size that the driver reports may be ignored. */
 uint64_t device_window_bytes(const struct device_info *info);

@@ -22,7 +22,7 @@ struct evidence {
     double latency_cycles, ci95_pct;
     double value;
     const char *unit;
-    double hit_ratio, offset_bytes;
+    double hit_ratio, offset_bytes, set_aside_bytes;
     bool disturbed;
 };
 
@@ -50,7 +50,10 @@ rule_fn rule_size;     /* the one value, as a size */
 rule_fn rule_rounding; /* of values granted for offset_bytes asked */
 rule_fn rule_run;      /* the largest size in a rising list that is still whole */
 rule_fn rule_steps;    /* of shares against evenly rising hit ratios */
-rule_fn rule_first;   /* the label from which on all wholly say yes; the word if the last says no */
+rule_fn rule_first; /* the label from which on all wholly say yes; the word if the last says no */
+/* Of times, each label's with a rising set-aside: the first word and the labels that it slows; the
+ * second word if it slows none. */
+rule_fn rule_slows;
 rule_fn rule_ranking; /* the labels by rising value */
 
 /* "inconclusive" if anything judged was disturbed, a control failed, or the rule cannot tell. */

@@ -60,7 +60,7 @@ struct outcome lab_run(struct lab *lab, const struct action *actions, size_t hop
 /* The same with the probe's mode, warm_hops, fence, batches, trace_hops and lane as given. */
 struct outcome lab_run_probe(struct lab *lab, const struct action *actions,
                              struct chase_step probe);
-/* One probe of the caches as they are, for a caller that flushes and retries by itself. */
+/* One probe of the caches as they are, for a caller that flushes, guards and retries by itself. */
 struct outcome lab_probe(struct lab *lab, struct chase_step probe);
 /* Where in the chain the last probe's `hop`th load was. */
 uint64_t lab_offset_bytes(const struct lab *lab, size_t hop);

@@ -9,9 +9,8 @@ struct point_spec {
     int carveout_pct;
     bool exact;
     double precision_pct;
-    uint64_t evict_bytes; /* streamed between visits; then only first visits are timed */
-    enum mode evict_mode;
-    struct window window; /* only its length counts: it starts where the chain does */
+    struct eviction evict; /* streamed between visits; then only first visits are timed */
+    struct window window;  /* only its length counts: it starts where the chain does */
     const struct traffic *traffic;
 };
 

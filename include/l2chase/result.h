@@ -41,6 +41,8 @@ struct result {
     struct table rows;
     const char *shown;         /* the rows' columns for people; NULL shows all */
     bool prefers_summary;      /* the table format omits the rows, unless --format asked for it */
+    bool leads_with_summary;   /* and then they follow it */
+    unsigned disturbances;     /* why rows are disturbed: a set of enum disturbance */
     int status;                /* the exit status of a run that finished: 0, or what it concluded */
     struct result_part *parts; /* in order of appearance */
     struct result_listener listener;
@@ -50,8 +52,10 @@ struct result {
 void result_init(struct result *result, const char *kind);
 void result_free(struct result *result);
 
-/* Ends the last row of `rows`: fills kind, schema, run_id, version and time where they are empty,
- * and has it written. The first row fixes the columns, so it must put them all. */
+/* Fills kind, schema, run_id, version and time of the last row, where they are empty. */
+void result_stamp_row(struct result *result);
+/* Ends the last row of `rows`: stamps it and has it written. The first row fixes the columns, so it
+ * must put them all. */
 bool result_end_row(struct result *result);
 
 /* A new table of conclusions at this point of the summary; NULL on failure. Findings of one name

@@ -3,6 +3,7 @@
 #define L2CHASE_RIG_H
 
 #include "l2chase/device.h"
+#include "l2chase/guard.h"
 #include "l2chase/stats.h"
 
 /* A disturbed measurement is tried this many times. */
@@ -14,6 +15,10 @@ struct rig {
     uint64_t seed;
     double clock_mhz; /* NAN on a CPU */
     bool clock_settled;
+    double l1_cycles;
+    struct chain spin_chain; /* two nodes at the start of the filler */
+    uint32_t spin_order[2];
+    struct guard guard;
     struct stats clocks_mhz;             /* of the points so far */
     size_t clean_count, disturbed_count; /* of points and trials */
     struct buffer *filler;               /* what a flush leaves in L2 */
@@ -27,10 +32,21 @@ bool rig_open(struct rig *rig, struct device *device, int sm, uint64_t seed);
  * ordinary lines that no chain uses. */
 bool rig_flush(struct rig *rig);
 
+/* A chase of a quarter of a millisecond that never leaves L1. */
+struct chase_step rig_spin(const struct rig *rig);
+
 /* That much other memory; its buffer is NULL on failure. */
 struct region rig_other(struct rig *rig, uint64_t bytes);
-/* Streams other memory once, on a stream that has no window. */
-bool rig_evict(struct rig *rig, uint64_t bytes, enum mode mode);
+/* Other memory that passes through L2. */
+struct eviction {
+    uint64_t bytes;
+    enum mode mode;     /* of its loads */
+    double write_share; /* of the bytes, that are stored instead */
+    enum mode store_mode;
+};
+
+/* Streams it once, on a stream that has no window. */
+bool rig_evict(struct rig *rig, struct eviction eviction);
 
 void rig_count(struct rig *rig, bool disturbed); /* a finished point or trial */
 bool rig_has_mode(const struct rig *rig, enum mode mode);

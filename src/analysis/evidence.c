@@ -208,6 +208,25 @@ RULE(rule_first)
     return word(cases[first]->label);
 }
 
+/* A twentieth slower could be chance, and a quarter slower cannot. */
+RULE(rule_slows)
+{
+    struct verdict_text verdict = word(words[0]);
+    size_t slowed = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double worst = 1;
+        for (; end < count && strcmp(cases[end]->label, cases[first]->label) == 0; end++) {
+            if (!(cases[end]->value > 0))
+                return unclear;
+            worst = fmax(worst, cases[end]->value / cases[first]->value);
+        }
+        if (worst > 1.05)
+            append(&verdict, "%s %s%s", slowed++ ? " /" : "", cases[first]->label,
+                   worst > 1.25 ? "" : " (a little)");
+    }
+    return slowed ? verdict : word(words[1]);
+}
+
 RULE(rule_ranking)
 {
     const struct evidence *sorted[RULE_MAX_CASES] = {cases[0]};

@@ -46,7 +46,9 @@ static bool add_row(const struct run *run, const struct answer *answer,
                                              : "case");
     table_put_text(rows, "status",
                    point_status_name(evidence->disturbed ? POINT_DISTURBED : POINT_OK));
-    return run_end_row(run);
+    run_put_context(run);
+    table_put_bytes(rows, "set_aside_bytes", evidence->set_aside_bytes);
+    return result_end_row(run->result);
 }
 
 /* A staircase is told by its quarters; the rows and the plot have all of it. */
@@ -61,6 +63,8 @@ static void tell(FILE *text, const struct evidence *evidence)
     fprintf(text, "%s%s", is_control(evidence) ? "control, " : "", evidence->label);
     if (!isnan(evidence->hit_ratio))
         fprintf(text, " at %.2f", evidence->hit_ratio);
+    if (!isnan(evidence->set_aside_bytes))
+        fprintf(text, " with %s set aside", units_size(evidence->set_aside_bytes).text);
     fprintf(text, ":%s", evidence->disturbed ? " disturbed" : "");
     if (!isnan(evidence->share))
         fprintf(text, " %.0f%%", 100 * evidence->share);
@@ -70,6 +74,8 @@ static void tell(FILE *text, const struct evidence *evidence)
     else if (isnan(evidence->share) && !isnan(evidence->value) &&
              strcmp(evidence->unit, "bytes") == 0)
         fprintf(text, " %s", units_size(evidence->value).text);
+    else if (!isnan(evidence->value) && strcmp(evidence->unit, "ns") == 0)
+        fprintf(text, " %.1f microseconds", evidence->value / 1e3);
     else if (isnan(evidence->share) && !isnan(evidence->value))
         fprintf(text, " %.0f %s", evidence->value, evidence->unit);
 }
@@ -117,7 +123,8 @@ static bool add_answer(const struct run *run, const struct answer *answer)
         run_end_finding(run, answers);
         result_say(run->result, "%s", answer->question->text);
         result_say(run->result, "-> %s (%s)", answer->verdict.text, standing(answer));
-        result_verbatim(run->result, "%s", lines);
+        if (cli_operand_count(run->args) > 0)
+            result_verbatim(run->result, "%s", lines);
     }
     free(line);
     free(lines);
@@ -166,6 +173,17 @@ static bool is_asked_for(const struct cli_args *args, size_t topic)
     return asked;
 }
 
+static void say_method(const struct run *run)
+{
+    run_introduce(run);
+    result_say(run->result,
+               "Most experiments read %s, stream %s past it, and then time its lines one by one "
+               "to see how many L2 has kept.%s",
+               units_size((double)lab_hot_bytes(run->rig)).text,
+               units_size((double)lab_evict_bytes(run->rig)).text,
+               cli_operand_count(run->args) ? "" : " Name a topic to see its evidence.");
+}
+
 static bool explain_device(const struct run *run)
 {
     struct lab lab = {0};
@@ -174,19 +192,14 @@ static bool explain_device(const struct run *run)
     bool ok = inquiry && device_probe_persistence(run->rig->device) &&
               rig_other(run->rig, lab_evict_bytes(run->rig)).buffer &&
               run_open_lab(run, &lab, inquiry_largest_bytes(run->rig));
-    if (ok) {
+    if (ok)
         inquiry->lab = &lab;
-        run_introduce(run);
-        result_say(run->result,
-                   "Most experiments read %s, stream %s past it, and then time its "
-                   "lines one by one to see how many L2 has kept.",
-                   units_size((double)lab_hot_bytes(run->rig)).text,
-                   units_size((double)lab_evict_bytes(run->rig)).text);
-    }
     for (size_t i = 0; ok && topic_at(i); i++) {
         result_progress(run->result, topic_at(i)->name, i, TOPIC_COUNT);
         ok = !is_asked_for(run->args, i) || explain_topic(run, inquiry, topic_at(i));
     }
+    if (ok && run->result->rows.row_count > first_row)
+        say_method(run);
     lab_close(&lab);
     free(inquiry);
     if (ok && run->result->rows.row_count == first_row)
@@ -197,7 +210,7 @@ static bool explain_device(const struct run *run)
 
 static bool run_explain(const struct cli_args *args, struct result *result)
 {
-    result->prefers_summary = true;
+    result->prefers_summary = result->leads_with_summary = true;
     result->shown = "topic,question,case,kept_share,latency_cycles,value,unit,status";
     return targets_need_gpu(args, result) && targets_measure(args, result, explain_device);
 }
@@ -207,9 +220,11 @@ static const struct cli_option *const options[] = {RIG_OPTIONS, NULL};
 const struct command command_explain = {
     .name = "explain",
     .summary = "answer questions on persistence, streams, graphs and L1 by experiment",
-    .details = "Runs small experiments with controls, and gives for each question the verdict, the "
-               "evidence, and whether CUDA documents it or it was only observed. A verdict is "
-               "inconclusive when the controls do not separate. With no topic it runs all.",
+    .details =
+        "Runs small experiments with controls, and gives for each question the verdict, the "
+        "evidence, and whether CUDA documents it or it was only observed. A verdict is "
+        "inconclusive when the controls do not separate. With no topic it runs all, and leaves "
+        "the evidence to the rows.",
     .examples = "l2chase explain streams graphs\nl2chase explain hit-ratio --plot hit-ratio.svg",
     .operands = "[TOPIC...]",
     .operand_choice = topic_choice,

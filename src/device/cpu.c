@@ -14,6 +14,7 @@
 #include <time.h>
 
 #define HUGE_PAGE_BYTES (2 * MIB)
+#define HOPS_BETWEEN_LOOKS ((uint64_t)1 << 20)
 /* The timed loop must be the bare chase, also in a build with sanitizers. */
 #define TIMED_CODE __attribute__((noinline, no_sanitize("address", "undefined")))
 
@@ -119,6 +120,8 @@ static bool cpu_place(struct device *device, const struct place_step *step)
     for (size_t copy = 0; copy < step->copies; copy++) {
         uint64_t offset = step->offsets[copy];
         for (uint64_t i = 0; i < chain->nodes; i++) {
+            if (i % HOPS_BETWEEN_LOOKS == 0 && !fault_free())
+                return false;
             void **node = node_at(step->buffer, offset, chain, i);
             node[0] = node_at(step->buffer, offset, chain, i + 1);
             if (chain_has_ahead_links(chain))
@@ -128,10 +131,16 @@ static bool cpu_place(struct device *device, const struct place_step *step)
     return true;
 }
 
+/* Stops early if the run was interrupted. Looking once in a million hops costs nothing. */
 TIMED_CODE static void **walk(void **node, uint64_t hops)
 {
-    for (; hops > 0; hops--)
-        node = *(void *volatile *)node;
+    while (hops > 0) {
+        uint64_t now = hops < HOPS_BETWEEN_LOOKS ? hops : HOPS_BETWEEN_LOOKS;
+        for (hops -= now; now > 0; now--)
+            node = *(void *volatile *)node;
+        if (hops > 0 && !fault_free())
+            break;
+    }
     return node;
 }
 

@@ -45,6 +45,12 @@ bool device_stream(struct device *device, const struct stream_step *step, double
     return fault_free() && device->ops->stream(device, step, elapsed_ns);
 }
 
+bool device_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing)
+{
+    *timing = (struct loop_timing){0};
+    return fault_free() && device->ops->loop(device, step, timing);
+}
+
 bool device_census(struct device *device, struct census *census)
 {
     return fault_free() && device->ops->census(device, census);
@@ -80,6 +86,20 @@ void device_close(struct device *device)
 {
     if (device)
         device->ops->close(device);
+}
+
+bool device_require(const struct device_info *info, int capability, const char *feature)
+{
+    if (info->capability < capability)
+        return failure(EXIT_DEVICE,
+                       "%s needs compute capability %d.%d, which %s lacks; choose another", feature,
+                       capability / 10, capability % 10, info->name);
+    return info->code_capability >= capability ||
+           failure(EXIT_DEVICE,
+                   "%s needs compute capability %d.%d, and this build runs code for %d.%d on %s; "
+                   "rebuild with -DCMAKE_CUDA_ARCHITECTURES=%d",
+                   feature, capability / 10, capability % 10, info->code_capability / 10,
+                   info->code_capability % 10, info->name, info->capability);
 }
 
 uint64_t device_last_cache_bytes(const struct device_info *info)

@@ -100,7 +100,7 @@ struct outcome lab_probe(struct lab *lab, struct chase_step probe)
     step->trace_cycles = lab->trace;
     step->lane = probe.lane;
     struct chase_timing timing;
-    if (!device_chase(lab->rig->device, step, &timing) || lab->rig->device->disturbed)
+    if (!guard_chase(lab->rig, step, &timing) || lab->rig->device->disturbed)
         return unknown;
     struct outcome outcome = read_trace(lab, step->trace_hops);
     outcome.fence_cycles = timing.fence_cycles;
@@ -112,11 +112,13 @@ struct outcome lab_run_probe(struct lab *lab, const struct action *actions, stru
     struct outcome outcome = unknown;
     for (int attempt = 0; attempt < lab->attempts && outcome.disturbed && fault_free(); attempt++) {
         site_step(&lab->site, 0, probe.mode, NULL); /* is placed before the flush */
-        lab->rig->device->disturbed = false;
+        guard_begin(lab->rig);
         rig_flush(lab->rig);
         for (const struct action *action = actions; action->act != ACT_END; action++)
             act(lab, action);
         outcome = lab_probe(lab, probe);
+        if (!guard_end(lab->rig))
+            outcome = unknown;
     }
     rig_count(lab->rig, outcome.disturbed);
     lab->attempts = outcome.disturbed ? 1 : RIG_ATTEMPTS;

@@ -13,18 +13,21 @@ enum { LINES = 1024, MOST_PARTITIONS = 8, UNCLEAR = -1, NOT_YET = -2 };
  * the first lap of `sm` over its second; NAN if disturbed. */
 static double first_lap_ratio(struct site *site, int loader_sm, int sm)
 {
-    struct device *device = site->rig->device;
     struct chase_timing timing = {0};
     for (int attempt = 0; attempt < RIG_ATTEMPTS; attempt++) {
         struct chase_step step = site_step(site, 0, MODE_cg, NULL);
-        device->disturbed = false;
+        guard_begin(site->rig);
         rig_flush(site->rig);
         step.sm = loader_sm;
         site_walk(site, &step, LINES, true);
         step.sm = sm;
         step.batches = 2;
         step.batch_hops = LINES - 1;
-        if (device_chase(device, &step, &timing) && !device->disturbed)
+        bool ok = guard_chase(site->rig, &step, &timing);
+        /* Light traffic cannot turn L2 over in the time of two short laps. */
+        if (guard_outside(site->rig) == OUTSIDE_LIGHT)
+            guard_excuse(site->rig);
+        if (guard_end(site->rig) && ok)
             return timing.batch_ticks[0] / timing.batch_ticks[1];
     }
     return NAN;

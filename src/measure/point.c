@@ -9,9 +9,12 @@ enum { FEWEST_ADDRESSES = 8, FEWEST_LAPS = 3 };
 #define DRIFT_SHARE                                                                                \
     0.02 /* a steady clock dips by 1% for some microseconds under a burst of loads */
 
+#define REPEAT_SHARE 0.025
+
 struct tally {
     struct progress progress;
     struct sample sum; /* of the undisturbed samples */
+    double last_mean;
 };
 
 const char *point_status_name(enum point_status status)
@@ -73,6 +76,19 @@ static struct point conclude(const struct tally *tally, enum stop stop, bool is_
     };
 }
 
+/* While bursts of outside traffic are about, one may have fallen into the warm-up unseen. A large
+ * chain's sample then counts only if it repeats the one before. */
+static bool is_confirmed(struct site *site, const struct sample *sample, struct tally *tally)
+{
+    double before = tally->last_mean;
+    tally->last_mean = sample_mean(sample);
+    if (fabs(tally->last_mean / before - 1) <= REPEAT_SHARE)
+        return true;
+    site->rig->guard.cause = DISTURBED_BY_OUTSIDE_TRAFFIC;
+    tally->progress.disturbed_tries += isnan(before) ? 0 : 1;
+    return false;
+}
+
 bool point_trace(struct site *site, const struct point_spec *spec, float *cycles, size_t capacity,
                  struct point *point)
 {
@@ -81,17 +97,21 @@ bool point_trace(struct site *site, const struct point_spec *spec, float *cycles
         .progress.floor_pct = floor_pct(site->rig),
         .progress.fewest_values = site_is_small(site) ? FEWEST_ADDRESSES : FEWEST_LAPS,
         .sum = {.slowest_mhz = NAN, .fastest_mhz = NAN},
+        .last_mean = NAN,
     };
+    bool is_exposed = !spec->traffic && site_footprint_bytes(site) > rig_l2_bytes(site->rig) / 4 &&
+                      !site_is_small(site);
     enum stop stop = STOP_NOT_YET;
     for (size_t index = 0; stop == STOP_NOT_YET; index++) {
         struct sample sample = {.is_flushed = index > 0 && !device->disturbed};
         sample.trace = cycles ? cycles + tally.sum.hops : NULL;
         sample.trace_room = capacity - tally.sum.hops;
+        bool is_wary = is_exposed && guard_expects_bursts(site->rig);
         if (!sample_take(site, spec, index, &sample))
             return false;
         if (device->disturbed)
             tally.progress.disturbed_tries++;
-        else
+        else if (!is_wary || is_confirmed(site, &sample, &tally))
             add_sample(&tally, &sample, site_is_small(site));
         stop = stopping_rule(&tally.progress, spec->precision_pct, RIG_ATTEMPTS);
         if (cycles && stop != STOP_DISTURBED) /* a trace ends when it is full */

@@ -16,11 +16,13 @@ enum {
     RUN_IN_HOPS = 32,
 };
 
+#define UNHARMED_RATIO 1.015
+
 /* Whether what it finds in L2 depends on more than the last few capacities of traffic. */
 static bool depends_on_history(const struct point_spec *spec)
 {
     return (mode_infos[spec->mode].traits & RANKS_L2) || spec->window.region.bytes ||
-           spec->evict_bytes;
+           spec->evict.bytes;
 }
 
 /* Whether the chain is within `capacities` of a near cache that it passes through. */
@@ -73,7 +75,7 @@ static bool time_launch(struct site *site, struct chase_step *step, struct sampl
         step->batches = 0;
     }
     struct chase_timing timing;
-    if (!device_chase(site->rig->device, step, &timing))
+    if (!guard_chase(site->rig, step, &timing))
         return false;
     step->position += chase_step_hops(step);
     for (size_t batch = 0; batch < step->batches; batch++)
@@ -127,7 +129,9 @@ static bool warm_up(struct site *site, const struct point_spec *spec, struct cha
     bool wide = can_go_wide(site, spec) && !is_near(site, spec, 2);
     if (!wide && can_go_wide(site, spec) && site->chain.nodes > CHAIN_WIDTH / 2)
         site_walk(site, step, site->chain.nodes, true);
-    uint64_t last_hops = units_least(hops, site_launch_hops(wide));
+    /* Traffic runs for a limited time, which a long warm-up would use up. */
+    uint64_t most_hops = site_launch_hops(wide) / (spec->traffic ? 64 : 1);
+    uint64_t last_hops = units_least(hops, most_hops);
     site_walk(site, step, hops - last_hops, wide);
     step->wide_hops = wide ? last_hops : 0;
     step->warm_hops = !wide                    ? last_hops
@@ -145,7 +149,7 @@ static bool time_first_visits(struct site *site, const struct point_spec *spec,
     bool wide = can_go_wide(site, spec);
     for (int lap = 0; lap < WARM_LAPS; lap++) {
         site_walk(site, step, nodes, wide);
-        rig_evict(site->rig, spec->evict_bytes, spec->evict_mode);
+        rig_evict(site->rig, spec->evict);
     }
     bool is_dense = site->chain.stride_bytes < site->line_bytes && !sample->trace;
     bool is_whole = spec->exact || nodes < (is_dense ? site_launch_hops(false) : SMALL_HOPS);
@@ -166,6 +170,42 @@ static bool time_first_visits(struct site *site, const struct point_spec *spec,
     return fault_free();
 }
 
+/* The mean of hops that are certain to hit in L2, having just been walked; NAN on failure. */
+static double time_sure_hits(struct site *site, struct chase_step step)
+{
+    struct chase_timing timing;
+    uint64_t position = step.position;
+    site_walk(site, &step, SMALL_HOPS + RUN_IN_HOPS, chain_has_ahead_links(step.chain));
+    step = (struct chase_step){step.chain, step.buffer,  step.offset,
+                               step.mode,  step.sm,      step.carveout_pct,
+                               position,   .batches = 1, .batch_hops = SMALL_HOPS};
+    return guard_chase(site->rig, &step, &timing) ? timing.batch_ticks[0] / SMALL_HOPS : NAN;
+}
+
+/* Outside traffic cannot reach L1, and light traffic changes nothing in L2 unless it evicts. */
+static bool is_unharmed(struct site *site, const struct point_spec *spec,
+                        const struct chase_step *step, const struct sample *sample)
+{
+    const struct rig *rig = site->rig;
+    enum memory_kind kind = step->buffer->memory.kind;
+    double cycles = sample_mean(sample);
+    if (cycles <= UNHARMED_RATIO * rig->l1_cycles + (sample->trace ? 1 : 0))
+        return true;
+    bool is_own_memory = kind == MEMORY_DEVICE || kind == MEMORY_MANAGED || kind == MEMORY_TEXTURE;
+    return is_own_memory && !depends_on_history(spec) && !spec->traffic &&
+           site_footprint_bytes(site) < rig_l2_bytes(rig) && rig->guard.outside == OUTSIDE_LIGHT &&
+           cycles <= UNHARMED_RATIO * time_sure_hits(site, *step) &&
+           rig->guard.outside == OUTSIDE_LIGHT;
+}
+
+double sample_mean(const struct sample *sample)
+{
+    struct stats means = {0};
+    for (size_t i = 0; i < sample->batches; i++)
+        stats_add(&means, sample->batch_means[i]);
+    return means.count ? means.mean : NAN;
+}
+
 bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
                  struct sample *sample)
 {
@@ -176,11 +216,18 @@ bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
     step.lane.window = spec->window;
     step.lane.window.region = (struct region){step.buffer, step.offset, spec->window.region.bytes};
     sample->slowest_mhz = sample->fastest_mhz = NAN;
-    site->rig->device->disturbed = false;
+    guard_begin(site->rig);
     if (!sample->is_flushed || placed || !site_is_small(site) || depends_on_history(spec))
         rig_flush(site->rig);
-    if (spec->evict_bytes)
-        return time_first_visits(site, spec, &step, sample);
-    plan_timing(site, spec, &step);
-    return warm_up(site, spec, &step) && time_launch(site, &step, sample);
+    if (spec->evict.bytes) {
+        time_first_visits(site, spec, &step, sample);
+    } else {
+        plan_timing(site, spec, &step);
+        if (warm_up(site, spec, &step))
+            time_launch(site, &step, sample);
+    }
+    if (guard_outside(site->rig) != OUTSIDE_NONE && is_unharmed(site, spec, &step, sample))
+        guard_excuse(site->rig);
+    guard_end(site->rig);
+    return fault_free();
 }

@@ -19,6 +19,8 @@ struct sample {
     double traffic_bytes, timer_cycles;
 };
 
+double sample_mean(const struct sample *sample);
+
 /* Afterwards the device says whether it was disturbed. */
 bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
                  struct sample *sample);

@@ -38,16 +38,24 @@ static void put_if_empty(struct table *rows, const char *name, const char *text)
         table_put_text(rows, name, text);
 }
 
-bool result_end_row(struct result *result)
+void result_stamp_row(struct result *result)
 {
     struct table *rows = &result->rows;
     if (rows->row_count == 0)
-        return false; /* table_add_row has failed */
+        return;
     put_if_empty(rows, "kind", result->kind);
     table_put_count(rows, "schema", RESULT_SCHEMA);
     put_if_empty(rows, "run_id", result->run_id);
     put_if_empty(rows, "version", L2CHASE_VERSION);
     put_if_empty(rows, "time", result->time);
+}
+
+bool result_end_row(struct result *result)
+{
+    struct table *rows = &result->rows;
+    if (rows->row_count == 0)
+        return false; /* table_add_row has failed */
+    result_stamp_row(result);
     if (fault_status() != EXIT_DONE) {
         rows->row_count--; /* some of its cells may be missing */
         return false;

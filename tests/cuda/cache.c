@@ -10,6 +10,13 @@ static bool persists(const struct cudaAccessPolicyWindow *window, const char *ad
            window->hitProp == cudaAccessPropertyPersisting && machine_gpu()->set_aside_bytes > 0;
 }
 
+bool cache_has_outside_traffic(void)
+{
+    const struct fake_gpu *gpu = machine_gpu();
+    return gpu->outside_to_ns && machine_ns() >= gpu->outside_from_ns &&
+           machine_ns() < gpu->outside_to_ns;
+}
+
 uint32_t cache_load(const struct fake_launch *launch, struct held *memory, const char *address)
 {
     if (memory->kind == HELD_PINNED)
@@ -19,9 +26,11 @@ uint32_t cache_load(const struct fake_launch *launch, struct held *memory, const
     if (!memory->is_resident)
         machine_misuse("a page fault in managed memory");
     struct line *line = &memory->lines[(address - memory->base) / GPU_LINE_BYTES];
-    bool hits = fills < line->kept_until_fill || resets < line->pinned_until_reset;
+    uint64_t capacity = machine_gpu()->profile.l2_bytes / GPU_LINE_BYTES;
+    uint64_t taken = cache_has_outside_traffic() ? capacity / 4 : 0;
+    bool hits = fills + taken < line->kept_until_fill || resets < line->pinned_until_reset;
     if (!hits)
-        line->kept_until_fill = ++fills + FAKE_L2_BYTES / GPU_LINE_BYTES;
+        line->kept_until_fill = ++fills + capacity;
     if (launch->kernel->mode == MODE_evict_last || persists(&launch->window, address)) {
         line->pinned_until_reset = resets + 1;
         machine_gpu()->has_persisting_lines = true;

@@ -104,7 +104,8 @@ int drive_as_is(const char *line)
 bool gpus_are_as_found(void)
 {
     for (const struct fake_gpu *gpu = machine->gpus; gpu < machine->gpus + FAKE_GPUS; gpu++)
-        if (gpu->set_aside_bytes != FAKE_FOUND_SET_ASIDE_BYTES || gpu->has_persisting_lines)
+        if (gpu->set_aside_bytes != FAKE_FOUND_SET_ASIDE_BYTES || gpu->has_persisting_lines ||
+            gpu->flags)
             return false;
     return true;
 }
@@ -118,8 +119,15 @@ int drive(const char *format, ...)
     va_end(values);
     int status = drive_as_is(line);
     if (!gpus_are_as_found())
-        fail_msg("%s left a set-aside or persisting lines", line);
+        fail_msg("%s left a set-aside, persisting lines or its scheduling", line);
     return status;
+}
+
+void read_rows_of(const char *path)
+{
+    forget_rows();
+    if (!csv_read_file(path, &rows))
+        fail_msg("%s: %s", last_line, fault_text());
 }
 
 size_t row_count(void)

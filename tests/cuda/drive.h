@@ -21,6 +21,7 @@ bool gpus_are_as_found(void);
 
 /* The CSV rows that the last command wrote to standard output. */
 size_t row_count(void);
+void read_rows_of(const char *path); /* in their place */
 double number_at(size_t row, const char *column);
 const char *text_at(size_t row, const char *column);
 

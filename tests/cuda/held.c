@@ -30,8 +30,8 @@ struct held *held_add_memory(enum held_kind kind, enum memory_kind memory, size_
     held->bytes = bytes;
     held->memory = memory;
     held->is_resident = memory != MEMORY_MANAGED;
-    held->base =
-        mmap(NULL, mapped_bytes(held), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    held->base = mmap(NULL, mapped_bytes(held), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (held->base == MAP_FAILED)
         abort();
     madvise(held->base, mapped_bytes(held), MADV_NOHUGEPAGE);
@@ -76,6 +76,7 @@ static void drop(struct held **link)
     *link = held->next;
     if (held->lines)
         munmap(held->base, mapped_bytes(held));
+    free(held->launches);
     free(held);
 }
 

@@ -7,10 +7,21 @@
 enum { SWITCHED_OUT_CYCLES = 4000000 };
 
 static struct traffic_job traffic;
+static uint64_t traffic_start_ns;
+static struct canary_job canaries;
+
+void emulate_canaries(const struct fake_launch *launch)
+{
+    if (!machine_gpu()->serialises)
+        canaries = launch->job.canaries;
+}
 
 void emulate_traffic(const struct fake_launch *launch)
 {
+    if (machine_gpu()->serialises)
+        return;
     traffic = launch->job.traffic;
+    traffic_start_ns = machine_ns();
     held_memory_at(traffic.base, traffic.kind == TRAFFIC_COPY ? 2 * traffic.bytes : traffic.bytes);
 }
 
@@ -65,7 +76,8 @@ static struct walk walk_global(const struct fake_launch *launch)
                          job->base,
                          memory ? memory->bytes : 0,
                          memory,
-                         .extra_cycles = (uint32_t)(SATURATION_CYCLES * pow(traffic_share(job), 4)),
+                         .extra_cycles = (uint32_t)(machine_gpu()->profile.saturation_cycles *
+                                                    pow(traffic_share(job), 4)),
                          .hops_before_l1_hits = stays_in_l1 ? job->nodes : UINT64_MAX};
 }
 
@@ -115,22 +127,21 @@ static uint64_t spend_hops(struct walk *walk, uint64_t *link, uint64_t hops)
     return cycles;
 }
 
-/* Returns the sum of the links that the threads ended on. */
-static uint64_t walk_wide(struct walk *walk, const struct chase_job *job)
+static void walk_wide(struct walk *walk, const struct chase_job *job)
 {
     uint64_t links[CHASE_THREADS];
-    uint64_t sum = 0;
     for (size_t i = 0; i < CHASE_THREADS; i++)
         links[i] = job->links.origin + job->wide_nodes[i] * job->links.scale;
     for (uint32_t i = 0; i < job->wide_hops; i++)
         machine->cycles += hop(walk, &links[i % CHASE_THREADS], CHAIN_AHEAD_BYTES) / CHASE_THREADS;
     for (size_t i = 0; i < CHASE_THREADS; i++)
-        sum += links[i] - job->links.origin;
-    return sum;
+        job->wide_ends[i] = links[i] - job->links.origin;
 }
 
 static struct stamp stamp_now(void)
 {
+    for (uint64_t before_ns = machine_ns(); machine_ns() == before_ns;)
+        machine->cycles++;
     return (struct stamp){machine->cycles, machine_ns()};
 }
 
@@ -154,7 +165,6 @@ static void walk_alone(struct walk *walk, const struct chase_job *job, struct ch
         *trace++ = TIMER_CYCLES + (uint32_t)spend_hops(walk, &link, 1);
     report->timed_end = stamp_now();
     report->end_link = link - job->links.origin;
-    report->looks = 1 + (uint32_t)((walk->hops - job->wide_hops) / CHASE_UNROLL);
     double warp_cycles = (double)(report->timed_end.cycles - report->timed_start.cycles) *
                          (FAKE_SMS - 1) * GRID_THREADS / 32;
     report->traffic_turns = (uint64_t)(traffic_share(job) * warp_cycles / FASTEST_TURN_CYCLES);
@@ -174,6 +184,25 @@ static enum trouble trouble_for(const struct chase_job *job)
     return gpu->trouble;
 }
 
+/* The kernels that ran beside this chase end with it. A report is for one chase only. */
+static void end_companions(const struct chase_job *job, const struct chase_report *report)
+{
+    if (canaries.ticket == job->ticket) {
+        uint32_t lost = cache_has_outside_traffic() ? CANARIES : 1;
+        *canaries.report = (struct canary_report){job->ticket, 10, lost, lost};
+    }
+    if (job->counts_traffic && traffic.ticket == job->ticket) {
+        uint64_t *longest_ns = &machine_gpu()->longest_warm_up_under_traffic_ns;
+        uint64_t end_ns = traffic_start_ns + traffic.limit_ns;
+        if (report->timed_start.ns - traffic_start_ns > *longest_ns)
+            *longest_ns = report->timed_start.ns - traffic_start_ns;
+        for (size_t i = 1; i < FAKE_SMS; i++)
+            traffic.blocks[i] = (struct block_report){
+                traffic_start_ns, .end_ns = machine_ns() < end_ns ? machine_ns() : end_ns};
+    }
+    canaries.ticket = traffic.ticket = 0;
+}
+
 void emulate_chase(const struct fake_launch *launch)
 {
     const struct chase_job *job = &launch->job.chase;
@@ -187,10 +216,12 @@ void emulate_chase(const struct fake_launch *launch)
     struct chase_report report = {job->ticket, .start = stamp_now()};
     uint32_t stall_cycles = trouble == TROUBLE_STALL ? SWITCHED_OUT_CYCLES : 0;
     machine->cycles += stall_cycles;
-    report.wide_end_sum = job->wide_hops ? walk_wide(&walk, job) : 0;
+    if (job->wide_hops)
+        walk_wide(&walk, job);
     walk_alone(&walk, job, &report);
     report.end_link += trouble == TROUBLE_WRONG_LINK ? job->links.scale : 0;
-    report.wide_end_sum += trouble == TROUBLE_WRONG_WIDE_LINK ? job->links.scale : 0;
+    end_companions(job, &report);
+    job->wide_ends[7] += trouble == TROUBLE_WRONG_WIDE_LINK ? job->links.scale : 0;
     *job->report = report;
     *job->block = (struct block_report){report.start.ns, machine_ns(),
                                         stall_cycles + CHASE_UNROLL * DRAM_CYCLES,

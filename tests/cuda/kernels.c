@@ -7,6 +7,10 @@ enum { GRID_CYCLES = 4000 };
 
 char constant_pool[CONSTANT_POOL_BYTES];
 
+/* Of the stream kernel that the host has not waited for. */
+static unsigned running_threads;
+static struct block_report *running_blocks;
+
 static void report_blocks(const struct fake_launch *launch, struct block_report *blocks)
 {
     uint64_t start_ns = machine_ns();
@@ -46,14 +50,61 @@ static void emulate_stream(const struct fake_launch *launch)
     struct held *memory = held_memory_at(job->base, job->bytes);
     for (uint64_t offset = 0; memory && offset < job->bytes; offset += GPU_LINE_BYTES)
         cache_load(launch, memory, job->base + offset);
+    bool fits_beside =
+        running_threads > 0 && !machine_gpu()->serialises &&
+        running_threads + launch->threads <= (unsigned)machine_gpu()->profile.threads_per_sm;
     report_blocks(launch, job->blocks);
+    for (unsigned i = 0; fits_beside && i < launch->blocks; i++)
+        running_blocks[i].end_ns = machine_ns();
+    running_threads = launch->threads;
+    running_blocks = job->blocks;
+}
+
+void kernels_end(void)
+{
+    running_threads = 0;
+}
+
+/* Returns the bytes that came from DRAM. */
+static uint64_t touch_range(const struct fake_launch *launch, const struct work_range *range)
+{
+    uint64_t bytes = range->vectors * 16, missed_bytes = 0;
+    struct held *memory = bytes ? held_memory_at(range->base, bytes) : NULL;
+    if (range->tiles_per_block > (uint64_t)WORK_DEPTH << 24 ||
+        (launch->blocks * range->tiles_per_block >> 24) * WORK_THREADS < range->vectors)
+        machine_misuse("blocks that do not cover their range");
+    for (uint64_t offset = 0; memory && offset < bytes; offset += GPU_LINE_BYTES)
+        missed_bytes +=
+            cache_load(launch, memory, range->base + offset) == L2_CYCLES ? 0 : GPU_LINE_BYTES;
+    return missed_bytes;
+}
+
+static void emulate_work(const struct fake_launch *launch)
+{
+    const struct work_job *job = &launch->job.work;
+    uint64_t lookup_bytes = (uint64_t)job->words_per_lookup * job->word_bytes;
+    uint64_t missed_bytes = touch_range(launch, &job->reads) + touch_range(launch, &job->writes);
+    struct held *memory =
+        job->words ? held_memory_at(job->reads.base, job->places * lookup_bytes) : NULL;
+    if ((uint64_t)launch->blocks * WORK_THREADS * WORK_DEPTH < job->words)
+        machine_misuse("blocks that do not cover their look-ups");
+    for (uint64_t i = 0; memory && i < job->words / job->words_per_lookup; i++) {
+        char *place = job->reads.base + chain_random(job->seed, i, job->places) * lookup_bytes;
+        missed_bytes += cache_load(launch, memory, place) == L2_CYCLES ? 0 : GPU_LINE_BYTES;
+    }
+    job->span->start_ns = machine_ns();
+    machine_spend_ns(1300 + (uint64_t)((double)missed_bytes / machine_gpu()->profile.dram_gb_s));
+    job->span->end_ns = machine_ns();
 }
 
 static void emulate_census(const struct fake_launch *launch)
 {
     const struct census_job *job = &launch->job.census;
     const uint32_t last_mark = job->mark - 1;
+    uint64_t slice_cycles = machine_gpu()->slice_ns * FAKE_MHZ / 1000;
     report_blocks(launch, job->blocks);
+    if (slice_cycles && job->stay_cycles > slice_cycles)
+        job->blocks->longest_cycles = (uint32_t)slice_cycles;
     for (unsigned i = 0; i < launch->blocks; i++) {
         job->blocks[i].saw_global = job->scratch->marks[last_mark % 2][i] == last_mark;
         job->scratch->marks[job->mark % 2][i] = job->mark;
@@ -99,7 +150,22 @@ const void *kernel_stream(enum mode mode)
 
 const void *kernel_traffic(void)
 {
-    static struct kernel kernel = {emulate_traffic, .job_bytes = sizeof(struct traffic_job)};
+    static struct kernel kernel = {emulate_traffic, .job_bytes = sizeof(struct traffic_job),
+                                   .waits_for_chase = true};
+    return &kernel;
+}
+
+const void *kernel_canaries(void)
+{
+    static struct kernel kernel = {emulate_canaries, sizeof(struct canary_job),
+                                   .waits_for_chase = true};
+    return &kernel;
+}
+
+const void *kernel_work(const struct work *work)
+{
+    static struct kernel kernel = {emulate_work, .job_bytes = sizeof(struct work_job)};
+    (void)work;
     return &kernel;
 }
 

@@ -22,10 +22,21 @@ void machine_reset(void)
     machine->driver_version = CUDART_VERSION > 12030 ? CUDART_VERSION : 12030;
     machine->gpu_count = 1;
     for (int i = 0; i < FAKE_GPUS; i++)
-        machine->gpus[i] = (struct fake_gpu){.capability = 90,
-                                             .sms = {0, 1, 2, 3},
-                                             .max_set_aside_bytes = FAKE_MAX_SET_ASIDE_BYTES,
-                                             .set_aside_bytes = FAKE_FOUND_SET_ASIDE_BYTES};
+        machine->gpus[i] =
+            (struct fake_gpu){.profile = {"Fake", 90, 2048, FAKE_L2_BYTES, FAKE_MEMORY_BYTES, 2,
+                                          SATURATION_CYCLES, .tick_ns = 1},
+                              .sms = {0, 1, 2, 3},
+                              .max_set_aside_bytes = FAKE_MAX_SET_ASIDE_BYTES,
+                              .set_aside_bytes = FAKE_FOUND_SET_ASIDE_BYTES};
+}
+
+void machine_use(struct profile profile, uint64_t shrink)
+{
+    profile.l2_bytes /= shrink;
+    profile.memory_bytes /= shrink;
+    profile.dram_gb_s /= (double)shrink;
+    machine->gpus->profile = profile;
+    machine->gpus->max_set_aside_bytes = (int)(profile.l2_bytes / 2);
 }
 
 void machine_end_process(void)
@@ -82,9 +93,25 @@ struct fake_gpu *machine_gpu(void)
     return &machine->gpus[machine->current];
 }
 
-uint64_t machine_ns(void)
+static uint64_t true_ns(void)
 {
     return machine->cycles * 1000 / FAKE_MHZ;
+}
+
+uint64_t machine_ns(void)
+{
+    return true_ns() - true_ns() % machine->gpus[machine->current].profile.tick_ns;
+}
+
+void machine_spend_ns(uint64_t ns)
+{
+    machine->cycles += ns * FAKE_MHZ / 1000;
+}
+
+int machine_code_capability(void)
+{
+    const struct fake_gpu *gpu = machine_gpu();
+    return gpu->code_capability ? gpu->code_capability : gpu->profile.capability;
 }
 
 /* The linker sends the program's calls here. A busy host would otherwise look like a busy GPU. */
@@ -92,7 +119,7 @@ double __real_host_now_ns(void);
 
 double __wrap_host_now_ns(void)
 {
-    return machine->has_gpu ? (double)machine_ns() : __real_host_now_ns();
+    return machine->has_gpu ? (double)true_ns() : __real_host_now_ns();
 }
 
 bool __wrap_host_has_gpu(void)

@@ -50,8 +50,25 @@ enum trouble {
     TROUBLE_WRONG_WIDE_LINK,
 };
 
+/* What sets one kind of GPU and host apart from another. */
+struct profile {
+    const char *name;
+    int capability, threads_per_sm;
+    uint64_t l2_bytes, memory_bytes;
+    double dram_gb_s;
+    uint32_t saturation_cycles; /* what traffic at its fastest adds to a hop */
+    uint64_t tick_ns;           /* of the GPU's timer */
+    uint64_t launch_ns;         /* until a kernel starts */
+    uint64_t wake_ns;           /* of a host that was not told to spin */
+    bool holds_launches_back;   /* until their stream is asked about */
+};
+
 struct fake_gpu {
-    int capability;
+    struct profile profile;
+    int code_capability; /* of the build; 0 for the GPU's own, and -1 if it has no code for it */
+    bool serialises;     /* runs one kernel at a time */
+    uint64_t slice_ns;   /* another process takes turns of this length */
+    uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */
     int sms[FAKE_SMS];
     int max_set_aside_bytes;
     enum limit_policy limit_policy;
@@ -62,6 +79,8 @@ struct fake_gpu {
 
     /* What commands have done to it. */
     bool was_used;
+    unsigned flags;
+    uint64_t longest_warm_up_under_traffic_ns;
     size_t set_aside_bytes;
     bool has_persisting_lines;
     bool reaches[FAKE_GPUS];
@@ -104,6 +123,9 @@ extern struct machine *machine;
 
 /* One idle sm_90 GPU. The others are like it, and appear when gpu_count is raised. */
 void machine_reset(void);
+/* Makes the first GPU one of this kind, with its L2, its memory and its bandwidth divided by
+ * `shrink`, so that a kernel over a multiple of L2 still takes as long. */
+void machine_use(struct profile profile, uint64_t shrink);
 /* Ends the process, as the driver sees it: what is still held is a misuse, and is taken back. */
 void machine_end_process(void);
 

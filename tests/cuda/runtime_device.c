@@ -50,16 +50,17 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     if (!gpu)
         return cudaErrorInvalidDevice;
     *prop = (struct cudaDeviceProp){
-        .major = gpu->capability / 10,
-        .minor = gpu->capability % 10,
+        .major = gpu->profile.capability / 10,
+        .minor = gpu->profile.capability % 10,
         .multiProcessorCount = FAKE_SMS,
-        .l2CacheSize = FAKE_L2_BYTES,
-        .totalGlobalMem = FAKE_MEMORY_BYTES,
+        .l2CacheSize = (int)gpu->profile.l2_bytes,
+        .totalGlobalMem = gpu->profile.memory_bytes,
         .sharedMemPerMultiprocessor = FAKE_SHARED_BYTES,
-        .persistingL2CacheMaxSize = gpu->capability < 80 ? 0 : gpu->max_set_aside_bytes,
-        .accessPolicyMaxWindowSize = gpu->capability < 80 ? 0 : FAKE_MAX_WINDOW_BYTES,
+        .persistingL2CacheMaxSize = gpu->profile.capability < 80 ? 0 : gpu->max_set_aside_bytes,
+        .accessPolicyMaxWindowSize =
+            gpu->profile.capability < 80 ? 0 : (int)(2 * gpu->profile.l2_bytes),
     };
-    snprintf(prop->name, sizeof prop->name, "Fake %d", device);
+    snprintf(prop->name, sizeof prop->name, "%s %d", gpu->profile.name, device);
     for (int i = 0; i < (int)sizeof prop->uuid.bytes; i++)
         prop->uuid.bytes[i] = (char)(i < 4 ? 0xf0 + i : i == 4 ? device : i);
     return cudaSuccess;
@@ -79,7 +80,7 @@ static int attribute_of(const struct fake_gpu *gpu, int attribute)
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
         return FAKE_SHARED_BYTES;
     case cudaDevAttrMaxThreadsPerMultiProcessor:
-        return 2048;
+        return gpu->profile.threads_per_sm;
     case cudaDevAttrMaxTexture1DLinearWidth:
         return 1 << 24;
     case ATTRIBUTE_MPS_ENABLED:
@@ -111,6 +112,28 @@ cudaError_t cudaSetDevice(int device)
     return error;
 }
 
+cudaError_t cudaGetDeviceFlags(unsigned int *flags)
+{
+    ENTER();
+    *flags = machine_gpu()->flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned int flags)
+{
+    ENTER();
+    machine_gpu()->flags = flags;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func)
+{
+    ENTER();
+    (void)func;
+    attr->ptxVersion = machine_code_capability();
+    return attr->ptxVersion < 0 ? cudaErrorNoKernelImageForDevice : cudaSuccess;
+}
+
 cudaError_t cudaDeviceSynchronize(void)
 {
     ENTER();
@@ -140,7 +163,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned int flags)
 
 static bool knows_limit(const struct fake_gpu *gpu, enum cudaLimit limit)
 {
-    return limit == cudaLimitPersistingL2CacheSize && gpu->capability >= 80 &&
+    return limit == cudaLimitPersistingL2CacheSize && gpu->profile.capability >= 80 &&
            gpu->limit_policy != LIMIT_UNKNOWN;
 }
 

@@ -7,14 +7,14 @@
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
     ENTER();
-    *total = FAKE_MEMORY_BYTES;
-    *free = FAKE_MEMORY_BYTES - held_device_bytes();
+    *total = machine_gpu()->profile.memory_bytes;
+    *free = machine_gpu()->profile.memory_bytes - held_device_bytes();
     return cudaSuccess;
 }
 
 static cudaError_t allocate(void **address, enum memory_kind memory, size_t bytes)
 {
-    if (bytes > FAKE_MEMORY_BYTES - held_device_bytes())
+    if (bytes > machine_gpu()->profile.memory_bytes - held_device_bytes())
         return cudaErrorMemoryAllocation;
     *address = held_add_memory(HELD_MEMORY, memory, bytes)->base;
     return cudaSuccess;

@@ -16,7 +16,9 @@
 cudaError_t machine_call(const char *name);
 cudaError_t machine_misuse(const char *what); /* returns cudaErrorInvalidValue */
 struct fake_gpu *machine_gpu(void);           /* the current one, which then has a context */
-uint64_t machine_ns(void);
+uint64_t machine_ns(void);                    /* as that GPU's timer shows it */
+void machine_spend_ns(uint64_t ns);
+int machine_code_capability(void);
 
 union job {
     struct chase_job chase;
@@ -24,6 +26,8 @@ union job {
     struct stream_job stream;
     struct traffic_job traffic;
     struct census_job census;
+    struct canary_job canaries;
+    struct work_job work;
 };
 
 struct fake_launch;
@@ -34,12 +38,13 @@ struct kernel {
     enum mode mode;
     enum memory_kind memory;
     int allowed_shared_bytes;
+    bool waits_for_chase;
 };
 
 struct fake_launch {
     const struct kernel *kernel;
     union job job;
-    unsigned blocks;
+    unsigned blocks, threads;
     size_t shared_bytes;
     struct cudaAccessPolicyWindow window;
     enum attach attach;
@@ -58,7 +63,8 @@ struct held {
     struct line *lines;                   /* of memory */
     struct cudaAccessPolicyWindow window; /* of a stream */
     bool is_capturing;
-    struct fake_launch launch; /* what was captured */
+    struct fake_launch *launches; /* what was captured, or is held back */
+    size_t launch_count;
     struct held *next;
 };
 
@@ -79,9 +85,12 @@ struct line {
 /* Passes a load through L2, and returns its latency. */
 uint32_t cache_load(const struct fake_launch *launch, struct held *memory, const char *address);
 void cache_unpin(void);
+bool cache_has_outside_traffic(void);
 
 void emulate_chase(const struct fake_launch *launch);
 void emulate_traffic(const struct fake_launch *launch);
+void emulate_canaries(const struct fake_launch *launch);
+void kernels_end(void); /* the host has waited for all that ran */
 extern char constant_pool[CONSTANT_POOL_BYTES];
 
 #endif

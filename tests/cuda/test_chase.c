@@ -84,7 +84,7 @@ static void sm_ids_need_not_be_contiguous(void **state)
 static void a_mode_that_the_gpu_lacks_is_refused(void **state)
 {
     (void)state;
-    machine->gpus[0].capability = 75;
+    machine->gpus[0].profile.capability = 75;
     assert_refused("sweep --mode cg,evict-last", EXIT_DEVICE, "needs compute capability 8.0");
     assert_refused("sweep --evict 1M --evict-mode evict-first", EXIT_DEVICE, "mode evict-first");
 }

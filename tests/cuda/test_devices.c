@@ -134,7 +134,7 @@ static void devices_lists_each_gpu_and_the_cpu_and_opens_none(void **state)
 {
     (void)state;
     machine->gpu_count = 3;
-    machine->gpus[1].capability = 75;
+    machine->gpus[1].profile.capability = 75;
     assert_int_equal(drive("devices"), EXIT_DONE);
     assert_int_equal(row_count(), 4);
     assert_string_equal(text_at(2, "uuid"), "GPU-" UUID_OF_2);

@@ -65,7 +65,7 @@ static void a_peer_out_of_reach_is_refused(void **state)
 static void a_memory_that_the_gpu_lacks_is_refused(void **state)
 {
     (void)state;
-    machine->gpus[0].capability = 89;
+    machine->gpus[0].profile.capability = 89;
     machine->gpus[0].lacks_prefetch = true;
     assert_refused("sweep --memory shared,cluster", EXIT_DEVICE, "compute capability 9.0");
     assert_refused("sweep --memory managed", EXIT_DEVICE, "it cannot prefetch it");

@@ -29,7 +29,8 @@ static bool is_last_undoing(const struct machine *clean, const char *name, size_
     for (size_t i = 0; i < clean->call_site_count; i++)
         if (clean->call_sites[i].name == name && clean->call_sites[i].last > number)
             return false;
-    return !strcmp(name, "cudaDeviceSetLimit") || !strcmp(name, "cudaCtxResetPersistingL2Cache");
+    return !strcmp(name, "cudaDeviceSetLimit") || !strcmp(name, "cudaCtxResetPersistingL2Cache") ||
+           !strcmp(name, "cudaSetDeviceFlags");
 }
 
 static void meet_fate(const char *command, struct fate fate, const struct machine *clean,
@@ -107,6 +108,7 @@ static void a_call_fails_in_the_other_commands(void **state)
     fail_each_call("hist --ws 128K --persist");
     fail_each_call("map --ws 2K");
     fail_each_call("explain graphs");
+    fail_each_call("persist --ws 2K --evict 256K --reuse random");
 }
 
 static void every_call_fails_from_one_on(void **state)

@@ -77,10 +77,11 @@ static void evict_last_records_the_set_aside_that_bounds_it(void **state)
     assert_row(1, "set_aside_bytes", FAKE_FOUND_SET_ASIDE_BYTES);
 }
 
-/* The stand-in runs one kernel at a time, and its L2 is hardly larger than its L1. */
+/* This GPU runs one kernel at a time, and its L2 is hardly larger than its L1. */
 static void an_experiment_that_could_not_be_set_up_is_inconclusive(void **state)
 {
     (void)state;
+    machine->gpus->serialises = true;
     assert_int_equal(drive("explain overlap bypass"), EXIT_DONE);
     size_t found = 0;
     for (size_t row = 0; row < row_count(); row++)
@@ -125,7 +126,7 @@ static void assert_no_persistence(const char *reason)
 static void there_is_none_before_sm_80(void **state)
 {
     (void)state;
-    machine->gpus[0].capability = 75;
+    machine->gpus[0].profile.capability = 75;
     assert_no_persistence("compute capability 8.0");
 }
 
@@ -134,7 +135,7 @@ static void there_is_none_under_mps(void **state)
     (void)state;
     machine->gpus[0].is_under_mps = true;
     assert_no_persistence("under MPS only the server");
-    assert_said("other clients share the caches");
+    assert_said("under MPS, other clients");
 }
 
 /* The runtime has no attribute for MIG, so this test and the next try each way that it may show. */

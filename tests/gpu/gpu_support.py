@@ -60,6 +60,14 @@ class GpuTest(ProgramTest):
         path = f"{os.environ.get('L2CHASE_TOOLKIT_PATH', '')}:{os.environ['PATH']}"
         return shutil.which(name, path=path) or self.skipTest(f"needs {name}")
 
+    def program(self, name):
+        """The program of NAME.cu in this folder, built once beside the binary."""
+        source = Path(__file__).with_name(f"{name}.cu")
+        built = Path(BINARY).with_name(f"gpu_test_{name}")
+        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
+            subprocess.run([self.tool("nvcc"), "-arch=native", source, "-o", built], check=True)
+        return built
+
 
 class HopperTest(GpuTest):
     """Expects the figures that an independent program measured on H100 and H200."""

@@ -1,35 +1,84 @@
-"""Beside a process that saturates the GPU, nothing wrong is called right."""
+"""Beside another process, nothing wrong is called right, and a quiet GPU is not called busy."""
 
+import contextlib
 import json
 import subprocess
-from pathlib import Path
 
-from gpu_support import GpuTest, measured, only, select
+from gpu_support import MIB, GpuTest, first_gpu, measured, only, select
 
-SWEEP = ("--ws", "4K:256M", "--steps", "1")
+EXPLAIN = ("explain", "streams", "streaming", "launches", "bypass")
+
+
+def sweep():
+    """Sizes on every level and close to L2's edges, but not on them: there a row moves with the
+    pages that an allocation gets."""
+    l2_bytes = int(first_gpu()["l2_bytes"])
+    shares = (0.1, 0.3, 0.4, 0.44, 0.7, 0.8, 0.9, 0.95, 1.3, 2, 4)
+    return "--ws", ",".join(["4K", "64K", "1M", *(str(int(l2_bytes * share)) for share in shares)])
 
 
 class BusyTest(GpuTest):
-    def beside_a_hog(self, *command_lines):
-        source = Path(__file__).with_name("hog.cu")
-        subprocess.run([self.tool("nvcc"), "-arch=native", source], cwd=self.folder, check=True)
+    @contextlib.contextmanager
+    def beside(self, kind):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen([self.folder / "a.out"], **pipes) as hog:
+        with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
             self.assertEqual(hog.stdout.readline(), b"busy\n")
-            runs = [self.l2chase(*line, "--format", "json", status=None) for line in command_lines]
+            yield
             self.assertIsNone(hog.poll())
-        for run in runs:
-            self.assertIn(run.returncode, (0, 5), run.stderr)
-            self.assertIn("another process", run.stderr)
-        return [json.loads(run.stdout) for run in runs]
 
-    def test_rows_advice_and_answers_are_right_or_flagged(self):
-        explain = ("explain", "streams", "streaming", "launches", "bypass")
-        sweep, persist, answers = self.beside_a_hog(SWEEP, ("persist", "--ws", "16M"), explain)
-        self.assertEqual(len(sweep["rows"]), len(measured(*SWEEP)["rows"]))
-        for row in select(sweep["rows"], status="ok"):
-            quiet = only(measured(*SWEEP)["rows"], ws_bytes=row["ws_bytes"], mode=row["mode"])
+    def result(self, *line, cause=""):
+        run = self.l2chase(*line, "--format", "json", status=None)
+        self.assertIn(run.returncode, (0, 5), run.stderr)
+        self.assertIn(cause, run.stderr)
+        return json.loads(run.stdout)
+
+    def right_rows(self, cause=""):
+        rows, quiet_rows = self.result(*sweep(), cause=cause)["rows"], measured(*sweep())["rows"]
+        self.assertEqual(len(rows), len(quiet_rows))
+        for row in select(rows, status="ok"):
+            quiet = only(quiet_rows, ws_bytes=row["ws_bytes"], mode=row["mode"])
             self.assert_within(row["latency_cycles"], quiet["latency_cycles"], 5, row)
-        self.assertEqual({each["verdict"] for each in persist["advice"]}, {"inconclusive"})
-        for busy, quiet in zip(answers["answers"], measured(*explain)["answers"]):
+        print(f"{len(select(rows, status='ok'))} of {len(rows)} rows are ok")
+        return rows
+
+    def assert_no_wrong_advice_or_answer(self, cause):
+        advice = self.result("persist", "--ws", "16M", cause=cause)["advice"]
+        self.assertEqual({each["verdict"] for each in advice}, {"inconclusive"})
+        answers = self.result(*EXPLAIN, cause=cause)["answers"]
+        for busy, quiet in zip(answers, measured(*EXPLAIN)["answers"]):
             self.assertIn(busy["verdict"], ("inconclusive", quiet["verdict"]), busy)
+
+    def setUp(self):
+        super().setUp()
+        measured(*sweep())
+        measured(*EXPLAIN)
+
+    def test_kernels(self):
+        with self.beside("kernels"):
+            self.right_rows("another process")
+            self.assert_no_wrong_advice_or_answer("another process")
+
+    def test_uploads_leave_the_small_rows(self):
+        with self.beside("upload"):
+            rows = self.right_rows("outside traffic")
+            self.assert_no_wrong_advice_or_answer("outside traffic")
+            for command in ("hist", "load"):
+                self.result(command, "--ws", "256M", cause="outside traffic")
+        self.assertEqual({row["status"] for row in rows if row["ws_bytes"] <= MIB}, {"ok"})
+
+    def test_downloads(self):
+        with self.beside("download"):
+            self.right_rows("outside traffic")
+
+    def test_bursts(self):
+        with self.beside("bursts"):
+            for _ in range(4):
+                self.right_rows()
+
+    def test_straight_after_a_job_that_freed_most_of_the_memory(self):
+        subprocess.run([self.program("hog"), "free"], check=True)
+        self.right_rows()
+
+    def test_twenty_quiet_sweeps_have_no_disturbed_row(self):
+        for seed in range(1, 21):
+            self.assertEqual(select(measured("--seed", seed)["rows"], status="disturbed"), [])

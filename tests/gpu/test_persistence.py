@@ -1,10 +1,11 @@
-"""Windows, the advisor and the experiments."""
+"""Windows and the experiments."""
 
 import math
 import signal
 import subprocess
+import time
 
-from gpu_support import BINARY, HopperTest, level_cycles, measured, only, select
+from gpu_support import BINARY, HopperTest, level_cycles, measured, select
 
 EVICTED = ("--ws", "8M", "--mode", "cg", "--evict", "256M")
 VERDICTS = {
@@ -19,7 +20,8 @@ VERDICTS = {
     "properties/keeps": "Persisting",
     "properties/passes": "hitProp Streaming / missProp Streaming",
     "properties/evict-last": "yes",
-    "set-aside/unused": "nothing",
+    "overlap/release-writes": "Normal",
+    "properties/passes-writes": "hitProp Streaming / missProp Streaming",
     "set-aside/full": "it slows it",
     "hit-ratio/fixed": "fixed by address",
     "hit-ratio/runs": "512 B",
@@ -51,33 +53,32 @@ class WindowTest(HopperTest):
         self.assertLess(self.cycles(*beyond, "--hit-ratio", "0.15"), 0.97 * self.cycles(*beyond))
 
     def test_an_interrupted_command_leaves_nothing_behind(self):
-        before = self.cycles(*EVICTED), measured("explain", "set-aside")["answers"][0]["verdict"]
+        def look(*words):
+            done = subprocess.run(
+                [self.program("leftovers"), *words], capture_output=True, check=True
+            )
+            return [float(word) for word in done.stdout.split()]
+
+        limit, cycles = look()
+        self.assertGreater(look("pin")[1], 1.3 * cycles, "it would not see pinned lines")
         for words in (["explain"], ["persist", "--ws", "8M:64M"]):
             with subprocess.Popen([BINARY, *words], stdout=subprocess.PIPE) as process:
                 process.stdout.readline()
                 process.send_signal(signal.SIGINT)
                 process.communicate()
             self.assertEqual(process.returncode, 128 + signal.SIGINT)
-            self.assert_within(self.cycles(*EVICTED), before[0], 1)
-            self.assertEqual(self.rows("explain", "set-aside")[0]["verdict"], before[1])
+            after = look()
+            self.assertEqual(after[0], limit)
+            self.assert_within(after[1], cycles, 5)
 
-
-class AdvisorTest(HopperTest):
-    def test_a_scan_of_48m_beats_the_recipe(self):
-        advice = only(measured("persist", "--ws", "48M")["advice"], reuse="cyclic")
-        self.assertEqual(advice["verdict"], "helps")
-        self.assertLessEqual(advice["against_recipe_pct"], -4)
-
-    def test_look_ups_in_48m_do_as_well_as_ratio_1_and_beat_no_window(self):
-        result = measured("persist", "--ws", "48M")
-        rows = select(result["rows"], reuse="random")
-        again_us = only(result["advice"], reuse="random")["kernel_us"]
-        self.assertLessEqual(again_us, 1.05 * only(rows, ratio_1=1)["kernel_us"])
-        self.assertLessEqual(again_us, 0.85 * only(rows, strategy="none")["kernel_us"])
-
-    def test_at_16m_streaming_loads_beat_a_window(self):
-        chosen = select(measured("persist", "--ws", "16M")["rows"], recommended=1)
-        self.assertEqual([row["strategy"] for row in chosen], ["stream-loads"] * 2)
+    def test_a_second_interrupt_ends_an_exact_run(self):
+        words = [BINARY, "--exact", "--ws", "1K,1G", "--mode", "cg"]
+        with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            for _ in range(2):
+                time.sleep(0.5)  # the first falls within a launch of over ten seconds
+                process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(), -signal.SIGINT)
 
 
 class ExplainTest(HopperTest):
@@ -85,6 +86,7 @@ class ExplainTest(HopperTest):
         found = verdicts(measured("explain"))
         self.assertEqual({question: found[question] for question in VERDICTS}, VERDICTS)
         self.assertNotIn("inconclusive", found.values())
+        self.assertRegex(found["set-aside/unused"], r"it slows .*writes / copies$")
 
     def test_five_runs_agree(self):
         for seed in range(2, 6):

@@ -13,7 +13,7 @@ RUNS = [
     ("memcheck", "--ws 1M --mode cg --evict 8M --persist --attach graph"),
     ("memcheck", "hist --ws 1M"),
     ("memcheck", "load --ws 1M"),
-    ("memcheck", "persist --ws 1M --evict 8M"),
+    ("memcheck", "persist --ws 1M --evict 8M --reuse cyclic,random,update,atomic"),
     ("memcheck", "explain streaming launches fences bypass"),
     ("memcheck", "geometry"),
     ("racecheck", ON_CHIP),

@@ -9,6 +9,13 @@ UNROLL = 16
 MEMORY_READ = re.compile(r"(LDG|LDS|LDL|LDC|LD|ATOM[GS]?|TLD|TEX)\b")
 
 
+MOST_FILLERS = 7
+# Integer arithmetic, a read of the whole clock, a fixed parameter, and the branch that loops.
+FILLER = re.compile(
+    r"(U?(IADD3?|VIADD(MNMX)?|V?IMNMX|IMAD|ISETP|SHF|LOP3|MOV|SEL)|U?LDCU?|BRA)(\..*)?|CS2U?R|NOP"
+)
+
+
 class Instruction(NamedTuple):
     address: int
     text: str
@@ -76,6 +83,20 @@ def chain_faults(loop: list[Instruction]) -> list[list[str]]:
         for this, following in zip(hops, hops[1:])
         if this < len(loop)
     ]
+
+
+def filler_faults(loop: list[Instruction], most: int = MOST_FILLERS) -> list[str]:
+    """All else must hide behind a load, and an L1 hit lasts about eight plain instructions."""
+    loop = [each for each in loop if not each.text.startswith("@!PT")]  # these never run
+    others = [each for each in loop if not each.is_hop]
+    faults = [f"`{each.text}` may block" for each in others if not FILLER.fullmatch(each.opcode)]
+    for name in ("CS2U?R", "BRA"):
+        found = sum(bool(re.match(name, each.opcode)) for each in others)
+        if found != 1:
+            faults.append(f"{found} times {name}")
+    runs = "".join("|" if each.is_hop else "x" for each in loop + loop).split("|")
+    longest = max(map(len, runs))
+    return faults + ([f"{longest} instructions between hops"] if longest > most else [])
 
 
 def opcode_faults(loop: list[Instruction], opcode: str) -> list[str]:

@@ -7,7 +7,14 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from disassembly import chain_faults, opcode_faults, parse_kernels, timed_loops
+from disassembly import (
+    MOST_FILLERS,
+    chain_faults,
+    filler_faults,
+    opcode_faults,
+    parse_kernels,
+    timed_loops,
+)
 
 # What each kernel's hops must be. Before sm_80, a load with no scope is listed with .SYS, and
 # the scope of L1 is called CTA.
@@ -32,6 +39,7 @@ OPCODES = {
 }
 FIRST_ARCHITECTURE = {"chase_evict_first": 80, "chase_evict_last": 80, "chase_cluster": 90}
 WITH_ARITHMETIC = {"chase_index_ca", "chase_index_cg"}
+SLOW_HOPS = {"chase_texture", "chase_cluster"}  # over twice as long as an L1 hit
 # An L2 policy is in the load's descriptor, not its opcode. ptxas either writes the descriptor's
 # upper word whole, or shifts it together from the policy and the fraction.
 POLICIES = {
@@ -104,11 +112,19 @@ class TimedLoopTest(unittest.TestCase):
             lambda _, loop: self.assertEqual([each for each in chain_faults(loop) if each], []),
         )
 
-    def test_no_timed_loop_yields(self):
-        # A yield takes longer than an L1 hit, which then reads 33.3 cycles in place of 32.
-        self.check_loops(
-            OPCODES, lambda _, loop: self.assertNotIn("YIELD", [each.opcode for each in loop])
-        )
+    def test_every_architecture_has_the_same_few_instructions_between_hops(self):
+        # One YIELD makes an L1 hit read 33.3 cycles in place of 32.
+        def check(kernel, loop):
+            most = MOST_FILLERS * (2 if kernel in SLOW_HOPS else 1)
+            self.assertEqual(filler_faults(loop, most), [])
+
+        # Before sm_80 a loop of atomics ends with a check for divergence, which a trip to L2 hides.
+        self.check_loops(OPCODES.keys() - WITH_ARITHMETIC - {"chase_atomic"}, check)
+
+    def test_canaries_bypass_l1_and_are_evicted_first(self):
+        for architecture in self.code:
+            listing = cuobjdump("-sass", "-arch", architecture, "-fun", "watch_canaries")
+            self.assertRegex(listing, r"LDG\.E\.NA\.STRONG\.(GPU|SYS)", architecture)
 
     def test_only_the_l2_policy_kernels_build_their_policy(self):
         for architecture, code in self.code.items():

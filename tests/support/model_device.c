@@ -41,13 +41,19 @@ static double jitter(struct model_device *model, double share)
     return share > 0 ? 1 + share * spread(~model->spec.seed, model->draws++) : 1;
 }
 
+static bool is_during(const struct model_disturbance *steps, uint64_t step)
+{
+    uint64_t since = step - steps->first;
+    return step >= steps->first && (steps->period ? since % steps->period : since) < steps->count;
+}
+
 static struct launch begin(struct device *device, enum mode mode, const struct lane *lane)
 {
     struct model_device *model = (struct model_device *)device;
-    const struct model_disturbance *busy = &model->spec.disturbance;
-    uint64_t since = model->steps - busy->first;
-    bool disturbed = model->steps++ >= busy->first &&
-                     (busy->period ? since % busy->period : since) < busy->count;
+    bool disturbed = is_during(&model->spec.disturbance, model->steps);
+    model->has_outside = is_during(&model->spec.outside, model->steps++);
+    model->l2.capacity =
+        model->spec.l2_bytes / model->spec.line_bytes / 4 * (model->has_outside ? 3 : 4);
     device->disturbed |= disturbed;
     model->pace = (disturbed ? DISTURBED_PACE : 1) * jitter(model, model->spec.launch_noise);
     if (disturbed)
@@ -114,6 +120,7 @@ static double load_cycles(const struct launch *launch, uint64_t address, int sm)
         model_cache_access(&model->l1, number, sectors_of(spec, address, 1), RANK_NORMAL, false))
         return spec->l1_cycles;
     double cycles = access_l2(launch, address, 1) ? spec->l2_cycles : spec->dram_cycles;
+    cycles *= model->has_outside && spec->is_outside_heavy ? 1.5 : 1;
     if (spec->slice_cycles > 0)
         cycles += spec->slice_cycles * spread(BY_SLICE, number);
     if (spec->far_cycles > 0) {
@@ -178,6 +185,9 @@ static double walk_cycles(struct walk *walk, uint64_t hops)
         cycles += load_cycles(&walk->launch, address, walk->step->sm) *
                   jitter(model, model->spec.load_noise);
     }
+    uint64_t reach_bytes = model->spec.translation_bytes;
+    if (reach_bytes && chain->slots * chain->stride_bytes > reach_bytes)
+        cycles += 20 * (double)hops;
     return cycles * walk->pace;
 }
 
@@ -240,6 +250,8 @@ static bool model_chase(struct device *device, const struct chase_step *step,
     timing->warm.ns = 1e3 * timing->warm.cycles / spec->clock_mhz;
     timing->timed.ns = 1e3 * timing->timed.cycles / spec->clock_mhz;
     timing->traffic_bytes = traffic_gb_s * timing->timed.ns;
+    if (model->has_outside && !spec->hides_outside_from_canaries)
+        timing->canaries = (struct canaries){1, spec->is_outside_heavy ? 0.9 : 0.1};
     model->longest_chase_ns = fmax(model->longest_chase_ns, timing->warm.ns + timing->timed.ns);
     spec->clock_mhz *= 1 + spec->clock_drift;
     return true;
@@ -249,21 +261,56 @@ static double stream_pass_ns(const struct launch *launch, const struct stream_st
 {
     struct model_device *model = launch->model;
     const struct model_spec *spec = &model->spec;
-    bool is_random = step->order == ORDER_RANDOM;
-    uint64_t unit_bytes = is_random ? spec->sector_bytes : spec->line_bytes;
-    uint64_t units = (step->region.bytes + unit_bytes - 1) / unit_bytes;
+    uint64_t units = (step->region.bytes + spec->line_bytes - 1) / spec->line_bytes;
     uint64_t base = address_of(step->region);
     uint64_t hits = 0;
-    uint64_t count = is_random ? step->region.bytes / LOOKUP_EVERY_BYTES : units;
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t address = base + (is_random ? chain_random(step->seed, i, units) : i) * unit_bytes;
-        hits += access_l2(launch, address, unit_bytes);
+    for (uint64_t i = 0; i < units; i++) {
+        uint64_t address = base + i * spec->line_bytes;
+        hits += access_l2(launch, address, spec->line_bytes);
         if (step->mode >= MODE_STORES_BEGIN || (step->order == ORDER_MEMCPY && 2 * i >= units))
             model->chain_marks[address / spec->line_bytes] = 0;
     }
     uint64_t rereads = step->order == ORDER_SAME ? units * (uint64_t)(spec->sm_count - 1) : 0;
-    return (double)unit_bytes *
-           ((double)(hits + rereads) / spec->l2_gb_s + (double)(count - hits) / spec->dram_gb_s);
+    return (double)spec->line_bytes *
+           ((double)(hits + rereads) / spec->l2_gb_s + (double)(units - hits) / spec->dram_gb_s);
+}
+
+static double work_ns(struct launch launch, const struct work *work, uint64_t seed)
+{
+    const struct model_spec *spec = &launch.model->spec;
+    bool is_scan = work->kind == WORK_PASS || work->kind == WORK_UPDATE;
+    uint64_t unit_bytes = is_scan ? spec->line_bytes : spec->sector_bytes;
+    uint64_t units = work->region.bytes / unit_bytes;
+    uint64_t count = is_scan ? units : work->lookups;
+    uint64_t base = address_of(work->region);
+    double sixteenths =
+        16.0 * (double)(launch.model->l2.set_aside * spec->line_bytes) / (double)spec->l2_bytes;
+    double ns = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        bool writes = (double)i >= (double)count * (1 - work->write_share);
+        launch.mode = (writes ? work->streams_stores : work->streams_loads) ? MODE_cs : MODE_plain;
+        uint64_t address = base + (is_scan ? i : chain_random(seed, i, units)) * unit_bytes;
+        double miss_ns = (work->kind == WORK_UPDATE || work->kind == WORK_ATOMIC ? 2 : 1) /
+                         spec->dram_gb_s *
+                         (writes ? 1 + spec->write_penalty * fmax(sixteenths - 3, 0) : 1);
+        ns += (double)unit_bytes *
+              (access_l2(&launch, address, unit_bytes) ? 1 / spec->l2_gb_s : miss_ns);
+    }
+    return ns * launch.model->pace;
+}
+
+static bool model_loop(struct device *device, const struct loop_step *step,
+                       struct loop_timing *timing)
+{
+    struct launch launch = begin(device, MODE_plain, &step->lane);
+    assert_in_range(step->rounds, 1, LOOP_MAX_ROUNDS);
+    model_cache_empty(&launch.model->l1);
+    for (size_t round = 0; round < step->rounds; round++) {
+        timing->round_ns[round] = timing->first_ns[round] = work_ns(launch, step->works, round);
+        if (step->work_count > 1)
+            timing->round_ns[round] += work_ns(launch, &step->works[1], round);
+    }
+    return true;
 }
 
 static bool model_stream(struct device *device, const struct stream_step *step, double *elapsed_ns)
@@ -351,8 +398,8 @@ struct model_spec model_spec(uint64_t l2_bytes)
         .l1_cycles = 30,
         .l2_cycles = 200,
         .dram_cycles = 500,
-        .l2_gb_s = 400,
-        .dram_gb_s = 100,
+        .l2_gb_s = 8, /* so slow that a few rounds of a loop are long enough to time */
+        .dram_gb_s = 2,
         .clock_mhz = 2000,
         .ratio_steps = 16,
         .run_bytes = 512,
@@ -364,6 +411,7 @@ static struct device_info describe(const struct model_spec *spec)
     return (struct device_info){
         .name = "Model GPU",
         .capability = 90,
+        .code_capability = 90,
         .sm_count = spec->sm_count,
         .peak_mhz = spec->clock_mhz,
         .cache_bytes = {spec->l1_bytes, spec->l2_bytes},
@@ -379,9 +427,9 @@ static struct device_info describe(const struct model_spec *spec)
 
 struct model_device *model_device_open(struct model_spec spec)
 {
-    static const struct device_ops ops = {model_room,   model_alloc,     model_place,
-                                          model_chase,  model_close,     model_stream,
-                                          model_census, model_set_aside, model_unpin};
+    static const struct device_ops ops = {model_room,      model_alloc,  model_place, model_chase,
+                                          model_close,     model_stream, model_loop,  model_census,
+                                          model_set_aside, model_unpin};
     uint64_t lines = spec.memory_bytes / spec.line_bytes;
     struct model_device *model = calloc(1, sizeof *model);
     assert_non_null(model);

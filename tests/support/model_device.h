@@ -37,6 +37,15 @@ struct model_spec {
     double load_noise, launch_noise; /* uniform, up to this share of a load's time either way */
     uint64_t seed;
     struct model_disturbance disturbance;
+    /* During these steps, traffic that takes no turns keeps a quarter of L2 to itself and evicts
+     * canaries. If it is heavy, it also makes every load past L1 half again as slow. */
+    struct model_disturbance outside;
+    bool is_outside_heavy;
+    bool hides_outside_from_canaries; /* as a burst during the warm-up does */
+    /* For each sixteenth of L2 that is set aside beyond the first three, writes take this share
+     * longer. */
+    double write_penalty;
+    uint64_t translation_bytes; /* a chain that spans more pays 20 cycles a load; 0 for no limit */
 
     uint64_t ratio_steps; /* (floor(steps * ratio) + 1) / steps of a window get hitProp */
     uint64_t run_bytes;   /* chosen by address, in runs of this size */
@@ -56,7 +65,8 @@ struct model_device {
     uint64_t used_bytes;
     uint32_t *chain_marks; /* for each line, which chain was written there */
     uint64_t draws;
-    double pace; /* of this step's time against the undisturbed */
+    bool has_outside; /* during this step */
+    double pace;      /* of this step's time against the undisturbed */
 };
 
 /* 16 KiB of L1 at 30 cycles, L2 at 200 of which 10/16 can be set aside, DRAM at 500; no noise. */

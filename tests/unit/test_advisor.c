@@ -14,9 +14,13 @@ static struct rig rig;
 static struct lab lab;
 static struct advisor advisor;
 static struct study study;
+static uint64_t other_bytes;
+static double write_share;
 
 static void open_advisor(struct model_spec spec, uint64_t evict_bytes)
 {
+    other_bytes = evict_bytes;
+    write_share = 0;
     model = model_rig_open(&rig, spec);
     assert_true(lab_open(&lab, &rig, 4 * L2_BYTES));
     assert_true(advisor_open(&advisor, &lab, evict_bytes));
@@ -38,9 +42,14 @@ static struct model_spec without_streaming(void)
     return spec;
 }
 
+static struct workload workload_of(uint64_t hot_bytes, enum reuse reuse)
+{
+    return (struct workload){hot_bytes, reuse, hot_bytes / 64, 16, other_bytes, write_share};
+}
+
 static const struct setting *advised(uint64_t hot_bytes, enum reuse reuse, enum effect effect)
 {
-    assert_true(advisor_study(&advisor, hot_bytes, reuse, &study));
+    assert_true(advisor_study(&advisor, workload_of(hot_bytes, reuse), &study));
     assert_int_equal(study.best.effect, effect);
     return &study.best.candidate->setting;
 }
@@ -122,7 +131,7 @@ static void without_persistence_only_the_loads_are_tried(void **state)
     struct model_spec spec = model_spec(L2_BYTES);
     spec.no_persistence = "it is a model";
     open_advisor(spec, 2 * L2_BYTES);
-    assert_int_equal(advised(STEP_BYTES, REUSE_RANDOM, EFFECT_HELPS)->strategy,
+    assert_int_equal(advised(4 * STEP_BYTES, REUSE_RANDOM, EFFECT_HELPS)->strategy,
                      STRATEGY_STREAM_LOADS);
     assert_int_equal(study.candidates.count, 2);
     assert_null(study.best_window.candidate);
@@ -135,46 +144,118 @@ static void a_short_disturbance_is_outlasted_and_a_long_one_gives_no_advice(void
     model->spec.disturbance = (struct model_disturbance){model->steps + 150, 2, 0};
     advised(STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS);
     model->spec.disturbance = (struct model_disturbance){model->steps + 500, 1, 3};
-    assert_true(advisor_study(&advisor, STEP_BYTES, REUSE_CYCLIC, &study));
+    assert_true(advisor_study(&advisor, workload_of(STEP_BYTES, REUSE_CYCLIC), &study));
     assert_null(study.best.candidate);
     assert_int_equal(study.best.effect, EFFECT_UNKNOWN);
 }
 
-static struct score scoring(double cycles, double ci95_pct, double neighbour_cycles)
-{
-    return (struct score){{cycles, ci95_pct}, .neighbour_cycles = {neighbour_cycles, 0}};
-}
-
-static void an_effect_must_be_beyond_both_a_tie_and_its_interval(void **state)
+/* The hot kernel gains most from the largest set-aside, but the step loses. */
+static void a_set_aside_that_slows_the_writes_is_advised_only_without_them(void **state)
 {
     (void)state;
-    static const struct {
-        double cycles, ci95_pct;
-        enum effect effect;
-    } cases[] = {{90, 1, EFFECT_HELPS},    {110, 1, EFFECT_HURTS},   {101.5, 0.1, EFFECT_NONE},
-                 {90, 20, EFFECT_UNKNOWN}, {100, 9, EFFECT_UNKNOWN}, {NAN, 1, EFFECT_UNKNOWN}};
-    const struct score base = scoring(100, 0, 0);
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct score score = scoring(cases[i].cycles, cases[i].ci95_pct, 0);
-        assert_int_equal(advice_effect(&score, &base, REUSE_CYCLIC), cases[i].effect);
+    struct model_spec spec = without_streaming();
+    spec.write_penalty = 0.5;
+    open_advisor(spec, 2 * L2_BYTES);
+    assert_int_equal(advised(15 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->set_aside_bytes,
+                     10 * STEP_BYTES);
+    write_share = 0.33;
+    assert_int_equal(advised(15 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->set_aside_bytes,
+                     3 * STEP_BYTES);
+    const struct candidate *recipe = advice_find(&study.candidates, STRATEGY_RECIPE);
+    assert_int_equal(advice_effect(&recipe->score, &study.candidates.list->score), EFFECT_HURTS);
+}
+
+static void the_gain_is_a_share_of_the_whole_step(void **state)
+{
+    (void)state;
+    open_advisor(without_streaming(), 2 * L2_BYTES);
+    for (enum reuse reuse = REUSE_CYCLIC; reuse <= REUSE_UPDATE; reuse += 2) {
+        advised(2 * STEP_BYTES, reuse, EFFECT_HELPS);
+        double miss_cost = reuse == REUSE_UPDATE ? 2 : 1; /* and a hit costs a quarter */
+        assert_near(advice_change_pct(study.best.again.step_us, study.nothing_again.step_us),
+                    -100 * 2 * (miss_cost - 0.25) / (2 * miss_cost + 32), 0.1);
     }
 }
 
-static void of_ties_the_kindest_to_the_neighbour_wins_and_then_the_smallest(void **state)
+static void a_large_gain_of_a_tiny_kernel_is_left(void **state)
 {
     (void)state;
+    open_advisor(model_spec(L2_BYTES), 2 * L2_BYTES);
+    assert_int_equal(advised(STEP_BYTES / 4, REUSE_CYCLIC, EFFECT_NONE)->strategy, STRATEGY_NONE);
+    assert_true(study.best_window.again.kernel_us.value <
+                0.3 * study.nothing_again.kernel_us.value);
+}
+
+static void stores_are_streamed_too_where_the_traffic_writes(void **state)
+{
+    (void)state;
+    open_advisor(model_spec(L2_BYTES), 4 * L2_BYTES);
+    write_share = 0.5;
+    assert_int_equal(advised(8 * STEP_BYTES, REUSE_ATOMIC, EFFECT_HELPS)->strategy,
+                     STRATEGY_STREAM_ALL);
+}
+
+static void outside_traffic_gives_no_advice(void **state)
+{
+    (void)state;
+    open_advisor(model_spec(L2_BYTES), 2 * L2_BYTES);
+    model->spec.outside = (struct model_disturbance){model->steps + 100, UINT64_MAX, 0};
+    rig.guard.waited_ns = INFINITY;
+    assert_true(advisor_study(&advisor, workload_of(STEP_BYTES, REUSE_CYCLIC), &study));
+    assert_int_equal(study.best.effect, EFFECT_UNKNOWN);
+    assert_int_equal(rig.guard.causes, DISTURBED_BY_OUTSIDE_TRAFFIC);
+}
+
+static struct score scoring(double step_us, double ci95_pct)
+{
+    return (struct score){.step_us = {step_us, ci95_pct}};
+}
+
+static void an_effect_must_be_beyond_both_one_percent_and_the_noise(void **state)
+{
+    (void)state;
+    static const struct {
+        double step_us, ci95_pct;
+        enum effect effect;
+    } cases[] = {{98.5, 1, EFFECT_HELPS},
+                 {110, 1, EFFECT_HURTS},
+                 {99.1, 0.1, EFFECT_NONE},
+                 {90, 20, EFFECT_NONE},
+                 {NAN, 1, EFFECT_UNKNOWN}};
+    const struct score base = scoring(100, 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct score score = scoring(cases[i].step_us, cases[i].ci95_pct);
+        assert_int_equal(advice_effect(&score, &base), cases[i].effect);
+    }
+}
+
+/* Every window gains 3%, give or take a noise of 0.3 points, unless it gains `larger_pct`. */
+static struct setting choose_among_ties(uint64_t seed, double larger_pct)
+{
+    const struct dials dials = {MIB, 3 * MIB, 10 * MIB, 40 * MIB, 16};
     struct candidates *all = &study.candidates;
-    *all = (struct candidates){REUSE_CYCLIC, .count = 4};
-    all->list[0] = (struct candidate){{STRATEGY_NONE, 0, 0, 0}, scoring(600, 1, 280)};
-    all->list[1] = (struct candidate){{STRATEGY_WINDOW, 10, 10, 1}, scoring(400, 1, 500)};
-    all->list[2] = (struct candidate){{STRATEGY_WINDOW, 30, 10, 1}, scoring(404, 1, 300)};
-    all->list[3] = (struct candidate){{STRATEGY_WINDOW, 20, 10, 1}, scoring(406, 1, 303)};
-    assert_ptr_equal(advice_choose(all, EVERY_STRATEGY), &all->list[3]);
-    all->list[1].score = scoring(380, 1, 500);
-    assert_ptr_equal(advice_choose(all, EVERY_STRATEGY), &all->list[1]);
-    all->list[0].score = scoring(385, 1, 900);
-    assert_ptr_equal(advice_choose(all, EVERY_STRATEGY), &all->list[0]);
-    assert_ptr_equal(advice_choose(all, WINDOW_STRATEGIES), &all->list[1]);
+    advice_list(&dials, &(struct workload){.hot_bytes = 16 * MIB}, all);
+    for (size_t i = 0; i < all->count; i++) {
+        const struct setting *setting = &all->list[i].setting;
+        double gain_pct = !setting->window_bytes                ? 0
+                          : setting->set_aside_bytes == 6 * MIB ? larger_pct
+                                                                : 3;
+        all->list[i].score = scoring(100 - gain_pct + (double)chain_random(seed, i, 61) / 100, 0.1);
+    }
+    advice_shortlist(all);
+    return advice_choose(all, EVERY_REMEDY)->setting;
+}
+
+static void ties_go_to_the_same_plain_window_whatever_the_noise(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        struct setting setting = choose_among_ties(seed, 3.5);
+        assert_int_equal(setting.set_aside_bytes, 3 * MIB);
+        assert_near((double)setting.window_bytes, 0.9 * 3 * MIB, 4 * KIB);
+        assert_near(setting.hit_ratio, 1, 0);
+        assert_int_equal(choose_among_ties(seed, 6).set_aside_bytes, 6 * MIB);
+    }
 }
 
 int main(void)
@@ -188,8 +269,13 @@ int main(void)
         ADVISOR_TEST(a_set_beyond_the_longest_window_is_pinned_in_part),
         ADVISOR_TEST(without_persistence_only_the_loads_are_tried),
         ADVISOR_TEST(a_short_disturbance_is_outlasted_and_a_long_one_gives_no_advice),
-        cmocka_unit_test(an_effect_must_be_beyond_both_a_tie_and_its_interval),
-        cmocka_unit_test(of_ties_the_kindest_to_the_neighbour_wins_and_then_the_smallest),
+        ADVISOR_TEST(a_set_aside_that_slows_the_writes_is_advised_only_without_them),
+        ADVISOR_TEST(the_gain_is_a_share_of_the_whole_step),
+        ADVISOR_TEST(a_large_gain_of_a_tiny_kernel_is_left),
+        ADVISOR_TEST(stores_are_streamed_too_where_the_traffic_writes),
+        ADVISOR_TEST(outside_traffic_gives_no_advice),
+        cmocka_unit_test(an_effect_must_be_beyond_both_one_percent_and_the_noise),
+        cmocka_unit_test(ties_go_to_the_same_plain_window_whatever_the_noise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

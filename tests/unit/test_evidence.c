@@ -79,6 +79,9 @@ static const struct example examples[] = {
     {rule_first, "c", CASES(1, 0, 1)},
     {rule_first, "0", CASES(0, 0, 0)},
     {rule_first, INCONCLUSIVE, CASES(0, 0, 0.5)},
+    {rule_slows, "1", CASES(80, 200)}, /* each label has one time */
+    {rule_slows, "1", CASES(80)},
+    {rule_slows, INCONCLUSIVE, CASES(80, 0)},
     {rule_ranking, "a < b < c", CASES(20, 400, 900)},
     {rule_ranking, "c < a ~ b", CASES(410, 400, 20)},
     {rule_ranking, INCONCLUSIVE, CASES(20, 0)},
@@ -166,8 +169,30 @@ static void disturbed_unknown_or_missing_cases_give_no_verdict(void **state)
         evidence[at->count - 1].disturbed = true;
         assert_verdict(at, at->count, digits, INCONCLUSIVE);
         for (size_t i = 0; i < at->count; i++)
-            evidence[i] = (struct evidence){"", CASE_KEPT, NAN, NAN, NAN, NAN, "", NAN, NAN, false};
+            evidence[i] =
+                (struct evidence){"", CASE_KEPT, NAN, NAN, NAN, NAN, "", NAN, NAN, NAN, false};
         assert_verdict(at, at->count, digits, INCONCLUSIVE);
+    }
+}
+
+static void a_set_aside_slows_what_takes_longer_at_any_step(void **state)
+{
+    (void)state;
+    static const char *const words[] = {"it slows", "nothing"};
+    static const struct {
+        double ns[6];
+        const char *verdict;
+    } cases[] = {{{80, 81, 80, 84, 218, 90}, "it slows writes"},
+                 {{61, 61, 72, 60, 99, 189}, "it slows reads (a little) / writes"},
+                 {{80, 82, 79, 84, 85, 86}, "nothing"},
+                 {{80, 80, 80, 84, NAN, 218}, INCONCLUSIVE}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (size_t at = 0; at < 6; at++)
+            evidence[at] = at < 3
+                               ? (struct evidence){"reads", CASE_KEPT, .value = cases[i].ns[at]}
+                               : (struct evidence){"writes", CASE_KEPT, .value = cases[i].ns[at]};
+        assert_string_equal(evidence_verdict(evidence, 6, rule_slows, words).text,
+                            cases[i].verdict);
     }
 }
 
@@ -213,6 +238,7 @@ int main(void)
         cmocka_unit_test(cases_that_disagree_need_a_third_word),
         cmocka_unit_test(only_sound_controls_allow_a_verdict),
         cmocka_unit_test(disturbed_unknown_or_missing_cases_give_no_verdict),
+        cmocka_unit_test(a_set_aside_slows_what_takes_longer_at_any_step),
         cmocka_unit_test(every_question_can_answer_both_ways_and_neither),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,7 +108,11 @@ static void check_model(uint64_t line_bytes, uint64_t sector_bytes)
     for (size_t i = 0; i + 1 < GEOMETRY_PROPERTIES; i++)
         assert_true(isnan(measure(&survey, geometry_properties[i].name)));
     model->spec.disturbance.count = 0;
-    assert_true(isnan(measure(&survey, "translation-reach"))); /* the model has no pages */
+    uint64_t used_bytes = model->used_bytes;
+    assert_true(isnan(measure(&survey, "translation-reach"))); /* it has no limit yet */
+    model->used_bytes = used_bytes; /* gives back the memory that it took */
+    model->spec.translation_bytes = 12 * MIB;
+    assert_near(measure(&survey, "translation-reach"), 8.0 * MIB, 0); /* the last span below */
     lab_close(&lab);
     device_close(&model->device);
 }

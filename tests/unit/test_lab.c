@@ -151,6 +151,15 @@ static void every_question_gets_its_promised_answer_unless_the_device_is_busy(vo
         ask_quiet_and_busy(question, path);
 }
 
+static void the_cost_of_an_empty_set_aside_follows_the_device(void **state)
+{
+    (void)state;
+    open_lab(rough_spec(256 * KIB));
+    assert_answer("set-aside/unused", "1");
+    model->spec.write_penalty = 0.2;
+    assert_answer("set-aside/unused", "it slows writes / copies");
+}
+
 static void verdicts_on_l1_follow_the_device(void **state)
 {
     (void)state;
@@ -255,6 +264,7 @@ int main(void)
         LAB_TEST(a_disturbed_trial_is_repeated_and_a_busy_one_unknown),
         LAB_TEST(every_question_gets_its_promised_answer_unless_the_device_is_busy),
         LAB_TEST(verdicts_on_l1_follow_the_device),
+        LAB_TEST(the_cost_of_an_empty_set_aside_follows_the_device),
         LAB_TEST(verdicts_on_properties_follow_the_device),
         LAB_TEST(the_steps_and_runs_of_the_hit_ratio_are_measured),
         LAB_TEST(hits_as_slow_as_misses_give_no_verdict),

@@ -180,7 +180,7 @@ static void a_disturbance_at_any_step_leaves_no_trace(void **state)
 {
     (void)state;
     for (int evicts = 0; evicts < 2; evicts++) {
-        spec.evict_bytes = evicts ? L2_BYTES : 0;
+        spec.evict.bytes = evicts ? L2_BYTES : 0;
         pin(evicts ? 32 * KIB : 0, 1);
         for (uint64_t step = 0; step < 16; step++) {
             model->spec.disturbance = (struct model_disturbance){model->steps + step, 1, 0};
@@ -210,7 +210,7 @@ static void no_launch_is_too_long_for_a_watchdog(void **state)
     site.chain.stride_bytes = 24; /* which rules out wide laps */
     spec.mode = MODE_cs;          /* which needs whole laps */
     assert_near(cycles_at(LARGE_BYTES), 3000, 0);
-    spec.evict_bytes = L2_BYTES;
+    spec.evict.bytes = L2_BYTES;
     assert_near(cycles_at(LARGE_BYTES), 3000, 0);
     assert_true(model->longest_chase_ns < 110e6);
 }
@@ -218,8 +218,8 @@ static void no_launch_is_too_long_for_a_watchdog(void **state)
 static void a_stream_evicts_what_no_window_pins(void **state)
 {
     (void)state;
-    spec.evict_bytes = 2 * L2_BYTES;
-    spec.evict_mode = MODE_plain;
+    spec.evict.bytes = 2 * L2_BYTES;
+    spec.evict.mode = MODE_plain;
     assert_near(cycles_at(128 * KIB), 500, 0);
     for (enum attach attach = ATTACH_STREAM; attach <= ATTACH_GRAPH; attach++) {
         pin(128 * KIB, 1);
@@ -232,7 +232,7 @@ static void a_stream_evicts_what_no_window_pins(void **state)
     assert_near(cycles_at(128 * KIB), 500 - 300 * 9 / 16.0, 4);
     pin(0, 0);
     assert_near(cycles_at(128 * KIB), 500, 0);
-    spec.evict_mode = MODE_cs;
+    spec.evict.mode = MODE_cs;
     assert_near(cycles_at(128 * KIB), 200, 0);
 }
 
@@ -240,8 +240,8 @@ static void a_stream_evicts_what_no_window_pins(void **state)
 static void first_visits_to_shared_sectors_are_counted_over_the_whole_lap(void **state)
 {
     (void)state;
-    spec.evict_bytes = 2 * L2_BYTES;
-    spec.evict_mode = MODE_plain;
+    spec.evict.bytes = 2 * L2_BYTES;
+    spec.evict.mode = MODE_plain;
     site_reshape(&site, model->spec.sector_bytes / 4, PATTERN_RANDOM);
     assert_near(cycles_at(16 * KIB), 200 + 300 / 4.0, 0.5);
     assert_near(cycles_at(L2_BYTES / 2), 200 + 300 / 4.0, 0.5);
@@ -270,11 +270,11 @@ static void latency_rises_with_traffic_to_a_knee(void **state)
     const struct point *saturated = &curve.points[LOADED_POINTS - 1];
     assert_near(curve.points[0].latency_cycles, 200, 0);
     assert_near(saturated->latency_cycles, 600, 1e-6);
-    assert_near(saturated->traffic_gb_s, 100, 1e-6);
+    assert_near(saturated->traffic_gb_s, model->spec.dram_gb_s, 1e-6);
     for (const struct point *point = curve.points; point < saturated; point++)
         assert_true(point[1].traffic_gb_s > point->traffic_gb_s);
     assert_true(curve.knee < LOADED_POINTS);
-    assert_near(curve.points[curve.knee].traffic_gb_s, 80, 5);
+    assert_near(curve.points[curve.knee].traffic_gb_s / model->spec.dram_gb_s, 0.8, 0.05);
 }
 
 static void traffic_is_refused_where_too_little_is_free_to_get_past_l2(void **state)
@@ -291,7 +291,7 @@ static void a_failed_step_fails_the_point(void **state)
 {
     (void)state;
     struct point point;
-    spec.evict_bytes = GIB;
+    spec.evict.bytes = GIB;
     assert_true(site_resize(&site, 64 * KIB));
     assert_false(point_measure(&site, &spec, &point));
     assert_int_equal(fault_status(), EXIT_DEVICE);

@@ -39,6 +39,8 @@ static bool run_command(const struct report *report, const struct command *comma
         add_option(&line, "mode", "plain");
         add_option(&line, "steps", "2");
     }
+    for (size_t i = 0; command->operand_choice && command->operand_choice(i); i++)
+        line.words[line.count++] = (char *)command->operand_choice(i);
     struct cli_args *args = cli_parse(command->options, line.count, line.words);
     bool ran = args && command->run(args, result);
     cli_free(args);

@@ -30,8 +30,7 @@ bool row_sink_open(struct row_sink *sink, const char *path, enum row_format form
 
 bool row_sink_holds_rows(const struct row_sink *sink, const struct result *result)
 {
-    return sink->format == FORMAT_TABLE && !sink->format_chosen && result->prefers_summary &&
-           sink->rows == 0;
+    return sink->format == FORMAT_TABLE && result->prefers_summary && sink->rows == 0;
 }
 
 static void put_start(struct row_sink *sink, const struct result *result)
@@ -78,17 +77,27 @@ bool row_sink_put(struct row_sink *sink, const struct result *result)
     return !sink->broken;
 }
 
-/* Rows that were held back are shown after all when no whole summary can stand for them. */
+/* Rows that were held back are shown after all if --format asked for them, or if no whole summary
+ * can stand for them. Written at once, their columns fit every cell. */
 static void end_table(struct row_sink *sink, const struct result *result, bool finished)
 {
+    FILE *stream = sink->file.stream;
     bool has_summary = write_has_summary(result);
-    if (row_sink_holds_rows(sink, result) && !(finished && has_summary)) {
-        write_text_table(sink->file.stream, &result->rows, result->shown, sink->style);
+    bool owes_rows = row_sink_holds_rows(sink, result) && result->rows.row_count > 0 &&
+                     (sink->format_chosen || !finished || !has_summary);
+    bool summary_first = has_summary && result->leads_with_summary;
+    if (summary_first) {
+        write_summary(stream, result, sink->style);
+        fputs(owes_rows ? "\n" : "", stream);
+    }
+    if (owes_rows) {
+        write_text_table(stream, &result->rows, result->shown, sink->style);
         sink->rows = result->rows.row_count;
     }
-    if (sink->rows > 0 && has_summary)
-        fputc('\n', sink->file.stream);
-    write_summary(sink->file.stream, result, sink->style);
+    if (has_summary && !summary_first) {
+        fputs(sink->rows > 0 ? "\n" : "", stream);
+        write_summary(stream, result, sink->style);
+    }
 }
 
 /* A run that was refused before its first row leaves only its error. */

@@ -51,7 +51,7 @@ void run_put_device(struct table *table, const struct device_info *info)
     table_put_text(table, "driver", info->driver);
 }
 
-bool run_end_row(const struct run *run)
+void run_put_context(const struct run *run)
 {
     struct table *rows = &run->result->rows;
     const struct rig *rig = run->rig;
@@ -59,6 +59,12 @@ bool run_end_row(const struct run *run)
     put_if_new(rows, "clock_mhz", rig->clock_mhz, 1);
     table_put_count(rows, "seed", (double)rig->seed);
     run_put_device(rows, &rig->device->info);
+    result_stamp_row(run->result);
+}
+
+bool run_end_row(const struct run *run)
+{
+    run_put_context(run);
     return result_end_row(run->result);
 }
 
@@ -75,7 +81,8 @@ bool run_open_lab(const struct run *run, struct lab *lab, uint64_t largest_bytes
         result_warn(run->result,
                     "hits cannot be told from misses, as the controls %s; what rests on that is "
                     "inconclusive",
-                    lab->is_calibrated ? "overlap" : "had to share the GPU with another process");
+                    lab->is_calibrated ? "overlap"
+                                       : "had to share the GPU with another process or its copies");
     return true;
 }
 

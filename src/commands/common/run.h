@@ -18,7 +18,10 @@ struct table *run_add_row(const struct run *run);
 void run_put_point(const struct run *run, const struct point *point);
 /* Puts the device, uuid, host and what the driver reports. */
 void run_put_device(struct table *table, const struct device_info *info);
-/* Ends a row with the SM, clock and seed where it has not put them, and the device. */
+/* Puts the SM, clock and seed where the row has none, the device, and the run. Columns that were
+ * added after the first release come after these, so that no column changes its place. */
+void run_put_context(const struct run *run);
+/* Puts those and ends the row. */
 bool run_end_row(const struct run *run);
 /* Ends a row of a finding with the device that it is about. */
 void run_end_finding(const struct run *run, struct table *finding);

@@ -4,6 +4,7 @@
 #include "series_options.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A display's watchdog allows a few seconds; --exact walks five laps at up to a microsecond a hop.
@@ -40,12 +41,9 @@ bool series_add_sizes(struct series *series, const uint64_t *sizes, size_t count
 
 static bool check_mode(const struct rig *rig, enum mode mode)
 {
-    int capability = mode_infos[mode].least_capability;
-    return rig_has_mode(rig, mode) ||
-           failure(EXIT_DEVICE,
-                   "mode %s needs compute capability %d.%d, which %s lacks; choose "
-                   "another",
-                   mode_infos[mode].name, capability / 10, capability % 10, rig->device->info.name);
+    char feature[48];
+    snprintf(feature, sizeof feature, "mode %s", mode_infos[mode].name);
+    return device_require(&rig->device->info, mode_infos[mode].least_capability, feature);
 }
 
 static bool check_device(const struct rig *rig, const struct series *series, uint64_t largest_bytes)
@@ -60,7 +58,7 @@ static bool check_device(const struct rig *rig, const struct series *series, uin
                        "%s, or leave --exact out",
                        units_size((double)largest_bytes).text,
                        units_size((double)(WATCHDOG_NODES * series->stride_bytes)).text);
-    return check_mode(rig, series->spec.evict_mode);
+    return check_mode(rig, series->spec.evict.mode);
 }
 
 static bool check_host(const struct series *series, uint64_t largest_bytes)
@@ -89,7 +87,7 @@ static bool take_set_aside(const struct run *run, struct series *series)
                     units_size((double)asked_bytes).text,
                     asked_bytes > most_bytes ? "clamped" : "rounded",
                     units_size((double)series->set_aside_bytes).text);
-    if (series->spec.evict_bytes == 0)
+    if (series->spec.evict.bytes == 0)
         result_warn(run->result, "an idle GPU will show no difference with a window, as nothing "
                                  "evicts the chain; add --evict 256M");
     return true;
@@ -116,8 +114,8 @@ static bool open_one(const struct run *run, struct series_defaults defaults, str
     if (series->spec.exact && !run->rig->device->info.is_cpu &&
         largest_bytes / series->stride_bytes > 20 * WATCHDOG_NODES)
         result_warn(run->result,
-                    "--exact walks %.0f million hops in one launch at %s, and an interrupt waits "
-                    "for that; at DRAM's latency a million take about a third of a second",
+                    "--exact walks %.0f million hops in one launch at %s, and only a second Ctrl-C "
+                    "cuts that short; at DRAM's latency a million take about a third of a second",
                     5e-6 * (double)largest_bytes / (double)series->stride_bytes,
                     units_size((double)largest_bytes).text);
     if (series->stride_bytes < series->site.line_bytes)
@@ -126,7 +124,7 @@ static bool open_one(const struct run *run, struct series_defaults defaults, str
                     "capacity; leave --stride out to avoid that",
                     units_size((double)series->stride_bytes).text,
                     units_size((double)series->site.line_bytes).text);
-    return series->spec.evict_bytes == 0 || rig_other(run->rig, series->spec.evict_bytes).buffer;
+    return series->spec.evict.bytes == 0 || rig_other(run->rig, series->spec.evict.bytes).buffer;
 }
 
 bool series_open(const struct run *run, struct series_defaults defaults, struct series_list *list)
@@ -170,7 +168,7 @@ struct point_spec series_spec(const struct run *run, const struct series *series
 /* The set-aside also bounds what evict-last keeps. All modes record it, so that they still pair. */
 static bool evicts_last(const struct series *series)
 {
-    bool found = series->spec.evict_mode == MODE_evict_last;
+    bool found = series->spec.evict.mode == MODE_evict_last;
     for (size_t i = 0; i < series->mode_count; i++)
         found |= series->modes[i] == MODE_evict_last;
     return found;
@@ -205,8 +203,8 @@ void series_put_settings(const struct run *run, const struct series *series,
     table_put_real(rows, "clock_mhz", point->clock_mhz, 1);
     table_put_count(rows, "carveout_pct", info->is_cpu ? NAN : (double)spec->carveout_pct);
     table_put_count(rows, "block_threads", info->is_cpu ? NAN : (double)info->block_threads);
-    table_put_bytes(rows, "evict_bytes", info->is_cpu ? NAN : (double)spec->evict_bytes);
+    table_put_bytes(rows, "evict_bytes", info->is_cpu ? NAN : (double)spec->evict.bytes);
     table_put_text(rows, "evict_mode",
-                   spec->evict_bytes ? mode_infos[spec->evict_mode].name : NULL);
+                   spec->evict.bytes ? mode_infos[spec->evict.mode].name : NULL);
     put_window(rows, series, &spec->window);
 }

@@ -5,11 +5,11 @@
 #include "l2chase/advice.h"
 
 struct snippet {
-    char text[1536]; /* "" for doing nothing */
+    char text[2048]; /* "" for doing nothing */
 };
 
-/* A window's lines are host code that uses `hot` and `stream`. Those for streaming loads are
- * device code that uses `other` and `i`. */
-struct snippet snippet_for(const struct setting *setting);
+/* A window's lines are host code that uses `hot` and `stream`. Those for streaming are device
+ * code that uses `other`, `out`, `result` and `i`; `write_share` says which of them apply. */
+struct snippet snippet_for(const struct setting *setting, double write_share);
 
 #endif

@@ -14,7 +14,10 @@ void study_add_highlights(const struct run *run, const struct advisor *advisor,
 /* One row of the finding `advice` or `window_advice`. */
 void study_add_pick(const struct run *run, struct table *finding, const struct study *study,
                     const struct pick *pick);
-/* The advice in sentences, and its code. */
-void study_tell(struct result *result, const struct study *study);
+/* The advice and its gain, in a sentence or two. */
+void study_tell_answer(struct result *result, const struct study *study);
+/* Its code, and what a window would do if that is not the advice. */
+void study_tell_how(struct result *result, const struct advisor *advisor,
+                    const struct study *study);
 
 #endif

@@ -78,12 +78,19 @@ static bool measure_device(struct device *device, const struct cli_args *args,
                     "nanoseconds",
                     device->info.name);
     if (ok && device->info.is_under_mps)
-        result_warn(result, "under MPS other clients share the caches unnoticed; make sure that "
-                            "there are none");
+        result_warn(result, "under MPS, other clients are noticed only while they bring new data "
+                            "into L2; make sure that there are none");
     ok = ok && measure(&(struct run){args, result, &rig});
+    if (ok && rig.guard.blind_count > 0)
+        result_warn(result,
+                    "%s would not run two kernels at once, so outside traffic such as "
+                    "copies went unwatched; make sure that there was none",
+                    device->info.name);
     /* Rows would mislead: a clean histogram has hundreds, and a disturbed one has one. */
     if (ok && rig.disturbed_count > rig.clean_count)
         result->status = EXIT_UNTRUSTED;
+    if (device)
+        result->disturbances |= rig.guard.causes;
     device_close(device);
     return ok && fault_free();
 }
@@ -121,12 +128,23 @@ static size_t count_rows(const struct table *rows, enum point_status status)
     return count;
 }
 
+static const char *disturbance_cause(unsigned disturbances)
+{
+    if (disturbances == DISTURBED_WITHOUT_TRAFFIC)
+        return "lack their traffic, which did not run beside the chase; run without a debugger or "
+               "profiler that serialises kernels";
+    if (disturbances & DISTURBED_BY_OUTSIDE_TRAFFIC)
+        return "had to share L2 with outside traffic, most likely copies by another process, an "
+               "MPS client, or the driver clearing freed memory; measure when the GPU is idle";
+    return "had to share the device with another process; measure when it is idle";
+}
+
 static void judge_rows(struct result *result)
 {
-    static const char *const causes[] = {
+    const char *const causes[] = {
         [POINT_NOISY] = "did not reach the precision; ci95_pct says how far they got",
         [POINT_DRIFTED] = "ran while the clock moved; let the GPU cool, or lock its clock",
-        [POINT_DISTURBED] = "had to share the device with another process; measure when it is idle",
+        [POINT_DISTURBED] = disturbance_cause(result->disturbances),
     };
     size_t total = result->rows.row_count;
     for (enum point_status status = POINT_NOISY; status <= POINT_DISTURBED; status++) {

@@ -59,8 +59,7 @@ uint64_t gpu_room(struct device *device, struct memory memory)
     case MEMORY_SHARED:
         return shared_bytes;
     case MEMORY_CLUSTER:
-        return info->capability >= 90 ? shared_bytes
-                                      : lacks(info, "cluster", "that needs compute capability 9.0");
+        return device_require(info, 90, "cluster memory") ? shared_bytes : 0;
     case MEMORY_CONSTANT:
         return CONSTANT_POOL_BYTES;
     case MEMORY_TEXTURE:

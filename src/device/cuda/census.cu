@@ -5,13 +5,12 @@
 extern "C" __global__ void __launch_bounds__(GRID_THREADS) take_census(census_job job)
 {
     __shared__ volatile uint32_t marks[GRID_THREADS];
-    constexpr uint64_t STAY_CYCLES = 20000; // so that no SM takes a second block from another
     watch watch;
     const uint32_t last_mark = job.mark - 1;
     bool saw_shared = __syncthreads_and(marks[threadIdx.x] == last_mark + threadIdx.x);
     marks[threadIdx.x] = job.mark + threadIdx.x;
-    for (uint64_t start = read_cycles(); read_cycles() - start < STAY_CYCLES;)
-        continue;
+    for (uint64_t start = read_cycles(); read_cycles() - start < job.stay_cycles;)
+        watch.look();
     __syncthreads();
     if (threadIdx.x > 0)
         return;

@@ -29,15 +29,18 @@ __device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typena
 {
     typename Hop::link at = origin + job.wide_nodes[threadIdx.x] * job.links.scale;
 #pragma unroll 1
-    for (uint32_t done = 0; done < job.wide_hops; done += 4 * CHASE_THREADS) {
-#pragma unroll 1
-        for (uint32_t i = 0; i < 4; i++)
-            if (done + i * CHASE_THREADS + threadIdx.x < job.wide_hops)
-                at = hop.next(at + Hop::AHEAD);
-        __syncthreads();
-        watch.look();
+    for (uint32_t round = 1; round <= job.wide_hops / CHASE_THREADS; round++) {
+        at = hop.next(at + Hop::AHEAD);
+        if (round % 4 == 0) {
+            __syncthreads();
+            watch.look();
+        }
     }
-    atomicAdd((unsigned long long *)job.scratch->wide_end_sum, at - origin);
+    if (threadIdx.x < job.wide_hops % CHASE_THREADS)
+        at = hop.next(at + Hop::AHEAD);
+    // Not summed by atomics: on sm_75 one here adds a check for divergence to the end of every
+    // loop of the kernel, the timed one too.
+    job.wide_ends[threadIdx.x] = (typename Hop::link)(at - origin);
     __syncthreads();
 }
 
@@ -65,20 +68,6 @@ __device__ __forceinline__ uint64_t time_hops(Hop &hop, typename Hop::link &at, 
     }
     at = hop.next(at);
     return read_cycles() - start;
-}
-
-// Reads the clock once `link` has arrived. No link is all ones, but the branch has to wait to see.
-template <class Link> __device__ __forceinline__ uint64_t cycles_after(Link link)
-{
-    if (uniformly((uint32_t)link == UINT32_MAX))
-        __trap();
-    return read_cycles();
-}
-
-// All 64 bits are used, so that every read of the clock is the same instruction at the same cost.
-__device__ __forceinline__ uint32_t cycles_between(uint64_t start, uint64_t end)
-{
-    return min(end - start, (uint64_t)UINT32_MAX);
 }
 
 // The times go to L2, since a buffer in shared memory would come out of L1.
@@ -153,6 +142,7 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
             job.batch_cycles[pass - 1] = cycles;
         } else {
             at = job.rehearses ? first + (at & job.zero) : at;
+            *(volatile uint32_t *)job.scratch->timed = job.ticket;
             turns = count_turns(job);
             timed_start = read_stamp();
         }
@@ -165,15 +155,9 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_end = read_stamp();
     if (job.trace_hops > 0)
         time_the_timer(job, watch);
-    *job.report = {job.ticket,
-                   (uint64_t)(link)(at - origin),
-                   atomicExch((unsigned long long *)job.scratch->wide_end_sum, 0),
-                   start,
-                   timed_start,
-                   timed_end,
-                   watch.looks,
-                   fence_cycles,
-                   turns};
+    *job.report = {
+        job.ticket, (uint64_t)(link)(at - origin), start, timed_start, timed_end, fence_cycles,
+        turns};
 }
 
 template <class Hop> __device__ __forceinline__ void chase_claimed(const chase_job &job, Hop hop)

@@ -7,7 +7,7 @@
 enum {
     REHEARSAL_HOPS = CHASE_UNROLL + 4, /* enough to run every instruction of the timed loop */
     TRAFFIC_STREAM = DEVICE_MAX_STREAMS,
-    TRAFFIC_LIMIT_NS = 100000000,
+    TRAFFIC_LIMIT_NS = 500000000, /* well within a display's watchdog */
 };
 
 static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step)
@@ -18,6 +18,7 @@ static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step
         .block = gpu->mailbox->blocks,
         .report = &gpu->mailbox->chase,
         .batch_cycles = gpu->mailbox->batch_cycles,
+        .wide_ends = gpu->mailbox->wide_ends,
         .scratch = gpu->scratch,
         .sm = (uint32_t)step->sm,
         .base = buffer->base,
@@ -38,25 +39,6 @@ static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step
     return job;
 }
 
-static struct launch chase_launch(const struct gpu *gpu, const struct chase_step *step,
-                                  struct chase_job *job)
-{
-    enum memory_kind kind = step->buffer->memory.kind;
-    struct launch launch = {
-        memory_infos[kind].holds_pointers ? kernel_chase(step->mode) : kernel_chase_in(kind),
-        job,
-        2 * gpu->device.info.sm_count,
-        CHASE_THREADS,
-        .carveout_pct = step->carveout_pct,
-        .in_pairs = kind == MEMORY_CLUSTER,
-        .lane = step->lane,
-    };
-    /* All of it, which also keeps the two blocks of a cluster on different SMs. */
-    if (kind == MEMORY_SHARED || kind == MEMORY_CLUSTER)
-        launch.shared_bytes = gpu->max_shared_bytes;
-    return launch;
-}
-
 static bool start_traffic(struct gpu *gpu, const struct chase_step *step, uint32_t ticket)
 {
     const struct traffic *traffic = step->traffic;
@@ -74,6 +56,7 @@ static bool start_traffic(struct gpu *gpu, const struct chase_step *step, uint32
         .base = ((struct gpu_buffer *)traffic->region.buffer)->base + traffic->region.offset,
         .bytes = traffic->region.bytes / (uint64_t)passes / TRAFFIC_TURN_BYTES * TRAFFIC_TURN_BYTES,
         .turn_cycles = (uint64_t)(turn_ns * gpu->clock_mhz / 1e3),
+        .patience_ns = (uint64_t)(40 * gpu->allowed_wait_ns),
         .limit_ns = TRAFFIC_LIMIT_NS,
     };
     struct launch launch = {kernel_traffic(),
@@ -86,26 +69,73 @@ static bool start_traffic(struct gpu *gpu, const struct chase_step *step, uint32
     return gpu_launch(gpu, &launch, &unused);
 }
 
+static bool start_canaries(struct gpu *gpu, const struct chase_step *step, uint32_t ticket)
+{
+    const int blocks = 4; /* so that one lands away from the chase */
+    struct canary_job job = {&gpu->mailbox->canaries, gpu->scratch, ticket, (uint32_t)step->sm,
+                             (uint64_t)(4 * gpu->allowed_wait_ns)};
+    struct launch launch = {kernel_canaries(),
+                            &job,
+                            blocks,
+                            CANARY_THREADS,
+                            .carveout_pct = step->carveout_pct,
+                            .lane = {TRAFFIC_STREAM, .overlaps_next = true}};
+    struct block_summary unused;
+    return gpu_launch(gpu, &launch, &unused);
+}
+
+/* What runs beside the chase is started at the last moment, when nothing else is left to do. */
+static bool start_beside(struct gpu *gpu, const void *context)
+{
+    const struct chase_step *step = context;
+    return step->traffic ? start_traffic(gpu, step, gpu->ticket)
+                         : start_canaries(gpu, step, gpu->ticket);
+}
+
+static struct launch chase_launch(const struct gpu *gpu, const struct chase_step *step,
+                                  struct chase_job *job)
+{
+    enum memory_kind kind = step->buffer->memory.kind;
+    struct launch launch = {
+        memory_infos[kind].holds_pointers ? kernel_chase(step->mode) : kernel_chase_in(kind),
+        job,
+        2 * gpu->device.info.sm_count,
+        CHASE_THREADS,
+        .carveout_pct = step->carveout_pct,
+        .in_pairs = kind == MEMORY_CLUSTER,
+        .lane = step->lane,
+        .before = step->traffic || step->has_canaries ? start_beside : NULL,
+        .context = step,
+    };
+    /* All of it, which also keeps the two blocks of a cluster on different SMs. */
+    if (kind == MEMORY_SHARED || kind == MEMORY_CLUSTER)
+        launch.shared_bytes = gpu->max_shared_bytes;
+    return launch;
+}
+
 static bool ended_right(const struct chase_step *step, const struct chase_job *job,
                         const struct chase_report *report)
 {
-    uint64_t wide_sum = 0;
-    for (uint64_t i = 0; i < CHASE_THREADS && step->wide_hops > 0; i++)
-        wide_sum += chain_node(step->chain, step->position + step->wide_hops + i);
     uint64_t end_node = chain_node(step->chain, step->position + chase_step_hops(step));
-    return (report->end_link == end_node * job->links.scale &&
-            report->wide_end_sum == wide_sum * job->links.scale) ||
+    bool is_right = report->end_link == end_node * job->links.scale;
+    for (uint64_t i = step->wide_hops; i < step->wide_hops + CHASE_THREADS && step->wide_hops; i++)
+        is_right &= job->wide_ends[i % CHASE_THREADS] ==
+                    chain_node(step->chain, step->position + i) * job->links.scale;
+    return is_right ||
            failure(EXIT_FAILED, "the chase ended on the wrong node, so its timing is void; "
                                 "check the GPU's memory with nvidia-smi -q -d ECC");
 }
 
 /* A gap far above the others between two looks at the clock, which are about 16 hops apart. */
-static bool stalled(const struct chase_report *report, const struct block_report *block)
+static bool stalled(const struct chase_step *step, const struct chase_report *report,
+                    const struct block_report *block)
 {
+    double looks = 1 + (double)step->wide_hops / (4 * CHASE_THREADS) + (double)step->trace_hops +
+                   (double)(step->warm_hops + step->batches * step->batch_hops) / CHASE_UNROLL;
     const double least_stall_cycles = 60e3;
     double others_cycles =
         (double)(report->timed_end.cycles - report->start.cycles) - block->longest_cycles;
-    return block->longest_cycles > least_stall_cycles + 4 * fmax(others_cycles, 0) / report->looks;
+    return block->longest_cycles > least_stall_cycles + 4 * fmax(others_cycles, 0) / looks;
 }
 
 /* The timer's trials have the same instructions around their loads as the trace. */
@@ -113,11 +143,7 @@ static bool read_trace(struct gpu *gpu, const struct chase_step *step, struct ch
 {
     const uint32_t *words = gpu->mailbox->words;
     const size_t trials = 2 * (size_t)TIMER_TRIALS;
-    if (!gpu_check(cudaMemcpyAsync(gpu->mailbox->words, gpu->scratch->trace,
-                                   (trials + step->trace_hops) * sizeof *words,
-                                   cudaMemcpyDeviceToHost, gpu->streams[0]),
-                   "to read timings") ||
-        !gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to read timings"))
+    if (!gpu_read_back(gpu, gpu->scratch->trace, (trials + step->trace_hops) * sizeof *words))
         return false;
     double least[2] = {INFINITY, INFINITY};
     for (size_t i = 0; i < trials; i++)
@@ -133,6 +159,27 @@ static struct interval between(struct stamp from, struct stamp to)
     return (struct interval){(double)(to.cycles - from.cycles), (double)(to.ns - from.ns)};
 }
 
+static struct canaries read_canaries(const struct mailbox *mailbox)
+{
+    const struct canary_report *report = &mailbox->canaries;
+    if (report->ticket != mailbox->chase.ticket || report->passes == 0)
+        return (struct canaries){NAN, NAN};
+    return (struct canaries){(double)report->worst_losses / CANARIES,
+                             (double)report->losses / CANARIES / report->passes};
+}
+
+/* Whether traffic ran, on more than a few SMs, from before the first timed hop until the last. */
+static bool traffic_covered(const struct gpu *gpu, const struct chase_report *report)
+{
+    int covering = 0;
+    for (int i = 0; i < gpu->device.info.sm_count; i++) {
+        const struct block_report *block = &gpu->mailbox->background_blocks[i];
+        covering +=
+            block->start_ns <= report->timed_start.ns && block->end_ns >= report->timed_end.ns;
+    }
+    return report->traffic_turns > 0 && 4 * covering >= gpu->device.info.sm_count;
+}
+
 static bool read_timing(struct gpu *gpu, const struct chase_step *step, struct chase_timing *timing)
 {
     const struct chase_report *report = &gpu->mailbox->chase;
@@ -144,11 +191,12 @@ static bool read_timing(struct gpu *gpu, const struct chase_step *step, struct c
     timing->fence_cycles = step->fence == FENCE_NONE ? 0 : report->fence_cycles;
     gpu->clock_mhz =
         1e3 * (timing->warm.cycles + timing->timed.cycles) / (timing->warm.ns + timing->timed.ns);
-    gpu->device.disturbed |= block->sm != step->sm || stalled(report, block);
+    gpu->device.disturbed |= block->sm != step->sm || stalled(step, report, block);
+    timing->canaries = read_canaries(gpu->mailbox);
     if (step->traffic) {
         timing->traffic_bytes = (double)report->traffic_turns * TRAFFIC_TURN_BYTES *
                                 (step->traffic->kind == TRAFFIC_COPY ? 2 : 1);
-        gpu->device.disturbed |= timing->warm.ns + timing->timed.ns > 0.99 * TRAFFIC_LIMIT_NS;
+        gpu->device.ran_apart = !traffic_covered(gpu, report);
     }
     return step->trace_hops == 0 || read_trace(gpu, step, timing);
 }
@@ -163,8 +211,6 @@ bool gpu_chase(struct device *device, const struct chase_step *step, struct chas
     for (int attempt = 0; attempt < 8; attempt++, launch.blocks *= 2) {
         struct block_summary summary;
         job.ticket = ++gpu->ticket;
-        if (step->traffic && !(gpu_prepare(gpu, &launch) && start_traffic(gpu, step, job.ticket)))
-            return false;
         if (!gpu_launch(gpu, &launch, &summary))
             return false;
         if (gpu->mailbox->chase.ticket == job.ticket)

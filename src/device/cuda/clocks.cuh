@@ -31,6 +31,20 @@ __device__ __forceinline__ bool uniformly(bool condition)
     return __any_sync(~0U, condition);
 }
 
+// Reads the clock once `link` has arrived. No link is all ones, but the branch has to wait to see.
+template <class Link> __device__ __forceinline__ uint64_t cycles_after(Link link)
+{
+    if (uniformly((uint32_t)link == UINT32_MAX))
+        __trap();
+    return read_cycles();
+}
+
+// All 64 bits are used, so that every read of the clock is the same instruction at the same cost.
+__device__ __forceinline__ uint32_t cycles_between(uint64_t start, uint64_t end)
+{
+    return min(end - start, (uint64_t)UINT32_MAX);
+}
+
 // Both clocks at a tick of the nanosecond timer, which on older chips comes once a microsecond.
 __device__ __forceinline__ stamp read_stamp()
 {
@@ -45,23 +59,29 @@ __device__ __forceinline__ stamp read_stamp()
 // The SM's clock runs on while the context is switched out, so a switch shows as one long gap.
 struct watch {
     uint64_t start_ns = read_ns();
-    uint32_t last = read_cycles();
-    uint32_t longest = 0;
-    uint32_t looks = 0;
+    uint32_t last = read_pairs();
+    uint32_t longest = 0; // in pairs of cycles
+
+    // The shift uses both halves of the clock. Before sm_90, a read of the low half alone becomes
+    // an instruction that the next load has to wait for.
+    static __device__ __forceinline__ uint32_t read_pairs()
+    {
+        return read_cycles() >> 1;
+    }
 
     __device__ __forceinline__ void look()
     {
-        uint32_t now = read_cycles();
+        uint32_t now = read_pairs();
         longest = max(longest, now - last);
         last = now;
-        looks++;
     }
 
     __device__ __forceinline__ void report(block_report *block, bool saw_shared = false,
                                            bool saw_global = false)
     {
         look();
-        *block = {start_ns, read_ns(), longest, (uint16_t)read_sm(), saw_shared, saw_global};
+        uint32_t longest_cycles = 2 * min(longest, UINT32_MAX / 2);
+        *block = {start_ns, read_ns(), longest_cycles, (uint16_t)read_sm(), saw_shared, saw_global};
     }
 
     // For kernels that fill the GPU: every thread calls it last.

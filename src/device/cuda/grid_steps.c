@@ -4,15 +4,13 @@
 #include "l2chase/memory.h"
 #include "l2chase/units.h"
 
-/* No turn of these kernels' loops comes near this, unless the context was switched out. */
-#define STALL_CYCLES 600e3
 /* Keeps a launch short on the slowest GPU. */
 #define STREAM_LAUNCH_BYTES (2 * GIB)
 
 static bool launch_grid(struct gpu *gpu, struct launch launch, double *elapsed_ns)
 {
     struct block_summary summary;
-    launch.threads = GRID_THREADS;
+    launch.threads = launch.threads ? launch.threads : GRID_THREADS;
     bool ok = gpu_launch(gpu, &launch, &summary);
     gpu->device.disturbed |= summary.longest_cycles > STALL_CYCLES;
     if (elapsed_ns)
@@ -99,12 +97,13 @@ bool gpu_stream_step(struct device *device, const struct stream_step *step, doub
     gpu->may_have_pinned |= mode_infos[step->mode].traits & RANKS_L2;
     struct stream_job job = {
         .blocks = step->lane.overlaps_next ? gpu->mailbox->background_blocks : gpu->mailbox->blocks,
-        .seed = step->seed,
         .order = step->order,
         .repeats = step->repeats,
     };
     int blocks = step->order == ORDER_SAME ? device->info.sm_count : gpu->grid_blocks;
     struct launch launch = {kernel_stream(step->mode), &job, blocks, .lane = step->lane};
+    if (step->order == ORDER_SAME) /* so that any chip's SM has room for two such kernels */
+        launch.threads = GRID_THREADS / 2;
     for (uint64_t done = 0; done < step->region.bytes; done += job.bytes) {
         uint64_t left = step->region.bytes - done;
         job.base = base + done;
@@ -119,7 +118,8 @@ bool gpu_census(struct device *device, struct census *census)
 {
     struct gpu *gpu = (struct gpu *)device;
     const struct block_report *blocks = gpu->mailbox->blocks;
-    struct census_job job = {gpu->mailbox->blocks, gpu->scratch, ++gpu->census_mark};
+    const uint32_t stay_cycles = 20000; /* so that no SM takes a second block from another */
+    struct census_job job = {gpu->mailbox->blocks, gpu->scratch, ++gpu->census_mark, stay_cycles};
     if (!launch_grid(gpu, (struct launch){kernel_census(), &job, .blocks = (int)census->blocks},
                      NULL))
         return false;

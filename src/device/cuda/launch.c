@@ -1,14 +1,10 @@
 /* Launches a kernel on a stream, with its window attached in the way that the step asks for. */
 #include "gpu.h"
 #include "l2chase/host.h"
+#include "l2chase/units.h"
 
 #include <math.h>
 #include <string.h>
-
-/* A launch normally starts and reports back within some tens of microseconds. It takes longer
- * when another context holds the GPU, which has then had the caches too. */
-#define QUEUED_NS 250e3
-#define SKEW 1e-3 /* far more than the host's clock and the GPU's differ in rate */
 
 cudaStream_t gpu_stream(struct gpu *gpu, int index)
 {
@@ -82,7 +78,8 @@ static bool set_node_window(cudaGraph_t graph, const struct window *window)
                "to set a graph node's window");
 }
 
-static bool build_graph(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t *runnable)
+static bool build_graph(struct gpu *gpu, const struct launch *launch, size_t count,
+                        cudaGraphExec_t *runnable)
 {
     int index = launch->lane.stream;
     cudaStream_t stream = gpu->streams[index];
@@ -91,7 +88,9 @@ static bool build_graph(struct gpu *gpu, const struct launch *launch, cudaGraphE
                    "to capture a graph"))
         return false;
     cudaGraph_t graph = NULL;
-    bool ok = enqueue(stream, launch);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = enqueue(stream, &launch[i]);
     ok = gpu_check(cudaStreamEndCapture(stream, &graph), "to capture a graph") && ok &&
          (!attached(launch, ATTACH_GRAPH) || set_node_window(graph, &launch->lane.window)) &&
          gpu_check(cudaGraphInstantiateWithFlags(runnable, graph, 0), "to instantiate a graph") &&
@@ -115,7 +114,7 @@ static bool configure(const struct launch *launch)
                       "to reserve shared memory"));
 }
 
-static struct block_summary summarise(const struct block_report *blocks, int count)
+struct block_summary gpu_summarise(const struct block_report *blocks, int count)
 {
     uint64_t start_ns = UINT64_MAX;
     uint64_t end_ns = 0;
@@ -125,6 +124,7 @@ static struct block_summary summarise(const struct block_report *blocks, int cou
             continue;
         start_ns = block->start_ns < start_ns ? block->start_ns : start_ns;
         end_ns = block->end_ns > end_ns ? block->end_ns : end_ns;
+        summary.start_ns = start_ns;
         summary.end_ns = end_ns;
         summary.elapsed_ns = (double)(end_ns - start_ns);
         summary.longest_cycles = fmax(summary.longest_cycles, block->longest_cycles);
@@ -137,36 +137,41 @@ static bool run(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t gr
 {
     cudaStream_t stream = gpu->streams[launch->lane.stream];
     int reports = launch->blocks < MAX_BLOCKS ? launch->blocks : MAX_BLOCKS;
+    if (launch->before && !launch->before(gpu, launch->context))
+        return false;
     memset(gpu->mailbox->blocks, 0, (size_t)reports * sizeof *gpu->mailbox->blocks);
+    if (launch->lane.overlaps_next)
+        memset(gpu->mailbox->background_blocks, 0, sizeof gpu->mailbox->background_blocks);
     double start_ns = host_now_ns();
     if (!(graph ? gpu_check(cudaGraphLaunch(graph, stream), "to launch a graph")
                 : enqueue(stream, launch)))
         return false;
     if (launch->lane.overlaps_next) {
+        /* Windows' driver holds a launch back until something asks about it. */
+        cudaError_t state = cudaStreamQuery(stream);
         gpu->background = stream;
-        return true;
+        return state == cudaErrorNotReady || gpu_check(state, "to start a kernel");
     }
     if (!gpu_check(cudaStreamSynchronize(stream), "while a kernel ran"))
         return false;
     double waited_ns = host_now_ns() - start_ns;
-    *summary = summarise(gpu->mailbox->blocks, reports);
-    gpu->device.disturbed |=
-        waited_ns - summary->elapsed_ns > QUEUED_NS + SKEW * summary->elapsed_ns;
+    *summary = gpu_summarise(gpu->mailbox->blocks, reports);
+    summary->waited_ns = waited_ns;
+    if (summary->end_ns)
+        gpu_judge_wait(gpu, waited_ns, summary->elapsed_ns);
+
     cudaStream_t background = gpu->background;
     gpu->background = NULL;
     if (!background)
         return true;
     if (!gpu_check(cudaStreamSynchronize(background), "while a kernel ran"))
         return false;
-    /* Reports that earlier launches left there are older, and do not matter. */
-    uint64_t end_ns = summarise(gpu->mailbox->background_blocks, MAX_BLOCKS).end_ns;
-    gpu->device.ran_apart = end_ns + (uint64_t)(0.75 * summary->elapsed_ns) < summary->end_ns;
+    struct block_summary other = gpu_summarise(gpu->mailbox->background_blocks, MAX_BLOCKS);
+    double both_ns = (double)(int64_t)(units_least(other.end_ns, summary->end_ns) -
+                                       (other.start_ns > summary->start_ns ? other.start_ns
+                                                                           : summary->start_ns));
+    gpu->device.ran_apart |= other.end_ns && both_ns < 0.25 * summary->elapsed_ns;
     return true;
-}
-
-bool gpu_prepare(struct gpu *gpu, const struct launch *launch)
-{
-    return gpu_stream(gpu, launch->lane.stream) && configure(launch);
 }
 
 bool gpu_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary)
@@ -175,12 +180,31 @@ bool gpu_launch(struct gpu *gpu, const struct launch *launch, struct block_summa
     bool has_window = window->region.bytes > 0;
     gpu->may_have_pinned |= has_window;
     *summary = (struct block_summary){0};
-    if (!gpu_prepare(gpu, launch))
+    if (!gpu_stream(gpu, launch->lane.stream) || !configure(launch))
         return false;
     if (!has_window || window->attach == ATTACH_STREAM || window->attach == ATTACH_LAUNCH)
         return set_stream_window(gpu, launch->lane.stream, attached(launch, ATTACH_STREAM)) &&
                run(gpu, launch, NULL, summary);
     cudaGraphExec_t graph = NULL;
-    bool ok = build_graph(gpu, launch, &graph) && run(gpu, launch, graph, summary);
+    bool ok = build_graph(gpu, launch, 1, &graph) && run(gpu, launch, graph, summary);
     return (!graph || gpu_check(cudaGraphExecDestroy(graph), "to destroy a graph")) && ok;
+}
+
+bool gpu_launch_all(struct gpu *gpu, const struct launch *launches, size_t count, double *waited_ns)
+{
+    gpu->may_have_pinned |= launches->lane.window.region.bytes > 0;
+    struct block_summary summary = {0};
+    cudaGraphExec_t graph = NULL;
+    bool ok = gpu_stream(gpu, launches->lane.stream) && build_graph(gpu, launches, count, &graph) &&
+              run(gpu, launches, graph, &summary);
+    *waited_ns = summary.waited_ns;
+    return (!graph || gpu_check(cudaGraphExecDestroy(graph), "to destroy a graph")) && ok;
+}
+
+bool gpu_read_back(struct gpu *gpu, const void *from, size_t bytes)
+{
+    return gpu_check(cudaMemcpyAsync(gpu->mailbox->words, from, bytes, cudaMemcpyDeviceToHost,
+                                     gpu->streams[0]),
+                     "to read timings") &&
+           gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to read timings");
 }

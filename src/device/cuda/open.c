@@ -47,6 +47,8 @@ static void gpu_close(struct device *device)
     gpu_free_buffers(gpu);
     if (gpu->scratch)
         gpu_check(cudaFree(gpu->scratch), "to free memory");
+    if (gpu->flags_changed)
+        gpu_check(cudaSetDeviceFlags(gpu->found_flags), "to restore the scheduling");
     if (gpu->mailbox)
         gpu_check(cudaFreeHost(gpu->mailbox), "to free memory");
     free(gpu);
@@ -63,7 +65,7 @@ static bool make_scratch(struct gpu *gpu)
                      "to allocate memory") &&
            gpu_check(cudaMemsetAsync(gpu->scratch, 0, sizeof *gpu->scratch, stream),
                      "to clear memory") &&
-           gpu_check(cudaMemcpyAsync(gpu->scratch->self, (const void *)&gpu->scratch,
+           gpu_check(cudaMemcpyAsync(gpu->scratch->self, &(uint64_t){(uintptr_t)gpu->scratch->self},
                                      sizeof(uint64_t), cudaMemcpyHostToDevice, stream),
                      "to write memory");
 }
@@ -101,9 +103,50 @@ static bool find_set_aside(struct device *device)
     return true;
 }
 
+/* A host that sleeps while it waits for a kernel wakes late, which would look like a busy GPU. */
+static bool spin_while_waiting(struct gpu *gpu)
+{
+    unsigned flags = 0;
+    if (!gpu_check(cudaGetDeviceFlags(&flags), "to read the scheduling"))
+        return false;
+    gpu->found_flags = flags;
+    flags = (flags & ~(unsigned)cudaDeviceScheduleMask) | cudaDeviceScheduleSpin;
+    gpu->flags_changed = gpu_check(cudaSetDeviceFlags(flags), "to set the scheduling");
+    return gpu->flags_changed;
+}
+
+static bool refuse_build(const struct device_info *info)
+{
+    int major = info->capability / 10, minor = info->capability % 10;
+    if (info->capability < 70)
+        return failure(EXIT_DEVICE,
+                       "%s has compute capability %d.%d, and l2chase needs 7.0; choose another GPU",
+                       info->name, major, minor);
+    return failure(EXIT_DEVICE,
+                   "this build has no code for %s (compute capability %d.%d); rebuild with "
+                   "-DCMAKE_CUDA_ARCHITECTURES=%d%s",
+                   info->name, major, minor, info->capability,
+                   info->capability < 75 ? " and CUDA Toolkit 12, as 13 cannot build for it"
+                                         : " and a toolkit that knows it");
+}
+
+/* Code for an older GPU runs on a newer one, but has only the older one's instructions. */
+static bool find_code_capability(struct device_info *info)
+{
+    struct cudaFuncAttributes attributes = {0};
+    cudaError_t error = cudaFuncGetAttributes(&attributes, kernel_census());
+    info->code_capability = attributes.ptxVersion;
+    if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction)
+        return gpu_check(error, "to load a kernel");
+    cudaGetLastError();
+    return refuse_build(info);
+}
+
 static bool start(struct gpu *gpu, int index)
 {
     const struct device_info *info = &gpu->device.info;
+    if (!spin_while_waiting(gpu) || !find_code_capability(&gpu->device.info))
+        return false;
     if (!info->no_persistence && !find_set_aside(&gpu->device))
         return false;
     gpu->clock_mhz = info->peak_mhz;
@@ -113,14 +156,14 @@ static bool start(struct gpu *gpu, int index)
     gpu->grid_blocks =
         info->sm_count *
         (gpu_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, index) / GRID_THREADS);
-    return fault_free() && make_scratch(gpu) && find_sms(gpu);
+    return fault_free() && make_scratch(gpu) && gpu_calibrate_wait(gpu) && find_sms(gpu);
 }
 
 struct device *gpu_open(int index)
 {
-    static const struct device_ops ops = {gpu_room,   gpu_alloc,     gpu_place,
-                                          gpu_chase,  gpu_close,     gpu_stream_step,
-                                          gpu_census, gpu_set_aside, gpu_unpin};
+    static const struct device_ops ops = {gpu_room,      gpu_alloc,       gpu_place, gpu_chase,
+                                          gpu_close,     gpu_stream_step, gpu_loop,  gpu_census,
+                                          gpu_set_aside, gpu_unpin};
     struct device_info info;
     /* Closing a GPU that never became current would make a context on another. */
     if (!gpu_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, &info))

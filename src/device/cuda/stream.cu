@@ -5,36 +5,23 @@
 namespace
 {
 constexpr uint64_t VECTOR_BYTES = 16;
-constexpr uint64_t SECTOR_BYTES = 32;
 constexpr int IN_FLIGHT = 4;
-
-__device__ __forceinline__ uint64_t random_below(uint64_t index, uint64_t seed, uint64_t bound)
-{
-    uint32_t bits = (uint32_t)index * 0x9e3779b1U + (uint32_t)seed;
-    bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
-    bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
-    return (bits ^ (bits >> 16)) * bound >> 32;
-}
 
 template <class Access>
 __device__ __forceinline__ uint64_t pass(const stream_job &job, watch &watch)
 {
-    const bool random = job.order == ORDER_RANDOM;
     const bool same = job.order == ORDER_SAME;
-    const uint64_t unit_bytes = random ? SECTOR_BYTES : VECTOR_BYTES;
-    const uint64_t units = job.bytes / unit_bytes;
-    const uint64_t count = random ? job.bytes / LOOKUP_EVERY_BYTES : units;
-    const uint64_t threads = same ? GRID_THREADS : gridDim.x * GRID_THREADS;
+    const uint64_t count = job.bytes / VECTOR_BYTES;
+    const uint64_t threads = same ? blockDim.x : gridDim.x * blockDim.x;
     uint64_t sum = 0;
-    for (uint64_t first = threadIdx.x + (same ? 0 : blockIdx.x * GRID_THREADS); first < count;
+    for (uint64_t first = threadIdx.x + (same ? 0 : blockIdx.x * blockDim.x); first < count;
          first += IN_FLIGHT * threads) {
         uint64_t values[IN_FLIGHT] = {};
 #pragma unroll
         for (int i = 0; i < IN_FLIGHT; i++) {
             uint64_t index = first + i * threads;
-            uint64_t unit = random ? random_below(index, job.seed, units) : index;
             if (index < count)
-                values[i] = Access::at(job.base + unit * unit_bytes);
+                values[i] = Access::at(job.base + index * VECTOR_BYTES);
         }
         for (uint64_t value : values)
             sum += value;

@@ -29,7 +29,7 @@ __device__ __forceinline__ uint32_t take_turn(const traffic_job &job, uint4 *at)
 }
 } // namespace
 
-// It ends when the chase does, and after limit_ns whatever has become of the chase.
+// It ends when the chase does, and after a limit whatever has become of the chase.
 extern "C" __global__ void __launch_bounds__(GRID_THREADS) make_traffic(traffic_job job)
 {
     if (__syncthreads_or(read_sm() == job.idle_sm))
@@ -61,7 +61,8 @@ extern "C" __global__ void __launch_bounds__(GRID_THREADS) make_traffic(traffic_
             uint64_t now_ns = read_ns();
             if (now_ns - polled_ns > POLL_NS) {
                 polled_ns = now_ns;
-                over = now_ns - watch.start_ns > job.limit_ns ||
+                bool has_begun = *(volatile uint32_t *)job.scratch->claim == job.ticket;
+                over = now_ns - watch.start_ns > (has_begun ? job.limit_ns : job.patience_ns) ||
                        *(volatile uint32_t *)job.scratch->stop == job.ticket;
             }
         }

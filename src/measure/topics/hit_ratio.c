@@ -108,7 +108,7 @@ static void outgrown(struct inquiry *q)
     struct rig *rig = q->lab->rig;
     struct region region = lab_lay(
         q->lab, units_least(q->set_aside_bytes * 3 / 2, device_window_bytes(&rig->device->info)));
-    struct point_spec spec = {MODE_cg, .evict_bytes = lab_evict_bytes(rig), MODE_plain,
+    struct point_spec spec = {MODE_cg, .evict = {lab_evict_bytes(rig), .mode = MODE_plain},
                               lab_window(0, region, ACCESS_PERSISTING, 1).window};
     note_outcome(q, CASE_KEPT, "ratio 1: more is pinned than fits", lab_chase(q->lab, &spec))
         ->hit_ratio = 1;
@@ -124,7 +124,7 @@ const struct question hit_ratio_questions[] = {
     {"steps", "How does the kept share follow the ratio?", staircase, rule_steps,
      .words = {"smoothly"}},
     {"outgrown",
-     "Does a lower ratio help a cyclic scan once the window outgrows the set-aside, and why?",
+     "Does a lower ratio help a cyclic read of a window half again as long as the set-aside?",
      outgrown,
      rule_latency,
      {"yes: at ratio 1 pinned lines evict each other before their reuse", "no: it hurts",

@@ -40,7 +40,7 @@ struct evidence *note(struct inquiry *q, enum role role, const char *format, ...
 {
     q->count += q->count < INQUIRY_MAX_EVIDENCE;
     struct evidence *evidence = &q->evidence[q->count - 1];
-    *evidence = (struct evidence){"", role, NAN, NAN, NAN, NAN, "", NAN, NAN, false};
+    *evidence = (struct evidence){"", role, NAN, NAN, NAN, NAN, "", NAN, NAN, NAN, false};
     va_list values;
     va_start(values, format);
     vsnprintf(evidence->label, sizeof evidence->label, format, values);
@@ -98,6 +98,12 @@ struct action pin(const struct inquiry *q)
 struct action evict(const struct inquiry *q)
 {
     return lab_evict(q->lab, lab_evict_bytes(q->lab->rig), MODE_plain);
+}
+
+struct action as_write(const struct inquiry *q, struct action read)
+{
+    return (struct action){ACT_WRITE, .step.lane = read.step.lane,
+                           .write_bytes = q->lab->site.line_bytes};
 }
 
 static void control_gone(struct inquiry *q)

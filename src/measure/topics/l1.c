@@ -51,8 +51,8 @@ const struct question fences_questions[] = {
      rule_list,
      {"none"},
      .works_without_persistence = true},
-    {"cost", "What do they cost on an idle GPU?", fence_costs, rule_ranking,
-     .works_without_persistence = true},
+    {"cost", "What do they cost on an idle GPU, with no writes to wait for?", fence_costs,
+     rule_ranking, .works_without_persistence = true},
     {0},
 };
 
@@ -101,13 +101,13 @@ static void shuffled_indices(struct inquiry *q)
 
 const struct question bypass_questions[] = {
     {"l2",
-     "Is an L1 miss that hits L2 cheaper with L1 bypassed?",
+     "Is one thread's load that misses L1 and hits L2 cheaper with L1 bypassed?",
      bypass_to_l2,
      rule_latency,
      {"yes", "no: dearer", "no: the same"},
      .works_without_persistence = true},
     {"dram",
-     "Is a miss to DRAM?",
+     "Is one that goes to DRAM?",
      bypass_to_dram,
      rule_latency,
      {"yes", "no: dearer", "no: the same"},

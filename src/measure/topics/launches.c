@@ -15,17 +15,18 @@ static void l2_after_kernel(struct inquiry *q)
 {
     trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
     trial(q, CASE_KEPT, "loaded by the kernel before", ACTIONS(touch(q, 0)));
+    trial(q, CASE_KEPT, "written by the kernel before", ACTIONS(as_write(q, touch(q, 0))));
 }
 
 enum trace { SHARED_MARK, GLOBAL_MARK, SAME_SM };
 
 /* Another kernel runs in between, unless that would overwrite the marks. */
-static bool count_traces(struct device *device, enum trace trace, size_t other_blocks,
-                         double *share)
+static bool count_traces(struct rig *rig, enum trace trace, size_t other_blocks, double *share)
 {
+    struct device *device = rig->device;
     struct census before = {.blocks = (size_t)device->info.sm_count};
     struct census after = before;
-    device->disturbed = false;
+    guard_begin(rig);
     device_census(device, &before);
     if (trace == SAME_SM)
         device_census(device, &(struct census){.blocks = other_blocks});
@@ -47,7 +48,7 @@ static void note_census(struct inquiry *q, enum trace trace, const char *label)
     int clean = 0;
     for (int pair = 0; pair < CENSUSES; pair++) {
         double share = NAN;
-        clean += count_traces(q->lab->rig->device, trace, 1 + 7 * (size_t)pair, &share);
+        clean += count_traces(q->lab->rig, trace, 1 + 7 * (size_t)pair, &share);
         evidence->share = fmin(evidence->share, share);
     }
     evidence->disturbed = 2 * clean < CENSUSES;
@@ -79,7 +80,7 @@ const struct question launches_questions[] = {
      "Does L2?",
      l2_after_kernel,
      rule_yes_no,
-     {"yes", "no"},
+     {"yes", "no", "only what was read or what was written"},
      .works_without_persistence = true},
     {"shared",
      "Is what a kernel left in shared memory still there for the next?",

@@ -26,8 +26,8 @@ static void against_streaming(struct inquiry *q)
     both_orders(q, ACCESS_STREAMING);
 }
 
-/* Every SM reads all of it in both kernels, which makes them long. They run side by side where
- * an SM holds two such blocks. */
+/* Every SM reads all of it in both kernels, which makes them long. Their blocks are small
+ * enough to run side by side. */
 static void race(struct inquiry *q, enum role role, const char *label, enum access_property rival)
 {
     struct action first = pin(q);
@@ -63,24 +63,41 @@ static void releasing(struct inquiry *q)
           ACTIONS(pin(q), {.act = ACT_UNPIN}, evict(q)));
 }
 
+static void releasing_writes(struct inquiry *q)
+{
+    control_pinning(q);
+    trial(q, CASE_GONE, "with no window",
+          ACTIONS(pin(q), as_write(q, touch(q, STREAM_B)), evict(q)));
+    for (enum access_property hit = ACCESS_NORMAL; hit <= ACCESS_STREAMING; hit++)
+        trial(q, CASE_GONE, property_names[hit],
+              ACTIONS(pin(q), as_write(q, touch_as(q, STREAM_B, hit)), evict(q)));
+}
+
 const struct question overlap_questions[] = {
     {"normal",
-     "One stream's window says Persisting and another's Normal. Which applies?",
+     "One stream reads a range as Persisting, and another as Normal. Which applies?",
      against_normal,
      rule_order,
      {"Persisting", "Normal", "the later read", "the earlier read"},
      .promised = "the later read"},
-    {"streaming", "One stream's window says Persisting and another's Streaming. Which applies?",
+    {"streaming",
+     "One stream reads a range as Persisting, and another as Streaming. Which applies?",
      against_streaming, rule_order,
      .words = {"Persisting", "Streaming", "the later read", "the earlier read"}},
     {"at-once", "Which of Persisting and Streaming applies when both kernels run at once?", at_once,
      rule_yes_no, .words = {"Persisting", "Streaming"}},
     {"release",
-     "What releases a pinned line?",
+     "What releases a pinned line, writes aside?",
      releasing,
      rule_list,
      {"nothing tried"},
      .promised = "a Normal read / cudaCtxResetPersistingL2Cache"},
+    {"release-writes",
+     "Which writes release it?",
+     releasing_writes,
+     rule_list,
+     {"none"},
+     .promised = "Normal"},
     {0},
 };
 
@@ -97,7 +114,7 @@ static struct lane as_miss(struct region region, enum access_property miss)
     return (struct lane){STREAM_B, .window = {region, 0, miss, miss, ATTACH_STREAM}};
 }
 
-static void which_passes(struct inquiry *q)
+static void try_passing(struct inquiry *q, enum mode mode)
 {
     struct rig *rig = q->lab->rig;
     struct region other =
@@ -106,14 +123,24 @@ static void which_passes(struct inquiry *q)
 
     for (enum access_property property = ACCESS_NORMAL; property <= ACCESS_STREAMING; property++) {
         char label[32];
+        struct action hit = lab_touch(other, lab_window(STREAM_B, other, property, 1));
+        struct action miss = lab_touch(other, as_miss(other, property));
+        hit.step.mode = miss.step.mode = mode;
         snprintf(label, sizeof label, "hitProp %s", property_names[property]);
-        trial(q, CASE_KEPT, label,
-              ACTIONS(touch(q, STREAM_A),
-                      lab_touch(other, lab_window(STREAM_B, other, property, 1))));
+        trial(q, CASE_KEPT, label, ACTIONS(touch(q, STREAM_A), hit));
         snprintf(label, sizeof label, "missProp %s", property_names[property]);
-        trial(q, CASE_KEPT, label,
-              ACTIONS(touch(q, STREAM_A), lab_touch(other, as_miss(other, property))));
+        trial(q, CASE_KEPT, label, ACTIONS(touch(q, STREAM_A), miss));
     }
+}
+
+static void which_passes(struct inquiry *q)
+{
+    try_passing(q, MODE_plain);
+}
+
+static void which_passes_writes(struct inquiry *q)
+{
+    try_passing(q, MODE_st);
 }
 
 static void which_miss_releases(struct inquiry *q)
@@ -136,6 +163,10 @@ static void evict_last(struct inquiry *q)
 {
     struct action hinted = touch(q, STREAM_A);
     hinted.step.mode = MODE_evict_last;
+    if (!rig_has_mode(q->lab->rig, MODE_evict_last)) {
+        note(q, CASE_KEPT, "this build has no evict_last for this GPU");
+        return;
+    }
     control_pinning(q);
     trial(q, CASE_KEPT, "evict_last", ACTIONS(hinted, evict(q)));
     trial(q, CASE_GONE, "evict_last and then a reset",
@@ -157,36 +188,41 @@ static void already_cached(struct inquiry *q)
 
 static void writes(struct inquiry *q)
 {
-    struct action write = {ACT_WRITE, .write_bytes = q->lab->site.line_bytes};
     control_pinning(q);
-    trial(q, CONTROL_GONE, "written with no window", ACTIONS(write, evict(q)));
-    write.step.lane = pin(q).step.lane;
-    trial(q, CASE_KEPT, "written through the window", ACTIONS(write, evict(q)));
+    trial(q, CONTROL_GONE, "written with no window",
+          ACTIONS(as_write(q, touch(q, STREAM_A)), evict(q)));
+    trial(q, CASE_KEPT, "written through the window", ACTIONS(as_write(q, pin(q)), evict(q)));
 }
 
 const struct question properties_questions[] = {
     {"keeps",
-     "Which hitProp keeps a window's own lines while a stream passes?",
+     "Which hitProp keeps a window's own lines while a stream of reads passes?",
      which_keeps,
      rule_list,
      {"none"},
      .promised = "Persisting"},
     {"passes",
-     "Which property on the stream's window spares other data?",
+     "Which property on a window over a stream of reads spares other data?",
      which_passes,
      rule_list,
      {"none"},
      .promised = "hitProp Streaming / missProp Streaming"},
+    {"passes-writes",
+     "And over a stream of writes?",
+     which_passes_writes,
+     rule_list,
+     {"none"},
+     .promised = "hitProp Streaming / missProp Streaming"},
     {"miss-releases",
-     "Which missProp releases lines that were pinned?",
+     "Which missProp on a read releases lines that were pinned?",
      which_miss_releases,
      rule_list,
      {"none"},
      .promised = "Normal"},
-    {"speed", "Is a pinned hit faster than an ordinary one?", pinned_speed, rule_latency,
-     .words = {"yes", "no: slower", "no: the same"}},
-    {"evict-last", "Is evict_last the same thing as a persisting window?", evict_last, rule_yes_no,
-     .words = {"yes", "no", "in part"}},
+    {"speed", "Is a load that hits a pinned line faster than an ordinary hit?", pinned_speed,
+     rule_latency, .words = {"yes", "no: slower", "no: the same"}},
+    {"evict-last", "Does a load with evict_last do the same as one through a persisting window?",
+     evict_last, rule_yes_no, .words = {"yes", "no", "in part"}},
     {"cached", "Does one read through a window pin lines that L2 holds already?", already_cached,
      rule_degree, .words = {"yes", "no", "only in part"}},
     {"writes", "Do writes pin lines as reads do?", writes, rule_yes_no, .words = {"yes", "no"}},

@@ -1,6 +1,8 @@
 /* Whose kernels a window covers: the topics streams, windows and graphs. */
 #include "topics.h"
 
+#include <stdio.h>
+
 static void other_stream(struct inquiry *q)
 {
     control_pinning(q);
@@ -8,6 +10,8 @@ static void other_stream(struct inquiry *q)
     leave_window.step.region = rig_other(q->lab->rig, KIB);
     trial(q, CASE_KEPT, "window on A; read from B",
           ACTIONS(leave_window, touch(q, STREAM_B), evict(q)));
+    trial(q, CASE_KEPT, "window on A; written from B",
+          ACTIONS(leave_window, as_write(q, touch(q, STREAM_B)), evict(q)));
 }
 
 static void shared_lines(struct inquiry *q)
@@ -23,7 +27,7 @@ const struct question streams_questions[] = {
      "Does a window set on stream A cover a kernel in stream B?",
      other_stream,
      rule_yes_no,
-     {"yes", "no"},
+     {"yes", "no", "only its reads or its writes"},
      .promised = "no"},
     {"shares",
      "Does B hit on lines that A loaded or pinned?",
@@ -117,6 +121,9 @@ static void attach_trial(struct inquiry *q, const char *label, enum attach attac
     struct action attached = pin(q);
     attached.step.lane.window.attach = attach;
     trial(q, CASE_KEPT, label, ACTIONS(attached, evict(q)));
+    char written[sizeof q->evidence->label];
+    snprintf(written, sizeof written, "%s: written", label);
+    trial(q, CASE_KEPT, written, ACTIONS(as_write(q, attached), evict(q)));
 }
 
 static void three_ways(struct inquiry *q)
@@ -143,11 +150,11 @@ const struct question graphs_questions[] = {
      "Do stream attribute, launch attribute and graph node act alike?",
      three_ways,
      rule_yes_no,
-     {"yes", "no", "only one does"},
+     {"yes", "no", "only some do"},
      .promised = "yes"},
     {"capture", "Does a captured graph keep the window that its stream had?", captured_window,
-     rule_yes_no, .words = {"yes", "no"}},
+     rule_yes_no, .words = {"yes", "no", "only for reads or for writes"}},
     {"inherits", "Does a graph take a window from the stream it is launched into?",
-     window_around_graph, rule_yes_no, .words = {"yes", "no"}},
+     window_around_graph, rule_yes_no, .words = {"yes", "no", "only for reads or for writes"}},
     {0},
 };

@@ -38,6 +38,9 @@ struct action touch_as(const struct inquiry *q, int stream, enum access_property
 struct action pin(const struct inquiry *q);   /* as persisting, on stream A */
 struct action evict(const struct inquiry *q); /* enough ordinary loads to clear L2 */
 
+/* The whole GPU writes the hot chain anew, where `read` would have read it. */
+struct action as_write(const struct inquiry *q, struct action read);
+
 /* That the stream evicts ordinary lines, and that lines stay without it. */
 void control_eviction(struct inquiry *q);
 /* That the stream evicts ordinary lines, and not pinned ones. */

@@ -1,0 +1,47 @@
+"""The advice of `persist`, applied in a program that shares no code with l2chase."""
+
+import subprocess
+
+from gpu_support import MIB, GpuTest, HopperTest, measured
+
+SETTING = ("strategy", "set_aside_bytes", "window_bytes", "hit_ratio")
+CASES = [
+    *(("--ws", "8M,32M,128M", "--writes", writes) for writes in (0, 33, 100)),
+    *(("--ws", "28M", "--reuse", "update,atomic", "--writes", writes) for writes in (0, 33, 100)),
+    ("--ws", "48M"),
+]
+
+
+def picks_of(*arguments):
+    result = measured("persist", *arguments)
+    return result["advice"] + [pick for pick in result["window_advice"] if pick["cuda"]]
+
+
+class AdviceTest(HopperTest):
+    def test_it_holds_in_another_program(self):
+        picks = [pick for case in CASES for pick in picks_of(*case)]
+        lines = [
+            [pick["reuse"], pick["ws_bytes"], 256 * MIB, round(pick["writes_pct"])]
+            + [pick[name] or 0 for name in SETTING]
+            for pick in picks
+        ]
+        text = "".join(" ".join(map(str, line)) + "\n" for line in lines)
+        answer = subprocess.check_output([self.program("program")], input=text, text=True)
+        times = [[float(word) for word in line.split()] for line in answer.splitlines()]
+        changes = [100 * (after / before - 1) for before, after in times]
+        self.assertEqual(len(changes), len(picks))
+        errors = [abs(pick["step_change_pct"] - change) for pick, change in zip(picks, changes)]
+        print(f"{len(picks)} changes of {min(changes):.1f} to {max(changes):.1f}%")
+        print(f"predicted within {max(errors):.1f} points")
+        for line, change, error in zip(lines, changes, errors):
+            with self.subTest(line):
+                self.assertLessEqual(change, 1)
+                self.assertLessEqual(error, 3)
+        self.assertLessEqual(min(changes), -10)
+
+
+class RepeatTest(GpuTest):
+    def test_five_runs_give_the_same_advice(self):
+        runs = [picks_of("--ws", "48M", "--seed", seed) for seed in range(1, 6)]
+        settings = [[[pick[name] for name in SETTING] for pick in run] for run in runs]
+        self.assertEqual(settings, settings[:1] * 5)
