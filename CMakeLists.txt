@@ -32,11 +32,11 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/no_cuda\\.c|device/cuda/)")
+list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/cuda/)")
 add_library(core STATIC ${core_sources} embedded_plots.c)
 target_link_libraries(core PUBLIC m)
 
-add_library(no_cuda OBJECT src/device/no_cuda.c)
+add_library(no_cuda OBJECT src/device/cuda/absent.c)
 
 add_executable(l2chase src/main.c)
 target_link_libraries(l2chase PRIVATE core)

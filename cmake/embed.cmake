@@ -1,4 +1,4 @@
-# Writes the files named in LIST to OUTPUT, as the table that l2chase/embedded.h declares.
+# Writes the files named in LIST to OUTPUT, as the table that output/plot/embedded.h declares.
 
 file(READ ${LIST} paths)
 set(entries "")
@@ -8,7 +8,7 @@ foreach(path IN LISTS paths)
   string(REGEX REPLACE "(..)" "\\\\x\\1" text "${digits}")
   string(APPEND entries "    {\"${name}\", \"${text}\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"l2chase/embedded.h\"
+file(WRITE ${OUTPUT} "#include \"output/plot/embedded.h\"
 
 const struct embedded_file embedded_plots[] = {
 ${entries}    {0, 0},

@@ -3,7 +3,7 @@
 set(for_c "$<COMPILE_LANGUAGE:C>")
 set(for_cuda "$<COMPILE_LANGUAGE:CUDA>")
 
-include_directories(include)
+include_directories(include src)
 add_compile_definitions("$<${for_c}:_GNU_SOURCE>" L2CHASE_VERSION="${PROJECT_VERSION}")
 add_compile_options("$<${for_c}:-Wall;-Wextra;-Wshadow;-Wconversion>"
                     "$<${for_cuda}:-Xcompiler=-Wall,-Wextra>")

@@ -1,6 +1,6 @@
-#include "l2chase/chain.h"
+#include "chain.h"
 
-#include "l2chase/fault.h"
+#include "base/error.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // The chase with an unqualified load. It is compiled three times: with -dlcm=ca, with -dlcm=cg and
 // with no flag. CHASE_BUILD names the build, so that the three kernels cannot merge when linked.
-#include "chase_loop.cuh"
+#include "device/cuda/kernels/chase_loop.cuh"
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)

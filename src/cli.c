@@ -1,7 +1,7 @@
 /* Option tables to getopt_long, and the checked command line. */
-#include "cli_value.h"
+#include "cli/value.h"
 
-#include "l2chase/fault.h"
+#include "base/error.h"
 
 #include <getopt.h>
 #include <stdlib.h>

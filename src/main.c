@@ -1,6 +1,6 @@
-#include "l2chase/console.h"
-#include "l2chase/help.h"
-#include "l2chase/output_file.h"
+#include "app/help/help.h"
+#include "output/atomic_file.h"
+#include "output/console.h"
 
 #include <fcntl.h>
 #include <string.h>

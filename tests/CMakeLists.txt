@@ -1,4 +1,5 @@
-# Each test is named FOLDER/TOPIC after its file, FOLDER/test_TOPIC.*, and is labelled FOLDER.
+# Each test is named FOLDER/TOPIC after its file, FOLDER/test_TOPIC.*, and is labelled with the
+# top folder. The folders of unit/ are those of src/.
 # Where a tool is missing, the test is still listed, and is skipped with the reason.
 
 find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
@@ -16,7 +17,7 @@ endif()
 # Sets the caller's `name`. `lacking` is empty, or says what the test would need.
 function(add_file_test source lacking)
   string(REGEX REPLACE "^(.+)/test_(.+)\\..+$" "\\1/\\2" name ${source})
-  get_filename_component(folder ${source} DIRECTORY)
+  string(REGEX MATCH "^[^/]+" folder ${source})
   if(lacking)
     add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo
                                   "skipped: needs ${lacking}\n0 passed, 0 failed, 1 skipped")
@@ -29,7 +30,7 @@ function(add_file_test source lacking)
 endfunction()
 
 function(add_cmocka_tests folder lacking)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/test_*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/test_*.c)
   foreach(source IN LISTS sources)
     get_filename_component(stem ${source} NAME_WE)
     if(NOT lacking)
@@ -56,7 +57,7 @@ endfunction()
 if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY)
   file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
   add_library(test_support STATIC ${support_sources})
-  target_include_directories(test_support PUBLIC . support ../src)
+  target_include_directories(test_support PUBLIC . support)
   target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
   target_compile_definitions(test_support PUBLIC L2CHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_support PUBLIC core ${CMOCKA_LIBRARY})
@@ -64,7 +65,7 @@ else()
   set(lacks_cmocka cmocka)
 endif()
 
-file(GLOB stand_in_sources CONFIGURE_DEPENDS cuda/*.c)
+file(GLOB stand_in_sources CONFIGURE_DEPENDS fake_cuda/*.c)
 list(FILTER stand_in_sources EXCLUDE REGEX "/test_[^/]+$")
 if(lacks_cmocka OR NOT cuda_headers)
   set(lacks_stand_in "cmocka and the CUDA headers")
@@ -85,13 +86,12 @@ endif()
 add_file_test(smoke/test_sweep.cmake "" ${CMAKE_COMMAND} -DL2CHASE=${binary}
               -P ${CMAKE_CURRENT_SOURCE_DIR}/smoke/test_sweep.cmake)
 add_executable(print_snippet snippet/print.c)
-target_include_directories(print_snippet PRIVATE ../src)
 target_link_libraries(print_snippet PRIVATE core)
 add_file_test(snippet/test_compiles.cmake "${lacks_cuda}" ${CMAKE_COMMAND}
               -DPRINT=$<TARGET_FILE:print_snippet> -DNVCC=${CMAKE_CUDA_COMPILER}
               -P ${CMAKE_CURRENT_SOURCE_DIR}/snippet/test_compiles.cmake)
 add_cmocka_tests(unit "${lacks_cmocka}" no_cuda)
-add_cmocka_tests(cuda "${lacks_stand_in}" cuda_host cuda_stand_in)
+add_cmocka_tests(fake_cuda "${lacks_stand_in}" cuda_host cuda_stand_in)
 add_python_tests(scripts "")
 add_python_tests(sass "${lacks_cuda}")
 # These measure, and would disturb one another.

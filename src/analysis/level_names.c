@@ -1,6 +1,6 @@
 #include "level_names.h"
 
-#include "l2chase/units.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdio.h>

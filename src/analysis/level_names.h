@@ -2,7 +2,7 @@
 #ifndef L2CHASE_LEVEL_NAMES_H
 #define L2CHASE_LEVEL_NAMES_H
 
-#include "l2chase/levels.h"
+#include "levels.h"
 
 /* Whether the curve is a CPU's: as recorded, or because `fastest` is faster than any GPU's L1. */
 bool level_names_is_cpu(const struct curve *curve, double fastest);

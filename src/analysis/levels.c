@@ -1,11 +1,11 @@
 /* A plateau is a latency at which the curve dwells: for longer than on the slopes to either side,
  * and well apart from the next such latency. Widths are in doublings of the size, never in points,
  * so the grid does not matter. */
-#include "l2chase/levels.h"
+#include "levels.h"
 
-#include "l2chase/fault.h"
+#include "base/error.h"
 #include "level_names.h"
-#include "profile.h"
+#include "monotone_fit.h"
 
 #include <math.h>
 #include <stdlib.h>

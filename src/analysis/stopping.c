@@ -1,4 +1,4 @@
-#include "l2chase/stopping.h"
+#include "stopping.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-#include "common/run.h"
-#include "l2chase/command.h"
+#include "app/command.h"
+#include "app/rows.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "common/targets.h"
-#include "l2chase/command.h"
-#include "l2chase/questions.h"
-#include "l2chase/units.h"
+#include "app/command.h"
+#include "app/select_device.h"
+#include "base/units.h"
+#include "experiments/explain/question.h"
 
 #include <math.h>
 #include <stdio.h>

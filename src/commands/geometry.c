@@ -1,8 +1,8 @@
-#include "l2chase/geometry.h"
-#include "common/targets.h"
-#include "l2chase/command.h"
-#include "l2chase/evidence.h"
-#include "l2chase/units.h"
+#include "experiments/geometry/geometry.h"
+#include "app/command.h"
+#include "app/select_device.h"
+#include "base/units.h"
+#include "experiments/explain/rules.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* l2chase levels: the reading of a recorded sweep. */
-#include "l2chase/command.h"
-#include "l2chase/csv_read.h"
-#include "l2chase/curves.h"
+#include "app/command.h"
+#include "results/csv_read.h"
+#include "results/curves.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "common/series.h"
-#include "common/targets.h"
-#include "l2chase/command.h"
-#include "l2chase/loaded.h"
-#include "l2chase/units.h"
+#include "app/command.h"
+#include "app/select_device.h"
+#include "app/sweep_rows.h"
+#include "base/units.h"
+#include "experiments/under_traffic/latency.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
-#include "common/series.h"
-#include "common/targets.h"
-#include "l2chase/command.h"
-#include "l2chase/partition.h"
-#include "l2chase/stats.h"
-#include "l2chase/units.h"
+#include "app/command.h"
+#include "app/select_device.h"
+#include "app/sweep_rows.h"
+#include "base/stats.h"
+#include "base/units.h"
+#include "experiments/l2_partitions.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* l2chase plot: draws recordings. */
-#include "l2chase/command.h"
-#include "l2chase/csv_read.h"
-#include "l2chase/figure.h"
-#include "l2chase/output_file.h"
+#include "output/plot/plot.h"
+#include "app/command.h"
+#include "output/atomic_file.h"
+#include "results/csv_read.h"
 
 #include <stdlib.h>
 #include <string.h>

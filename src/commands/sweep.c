@@ -1,10 +1,10 @@
-#include "common/series.h"
-#include "common/targets.h"
-#include "l2chase/command.h"
-#include "l2chase/figure.h"
-#include "l2chase/host.h"
-#include "l2chase/memory.h"
-#include "l2chase/units.h"
+#include "app/command.h"
+#include "app/select_device.h"
+#include "app/sweep_rows.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "device/memory_kinds.h"
+#include "output/plot/plot.h"
 
 #include <stdlib.h>
 

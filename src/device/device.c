@@ -1,8 +1,8 @@
-#include "l2chase/device.h"
+#include "device.h"
 
-#include "l2chase/fault.h"
-#include "l2chase/memory.h"
-#include "l2chase/units.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "memory_kinds.h"
 
 #define MODE_INFO(symbol, name, qualifiers, policy, capability, traits) {name, capability, traits},
 const struct mode_info mode_infos[MODE_COUNT] = {LOADS(MODE_INFO) OTHER_HOPS(MODE_INFO)

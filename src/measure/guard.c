@@ -1,9 +1,9 @@
-#include "l2chase/guard.h"
+#include "guard.h"
 
-#include "l2chase/fault.h"
-#include "l2chase/memory.h"
-#include "l2chase/rig.h"
-#include "l2chase/units.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "context.h"
+#include "device/memory_kinds.h"
 
 #include <math.h>
 

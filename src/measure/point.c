@@ -1,6 +1,6 @@
-#include "l2chase/point.h"
+#include "point.h"
 
-#include "l2chase/stopping.h"
+#include "analysis/stopping.h"
 #include "sample.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
-#include "l2chase/rounds.h"
+#include "rounds.h"
 
-#include "l2chase/fault.h"
+#include "base/error.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "sample.h"
 
-#include "l2chase/fault.h"
-#include "l2chase/memory.h"
-#include "l2chase/units.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "device/memory_kinds.h"
 
 #include <math.h>
 

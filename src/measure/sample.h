@@ -2,7 +2,7 @@
 #ifndef L2CHASE_SAMPLE_H
 #define L2CHASE_SAMPLE_H
 
-#include "l2chase/point.h"
+#include "point.h"
 
 struct sample {
     /* In: whether L2 holds only what a flush and ordinary loads of other copies have left there. */

@@ -1,8 +1,8 @@
 /* Any bytes are either refused with a message, or read into rows whose reading makes sense. */
 #include "fuzz.h"
 
-#include "l2chase/csv_read.h"
-#include "l2chase/curves.h"
+#include "results/csv_read.h"
+#include "results/curves.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Any text is either refused with a reason, or read as sizes that read the same when printed. */
 #include "fuzz.h"
 
-#include "l2chase/cli.h"
+#include "cli.h"
 
 #include <inttypes.h>
 #include <string.h>

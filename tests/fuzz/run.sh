@@ -9,7 +9,6 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 out=${BUILD:-build}/fuzz
-common=src/commands/common
 
 # fuzz NAME SOURCE...
 fuzz() {
@@ -17,7 +16,7 @@ fuzz() {
     shift
     rm -rf "$corpus"
     mkdir -p "$corpus"
-    "${CLANG:-clang}" -std=c11 -g -O1 -D_GNU_SOURCE -DL2CHASE_VERSION='"fuzz"' -Iinclude \
+    "${CLANG:-clang}" -std=c11 -g -O1 -D_GNU_SOURCE -DL2CHASE_VERSION='"fuzz"' -Isrc \
         -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all \
         "tests/fuzz/fuzz_$name.c" "$@" -lm -o "$out/fuzz_$name"
     if ! "$out/fuzz_$name" -seed="${SEED:-1}" -runs="${RUNS:-30000}" -max_len=4096 -timeout=20 \
@@ -29,7 +28,6 @@ fuzz() {
     echo "fuzz: $name: $(tail -n 1 "$log")"
 }
 
-fuzz size src/cli_size.c
-fuzz csv src/report/read/*.c src/report/{table,result,write_csv,write_table}.c \
-    src/analysis/{stats,profile,levels,level_names,verdict}.c \
-    "$common"/{curves,draft,reading,reading_table,reading_verdict}.c src/{fault,text,units}.c
+fuzz size src/cli/size.c
+fuzz csv src/base/*.c src/analysis/*.c src/device/modes.c src/results/*.c src/results/csv_read/*.c \
+    src/output/terminal_table.c src/output/levels_summary/*.c

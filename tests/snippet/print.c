@@ -1,5 +1,5 @@
 /* Prints a CUDA program around the code that `persist` gives. */
-#include "commands/common/snippet.h"
+#include "commands/persist/cuda_snippet.h"
 
 #include <stdio.h>
 

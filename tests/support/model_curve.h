@@ -2,7 +2,7 @@
 #ifndef L2CHASE_TEST_MODEL_CURVE_H
 #define L2CHASE_TEST_MODEL_CURVE_H
 
-#include "l2chase/levels.h"
+#include "analysis/levels.h"
 
 enum { MODEL_CURVE_POINTS = 2048 };
 

@@ -1,7 +1,7 @@
 #include "model_device.h"
 
-#include "l2chase/fault.h"
-#include "l2chase/units.h"
+#include "base/error.h"
+#include "base/units.h"
 #include "scratch.h"
 
 #include <math.h>

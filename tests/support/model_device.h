@@ -6,7 +6,7 @@
 #ifndef L2CHASE_TEST_MODEL_DEVICE_H
 #define L2CHASE_TEST_MODEL_DEVICE_H
 
-#include "l2chase/rig.h"
+#include "measure/context.h"
 #include "model_cache.h"
 
 /* Steps `first` to `first + count - 1` find the caches empty, take three times as long, and say

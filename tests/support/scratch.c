@@ -1,6 +1,6 @@
 #include "scratch.h"
 
-#include "l2chase/fault.h"
+#include "base/error.h"
 
 #include <ftw.h>
 #include <glob.h>

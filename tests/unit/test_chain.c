@@ -1,4 +1,4 @@
-#include "l2chase/chain.h"
+#include "chain.h"
 
 #include "near.h"
 

@@ -1,6 +1,6 @@
-#include "l2chase/command.h"
+#include "app/command.h"
 
-#include "l2chase/units.h"
+#include "base/units.h"
 #include "scratch.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Buffers in each kind of memory. Shared and constant memory are filled from a device buffer. */
-#include "gpu.h"
-#include "l2chase/host.h"
-#include "l2chase/units.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "cuda_device.h"
 
 #include <stdlib.h>
 

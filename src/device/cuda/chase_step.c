@@ -1,6 +1,6 @@
 /* The chase step: one launch on one SM, checked and turned into timings. */
-#include "gpu.h"
-#include "l2chase/memory.h"
+#include "cuda_device.h"
+#include "device/memory_kinds.h"
 
 #include <math.h>
 

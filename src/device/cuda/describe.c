@@ -1,7 +1,7 @@
 /* Finds the GPUs, and what the driver reports of each. */
-#include "gpu.h"
-#include "l2chase/host.h"
-#include "l2chase/units.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "cuda_device.h"
 
 #include <stdio.h>
 #include <stdlib.h>

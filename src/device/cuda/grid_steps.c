@@ -1,8 +1,8 @@
 /* The steps that fill the GPU: placing a chain, streaming, and the census. */
-#include "gpu.h"
-#include "l2chase/host.h"
-#include "l2chase/memory.h"
-#include "l2chase/units.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "cuda_device.h"
+#include "device/memory_kinds.h"
 
 /* Keeps a launch short on the slowest GPU. */
 #define STREAM_LAUNCH_BYTES (2 * GIB)

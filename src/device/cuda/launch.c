@@ -1,7 +1,7 @@
 /* Launches a kernel on a stream, with its window attached in the way that the step asks for. */
-#include "gpu.h"
-#include "l2chase/host.h"
-#include "l2chase/units.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "cuda_device.h"
 
 #include <math.h>
 #include <string.h>

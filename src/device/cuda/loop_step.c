@@ -1,7 +1,7 @@
 /* The loop step: rounds of a model program's kernels, as one graph, timed on the GPU. */
-#include "gpu.h"
+#include "cuda_device.h"
 
-#include "l2chase/stats.h"
+#include "base/stats.h"
 
 #include <math.h>
 #include <stdlib.h>

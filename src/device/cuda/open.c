@@ -1,6 +1,6 @@
 /* Opens a GPU, and undoes on closing all that was done to it. */
-#include "gpu.h"
-#include "l2chase/host.h"
+#include "base/host.h"
+#include "cuda_device.h"
 
 #include <stdlib.h>
 

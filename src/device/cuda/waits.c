@@ -1,9 +1,9 @@
 /* Tells a launch that had to queue for the GPU from one on a host that is merely slow.
  *
  * While a launch queues, another context has the GPU, and so has the caches too. */
-#include "gpu.h"
+#include "cuda_device.h"
 
-#include "l2chase/stats.h"
+#include "base/stats.h"
 
 enum { EMPTY_LAUNCHES = 12 };
 #define LEAST_ALLOWED_NS 250e3 /* several times what a launch takes on bare Linux */

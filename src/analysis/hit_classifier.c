@@ -1,0 +1,142 @@
+#include "hit_classifier.h"
+
+#include "base/error.h"
+#include "base/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MOST_ERRORS 0.1
+#define LEAST_FAR_SHARE 0.05
+
+struct sorted {
+    double *values;
+    size_t count;
+};
+
+struct cut {
+    double cycles;
+    double fast_above, slow_below; /* shares */
+};
+
+/* The cut that calls the fewest of both wrongly; the middle of the gap if there is one. */
+static struct cut best_cut(struct sorted fast, struct sorted slow)
+{
+    struct cut best = {INFINITY, 0, 1};
+    size_t below = 0;
+    for (size_t i = 0; i < fast.count; i++) {
+        while (below < slow.count && slow.values[below] <= fast.values[i])
+            below++;
+        double next = below < slow.count ? slow.values[below] : fast.values[i];
+        struct cut cut = {(fast.values[i] + next) / 2,
+                          (double)(fast.count - 1 - i) / (double)fast.count,
+                          (double)below / (double)slow.count};
+        if (cut.fast_above + cut.slow_below < best.fast_above + best.slow_below)
+            best = cut;
+    }
+    return best;
+}
+
+/* Those of `cycles` whose twin in `by` lies above `from` and not above `to`. */
+static struct sorted pick(double *room, const float *cycles, size_t count, const float *by,
+                          double from, double to)
+{
+    struct sorted picked = {room, 0};
+    for (size_t i = 0; i < count; i++)
+        if (by[i] > from && by[i] <= to)
+            room[picked.count++] = cycles[i];
+    stats_sort(room, picked.count);
+    return picked;
+}
+
+static struct sorted sort(double *room, const float *cycles, size_t count)
+{
+    return pick(room, cycles, count, cycles, -INFINITY, INFINITY);
+}
+
+static double quantile(struct sorted sorted, double share)
+{
+    return stats_quantile(sorted.values, sorted.count, share);
+}
+
+/* Tukey's upper fence, which the tail itself hardly moves. */
+static double fence(struct sorted sorted)
+{
+    return quantile(sorted, 0.75) + 1.5 * (quantile(sorted, 0.75) - quantile(sorted, 0.25));
+}
+
+/* A line that was a far hit lives behind the far partition, so its miss is a far miss. */
+static void part_misses(const struct controls *controls, struct landmarks *marks, double *rooms[2])
+{
+    double *top = marks->top_cycles;
+    size_t count = controls->count;
+    struct sorted near =
+        pick(rooms[0], controls->evicted, count, controls->kept, -INFINITY, top[PEAK_NEAR_HIT]);
+    struct sorted far = pick(rooms[1], controls->evicted, count, controls->kept, top[PEAK_NEAR_HIT],
+                             top[PEAK_FAR_HIT]);
+    marks->is_partitioned = marks->separates && (double)far.count > LEAST_FAR_SHARE * (double)count;
+    if (marks->is_partitioned) {
+        top[PEAK_NEAR_MISS] = fmax(best_cut(near, far).cycles, top[PEAK_FAR_HIT]);
+        top[PEAK_FAR_MISS] = fmax(fence(far), top[PEAK_NEAR_MISS]);
+    } else {
+        top[PEAK_NEAR_HIT] = top[PEAK_FAR_HIT];
+        top[PEAK_NEAR_MISS] = top[PEAK_FAR_MISS] = fence(sort(rooms[0], controls->evicted, count));
+    }
+}
+
+bool landmarks_find(const struct controls *controls, struct landmarks *marks)
+{
+    size_t count = controls->count;
+    double *room = alloc_array(2 * count, sizeof *room);
+    if (!room)
+        return false;
+    double *rooms[2] = {room, room + count};
+    struct sorted near = sort(rooms[1], controls->near, count);
+    double l1_top = (quantile(sort(rooms[0], controls->l1, count), 0.5) + quantile(near, 0.01)) / 2;
+    double near_top = fmax(fence(near), 1.03 * quantile(near, 0.99));
+    struct cut cut =
+        best_cut(sort(rooms[0], controls->kept, count), sort(rooms[1], controls->evicted, count));
+    *marks = (struct landmarks){
+        .top_cycles = {l1_top, fmin(near_top, cut.cycles), cut.cycles, [PEAK_TAIL] = INFINITY},
+        .false_hits = cut.slow_below,
+        .false_misses = cut.fast_above,
+        .separates = cut.slow_below + cut.fast_above <= MOST_ERRORS,
+    };
+    part_misses(controls, marks, rooms);
+    free(room);
+    return true;
+}
+
+enum peak landmarks_peak(const struct landmarks *marks, double cycles)
+{
+    enum peak peak = PEAK_L1;
+    while (peak < PEAK_TAIL && cycles > marks->top_cycles[peak])
+        peak++;
+    return peak;
+}
+
+const char *landmarks_peak_name(const struct landmarks *marks, enum peak peak)
+{
+    static const char *const names[2][PEAKS] = {
+        {"L1 hit", "L2 hit", "L2 hit", "miss", "miss", "tail"},
+        {"L1 hit", "near hit", "far hit", "near miss", "far miss", "tail"},
+    };
+    return marks->separates ? names[marks->is_partitioned][peak] : "";
+}
+
+bool landmarks_is_kept(const struct landmarks *marks, double cycles)
+{
+    return cycles <= marks->top_cycles[PEAK_FAR_HIT];
+}
+
+double landmarks_kept_share(const struct landmarks *marks, const float *cycles, size_t count)
+{
+    if (!marks->separates || count == 0)
+        return NAN;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        kept += landmarks_is_kept(marks, cycles[i]);
+    double share = ((double)kept / (double)count - marks->false_hits) /
+                   (1 - marks->false_hits - marks->false_misses);
+    return fmin(fmax(share, 0), 1);
+}

@@ -1,0 +1,134 @@
+#include "monotone_fit.h"
+
+#include "base/error.h"
+#include "base/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Sizes this close are one size, which also bounds the steps of a curve with a million points. */
+static const double SAME_SIZE = 1.004;
+
+static void merge_sizes(const struct curve *curve, struct profile *profile, double *scratch)
+{
+    const struct curve_point *points = curve->points;
+    for (size_t first = 0, end = 0; first < curve->count; first = end) {
+        do
+            scratch[end - first] = curve_latency(&points[end]);
+        while (++end < curve->count && points[end].ws_bytes <= points[first].ws_bytes * SAME_SIZE);
+        struct profile_step *step = &profile->step[profile->count++];
+        *step = (struct profile_step){.ws_bytes = points[first].ws_bytes,
+                                      .measured = log(stats_median(scratch, end - first)),
+                                      .first = first,
+                                      .last = end - 1};
+        if (first > 0)
+            step->doublings =
+                step[-1].doublings + fmin(1, log2(step->ws_bytes / step[-1].ws_bytes));
+    }
+}
+
+static void insert_sorted(double *sorted, size_t count, double value)
+{
+    for (; count > 0 && sorted[count - 1] > value; count--)
+        sorted[count] = sorted[count - 1];
+    sorted[count] = value;
+}
+
+/* Isotonic regression with the least absolute error. A larger set is never truly faster, so this
+ * removes wobble and outliers, and unlike a moving average it leaves every edge where it is.
+ * `kinks` are the breakpoints of the error as a function of the latest height. */
+static void fit_rising(struct profile *profile, double *kinks)
+{
+    struct profile_step *step = profile->step;
+    for (size_t i = 0; i < profile->count; i++) {
+        if (i > 0 && kinks[i - 1] > step[i].measured)
+            insert_sorted(kinks, i - 1, step[i].measured);
+        insert_sorted(kinks, i, step[i].measured);
+        step[i].fitted = kinks[i];
+    }
+    for (size_t i = profile->count; i > 1; i--)
+        step[i - 2].fitted = fmin(step[i - 2].fitted, step[i - 1].fitted);
+}
+
+/* From the upper quartile, since L1 is often half of a curve and has no noise at all. */
+static double find_noise(const struct profile *profile, double *scratch)
+{
+    for (size_t i = 0; i < profile->count; i++)
+        scratch[i] = fabs(profile->step[i].measured - profile->step[i].fitted);
+    stats_sort(scratch, profile->count);
+    return stats_quantile(scratch, profile->count, 0.75);
+}
+
+bool profile_build(const struct curve *curve, struct profile *profile)
+{
+    *profile = (struct profile){.step = alloc_array(curve->count, sizeof *profile->step)};
+    double *scratch = profile->step ? alloc_array(curve->count, sizeof *scratch) : NULL;
+    if (!scratch)
+        return false;
+    merge_sizes(curve, profile, scratch);
+    fit_rising(profile, scratch);
+    profile->noise = find_noise(profile, scratch);
+    free(scratch);
+    return true;
+}
+
+size_t profile_above(const struct profile *profile, double height)
+{
+    size_t low = 0;
+    for (size_t high = profile->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (profile->step[middle].fitted > height)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static double doublings_at(const struct profile *profile, double height)
+{
+    size_t above = profile_above(profile, height);
+    if (above == 0)
+        return 0;
+    const struct profile_step *low = &profile->step[above - 1];
+    if (above == profile->count)
+        return low->doublings;
+    double share = (height - low->fitted) / (low[1].fitted - low->fitted);
+    return low->doublings + share * (low[1].doublings - low->doublings);
+}
+
+double profile_dwell(const struct profile *profile, double height, double band)
+{
+    return doublings_at(profile, height + band / 2) - doublings_at(profile, height - band / 2);
+}
+
+struct weighted {
+    double value, weight;
+};
+
+static int by_value(const void *left, const void *right)
+{
+    double a = ((const struct weighted *)left)->value;
+    double b = ((const struct weighted *)right)->value;
+    return (a > b) - (a < b);
+}
+
+double profile_median(const struct profile *profile, const double *values, size_t first,
+                      size_t last)
+{
+    struct weighted *sorted = alloc_array(last - first + 1, sizeof *sorted);
+    if (!sorted)
+        return NAN;
+    const struct profile_step *step = profile->step;
+    for (size_t i = first; i <= last; i++)
+        sorted[i - first] = (struct weighted){values[i], step[i < last ? i + 1 : i].doublings -
+                                                             step[i > first ? i - 1 : i].doublings};
+    qsort(sorted, last - first + 1, sizeof *sorted, by_value);
+    double half = step[last].doublings - step[first].doublings;
+    size_t middle = 0;
+    for (double sum = sorted[0].weight; sum < half && middle < last - first;)
+        sum += sorted[++middle].weight;
+    double median = sorted[middle].value;
+    free(sorted);
+    return median;
+}

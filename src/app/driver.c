@@ -1,0 +1,195 @@
+/* Runs one command: listens to its result, has it written, and says where things went. */
+#include "command.h"
+
+#include "app/help/help.h"
+#include "base/text.h"
+#include "check_paths.h"
+#include "output/console.h"
+#include "output/plot/plot.h"
+#include "output/row_sink.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct run {
+    const struct command *command;
+    const struct cli_args *args;
+    bool quiet;
+    struct result result;
+    struct progress progress;
+    struct row_sink sink; /* for OUTPUT_ROWS only */
+};
+
+static bool on_row(void *context, const struct result *result)
+{
+    struct run *run = context;
+    if (run->sink.to_terminal && !row_sink_holds_rows(&run->sink, result))
+        progress_hide(&run->progress);
+    return row_sink_put(&run->sink, result) && fault_free();
+}
+
+static void on_warning(void *context, const char *text)
+{
+    struct run *run = context;
+    progress_hide(&run->progress);
+    console_line("warning", "%s", text);
+}
+
+static void on_progress(void *context, const char *what, size_t done, size_t total)
+{
+    struct run *run = context;
+    progress_show(&run->progress, what, done, total);
+}
+
+static void run_command(struct run *run)
+{
+    run->progress = progress_start(run->quiet);
+    if (!fault_free() || !run->command->run(run->args, &run->result)) {
+        fault_free(); /* a signal is the cause, if nothing else is */
+        fault_record(EXIT_FAILED, "%s stopped and gave no cause; please report this",
+                     run->command->name);
+    }
+    progress_hide(&run->progress);
+}
+
+/* Where the summary goes, unless it ended a table on standard output; NULL for nowhere. */
+static FILE *summary_stream(const struct run *run)
+{
+    if (run->quiet)
+        return NULL;
+    if (!run->sink.to_stdout)
+        return stdout;
+    return run->sink.format == FORMAT_TABLE || !isatty(STDERR_FILENO) ? NULL : stderr;
+}
+
+static void show_summary(const struct run *run)
+{
+    FILE *stream = summary_stream(run);
+    if (!stream)
+        return;
+    write_summary(stream, &run->result, console_style(stream));
+    fflush(stream);
+}
+
+static void say_written(const struct run *run, const char *what, const char *path)
+{
+    bool ends_table = !run->quiet && run->sink.to_stdout && run->sink.format == FORMAT_TABLE;
+    FILE *stream = ends_table ? stdout : summary_stream(run);
+    if (!stream)
+        return;
+    fprintf(stream, "Wrote %s to ", what);
+    text_put(stream, path, strlen(path));
+    fputc('\n', stream);
+}
+
+static struct cell_text count_rows(size_t count)
+{
+    struct cell_text words;
+    snprintf(words.text, sizeof words.text, "%zu row%s", count, count == 1 ? "" : "s");
+    return words;
+}
+
+/* The one line of a run that stopped early: why, and where its rows are. */
+static int report_stop(const struct run *run)
+{
+    const struct row_sink *sink = &run->sink;
+    if (sink->rows > 0 && (!sink->broken || sink->file.draft[0]))
+        console_line(NULL, "%s; kept %s %s %s", fault_text(), count_rows(sink->rows).text,
+                     sink->to_stdout ? "on" : "in",
+                     sink->file.draft[0] ? sink->file.draft : sink->file.name);
+    else if (sink->broken && cli_given(run->args, &option_plot))
+        console_line(NULL, "%s; the plot was not drawn", fault_text());
+    else
+        console_fault();
+    return fault_status();
+}
+
+/* Returns a CSV file from which the plot can be drawn later, making one if there is none. */
+static const char *keep_for_plot(const struct run *run, const char *plot, struct output_file *spare)
+{
+    if (run->sink.format == FORMAT_CSV && run->sink.to_disk)
+        return run->sink.to_stdout ? NULL : run->sink.file.name;
+    if (run->result.rows.row_count == 0 || !output_file_open_beside(spare, plot, ".csv"))
+        return NULL;
+    write_csv(spare->stream, &run->result.rows);
+    bool kept = output_file_commit(spare);
+    output_file_discard(spare);
+    return kept ? spare->target : NULL;
+}
+
+static int draw_plot(const struct run *run, const char *plot)
+{
+    const struct figure_source source = {.rows = &run->result.rows};
+    if (fault_free() && figure_draw(&source, 1, cli_choice(run->args, &option_unit), plot)) {
+        say_written(run, "the plot", plot);
+        return EXIT_DONE;
+    }
+    struct output_file spare;
+    const char *data = keep_for_plot(run, plot, &spare);
+    console_line(NULL, "%s%s%s", fault_text(), data ? "; the rows are kept in " : "",
+                 data ? data : "");
+    return fault_status() > EXIT_SIGNAL ? fault_status() : EXIT_FAILED;
+}
+
+static int conclude(const struct run *run)
+{
+    output_file_flush_stdout();
+    return fault_status() != EXIT_DONE ? console_fault() : run->result.status;
+}
+
+static int run_with_rows(struct run *run)
+{
+    const char *output = cli_text(run->args, &option_output);
+    const char *plot = cli_text(run->args, &option_plot);
+    if (!row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
+        return console_fault();
+    if (plot && !figure_has_gnuplot())
+        result_warn(&run->result,
+                    "gnuplot is not installed, so '%s' cannot be drawn; the rows "
+                    "will be kept as CSV to draw later",
+                    plot);
+    run->result.listener.row = on_row;
+    run_command(run);
+    bool finished = row_sink_close(&run->sink, &run->result);
+    show_summary(run);
+    if (!finished)
+        return report_stop(run);
+    if (!run->sink.to_stdout)
+        say_written(run, count_rows(run->sink.rows).text, run->sink.file.name);
+    int status = plot ? draw_plot(run, plot) : EXIT_DONE;
+    return status != EXIT_DONE ? status : conclude(run);
+}
+
+static int run_with_own_output(struct run *run)
+{
+    run_command(run);
+    show_summary(run);
+    return conclude(run);
+}
+
+static int run_parsed(const struct command *command, const struct cli_args *args)
+{
+    struct run run = {.command = command, .args = args, .quiet = cli_given(args, &option_quiet)};
+    result_init(&run.result, command->name);
+    run.result.listener = (struct result_listener){NULL, on_warning, on_progress, &run};
+    int status = command->output == OUTPUT_ROWS ? run_with_rows(&run) : run_with_own_output(&run);
+    result_free(&run.result);
+    return status;
+}
+
+int driver_run(const struct command *command, int argc, char **argv)
+{
+    const struct command_options options = command_options(command);
+    struct cli_args *args = cli_parse(options.list, argc, argv);
+    int status;
+    if (args && cli_given(args, &option_help)) {
+        help_command(stdout, command);
+        output_file_flush_stdout();
+        status = console_fault();
+    } else {
+        status =
+            args && preflight_check(command, args) ? run_parsed(command, args) : console_fault();
+    }
+    cli_free(args);
+    return status;
+}

@@ -1,0 +1,178 @@
+#include "select_device.h"
+
+#include "base/host.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static bool device_is(const struct cli_args *args, const char *word)
+{
+    return strcasecmp(cli_text(args, &option_device), word) == 0;
+}
+
+bool targets_are_cpu(const struct cli_args *args)
+{
+    if (!device_is(args, "auto") || host_has_gpu() || fault_status() != EXIT_DONE)
+        return device_is(args, "cpu");
+    int count = gpu_count();
+    fault_clear();
+    return count == 0;
+}
+
+/* nvidia-smi calls a MIG slice's UUID MIG-, and a whole GPU's GPU-. */
+static const char *uuid_digits(const char *text)
+{
+    return !strncasecmp(text, "GPU-", 4) || !strncasecmp(text, "MIG-", 4) ? text + 4 : text;
+}
+
+static bool find_uuid(const char *text, int count, int *index)
+{
+    const char *digits = uuid_digits(text);
+    int matches = 0;
+    for (int i = 0; i < count; i++) {
+        struct device_info info;
+        if (!gpu_describe(i, &info))
+            return false;
+        if (strncasecmp(uuid_digits(info.uuid), digits, strlen(digits)) == 0 && matches++ == 0)
+            *index = i;
+    }
+    return matches == 1 ||
+           failure(EXIT_DEVICE, "%s GPU has a UUID that starts with %s; see l2chase devices",
+                   matches ? "more than one" : "no visible", text);
+}
+
+static bool choose_gpus(const struct cli_args *args, int *first, int *last)
+{
+    const char *text = device_is(args, "auto") ? "0" : cli_text(args, &option_device);
+    const char *digits = uuid_digits(text);
+    bool is_number = *text && strspn(text, "0123456789") == strlen(text) && strlen(text) < 8;
+    bool is_uuid = strspn(digits, "0123456789abcdefABCDEF-") == strlen(digits) &&
+                   strlen(digits) >= (digits == text ? 8 : 1);
+    if (!is_number && !is_uuid && !device_is(args, "all"))
+        return failure(EXIT_USAGE,
+                       "unknown --device '%s'; give a GPU's number or UUID, all, cpu "
+                       "or auto",
+                       text);
+    int count = gpu_count();
+    *first = is_number ? (int)strtol(text, NULL, 10) : 0;
+    if (count == 0 || (is_uuid && !find_uuid(text, count, first)))
+        return false;
+    *last = device_is(args, "all") ? count - 1 : *first;
+    return *first < count || failure(EXIT_DEVICE,
+                                     "there is no GPU %d, as %d %s visible; see "
+                                     "l2chase devices",
+                                     *first, count, count == 1 ? "is" : "are");
+}
+
+static bool measure_device(struct device *device, const struct cli_args *args,
+                           struct result *result, bool (*measure)(const struct run *run))
+{
+    struct rig rig;
+    int sm = cli_given(args, &option_sm) ? (int)cli_number(args, &option_sm) : -1;
+    bool ok = device && rig_open(&rig, device, sm, (uint64_t)cli_number(args, &option_seed));
+    if (ok && !rig.clock_settled)
+        result_warn(result,
+                    "the clock of %s did not settle in 1 s; trust cycles before "
+                    "nanoseconds",
+                    device->info.name);
+    if (ok && device->info.is_under_mps)
+        result_warn(result, "under MPS, other clients are noticed only while they bring new data "
+                            "into L2; make sure that there are none");
+    ok = ok && measure(&(struct run){args, result, &rig});
+    if (ok && rig.guard.blind_count > 0)
+        result_warn(result,
+                    "%s would not run two kernels at once, so outside traffic such as "
+                    "copies went unwatched; make sure that there was none",
+                    device->info.name);
+    /* Rows would mislead: a clean histogram has hundreds, and a disturbed one has one. */
+    if (ok && rig.disturbed_count > rig.clean_count)
+        result->status = EXIT_UNTRUSTED;
+    if (device)
+        result->disturbances |= rig.guard.causes;
+    device_close(device);
+    return ok && fault_free();
+}
+
+static bool measure_gpus(const struct cli_args *args, struct result *result,
+                         bool (*measure)(const struct run *run))
+{
+    int first = 0;
+    int last = 0;
+    if (!choose_gpus(args, &first, &last))
+        return false;
+    int failed = 0;
+    int status = EXIT_DONE;
+    for (int index = first; index <= last; index++) {
+        if (measure_device(gpu_open(index), args, result, measure))
+            continue;
+        status = fault_status();
+        bool is_own_fault =
+            (status == EXIT_FAILED || status == EXIT_DEVICE) && !result->row_refused;
+        if (first == last || !is_own_fault)
+            return false;
+        result_warn(result, "GPU %d: %s", index, fault_text());
+        fault_clear();
+        failed++;
+    }
+    return failed == 0 || failure(status, "%d of %d GPUs failed; see the warnings above", failed,
+                                  last - first + 1);
+}
+
+static size_t count_rows(const struct table *rows, enum point_status status)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < rows->row_count; row++)
+        count += strcmp(table_text(rows, row, "status"), point_status_name(status)) == 0;
+    return count;
+}
+
+static const char *disturbance_cause(unsigned disturbances)
+{
+    if (disturbances == DISTURBED_WITHOUT_TRAFFIC)
+        return "lack their traffic, which did not run beside the chase; run without a debugger or "
+               "profiler that serialises kernels";
+    if (disturbances & DISTURBED_BY_OUTSIDE_TRAFFIC)
+        return "had to share L2 with outside traffic, most likely copies by another process, an "
+               "MPS client, or the driver clearing freed memory; measure when the GPU is idle";
+    return "had to share the device with another process; measure when it is idle";
+}
+
+static void judge_rows(struct result *result)
+{
+    const char *const causes[] = {
+        [POINT_NOISY] = "did not reach the precision; ci95_pct says how far they got",
+        [POINT_DRIFTED] = "ran while the clock moved; let the GPU cool, or lock its clock",
+        [POINT_DISTURBED] = disturbance_cause(result->disturbances),
+    };
+    size_t total = result->rows.row_count;
+    for (enum point_status status = POINT_NOISY; status <= POINT_DISTURBED; status++) {
+        size_t count = count_rows(&result->rows, status);
+        if (count > 0)
+            result_warn(result, "%s: %zu of %zu rows %s", point_status_name(status), count, total,
+                        causes[status]);
+        if (status == POINT_DISTURBED && 2 * count > total)
+            result->status = EXIT_UNTRUSTED;
+    }
+}
+
+bool targets_measure(const struct cli_args *args, struct result *result,
+                     bool (*measure)(const struct run *run))
+{
+    bool is_cpu = targets_are_cpu(args);
+    if (is_cpu && device_is(args, "auto"))
+        result_warn(result, "this machine has no NVIDIA GPU, so its CPU is measured");
+    bool ok = is_cpu ? measure_device(cpu_open(), args, result, measure)
+                     : measure_gpus(args, result, measure);
+    judge_rows(result);
+    return ok;
+}
+
+bool targets_need_gpu(const struct cli_args *args, const struct result *result)
+{
+    return !targets_are_cpu(args) ||
+           failure(EXIT_DEVICE,
+                   "%s needs a GPU, and the device is the CPU; only the sweep runs there",
+                   result->kind);
+}

@@ -1,0 +1,83 @@
+#include "host.h"
+
+#include "units.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+double host_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+bool host_read_value(const char *path, const char *key, char *value, size_t size)
+{
+    value[0] = '\0';
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char line[512];
+    bool found = false;
+    while (!found && fgets(line, sizeof line, file))
+        found = strncmp(line, key, strlen(key)) == 0;
+    fclose(file);
+    if (found) {
+        const char *rest = line + strlen(key);
+        rest += strspn(rest, " \t:");
+        snprintf(value, size, "%.*s", (int)strcspn(rest, "\n"), rest);
+    }
+    return found;
+}
+
+static uint64_t read_number(const char *path, const char *key)
+{
+    char value[64];
+    host_read_value(path, key, value, sizeof value);
+    return strtoull(value, NULL, 10);
+}
+
+uint64_t host_free_bytes(void)
+{
+    uint64_t free_bytes = read_number("/proc/meminfo", "MemAvailable") * KIB;
+    /* A container's limit is on the root of the control groups, and a batch job's further down. */
+    char group[512];
+    host_read_value("/proc/self/cgroup", "0::", group, sizeof group);
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        char path[600];
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
+        uint64_t limit_bytes = read_number(path, "");
+        free_bytes = limit_bytes ? units_least(limit_bytes, free_bytes) : free_bytes;
+    }
+    return free_bytes;
+}
+
+static bool is_nvidia_gpu(const char *pci_folder)
+{
+    char path[512];
+    char value[32];
+    snprintf(path, sizeof path, "%s/vendor", pci_folder);
+    if (!host_read_value(path, "0x10de", value, sizeof value))
+        return false;
+    snprintf(path, sizeof path, "%s/class", pci_folder);
+    return host_read_value(path, "0x03", value, sizeof value); /* a display or 3D controller */
+}
+
+bool host_has_gpu(void)
+{
+    /* Jetson and WSL do not show their GPU on the PCI bus. */
+    bool found = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/nvmap", F_OK) == 0 ||
+                 access("/usr/lib/wsl/lib/libcuda.so.1", F_OK) == 0;
+    glob_t folders = {0};
+    glob("/sys/bus/pci/devices/*", 0, NULL, &folders);
+    for (size_t i = 0; i < folders.gl_pathc && !found; i++)
+        found = is_nvidia_gpu(folders.gl_pathv[i]);
+    globfree(&folders);
+    return found;
+}

@@ -1,0 +1,70 @@
+#include "text.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <strings.h>
+
+size_t text_printable_bytes(const char *text)
+{
+    static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000}; /* below 0xa0 are controls */
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return bytes[0] >= ' ' && bytes[0] <= '~';
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+size_t text_width(const char *text, size_t length)
+{
+    size_t width = 0;
+    for (size_t at = 0; at < length; width++) {
+        size_t bytes = text_printable_bytes(text + at);
+        at += bytes ? bytes : 1;
+    }
+    return width;
+}
+
+void text_put(FILE *stream, const char *text, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        size_t bytes = text_printable_bytes(text + at);
+        fwrite(bytes ? text + at : "?", 1, bytes ? bytes : 1, stream);
+        at += bytes ? bytes : 1;
+    }
+}
+
+void text_wrap(FILE *stream, const char *text, size_t column, size_t width)
+{
+    size_t reached = column;
+    for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
+        size_t length = strcspn(text, " \n");
+        size_t word = text_width(text, length);
+        if (*text == '\n' || (reached > column && reached + 1 + word > width)) {
+            text += *text == '\n';
+            fprintf(stream, "\n%*s", (int)column, "");
+            reached = column;
+            continue;
+        }
+        if (reached > column) {
+            fputc(' ', stream);
+            reached++;
+        }
+        text_put(stream, text, length);
+        text += length;
+        reached += word;
+    }
+    fputc('\n', stream);
+}
+
+bool text_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}

@@ -1,0 +1,191 @@
+#include "recordings.h"
+
+#include "settings_diff.h"
+
+#include "results/csv_read.h"
+#include "results/curves.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...)
+{
+    size_t length = strlen(phrase->text);
+    snprintf(phrase->text + length, sizeof phrase->text - length, "%s", length ? separator : "");
+    length = strlen(phrase->text);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(phrase->text + length, sizeof phrase->text - length, format, values);
+    va_end(values);
+}
+
+const char *recordings_keep(struct recordings *recordings, const char *format, ...)
+{
+    struct phrase phrase;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, values);
+    va_end(values);
+    if (!table_add_row(&recordings->texts))
+        return "";
+    table_put_text(&recordings->texts, "text", phrase.text);
+    return table_text(&recordings->texts, recordings->texts.row_count - 1, "text");
+}
+
+struct phrase recording_name(const struct recording *recording)
+{
+    struct phrase name = {""};
+    phrase_add(&name, "", "%s", recording->host);
+    if (*recording->uuid)
+        phrase_add(&name, " ", "%s", recording->uuid);
+    phrase_add(&name, " ", *name.text ? "(%s)" : "%s", recording->file);
+    return name;
+}
+
+enum outcome recording_outcome(const struct recording *recording)
+{
+    return recording->defect ? OUTCOME_INCONCLUSIVE : compare_outcome(&recording->subject);
+}
+
+static struct recording *append(struct recordings *recordings, const char *path)
+{
+    struct recording *list = resize_array(recordings->list, recordings->count + 1, sizeof *list);
+    if (!list)
+        return NULL;
+    recordings->list = list;
+    list[recordings->count] =
+        (struct recording){path, "", "", "", "", .sm_count = NAN, .l2_bytes = NAN};
+    return &list[recordings->count++];
+}
+
+static bool keep_curve(struct recordings *owner, struct subject *subject,
+                       const struct read_curve *read)
+{
+    struct subject_curve *curves =
+        resize_array(subject->curves, subject->curve_count + 1, sizeof *curves);
+    if (!curves)
+        return false;
+    subject->curves = curves;
+    struct curve curve = read->curve;
+    curve.mode = recordings_keep(owner, "%s", curve.mode);
+    curve.memory = recordings_keep(owner, "%s", curve.memory);
+    curve.points = alloc_array(curve.count, sizeof *curve.points);
+    if (!curve.points)
+        return false;
+    for (size_t i = 0; i < curve.count; i++)
+        curve.points[i] = read->curve.points[i];
+    curves[subject->curve_count] = (struct subject_curve){curve, read->levels, read->noisy_rows};
+    return compare_prepare(&curves[subject->curve_count++]);
+}
+
+static void identify(struct recordings *owner, struct recording *recording,
+                     const struct table *rows, size_t row)
+{
+    recording->device = recordings_keep(owner, "%s", table_text(rows, row, "device"));
+    recording->uuid = recordings_keep(owner, "%s", table_text(rows, row, "uuid"));
+    recording->host = recordings_keep(owner, "%s", table_text(rows, row, "host"));
+    recording->run_id = recordings_keep(owner, "%s", table_text(rows, row, "run_id"));
+    recording->sm_count = table_number(rows, row, "sm_count");
+    recording->l2_bytes = table_number(rows, row, "l2_bytes");
+    traits_read(owner, recording, rows, row);
+}
+
+/* `first` is the first curve of its setup. */
+static bool keep_setup(struct recordings *recordings, const char *path, const struct table *rows,
+                       const struct curves *curves, size_t first)
+{
+    struct recording *recording = append(recordings, path);
+    if (!recording)
+        return false;
+    for (size_t i = first; i < curves->count; i++) {
+        const struct read_curve *read = &curves->curve[i];
+        if (read->setup != curves->curve[first].setup)
+            continue;
+        if (!keep_curve(recordings, &recording->subject, read))
+            return false;
+        recording->row_count += read->curve.count + read->disturbed_rows;
+        recording->disturbed_rows += read->disturbed_rows;
+    }
+    identify(recordings, recording, rows, curves->curve[first].first_row);
+    if (2 * recording->disturbed_rows > recording->row_count)
+        recording->defect = "most of its rows are disturbed";
+    return true;
+}
+
+static bool keep_setups(struct recordings *recordings, const char *path, const struct table *rows,
+                        const struct curves *curves)
+{
+    size_t next_setup = 0;
+    for (size_t i = 0; i < curves->count; i++) {
+        if (curves->curve[i].setup != next_setup)
+            continue;
+        if (!keep_setup(recordings, path, rows, curves, i))
+            return false;
+        next_setup++;
+    }
+    return true;
+}
+
+/* Turns the pending failure into the file's defect, so that the other files still get compared. */
+static bool keep_unreadable(struct recordings *recordings, const char *path)
+{
+    if (fault_status() > EXIT_SIGNAL)
+        return false;
+    const char *cause = recordings_keep(recordings, "%s", fault_text());
+    fault_clear();
+    struct recording *recording = append(recordings, path);
+    if (!recording)
+        return false;
+    recording->defect = cause;
+    recording->is_unreadable = true;
+    return true;
+}
+
+bool recordings_read(struct recordings *recordings, const char *path)
+{
+    struct table rows = {0};
+    struct curves curves = {0};
+    bool readable =
+        csv_read_file(path, &rows) && curves_from_rows(&rows, &curves) &&
+        (curves.count > 0 ||
+         failure(EXIT_FAILED, "%s holds no sweep; record one with `l2chase -o FILE`", path));
+    bool ok = readable ? keep_setups(recordings, path, &rows, &curves)
+                       : keep_unreadable(recordings, path);
+    curves_free(&curves);
+    table_free(&rows);
+    return ok && fault_free();
+}
+
+bool recordings_warn(const struct recordings *recordings, struct result *result)
+{
+    bool any_defect = false;
+    for (size_t i = 0; i < recordings->count; i++) {
+        const struct recording *recording = &recordings->list[i];
+        any_defect |= recording->defect != NULL;
+        if (recording->is_unreadable)
+            result_warn(result, "%s", recording->defect);
+        else if (recording->disturbed_rows > 0)
+            result_warn(
+                result, "%s: %zu of %zu rows are disturbed; %s", recording_name(recording).text,
+                recording->disturbed_rows, recording->row_count,
+                recording->defect ? "measure it again when it is idle" : "they are left out");
+    }
+    return any_defect;
+}
+
+void recordings_free(struct recordings *recordings)
+{
+    for (size_t i = 0; i < recordings->count; i++) {
+        struct subject *subject = &recordings->list[i].subject;
+        for (size_t curve = 0; curve < subject->curve_count; curve++)
+            free(subject->curves[curve].curve.points);
+        free(subject->curves);
+        free(subject->checks);
+    }
+    free(recordings->list);
+    table_free(&recordings->texts);
+    *recordings = (struct recordings){0};
+}

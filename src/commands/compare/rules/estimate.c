@@ -1,0 +1,167 @@
+#include "estimate.h"
+
+#include "base/stats.h"
+
+#include <math.h>
+#include <string.h>
+
+struct stretch {
+    const struct curve_point *points;
+    size_t count;
+};
+
+static struct estimate unknown(enum remark remark)
+{
+    return (struct estimate){NAN, NAN, NAN, .remark = remark};
+}
+
+const struct level *estimate_find_level(const struct levels *levels, const char *name)
+{
+    for (size_t i = 0; i < levels->count; i++)
+        if (strcmp(levels->level[i].name, name) == 0)
+            return &levels->level[i];
+    return NULL;
+}
+
+const char *estimate_next_name(const struct levels *levels, const struct level *level)
+{
+    return level + 1 < levels->level + levels->count ? level[1].name : "";
+}
+
+static double latency_in(const struct curve_point *point, enum quantity unit)
+{
+    return unit == QUANTITY_CYCLES ? point->latency_cycles : point->latency_ns;
+}
+
+static struct stretch within(struct stretch all, const struct level_span *span)
+{
+    while (all.count > 0 && all.points->ws_bytes < span->from_bytes)
+        all = (struct stretch){all.points + 1, all.count - 1};
+    while (all.count > 0 && all.points[all.count - 1].ws_bytes > span->to_bytes)
+        all.count--;
+    return all;
+}
+
+/* Steps between neighbours show the noise, and hardly see a plateau's gentle rise. For normal
+ * noise their median is 0.954 deviations. */
+static double noise_deviation(struct stretch part, enum quantity unit, double *scratch)
+{
+    for (size_t i = 1; i < part.count; i++)
+        scratch[i - 1] =
+            fabs(latency_in(&part.points[i], unit) - latency_in(&part.points[i - 1], unit));
+    return part.count > 1 ? stats_median(scratch, part.count - 1) / 0.954 : 0;
+}
+
+static double stated_share(struct stretch part, double *scratch)
+{
+    for (size_t i = 0; i < part.count; i++)
+        scratch[i] = fmax(part.points[i].ci95_pct, 0) / 100;
+    return stats_median(scratch, part.count);
+}
+
+static struct estimate median_latency(struct stretch part, enum quantity unit, double *scratch)
+{
+    for (size_t i = 0; i < part.count; i++)
+        scratch[i] = latency_in(&part.points[i], unit);
+    double value = stats_median(scratch, part.count);
+    double stated = value * stated_share(part, scratch);
+    double of_one_point = fmax(1.96 * noise_deviation(part, unit, scratch), stated);
+    /* A median scatters 1.25 times as much as a mean. */
+    double half_width = 1.25 * of_one_point / sqrt((double)part.count);
+    return (struct estimate){value, value - half_width, value + half_width, .remark = REMARK_NONE};
+}
+
+/* Plateaus rise a little with size, so recordings of different ranges meet on shared sizes. */
+static struct stretch comparable_points(const struct curve *curve, const struct level *level,
+                                        const struct level_span *span)
+{
+    if (!level)
+        return within((struct stretch){curve->points, curve->count}, span);
+    struct stretch plateau = {curve->points + level->first, level->last - level->first + 1};
+    struct stretch shared = within(plateau, span);
+    return shared.count > 1 ? shared : plateau;
+}
+
+static struct estimate latency_of_level(const struct curve *curve, const struct level *level,
+                                        const struct level_span *span, enum quantity unit,
+                                        double *scratch)
+{
+    if (curve->count > 0 && isnan(latency_in(curve->points, unit)))
+        return unknown(REMARK_NONE);
+    struct stretch part = comparable_points(curve, level, span);
+    if (part.count == 0)
+        return unknown(REMARK_NOT_MEASURED);
+    struct estimate latency = median_latency(part, unit, scratch);
+    if (part.points[0].ws_bytes == part.points[part.count - 1].ws_bytes)
+        latency.remark = REMARK_LONE_POINT;
+    else if (!level)
+        latency.remark = REMARK_NO_PLATEAU;
+    return latency;
+}
+
+/* The last point before the curve has climbed `share` of the way to the next level. Points are
+ * counted, not searched, so that one wild point moves the answer by one place at most. */
+static size_t last_below(const struct curve *curve, const struct level *level, double share)
+{
+    double height = (1 - share) * level_latency(level) + share * level_latency(level + 1);
+    size_t last = level->last;
+    for (size_t i = level->last + 1; i < level[1].first; i++)
+        last += curve_latency(&curve->points[i]) < height ? 1 : 0;
+    return last;
+}
+
+/* With fewer than three points, one of them decides the median. */
+static bool is_frail(const struct level *level)
+{
+    return level->last - level->first < 2;
+}
+
+/* The edge is only known to lie between two measured sizes. A CPU's slopes are long and move with
+ * its other tenants, so their whole middle counts. Where the next level is not the usual one, a
+ * nearer one may have been missed, and the edge may be earlier. Beside a frail level it may be
+ * anywhere on the slope. */
+static struct estimate level_capacity(const struct subject_curve *read, const struct level *level,
+                                      const struct level_span *span)
+{
+    const struct curve *curve = &read->curve;
+    if (!level || isnan(level->halfway_bytes) || !*estimate_next_name(&read->levels, level))
+        return unknown(REMARK_NONE);
+    size_t below = last_below(curve, level, curve->is_cpu ? 0.25 : 0.5);
+    size_t above = last_below(curve, level, curve->is_cpu ? 0.75 : 0.5) + 1;
+    bool is_unsteady = is_frail(level) || is_frail(level + 1);
+    if (is_unsteady || strcmp(level[1].name, span->next_name) != 0)
+        below = level->last;
+    if (is_unsteady)
+        above = level[1].first;
+    double edge = level->halfway_bytes;
+    return (struct estimate){edge, fmin(edge, curve->points[below].ws_bytes),
+                             fmax(edge, curve->points[above].ws_bytes), .remark = REMARK_NONE};
+}
+
+struct estimate estimate_level(const struct subject_curve *curve, const struct level_span *span,
+                               enum quantity quantity, double *scratch)
+{
+    if (!curve)
+        return unknown(REMARK_NONE);
+    const struct level *level = estimate_find_level(&curve->levels, span->name);
+    struct estimate found = quantity == QUANTITY_CAPACITY
+                                ? level_capacity(curve, level, span)
+                                : latency_of_level(&curve->curve, level, span, quantity, scratch);
+    found.is_busy_host = curve->curve.is_cpu && 4 * curve->noisy_count > curve->curve.count;
+    return found;
+}
+
+/* Cycles over nanoseconds, so that files without a clock_mhz column have a clock too. */
+struct estimate estimate_clock_mhz(const struct subject *subject, double *scratch)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < subject->curve_count; i++) {
+        const struct curve *curve = &subject->curves[i].curve;
+        for (size_t at = 0; at < curve->count; at++) {
+            scratch[count] = 1000 * curve->points[at].latency_cycles / curve->points[at].latency_ns;
+            count += isfinite(scratch[count]) ? 1 : 0;
+        }
+    }
+    double mhz = stats_median(scratch, count);
+    return (struct estimate){mhz, mhz, mhz, .remark = REMARK_NONE};
+}

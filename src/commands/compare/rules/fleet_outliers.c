@@ -1,0 +1,134 @@
+#include "fleet_outliers.h"
+
+#include "base/stats.h"
+
+#include <math.h>
+
+/* The chance of a false alarm from one quantity in a healthy fleet of any size. A default sweep
+ * has about ten independent quantities. */
+static const double false_alarm_chance = 0.0005;
+/* What is left of a normal deviation when the values beyond three of them are dropped. */
+static const double clipped_share = 0.9866;
+/* Cutting one normal sample in two puts the halves' means 2.7 of their own deviations apart. */
+static const double camp_deviations = 5;
+
+struct run {
+    const double *values; /* ascending */
+    size_t count;
+};
+
+static double median_of(struct run run)
+{
+    return stats_quantile(run.values, run.count, 0.5);
+}
+
+static struct run near(struct run run, double centre, double reach)
+{
+    while (run.count > 0 && run.values[0] < centre - reach)
+        run = (struct run){run.values + 1, run.count - 1};
+    while (run.count > 0 && run.values[run.count - 1] > centre + reach)
+        run.count--;
+    return run;
+}
+
+static struct stats stats_of(struct run run)
+{
+    struct stats stats = {0};
+    for (size_t i = 0; i < run.count; i++)
+        stats_add(&stats, run.values[i]);
+    return stats;
+}
+
+/* Drops what lies beyond the tolerance and three robust deviations, until nothing does: outliers
+ * would otherwise widen the scatter and hide each other. */
+static struct run core_of(struct run run, double tolerance_pct, double *scratch)
+{
+    for (;;) {
+        double centre = median_of(run);
+        for (size_t i = 0; i < run.count; i++)
+            scratch[i] = fabs(run.values[i] - centre);
+        double deviation = 1.4826 * stats_median(scratch, run.count);
+        struct run kept = near(run, centre, fmax(3 * deviation, centre * tolerance_pct / 100));
+        if (kept.count == run.count)
+            return run;
+        run = kept;
+    }
+}
+
+static double normal_point(double two_sided_chance)
+{
+    double low = 0;
+    double high = 10;
+    while (high - low > 1e-6) {
+        double middle = (low + high) / 2;
+        *(erfc(middle / M_SQRT2) > two_sided_chance ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* Wallace's approximation of the point of Student's t that matches a normal one. */
+static double student_point(double normal, size_t degrees)
+{
+    return sqrt((double)degrees * expm1(normal * normal / ((double)degrees - 0.5)));
+}
+
+/* The prediction interval for the most extreme of `fleet_size` healthy values. With a handful of
+ * values Student's t would excuse anything, so doubt about the deviation counts only up to half
+ * the tolerance, which is what the user has said that healthy devices stay within. */
+static double outlier_limit_pct(struct run core, size_t fleet_size, double tolerance_pct)
+{
+    struct stats stats = stats_of(core);
+    if (core.count < 2)
+        return tolerance_pct;
+    double seen_pct = 100 * stats_deviation(&stats) / stats.mean / clipped_share;
+    double normal = normal_point(false_alarm_chance / (double)fleet_size);
+    double doubted_pct = seen_pct * student_point(normal, core.count - 1) / normal;
+    double deviation_pct = fmax(seen_pct, fmin(doubted_pct, tolerance_pct / 2));
+    return fmax(tolerance_pct, normal * deviation_pct * sqrt(1 + 1 / (double)core.count));
+}
+
+/* How many values lie below the cut that explains most of the variance. */
+static size_t best_cut(struct run run)
+{
+    double mean = stats_of(run).mean;
+    double sum_below = 0;
+    double best = -1;
+    size_t cut = 0;
+    for (size_t below = 1; below < run.count; below++) {
+        sum_below += run.values[below - 1] - mean;
+        double explained = sum_below * sum_below / ((double)below * (double)(run.count - below));
+        if (explained > best) {
+            best = explained;
+            cut = below;
+        }
+    }
+    return cut;
+}
+
+static void find_camps(struct run run, double tolerance_pct, struct scatter *scatter)
+{
+    size_t cut = best_cut(run);
+    if (cut == 0)
+        return;
+    struct stats lower = stats_of((struct run){run.values, cut});
+    struct stats upper = stats_of((struct run){run.values + cut, run.count - cut});
+    double pooled = sqrt((lower.squares + upper.squares) / fmax(1, (double)run.count - 2));
+    if (upper.mean - lower.mean <= fmax(lower.mean * tolerance_pct / 100, camp_deviations * pooled))
+        return;
+    if (lower.count <= upper.count)
+        scatter->doubt_below = run.values[cut];
+    if (upper.count <= lower.count)
+        scatter->doubt_above = run.values[cut - 1];
+}
+
+struct scatter scatter_find(double *values, size_t count, double tolerance_pct, double *scratch)
+{
+    stats_sort(values, count);
+    struct run all = {values, count};
+    struct run core = core_of(all, tolerance_pct, scratch);
+    struct scatter scatter = {median_of(core), outlier_limit_pct(core, count, tolerance_pct),
+                              -INFINITY, INFINITY};
+    find_camps(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), tolerance_pct,
+               &scatter);
+    return scatter;
+}

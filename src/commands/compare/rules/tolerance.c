@@ -1,0 +1,132 @@
+#include "tolerance.h"
+
+#include "base/stats.h"
+
+#include <math.h>
+#include <string.h>
+
+/* On a coarser grid than this, an edge that cannot be told apart is not thereby the same. */
+static const double most_grid_allowance_pct = 10;
+
+/* A CPU shares its core, caches and clock with other work, which can stay for a whole run. These
+ * are the factors by which that moves a level on a busy host. */
+static const double busy_latency_factor = 1.5;
+static const double busy_capacity_factor = 2.5;
+
+static double width_pct(struct estimate estimate)
+{
+    return 100 * (estimate.high - estimate.low) / estimate.value;
+}
+
+/* The parts of the two intervals that face each other. Noise adds in squares. The bounds of an
+ * edge add as they are, the worst case, so that no alarm between like devices comes from the size
+ * grid. Unlike ones get its mean error, which is half of that. */
+static double margin_pct(enum quantity quantity, struct estimate own,
+                         const struct yardstick *yardstick)
+{
+    struct estimate reference = yardstick->estimate;
+    bool above = own.value > reference.value;
+    double own_part = above ? own.value - own.low : own.high - own.value;
+    double other_part = above ? reference.high - reference.value : reference.value - reference.low;
+    double grid_part = (own_part + other_part) / (yardstick->is_other_model ? 2 : 1);
+    double both = quantity == QUANTITY_CAPACITY ? grid_part : stats_combine(own_part, other_part);
+    return 100 * both / reference.value;
+}
+
+static double limit_pct(enum quantity quantity, struct estimate own,
+                        const struct yardstick *yardstick)
+{
+    double grid_pct = 0;
+    if (quantity == QUANTITY_CAPACITY)
+        grid_pct = fmin(width_pct(own) + width_pct(yardstick->estimate), most_grid_allowance_pct);
+    return fmax(yardstick->scatter.limit_pct, yardstick->tolerance_pct + grid_pct);
+}
+
+static enum remark doubt_within_limit(const struct check *check, const struct scatter *scatter)
+{
+    if (check->quantity == QUANTITY_CAPACITY) /* the size grid makes camps of its own */
+        return REMARK_NONE;
+    if (check->margin_pct > check->limit_pct && check->value != check->reference)
+        return REMARK_UNCERTAIN;
+    bool doubted = check->value < scatter->doubt_below || check->value > scatter->doubt_above;
+    return doubted ? REMARK_SPLIT : REMARK_NONE;
+}
+
+/* A level on one side only comes from an edge that has moved. */
+static bool could_be_other_work(const struct check *check)
+{
+    bool is_edge = check->quantity == QUANTITY_CAPACITY || check->remark == REMARK_NO_PLATEAU;
+    double factor = fmax(check->value / check->reference, check->reference / check->value);
+    return factor < (is_edge ? busy_capacity_factor : busy_latency_factor);
+}
+
+static enum remark doubt_beyond_limit(const struct check *check, double tolerance_pct,
+                                      bool is_busy_host)
+{
+    if (check->remark == REMARK_LONE_POINT)
+        return REMARK_LONE_POINT;
+    if (is_busy_host && could_be_other_work(check))
+        return REMARK_BUSY_HOST;
+    bool certain = fabs(check->difference_pct) - check->margin_pct > tolerance_pct;
+    return certain ? REMARK_NONE : REMARK_UNCERTAIN;
+}
+
+bool judge_applies(struct estimate own, const struct yardstick *yardstick)
+{
+    struct estimate reference = yardstick->estimate;
+    if (isnan(own.value))
+        return own.remark == REMARK_NOT_MEASURED && !isnan(reference.value);
+    return isnan(reference.value) ? reference.remark == REMARK_NOT_MEASURED : !yardstick->is_lone;
+}
+
+void judge_check(struct check *check, struct estimate own, const struct yardstick *yardstick)
+{
+    struct estimate reference = yardstick->estimate;
+    check->value = own.value;
+    check->reference = reference.value;
+    check->difference_pct = 100 * (own.value / reference.value - 1);
+    check->margin_pct = margin_pct(check->quantity, own, yardstick);
+    check->limit_pct = limit_pct(check->quantity, own, yardstick);
+    check->remark = own.remark > reference.remark ? own.remark : reference.remark;
+    check->outcome = OUTCOME_INCONCLUSIVE;
+    if (isnan(check->difference_pct)) {
+        check->remark = REMARK_NOT_MEASURED;
+        return;
+    }
+    bool within = fabs(check->difference_pct) <= check->limit_pct;
+    enum remark doubt = within ? doubt_within_limit(check, &yardstick->scatter)
+                               : doubt_beyond_limit(check, yardstick->tolerance_pct,
+                                                    own.is_busy_host || reference.is_busy_host);
+    if (doubt != REMARK_NONE)
+        check->remark = doubt;
+    else
+        check->outcome = within ? OUTCOME_SAME : OUTCOME_DIFFERENT;
+}
+
+/* L1 runs on the SM's clock and keeps its cycles. L2 and DRAM have clocks of their own, so a
+ * healthy one lies anywhere between keeping its cycles and keeping its nanoseconds. */
+static double unexplained_pct(const struct check *latency, const struct check *clock)
+{
+    double clock_ratio = clock->value / clock->reference;
+    double if_cycles_kept = latency->quantity == QUANTITY_CYCLES ? 1 : 1 / clock_ratio;
+    double if_ns_kept = if_cycles_kept * (strcmp(latency->level, "L1") == 0 ? 1 : clock_ratio);
+    double ratio = latency->value / latency->reference;
+    double nearest =
+        fmin(fmax(ratio, fmin(if_cycles_kept, if_ns_kept)), fmax(if_cycles_kept, if_ns_kept));
+    return 100 * fabs(ratio / nearest - 1);
+}
+
+void judge_clock_effect(struct check *latency, const struct check *clock)
+{
+    if (latency->outcome == OUTCOME_SAME || isnan(latency->difference_pct))
+        return;
+    bool is_split = latency->remark == REMARK_SPLIT;
+    if (is_split ? clock->remark != REMARK_SPLIT
+                 : fabs(latency->difference_pct) <= latency->limit_pct)
+        return;
+    if (unexplained_pct(latency, clock) > latency->limit_pct)
+        return;
+    latency->remark = REMARK_CLOCK;
+    if (clock->outcome < latency->outcome)
+        latency->outcome = clock->outcome;
+}

@@ -1,0 +1,159 @@
+/* The summary of `compare`, which fits a screen for two recordings and for a thousand. */
+#include "compare.h"
+
+#include "settings_diff.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+enum { MOST_TABLES = 3, MOST_NAMED = 20 };
+
+struct tally {
+    size_t of[OUTCOME_DIFFERENT + 1];
+};
+
+static struct tally tally_of(const struct recordings *recordings)
+{
+    struct tally tally = {0};
+    for (size_t i = 0; i < recordings->count; i++)
+        tally.of[recording_outcome(&recordings->list[i])]++;
+    return tally;
+}
+
+static struct phrase model_of(const struct recording *recording)
+{
+    struct phrase model = {""};
+    phrase_add(&model, "", "%s", *recording->device ? recording->device : "Unnamed device");
+    if (!isnan(recording->sm_count))
+        phrase_add(&model, ", ", "%.0f SMs", recording->sm_count);
+    if (!isnan(recording->l2_bytes))
+        phrase_add(&model, ", ", "%s of L2", units_size(recording->l2_bytes).text);
+    return model;
+}
+
+static void say_differences(struct result *result, const struct recording *recording,
+                            unsigned classes, const char *introduction)
+{
+    struct phrase list = traits_differences(&recording->traits, &recording->base->traits, classes);
+    if (*list.text)
+        result_say(result, "%s: %s.", introduction, list.text);
+}
+
+static void show_pair(struct result *result, const struct recording *recording,
+                      double tolerance_pct)
+{
+    result_heading(result, "%s", model_of(recording).text);
+    result_verbatim(result, "base  %s\nnew   %s\n\n", recording_name(recording->base).text,
+                    recording_name(recording).text);
+    compare_table_pair(result, &recording->subject);
+    enum outcome outcome = recording_outcome(recording);
+    if (outcome == OUTCOME_SAME)
+        result_say(result, "Verdict: same, at a tolerance of %g%%.", tolerance_pct);
+    else
+        result_say(result, "Verdict: %s: %s.", compare_outcome_word(outcome),
+                   compare_reason(recording).text);
+    say_differences(result, recording, TRAIT_MODEL, "The model differs");
+    say_differences(result, recording, TRAIT_SETTING, "Settings that affect latency differ");
+    say_differences(result, recording, TRAIT_CONTEXT | TRAIT_EXTENT, "Other differences");
+}
+
+static void name_one(struct result *result, const struct recordings *recordings,
+                     const struct recording *recording)
+{
+    result_verbatim(result, "%s", recording_name(recording).text);
+    result_verbatim(result, "    %s", compare_reason(recording).text);
+    if (recording->defect)
+        return;
+    struct traits usual =
+        recording->base ? recording->base->traits : traits_usual(recordings, recording->group);
+    struct phrase unusual = traits_differences(&recording->traits, &usual, TRAIT_ANY);
+    if (*unusual.text)
+        result_verbatim(result, "    has %s", unusual.text);
+}
+
+static void name_all(struct result *result, const struct recordings *recordings,
+                     enum outcome outcome, const char *title)
+{
+    size_t total = tally_of(recordings).of[outcome];
+    if (total > 0)
+        result_heading(result, "%s", title);
+    size_t named = 0;
+    for (size_t i = 0; i < recordings->count && named < MOST_NAMED; i++) {
+        if (recording_outcome(&recordings->list[i]) != outcome)
+            continue;
+        name_one(result, recordings, &recordings->list[i]);
+        named++;
+    }
+    if (named < total)
+        result_verbatim(result, "and %zu more; the rows (-o FILE) name them all", total - named);
+}
+
+static void say_tally(struct result *result, const struct recordings *recordings,
+                      const char *different, double tolerance_pct)
+{
+    struct tally tally = tally_of(recordings);
+    result_say(result, "%zu same, %zu %s, %zu inconclusive, at a tolerance of %g%%.",
+               tally.of[OUTCOME_SAME], tally.of[OUTCOME_DIFFERENT], different,
+               tally.of[OUTCOME_INCONCLUSIVE], tolerance_pct);
+}
+
+void compare_summarise_pairs(struct result *result, const struct recordings *recordings,
+                             double tolerance_pct)
+{
+    bool in_full = recordings->count <= MOST_TABLES;
+    for (size_t i = 0; i < recordings->count; i++)
+        in_full &= recordings->list[i].base != NULL;
+    for (size_t i = 0; in_full && i < recordings->count; i++)
+        show_pair(result, &recordings->list[i], tolerance_pct);
+    if (in_full)
+        return;
+    name_all(result, recordings, OUTCOME_DIFFERENT, "Different from the baseline");
+    name_all(result, recordings, OUTCOME_INCONCLUSIVE, "Inconclusive");
+    say_tally(result, recordings, "different", tolerance_pct);
+}
+
+/* An earlier group of the same model, if only settings set this one apart. */
+static void say_settings(struct result *result, const struct recordings *recordings,
+                         const struct recording *member)
+{
+    for (const struct recording *other = recordings->list; other < member; other++) {
+        if (!other->group || !traits_match(&other->traits, &member->traits, TRAIT_MODEL))
+            continue;
+        struct phrase list = traits_differences(&member->traits, &other->traits, TRAIT_SETTING);
+        result_say(result, "Kept apart from group %zu by its settings: %s.", other->group,
+                   *list.text ? list.text : "one of them does not record them all");
+        return;
+    }
+}
+
+static void show_group(struct result *result, const struct recordings *recordings, size_t group)
+{
+    const struct recording *first = NULL;
+    size_t size = 0;
+    for (size_t i = recordings->count; i-- > 0;) {
+        if (recordings->list[i].group != group)
+            continue;
+        first = &recordings->list[i];
+        size++;
+    }
+    if (!first)
+        return;
+    result_heading(result, "Group %zu: %s (%zu recording%s)", group, model_of(first).text, size,
+                   size == 1 ? "" : "s");
+    say_settings(result, recordings, first);
+    compare_table_group(result, recordings, group);
+}
+
+void compare_summarise_fleet(struct result *result, const struct recordings *recordings,
+                             size_t group_count, double tolerance_pct)
+{
+    for (size_t group = 1; group <= group_count && group <= MOST_NAMED; group++)
+        show_group(result, recordings, group);
+    if (group_count > MOST_NAMED)
+        result_say(result, "The rows (-o FILE) have %zu more groups.", group_count - MOST_NAMED);
+    name_all(result, recordings, OUTCOME_DIFFERENT, "Outliers");
+    name_all(result, recordings, OUTCOME_INCONCLUSIVE, "Inconclusive");
+    bool is_one = tally_of(recordings).of[OUTCOME_DIFFERENT] == 1;
+    say_tally(result, recordings, is_one ? "outlier" : "outliers", tolerance_pct);
+}

@@ -1,0 +1,173 @@
+/* Runs the command behind one section of a report. */
+#include "report.h"
+
+#include <string.h>
+
+enum { MAX_WORDS = 32 };
+
+struct command_line {
+    char *words[MAX_WORDS];
+    char names[MAX_WORDS][32];
+    int count;
+};
+
+static void add_option(struct command_line *line, const char *name, const char *value)
+{
+    snprintf(line->names[line->count], sizeof line->names[0], "--%s", name);
+    line->words[line->count] = line->names[line->count];
+    line->words[line->count + 1] = (char *)value;
+    line->count += 2;
+}
+
+static bool takes(const struct command *command, const struct cli_option *option)
+{
+    for (const struct cli_option *const *own = command->options; *own; own++)
+        if (strcmp((*own)->name, option->name) == 0)
+            return true;
+    return false;
+}
+
+static bool run_command(const struct report *report, const struct command *command,
+                        const char *memory, struct result *result)
+{
+    struct command_line line = {.words = {(char *)command->name}, .count = 1};
+    for (const struct cli_option *const *option = report->passed; *option; option++)
+        if (cli_given(report->args, *option) && takes(command, *option))
+            add_option(&line, (*option)->name, cli_text(report->args, *option));
+    if (memory) {
+        add_option(&line, "memory", memory);
+        add_option(&line, "mode", "plain");
+        add_option(&line, "steps", "2");
+    }
+    for (size_t i = 0; command->operand_choice && command->operand_choice(i); i++)
+        line.words[line.count++] = (char *)command->operand_choice(i);
+    struct cli_args *args = cli_parse(command->options, line.count, line.words);
+    bool ran = args && command->run(args, result);
+    cli_free(args);
+    return fault_free() && ran;
+}
+
+/* One run of a command. */
+struct step {
+    const struct report *report;
+    const struct report_plan *plan;
+    const char *memory; /* may be NULL */
+    struct result *section;
+};
+
+static const char *step_name(const struct step *step)
+{
+    return step->memory ? step->memory : step->plan->name;
+}
+
+static bool goes_on(void *context, const struct result *result)
+{
+    (void)context, (void)result;
+    return fault_free();
+}
+
+static void pass_warning(void *context, const char *text)
+{
+    const struct step *step = context;
+    result_warn(step->report->result, "%s: %s", step_name(step), text);
+}
+
+static void pass_progress(void *context, const char *what, size_t done, size_t total)
+{
+    const struct step *step = context;
+    char words[128];
+    snprintf(words, sizeof words, "%s: %s", step_name(step), what);
+    result_progress(step->report->result, words, done, total);
+}
+
+/* A sweep draws its curve and its tables in characters. The page has the plot for the one, and
+ * shows the findings behind the others. Every command names the device, but once is enough. */
+static bool suits_page(const struct step *step, const struct result *result,
+                       struct result_part *part)
+{
+    const char *device = result->rows.row_count ? table_text(&result->rows, 0, "device") : "";
+    if (part->type == PART_HEADING && *device && strstr(part->text, device))
+        return step->plan == step->report->plans;
+    if (strcmp(result->kind, "sweep") != 0)
+        return true;
+    if (part->type == PART_FINDING && strcmp(part->text, "levels") == 0)
+        part->shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes";
+    if (part->type == PART_FINDING && strcmp(part->text, "verdict") == 0)
+        part->shown = "mode,base_mode,level,difference_cycles,difference_pct,ci95_pct,verdict";
+    return part->type != PART_VERBATIM;
+}
+
+static void take_over(const struct step *step, struct result *result)
+{
+    struct table *rows = &step->section->rows;
+    for (size_t row = 0; row < result->rows.row_count && table_add_row(rows); row++)
+        table_put_row(rows, &result->rows, row);
+    if (step->memory)
+        result_heading(step->section, "%s memory", step->memory);
+    struct result_part **end = &step->section->parts, **next = &result->parts;
+    while (*end)
+        end = &(*end)->next;
+    for (struct result_part *part; (part = *next);) {
+        if (!suits_page(step, result, part)) {
+            next = &part->next;
+            continue;
+        }
+        *next = part->next;
+        part->next = NULL;
+        *end = part;
+        end = &part->next;
+    }
+    if (result->status != EXIT_DONE)
+        step->report->result->status = result->status;
+}
+
+/* The first section has shown that the device and the options are sound, so a later refusal is
+ * about that section alone. */
+static bool skip(const struct step *step)
+{
+    int status = fault_status();
+    if (step->plan == step->report->plans ||
+        (status != EXIT_DEVICE && status != EXIT_USAGE && status != EXIT_UNTRUSTED))
+        return false;
+    char reason[1024];
+    snprintf(reason, sizeof reason, "Skipped %s: %.900s.", step_name(step), fault_text());
+    fault_clear();
+    result_say(step->section, "%s", reason);
+    result_say(step->report->result, "%s", reason);
+    if (status == EXIT_UNTRUSTED)
+        step->report->result->status = status;
+    return fault_free();
+}
+
+static bool measure_once(struct step *step)
+{
+    struct result result;
+    result_init(&result, step->plan->command->name);
+    memcpy(result.run_id, step->section->run_id, sizeof result.run_id);
+    result.listener = (struct result_listener){goes_on, pass_warning, pass_progress, step};
+    bool ran = run_command(step->report, step->plan->command, step->memory, &result);
+    if (ran)
+        take_over(step, &result);
+    result_free(&result);
+    return ran ? fault_status() == EXIT_DONE : skip(step);
+}
+
+/* A CPU's one memory is `host`, which the first sweep has measured. */
+static bool is_measured(const struct page *page, const char *memory)
+{
+    const struct table *first = &page->section[1].result.rows;
+    return first->row_count > 0 && strcmp(table_text(first, 0, "memory"), memory) == 0;
+}
+
+bool report_measure(const struct report *report, size_t index, struct page *page)
+{
+    struct page_section *section = &page->section[index + 1];
+    struct step step = {report, &report->plans[index], NULL, &section->result};
+    section->result.kind = step.plan->command->name;
+    memcpy(section->result.run_id, page->run_id, sizeof page->run_id);
+    bool ok = step.plan->memories || measure_once(&step);
+    for (size_t i = 0; ok && step.plan->memories && (step.memory = step.plan->memories[i]); i++)
+        ok = is_measured(page, step.memory) || measure_once(&step);
+    section->has_rows = section->result.rows.row_count > 0;
+    return ok;
+}

@@ -1,0 +1,48 @@
+/* The steps of `l2chase report`: measure into a folder, draw it, and put it in place. */
+#ifndef L2CHASE_REPORT_STEPS_H
+#define L2CHASE_REPORT_STEPS_H
+
+#include "app/command.h"
+#include "output/plot/plot.h"
+#include "page.h"
+
+#include <limits.h>
+
+struct report_plan {
+    const char *name, *title;
+    const struct command *command;
+    const char *const *memories; /* it runs once for each; NULL runs it once, as it is */
+};
+
+struct report {
+    const struct report_plan *plans; /* without the first there is no report */
+    size_t plan_count;
+    const struct cli_args *args;
+    const struct cli_option *const *passed; /* given on to the commands that have them */
+    struct result *result;
+};
+
+/* The page with its sections named and empty: the hierarchy, then one for each plan. */
+void report_start_page(const struct report *report, struct page *page);
+
+/* Measures into `folder`, and draws the page if gnuplot is installed. A report that is there
+ * already is replaced only when the new one is whole. */
+bool report_record(const struct report *report, const char *folder);
+/* Writes the plots and index.html from the other files of the folder. */
+bool report_draw(const struct report *report, const char *folder);
+
+/* Fills the section of one plan. False, with the fault, only if the report cannot go on. */
+bool report_measure(const struct report *report, size_t index, struct page *page);
+/* Gives the page its title and its table of levels, from the sweeps that it has so far. */
+bool report_add_hierarchy(struct page *page);
+
+struct report_path {
+    char text[PATH_MAX + 1]; /* so that a path that was cut is too long to open */
+};
+
+struct report_path report_path(const char *folder, const char *name, const char *extension);
+
+#define REPORT_TEXT(folder) (report_path(folder, "report", ".txt").text)
+#define REPORT_PAGE(folder) (report_path(folder, "index", ".html").text)
+
+#endif

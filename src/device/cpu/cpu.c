@@ -1,0 +1,238 @@
+/* The host's own caches, behind the device interface. */
+#include "base/error.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "device/device.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+#define HOPS_BETWEEN_LOOKS ((uint64_t)1 << 20)
+/* The timed loop must be the bare chase, also in a build with sanitizers. */
+#define TIMED_CODE __attribute__((noinline, no_sanitize("address", "undefined")))
+
+struct cpu_buffer {
+    struct buffer buffer;
+    char *base;
+    struct cpu_buffer *next;
+};
+
+struct cpu {
+    struct device device;
+    struct cpu_buffer *buffers;
+    cpu_set_t found_affinity;
+    double timer_ns;
+};
+
+static void describe_caches(struct device_info *info)
+{
+    for (int index = 0;; index++) {
+        static const char *const files[] = {"level", "type", "size", "coherency_line_size"};
+        char values[COUNT_OF(files)][32];
+        for (size_t i = 0; i < COUNT_OF(files); i++) {
+            char path[128];
+            snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cache/index%d/%s",
+                     sched_getcpu(), index, files[i]);
+            if (!host_read_value(path, "", values[i], sizeof values[i]))
+                return;
+        }
+        unsigned long level = strtoul(values[0], NULL, 10);
+        if (level >= 1 && level <= COUNT_OF(info->cache_bytes) && values[1][0] != 'I') {
+            info->cache_bytes[level - 1] = strtoull(values[2], NULL, 10) * KIB;
+            info->line_bytes = strtoull(values[3], NULL, 10);
+        }
+    }
+}
+
+void cpu_describe(struct device_info *info)
+{
+    *info = (struct device_info){
+        .is_cpu = true,
+        .index = -1,
+        .uuid = "cpu",
+        .line_bytes = 64,
+        .no_persistence = "it is not a GPU",
+        .has_huge_pages = true,
+    };
+    if (!host_read_value("/proc/cpuinfo", "model name", info->name, sizeof info->name))
+        snprintf(info->name, sizeof info->name, "CPU");
+    char total_kib[32];
+    host_read_value("/proc/meminfo", "MemTotal", total_kib, sizeof total_kib);
+    info->memory_bytes = strtoull(total_kib, NULL, 10) * KIB;
+    describe_caches(info);
+    info->near_cache_bytes = info->cache_bytes[1] ? info->cache_bytes[1] : MIB;
+}
+
+static uint64_t cpu_room(struct device *device, struct memory memory)
+{
+    (void)device;
+    (void)memory;
+    return host_free_bytes() / 2; /* the chain's order needs up to half as much again */
+}
+
+static uint64_t huge_page_bytes(void)
+{
+    char kib[32];
+    host_read_value("/proc/self/smaps_rollup", "AnonHugePages", kib, sizeof kib);
+    return strtoull(kib, NULL, 10) * KIB;
+}
+
+static struct buffer *cpu_alloc(struct device *device, struct memory memory, uint64_t bytes)
+{
+    struct cpu *cpu = (struct cpu *)device;
+    struct cpu_buffer *buffer = alloc_array(1, sizeof *buffer);
+    if (!buffer)
+        return NULL;
+    uint64_t whole_bytes = (bytes + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    *buffer = (struct cpu_buffer){
+        {memory, bytes}, aligned_alloc(HUGE_PAGE_BYTES, whole_bytes), cpu->buffers};
+    cpu->buffers = buffer;
+    if (!buffer->base) {
+        fault_record(EXIT_DEVICE, "the host cannot give %s of memory; ask for less",
+                     units_size((double)bytes).text);
+        return NULL;
+    }
+    uint64_t before_bytes = huge_page_bytes();
+    madvise(buffer->base, whole_bytes, MADV_HUGEPAGE);
+    memset(buffer->base, 0, whole_bytes);
+    device->info.has_huge_pages &= huge_page_bytes() >= before_bytes + whole_bytes / 2;
+    return &buffer->buffer;
+}
+
+static void **node_at(const struct buffer *buffer, uint64_t offset, const struct chain *chain,
+                      uint64_t position)
+{
+    char *base = ((const struct cpu_buffer *)buffer)->base + offset;
+    return (void **)(void *)(base + chain_node(chain, position) * chain->stride_bytes);
+}
+
+static bool cpu_place(struct device *device, const struct place_step *step)
+{
+    (void)device;
+    const struct chain *chain = step->chain;
+    for (size_t copy = 0; copy < step->copies; copy++) {
+        uint64_t offset = step->offsets[copy];
+        for (uint64_t i = 0; i < chain->nodes; i++) {
+            if (i % HOPS_BETWEEN_LOOKS == 0 && !fault_free())
+                return false;
+            void **node = node_at(step->buffer, offset, chain, i);
+            node[0] = node_at(step->buffer, offset, chain, i + 1);
+            if (chain_has_ahead_links(chain))
+                node[1] = node_at(step->buffer, offset, chain, i + CHAIN_WIDTH);
+        }
+    }
+    return true;
+}
+
+/* Stops early if the run was interrupted. Looking once in a million hops costs nothing. */
+TIMED_CODE static void **walk(void **node, uint64_t hops)
+{
+    while (hops > 0) {
+        uint64_t now = hops < HOPS_BETWEEN_LOOKS ? hops : HOPS_BETWEEN_LOOKS;
+        for (hops -= now; now > 0; now--)
+            node = *(void *volatile *)node;
+        if (hops > 0 && !fault_free())
+            break;
+    }
+    return node;
+}
+
+/* Independent cursors let the core overlap its misses, as a GPU block's threads do. */
+static void **walk_wide(const struct chase_step *step)
+{
+    void **cursors[CHAIN_WIDTH];
+    for (size_t i = 0; i < CHAIN_WIDTH; i++)
+        cursors[i] = node_at(step->buffer, step->offset, step->chain, step->position + i);
+    for (uint64_t hop = 0; hop < step->wide_hops; hop++)
+        cursors[hop % CHAIN_WIDTH] = ((void *volatile *)cursors[hop % CHAIN_WIDTH])[1];
+    return cursors[step->wide_hops % CHAIN_WIDTH];
+}
+
+/* Grows by the time for which this thread is not running. */
+static double absent_ns(void)
+{
+    struct timespec running;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &running);
+    return host_now_ns() - ((double)running.tv_sec * 1e9 + (double)running.tv_nsec);
+}
+
+static bool cpu_chase(struct device *device, const struct chase_step *step,
+                      struct chase_timing *timing)
+{
+    double start_ns = host_now_ns();
+    void **node = walk_wide(step);
+    double absent_before_ns = absent_ns(); /* before the last warm-up, as it disturbs L1 itself */
+    node = walk(node, step->warm_hops);
+    timing->warm.ns = host_now_ns() - start_ns;
+    for (size_t batch = 0; batch < step->batches; batch++) {
+        double before_ns = host_now_ns();
+        node = walk(node, step->batch_hops);
+        timing->batch_ticks[batch] = host_now_ns() - before_ns - ((struct cpu *)device)->timer_ns;
+        timing->timed.ns += timing->batch_ticks[batch];
+        node = walk(node, 1);
+    }
+    double lost_ns = absent_ns() - absent_before_ns;
+    device->disturbed |= step->batches > 0 && lost_ns > 20e3 + 0.01 * timing->timed.ns;
+    uint64_t end = step->position + chase_step_hops(step);
+    if (node != node_at(step->buffer, step->offset, step->chain, end))
+        return failure(EXIT_FAILED, "the chase ended on the wrong node; test the host's memory");
+    return true;
+}
+
+static void cpu_close(struct device *device)
+{
+    struct cpu *cpu = (struct cpu *)device;
+    for (struct cpu_buffer *buffer = cpu->buffers, *next; buffer; buffer = next) {
+        next = buffer->next;
+        free(buffer->base);
+        free(buffer);
+    }
+    sched_setaffinity(0, sizeof cpu->found_affinity, &cpu->found_affinity);
+    free(cpu);
+}
+
+static double timer_cost_ns(void)
+{
+    enum { READS = 64, TRIES = 16 };
+    double least_ns = INFINITY;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        double start_ns = host_now_ns();
+        for (int read = 1; read < READS; read++)
+            host_now_ns();
+        least_ns = fmin(least_ns, (host_now_ns() - start_ns) / READS);
+    }
+    return least_ns;
+}
+
+struct device *cpu_open(void)
+{
+    static const struct device_ops ops = {.room = cpu_room,
+                                          .alloc = cpu_alloc,
+                                          .place = cpu_place,
+                                          .chase = cpu_chase,
+                                          .close = cpu_close};
+    struct cpu *cpu = alloc_array(1, sizeof *cpu);
+    if (!cpu)
+        return NULL;
+    cpu_set_t here;
+    CPU_ZERO(&here);
+    CPU_SET((size_t)sched_getcpu(), &here);
+    if (sched_getaffinity(0, sizeof cpu->found_affinity, &cpu->found_affinity) != 0 ||
+        sched_setaffinity(0, sizeof here, &here) != 0) {
+        fault_record(EXIT_DEVICE, "cannot pin the thread to one core: %s; allow sched_setaffinity",
+                     strerror(errno));
+        free(cpu);
+        return NULL;
+    }
+    cpu->device.ops = &ops;
+    cpu_describe(&cpu->device.info);
+    cpu->timer_ns = timer_cost_ns();
+    return &cpu->device;
+}

@@ -1,0 +1,104 @@
+/* The CUDA back end's own state, shared by its files. */
+#ifndef L2CHASE_CUDA_GPU_H
+#define L2CHASE_CUDA_GPU_H
+
+#include "base/error.h"
+#include "device/cuda/kernels/jobs.h"
+
+#include <cuda_runtime_api.h>
+
+enum { ORDER_CHUNK_NODES = 1 << 19, MAX_BLOCKS = DEVICE_MAX_SMS };
+
+/* No turn of a kernel's loop comes near this, unless the context was switched out. */
+#define STALL_CYCLES 600e3
+
+/* Pinned host memory that kernels read and write directly. */
+struct mailbox {
+    struct chase_report chase;
+    struct canary_report canaries;
+    uint64_t batch_cycles[CHASE_MAX_BATCHES];
+    uint64_t wide_ends[CHASE_THREADS]; /* the link on which each thread's wide walk ended */
+    struct block_report blocks[MAX_BLOCKS];
+    struct block_report background_blocks[MAX_BLOCKS]; /* of a launch that is not waited for */
+    uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH];   /* a chain's order out, timings back */
+};
+
+struct gpu_buffer {
+    struct buffer buffer;
+    char *base;
+    void *host; /* its address on the host, if it lies there */
+    cudaTextureObject_t texture;
+    struct gpu_buffer *next;
+};
+
+struct gpu {
+    struct device device;
+    struct mailbox *mailbox;
+    struct scratch *scratch;
+    struct gpu_buffer *buffers;
+    cudaStream_t streams[DEVICE_MAX_STREAMS + 1]; /* made on first use; the last carries traffic */
+    bool stream_has_window[DEVICE_MAX_STREAMS + 1];
+    cudaStream_t background; /* runs a launch that the next one overlaps */
+    int max_shared_bytes;    /* of one block */
+    int grid_blocks;         /* of GRID_THREADS, all resident at once */
+    uint32_t ticket;         /* tells one launch's reports from the last one's */
+    uint32_t census_mark;
+    double clock_mhz;       /* during the last chase */
+    double allowed_wait_ns; /* for a launch to start and report back */
+    unsigned found_flags;
+    bool flags_changed;
+    bool set_aside_changed, may_have_pinned;
+};
+
+/* Records a failed runtime call; `doing` reads "to allocate memory". */
+bool gpu_check(cudaError_t error, const char *doing);
+int gpu_attribute(enum cudaDeviceAttr attribute, int index); /* 0, with the fault, on failure */
+
+uint64_t gpu_room(struct device *device, struct memory memory);
+struct buffer *gpu_alloc(struct device *device, struct memory memory, uint64_t bytes);
+void gpu_free_buffers(struct gpu *gpu);
+
+struct launch {
+    const void *kernel;
+    void *job;
+    int blocks, threads;
+    int shared_bytes, carveout_pct;
+    bool in_pairs; /* clusters of two blocks */
+    struct lane lane;
+    /* Called once the kernel is loaded and its graph built, which may wait for running kernels. */
+    bool (*before)(struct gpu *gpu, const void *context);
+    const void *context;
+};
+
+struct block_summary {
+    double elapsed_ns; /* from the first block's start to the last one's end */
+    uint64_t start_ns, end_ns;
+    double longest_cycles;
+    double waited_ns; /* by the host, from the launch until it knew of the end */
+};
+
+cudaStream_t gpu_stream(struct gpu *gpu, int index); /* NULL on failure */
+/* Runs a kernel whose blocks report to mailbox->blocks, waits for it, and marks the device
+ * disturbed if it had to queue. A lane that overlaps the next step is only started. */
+bool gpu_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary);
+
+/* Runs kernels back to back as one graph, in the first one's lane, and waits for them. */
+bool gpu_launch_all(struct gpu *gpu, const struct launch *launches, size_t count,
+                    double *waited_ns);
+/* Marks the device disturbed if kernels that ran for `elapsed_ns` had to queue. */
+void gpu_judge_wait(struct gpu *gpu, double waited_ns, double elapsed_ns);
+/* Learns how long a launch takes on this host when it does not have to queue. */
+bool gpu_calibrate_wait(struct gpu *gpu);
+struct block_summary gpu_summarise(const struct block_report *blocks, int count);
+/* Copies from the scratch memory to mailbox->words. */
+bool gpu_read_back(struct gpu *gpu, const void *from, size_t bytes);
+
+bool gpu_place(struct device *device, const struct place_step *step);
+bool gpu_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing);
+bool gpu_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns);
+bool gpu_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
+bool gpu_census(struct device *device, struct census *census);
+struct link_format gpu_links(const struct buffer *buffer, uint64_t offset,
+                             const struct chain *chain, bool as_indices);
+
+#endif

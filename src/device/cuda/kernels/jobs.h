@@ -1,0 +1,173 @@
+/* What the host code, in C, and the kernels say to each other. Each kernel takes one job. */
+#ifndef L2CHASE_CUDA_JOBS_H
+#define L2CHASE_CUDA_JOBS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "device/device.h"
+
+enum {
+    CHASE_THREADS = CHAIN_WIDTH, /* one shape for every chase: the block size moves L1's edge */
+    CHASE_UNROLL = 16,
+    GRID_THREADS = 1024, /* of the kernels that fill the GPU */
+    WORK_THREADS = 256,
+    WORK_DEPTH = 4, /* loads that a thread of a work kernel has in flight */
+    CANARIES = 128,
+    CANARY_THREADS = 256,
+    CANARY_PASSES = 4, /* in a round */
+    TIMER_TRIALS = 16,
+    TRAFFIC_COUNTERS = 32,
+    TRAFFIC_TURN_BYTES = 2048, /* what one warp loads or stores at a time */
+    CONSTANT_POOL_BYTES = 65536,
+};
+
+struct stamp {
+    uint64_t cycles, ns;
+};
+
+/* Written by every block that does work, into the host's memory. */
+struct block_report {
+    uint64_t start_ns, end_ns;
+    uint32_t longest_cycles; /* between two looks at the clock */
+    uint16_t sm;
+    uint8_t saw_shared, saw_global;
+};
+
+struct chase_report {
+    uint32_t ticket; /* the job's, if a block ran on the right SM */
+    uint64_t end_link;
+    struct stamp start, timed_start, timed_end;
+    uint32_t fence_cycles;
+    uint64_t traffic_turns;
+};
+
+struct canary_report {
+    uint32_t ticket; /* the job's, if a block watched */
+    uint32_t passes, losses, worst_losses;
+};
+
+struct span {
+    uint64_t start_ns, end_ns;
+};
+
+/* In device memory. Members that different SMs hammer have a line each. */
+struct scratch {
+    /* Neighbouring lines fall into different sets of L2, so these never evict one another. */
+    uint32_t canaries[CANARIES][32];
+    uint64_t self[16]; /* self[0] points to itself */
+    uint32_t claim[32];
+    uint32_t canary_claim[32];
+    uint32_t timed[32]; /* gets the ticket when the timed hops begin, and `stop` when they end */
+    uint32_t stop[32];
+    uint32_t turns[TRAFFIC_COUNTERS][32];
+    uint32_t marks[2][DEVICE_MAX_SMS];
+    struct span spans[LOOP_MAX_ROUNDS * LOOP_MAX_WORKS];
+    uint32_t trace[2 * TIMER_TRIALS + CHASE_MAX_TRACE]; /* the timer's trials come first */
+};
+
+/* The link to node n is origin + n * scale: an address, a byte offset or an index. */
+struct link_format {
+    uint64_t origin, scale;
+};
+
+struct chase_job {
+    struct block_report *block;
+    struct chase_report *report;
+    uint64_t *batch_cycles, *wide_ends;
+    struct scratch *scratch;
+    uint32_t ticket, sm;
+    const char *base; /* the buffer */
+    uint64_t texture;
+    uint64_t zero; /* unknown to the compiler */
+    struct link_format links;
+    uint32_t nodes;
+    uint32_t wide_hops;
+    uint64_t warm_hops, batch_hops;
+    uint32_t batches, trace_hops, fence;
+    uint32_t first_node; /* of the one thread */
+    bool rehearses;      /* its warm-up walks scratch->self, to warm only the code */
+    bool counts_traffic;
+    uint32_t wide_nodes[CHASE_THREADS];
+};
+
+struct place_job {
+    struct block_report *blocks;
+    const uint32_t *order; /* `count` nodes, and CHAIN_WIDTH more */
+    uint32_t count, copies;
+    uint32_t words; /* of 8 bytes, to write of each node; 0 writes one of 4 bytes */
+    uint64_t stride_bytes, scale;
+    char *bases[PLACE_MAX_COPIES];
+    uint64_t origins[PLACE_MAX_COPIES];
+};
+
+struct stream_job {
+    struct block_report *blocks;
+    char *base;
+    uint64_t bytes;
+    enum stream_order order;
+    int repeats;
+};
+
+/* A run of 16-byte vectors that the blocks share out in tiles of WORK_THREADS. */
+struct work_range {
+    char *base;
+    uint64_t vectors;
+    uint64_t tiles_per_block; /* with 24 bits of fraction; at most WORK_DEPTH */
+};
+
+struct work_job {
+    struct span *span;
+    struct work_range reads, writes;
+    uint64_t words;  /* that all look-ups touch together */
+    uint32_t places; /* where a look-up can start */
+    uint32_t words_per_lookup, word_bytes;
+    uint32_t seed, zero;
+};
+
+struct traffic_job {
+    struct block_report *blocks;
+    struct scratch *scratch;
+    uint32_t ticket, idle_sm;
+    enum traffic_kind kind;
+    char *base;
+    uint64_t bytes;
+    uint64_t turn_cycles; /* a warp's pace */
+    uint64_t patience_ns; /* for the chase to begin */
+    uint64_t limit_ns;
+};
+
+struct canary_job {
+    struct canary_report *report;
+    struct scratch *scratch;
+    uint32_t ticket, chase_sm;
+    uint64_t patience_ns; /* for the chase to begin */
+};
+
+struct census_job {
+    struct block_report *blocks;
+    struct scratch *scratch;
+    uint32_t mark; /* one more than the last census's */
+    uint32_t stay_cycles;
+};
+
+/* The kernels, as the runtime's launch calls take them. */
+const void *kernel_chase_ca(void);
+const void *kernel_chase_cg(void);
+const void *kernel_chase_plain(void);
+const void *kernel_chase(enum mode mode);
+const void *kernel_chase_in(enum memory_kind kind); /* shared, cluster, constant or texture */
+const void *kernel_constant_pool(void);             /* the symbol that the constant chase reads */
+const void *kernel_stream(enum mode mode);
+const void *kernel_work(const struct work *work);
+const void *kernel_traffic(void);
+const void *kernel_canaries(void);
+const void *kernel_place(void);
+const void *kernel_census(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,269 @@
+/* A device whose memory can be chased: a GPU, the host's CPU, or a test's model.
+ *
+ * The interface is a few steps. Each names the stream and the window that it runs under, and
+ * returns when it is done. The device owns its buffers, windows and limits; closing undoes them. */
+#ifndef L2CHASE_DEVICE_H
+#define L2CHASE_DEVICE_H
+
+#include "chain.h"
+#include "modes.h"
+
+enum { DEVICE_MAX_SMS = 1024, DEVICE_MAX_STREAMS = 65 };
+enum { GPU_LINE_BYTES = 128 }; /* as the Programming Guide has it; `geometry` measures it */
+
+enum memory_kind {
+    MEMORY_DEVICE,
+    MEMORY_SHARED,
+    MEMORY_CLUSTER,
+    MEMORY_CONSTANT,
+    MEMORY_TEXTURE,
+    MEMORY_HOST,
+    MEMORY_HOST_WC,
+    MEMORY_MANAGED,
+    MEMORY_PEER,
+    MEMORY_KINDS,
+};
+
+struct memory {
+    enum memory_kind kind;
+    int peer; /* the other GPU's number */
+};
+
+/* What the driver or the system reports. What it does not is 0 or "". */
+struct device_info {
+    bool is_cpu;
+    int index;
+    char name[256], uuid[48], driver[64];
+    int capability; /* 90 for sm_90 */
+    /* What the kernels that were loaded were compiled for. It decides which modes exist, and is
+     * lower than `capability` in a build for an older GPU. Known once the device is open. */
+    int code_capability;
+    int sm_count;
+    double peak_mhz;
+    uint64_t cache_bytes[3], line_bytes;
+    uint64_t memory_bytes;
+    /* No cache that a kernel's own threads share, and that wide laps disturb, is larger. */
+    uint64_t near_cache_bytes;
+    uint64_t max_set_aside_bytes, max_window_bytes;
+    const char *no_persistence; /* why windows cannot work here; NULL if they can */
+    bool has_watchdog, is_under_mps;
+    int block_threads;
+    bool has_huge_pages; /* CPU: granted for every buffer so far */
+};
+
+struct buffer {
+    struct memory memory;
+    uint64_t bytes;
+};
+
+struct region {
+    struct buffer *buffer;
+    uint64_t offset, bytes;
+};
+
+enum access_property { ACCESS_NORMAL, ACCESS_STREAMING, ACCESS_PERSISTING };
+
+enum attach {
+    ATTACH_STREAM,
+    ATTACH_LAUNCH,
+    ATTACH_GRAPH,   /* on the graph's kernel node */
+    ATTACH_CAPTURE, /* on the stream while a graph is captured, and removed before its launch */
+    ATTACH_AROUND,  /* on the stream into which a graph without a window is launched */
+};
+
+/* An access policy window. One of no bytes is none. */
+struct window {
+    struct region region;
+    double hit_ratio;
+    enum access_property hit, miss;
+    enum attach attach;
+};
+
+/* Where a step runs. A stream keeps a step's window until the next step on that stream. */
+struct lane {
+    int stream;
+    struct window window;
+    bool overlaps_next; /* stream steps only: do not wait, so that the next step runs beside it */
+};
+
+enum { PLACE_MAX_COPIES = 32 };
+
+/* Writes copies of a chain into a buffer. */
+struct place_step {
+    const struct chain *chain;
+    struct buffer *buffer;
+    uint64_t offsets[PLACE_MAX_COPIES];
+    size_t copies;
+    bool as_indices;      /* for the index modes */
+    uint64_t write_bytes; /* of each node, a power of two from 8; 0 writes just its links */
+    struct lane lane;
+};
+
+enum fence { FENCE_NONE, FENCE_BLOCK, FENCE_DEVICE, FENCE_SYSTEM };
+enum traffic_kind { TRAFFIC_READ, TRAFFIC_WRITE, TRAFFIC_COPY };
+
+/* What all other SMs do during a chase. */
+struct traffic {
+    enum traffic_kind kind;
+    struct region region;
+    double pace_gb_s; /* 0 for as fast as they can */
+};
+
+enum { CHASE_MAX_BATCHES = 64, CHASE_MAX_TRACE = 65536 };
+
+/* One launch on one SM. It walks `wide_hops` with many threads, then `warm_hops` with one, and
+ * then times either batches or single loads. With neither, it only touches the chain. */
+struct chase_step {
+    const struct chain *chain;
+    struct buffer *buffer;
+    uint64_t offset;
+    enum mode mode;
+    int sm;
+    int carveout_pct;
+    uint64_t position; /* in the chain's order, of the first hop */
+    uint64_t wide_hops;
+    uint64_t warm_hops; /* not 1 */
+    size_t batches;
+    uint64_t batch_hops; /* each batch is followed by one untimed hop */
+    enum fence fence;    /* after the warm-up and each batch */
+    size_t trace_hops;
+    float *trace_cycles; /* receives each load's time, less the timer's cost */
+    const struct traffic *traffic;
+    bool has_canaries; /* another SM watches them while the hops are timed */
+    struct lane lane;
+};
+
+/* Canaries are lines that L2 evicts before any other. They show how much came into L2 while a
+ * chase was timed, whoever brought it. They are read again and again, in rounds of a few passes. */
+struct canaries {       /* NAN if they were not watched */
+    double worst_share; /* the most that were evicted in one round */
+    double mean_share;  /* evicted in an average pass */
+};
+
+struct interval {
+    double cycles, ns; /* a CPU has no cycles */
+};
+
+struct chase_timing {
+    double batch_ticks[CHASE_MAX_BATCHES]; /* cycles; nanoseconds on a CPU */
+    struct interval timed;                 /* from the first timed hop to the last */
+    struct interval warm;                  /* all that came before */
+    double fence_cycles, timer_cycles;
+    double traffic_bytes; /* moved during `timed` */
+    struct canaries canaries;
+};
+
+enum stream_order {
+    ORDER_SPLIT,  /* each byte once, shared out among the SMs */
+    ORDER_SAME,   /* every SM takes all of it */
+    ORDER_MEMCPY, /* the runtime copies the first half onto the second */
+};
+
+/* The whole GPU loads or stores a region. */
+struct stream_step {
+    struct region region;
+    enum mode mode;
+    enum stream_order order;
+    int repeats; /* further passes in the same launch */
+    struct lane lane;
+};
+
+enum work_kind {
+    WORK_PASS,   /* reads the first part of the region and writes the rest, side by side */
+    WORK_UPDATE, /* reads each byte and writes it back */
+    WORK_LOOKUP, /* reads at random places, other ones in every round */
+    WORK_ATOMIC, /* adds zero at such places */
+};
+
+/* A kernel of the kind that programs have: many small blocks, with a little work each. */
+struct work {
+    enum work_kind kind;
+    struct region region;
+    double write_share;                 /* WORK_PASS */
+    bool streams_loads, streams_stores; /* WORK_PASS: with .cs */
+    uint64_t lookups, lookup_bytes;     /* at random places; a multiple of 4 bytes each */
+};
+
+enum { LOOP_MAX_WORKS = 2, LOOP_MAX_ROUNDS = 320 };
+
+/* A program's main loop: its kernels, round after round, with no wait for the host between them. */
+struct loop_step {
+    struct work works[LOOP_MAX_WORKS];
+    size_t work_count, rounds;
+    uint64_t seed;
+    struct lane lane;
+};
+
+struct loop_timing {
+    double round_ns[LOOP_MAX_ROUNDS]; /* from its start to the next one's; the last to its end */
+    double first_ns[LOOP_MAX_ROUNDS]; /* of its first kernel alone */
+};
+
+/* What each block of a launch finds. Every census leaves marks for the next to look for. */
+struct census {
+    size_t blocks; /* in: at most DEVICE_MAX_SMS */
+    int sm[DEVICE_MAX_SMS];
+    bool saw_shared[DEVICE_MAX_SMS], saw_global[DEVICE_MAX_SMS];
+};
+
+struct device;
+
+/* A CPU has only the first five. */
+struct device_ops {
+    /* The largest buffer of this memory; 0, with the fault, if the device has no such memory. */
+    uint64_t (*room)(struct device *device, struct memory memory);
+    struct buffer *(*alloc)(struct device *device, struct memory memory, uint64_t bytes);
+    bool (*place)(struct device *device, const struct place_step *step);
+    bool (*chase)(struct device *device, const struct chase_step *step,
+                  struct chase_timing *timing);
+    void (*close)(struct device *device);
+    bool (*stream)(struct device *device, const struct stream_step *step, double *elapsed_ns);
+    bool (*loop)(struct device *device, const struct loop_step *step, struct loop_timing *timing);
+    bool (*census)(struct device *device, struct census *census);
+    bool (*set_aside)(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
+    bool (*unpin)(struct device *device); /* makes all persisting lines normal */
+};
+
+struct device {
+    const struct device_ops *ops;
+    struct device_info info;
+    int sms[DEVICE_MAX_SMS]; /* the ids of info.sm_count SMs, ascending */
+    uint64_t found_set_aside_bytes;
+    /* Set by any step whose timing shows that something else had the device. The caller clears
+     * it before a sequence of steps that must run undisturbed. */
+    bool disturbed;
+    bool ran_apart; /* the last two kernels that were meant to overlap did not */
+};
+
+/* The steps. Once the run has failed or been interrupted they do nothing and return false, so an
+ * experiment can list its steps and check once. */
+uint64_t device_room(struct device *device, struct memory memory);
+struct buffer *device_alloc(struct device *device, struct memory memory, uint64_t bytes);
+bool device_place(struct device *device, const struct place_step *step);
+bool device_chase(struct device *device, const struct chase_step *step,
+                  struct chase_timing *timing);
+bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns);
+bool device_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
+bool device_census(struct device *device, struct census *census);
+bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
+/* Asks for the largest set-aside. If that is refused or ignored, info.no_persistence says so. */
+bool device_probe_persistence(struct device *device);
+bool device_unpin(struct device *device);
+void device_close(struct device *device); /* accepts NULL */
+
+/* Whether the GPU, and the code that was loaded on it, have what came with a compute capability.
+ * If not, the failure says that `feature` needs it, and whether another build would help. */
+bool device_require(const struct device_info *info, int capability, const char *feature);
+uint64_t device_last_cache_bytes(const struct device_info *info);
+/* The longest window to use. One of the very size that the driver reports may be ignored. */
+uint64_t device_window_bytes(const struct device_info *info);
+uint64_t chase_step_hops(const struct chase_step *step); /* how far it moves along the chain */
+
+/* Back ends. The gpu_ functions record why there is no GPU, and name --device cpu. */
+int gpu_count(void); /* 0 on failure */
+bool gpu_describe(int index, struct device_info *info);
+struct device *gpu_open(int index);
+void cpu_describe(struct device_info *info);
+struct device *cpu_open(void);
+
+#endif

@@ -1,0 +1,56 @@
+#include "memory_kinds.h"
+
+#include "base/error.h"
+#include "base/units.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const struct memory_info memory_infos[MEMORY_KINDS] = {
+    [MEMORY_DEVICE] = {"device", true, false, 0, KIB, 0, NULL},
+    [MEMORY_SHARED] = {"shared", false, true, 0, KIB, 32 * KIB,
+                       "loads a 32-bit shared address, with no arithmetic"},
+    [MEMORY_CLUSTER] = {"cluster", false, true, 0, KIB, 32 * KIB,
+                        "loads a pointer into another block's shared memory, with no arithmetic"},
+    [MEMORY_CONSTANT] = {"constant", false, true, 64, 256, 64 * KIB,
+                         "loads a 32-bit offset into the constant bank, with no arithmetic"},
+    [MEMORY_TEXTURE] = {"texture", false, false, 0, KIB, 0,
+                        "fetches a 32-bit index, which the texture unit turns into an address; "
+                        "that is part of its latency"},
+    [MEMORY_HOST] = {"host", true, false, 0, 4 * KIB, 16 * MIB, NULL},
+    [MEMORY_HOST_WC] = {"host-wc", true, false, 0, 4 * KIB, 16 * MIB, NULL},
+    [MEMORY_MANAGED] = {"managed", true, false, 0, KIB, 0, NULL},
+    [MEMORY_PEER] = {"peer:N", true, false, 0, 4 * KIB, 0, NULL},
+};
+
+struct memory_name memory_name(struct memory memory)
+{
+    struct memory_name name;
+    if (memory.kind == MEMORY_PEER)
+        snprintf(name.text, sizeof name.text, "peer:%d", memory.peer);
+    else
+        snprintf(name.text, sizeof name.text, "%s", memory_infos[memory.kind].name);
+    return name;
+}
+
+bool memory_parse(const char *text, size_t length, struct memory *memory)
+{
+    char valid[128] = "";
+    for (enum memory_kind kind = 0; kind < MEMORY_KINDS; kind++) {
+        const char *name = memory_infos[kind].name;
+        *memory = (struct memory){.kind = kind};
+        if (kind != MEMORY_PEER && strlen(name) == length && !strncasecmp(text, name, length))
+            return true;
+        size_t used = strlen(valid);
+        snprintf(valid + used, sizeof valid - used, "%s%s", used ? ", " : "", name);
+    }
+    const size_t prefix = strlen("peer:");
+    if (length > prefix && length <= prefix + 4 && !strncasecmp(text, "peer:", prefix) &&
+        strspn(text + prefix, "0123456789") == length - prefix) {
+        *memory = (struct memory){MEMORY_PEER, (int)strtol(text + prefix, NULL, 10)};
+        return true;
+    }
+    return failure(EXIT_USAGE, "unknown --memory '%.*s'; choose from %s", (int)length, text, valid);
+}

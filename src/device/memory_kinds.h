@@ -1,0 +1,26 @@
+/* The memories that a chain can lie in. */
+#ifndef L2CHASE_MEMORY_H
+#define L2CHASE_MEMORY_H
+
+#include "device.h"
+
+struct memory_info {
+    const char *name;
+    bool holds_pointers; /* chased by ordinary loads of global addresses, so every mode applies */
+    bool is_fixed;       /* small, and at one address */
+    uint64_t line_bytes; /* 0: the device's */
+    uint64_t from_bytes, to_bytes; /* the default range; 0: to well past the last cache */
+    const char *hop;               /* what a hop is, where it is not the load of a pointer */
+};
+
+extern const struct memory_info memory_infos[MEMORY_KINDS];
+
+struct memory_name {
+    char text[24];
+};
+
+struct memory_name memory_name(struct memory memory); /* "host", "peer:1" */
+/* Reads `length` characters of a --memory list. */
+bool memory_parse(const char *text, size_t length, struct memory *memory);
+
+#endif

@@ -1,0 +1,41 @@
+/* The questions that `explain` answers: each is one small experiment and one table entry. */
+#ifndef L2CHASE_QUESTIONS_H
+#define L2CHASE_QUESTIONS_H
+
+#include "measure/residency.h"
+#include "rules.h"
+
+enum { TOPIC_COUNT = 12, INQUIRY_MAX_EVIDENCE = 2048 };
+
+/* An experiment in progress. It starts with the hot chain laid and the largest set-aside. */
+struct inquiry {
+    struct lab *lab;
+    struct region hot;
+    uint64_t set_aside_bytes;
+    struct evidence evidence[INQUIRY_MAX_EVIDENCE];
+    size_t count;
+};
+
+struct question {
+    const char *id;
+    const char *text;
+    void (*experiment)(struct inquiry *inquiry);
+    rule_fn *rule;
+    const char *words[4];
+    const char *promised; /* the verdict that CUDA's documentation promises, if it does */
+    bool works_without_persistence;
+};
+
+struct topic {
+    const char *name;
+    const struct question *questions; /* the last has no id */
+};
+
+const struct topic *topic_at(size_t index); /* NULL after the last */
+/* The largest chain that any experiment lays. */
+uint64_t inquiry_largest_bytes(const struct rig *rig);
+/* Runs the experiment from the common starting point, and judges it. */
+bool inquiry_run(struct inquiry *inquiry, const struct question *question,
+                 struct verdict_text *verdict);
+
+#endif

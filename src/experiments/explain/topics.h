@@ -1,0 +1,55 @@
+/* What experiments are written with. */
+#ifndef L2CHASE_TOPICS_H
+#define L2CHASE_TOPICS_H
+
+#include "base/error.h"
+#include "base/units.h"
+#include "question.h"
+
+#include <math.h>
+
+/* Probes run on stream 0, and the evicting stream on 1. */
+enum { STREAM_A = 2, STREAM_B = 3 };
+
+extern const struct question streams_questions[], overlap_questions[], windows_questions[],
+    graphs_questions[], properties_questions[], set_aside_questions[], hit_ratio_questions[],
+    streaming_questions[], launches_questions[], fences_questions[], bypass_questions[],
+    flush_questions[];
+
+static inline uint64_t whole_pages(uint64_t bytes)
+{
+    return bytes / (4 * KIB) * (4 * KIB);
+}
+
+/* Adds a piece of evidence with nothing known yet. */
+struct evidence *note(struct inquiry *q, enum role role, const char *format, ...) PRINTF_LIKE(3);
+struct evidence *note_outcome(struct inquiry *q, enum role role, const char *label,
+                              struct outcome outcome);
+void note_bytes(struct evidence *evidence, uint64_t bytes);
+/* Notes how much of the hot chain is left after the actions. */
+struct evidence *trial(struct inquiry *q, enum role role, const char *label,
+                       const struct action *actions);
+/* Notes a sweep's point for the chain as it lies. */
+struct evidence *note_point(struct inquiry *q, enum role role, const char *label, enum mode mode);
+
+/* The whole GPU reads the hot chain: with no window, or through one that gives it a property. */
+struct action touch(const struct inquiry *q, int stream);
+struct action touch_as(const struct inquiry *q, int stream, enum access_property property);
+struct action pin(const struct inquiry *q);   /* as persisting, on stream A */
+struct action evict(const struct inquiry *q); /* enough ordinary loads to clear L2 */
+
+/* The whole GPU writes the hot chain anew, where `read` would have read it. */
+struct action as_write(const struct inquiry *q, struct action read);
+
+/* That the stream evicts ordinary lines, and that lines stay without it. */
+void control_eviction(struct inquiry *q);
+/* That the stream evicts ordinary lines, and not pinned ones. */
+void control_pinning(struct inquiry *q);
+
+/* Notes how much of a few lines is in L1 for a probe with this warm-up and fence. */
+void l1_trial(struct inquiry *q, enum role role, const char *label, const struct action *actions,
+              struct chase_step probe);
+/* That lines are in L1 after a warm-up, and not without one. */
+void control_l1(struct inquiry *q);
+
+#endif

@@ -1,0 +1,69 @@
+#include "l2_partitions.h"
+
+#include "base/error.h"
+#include "measure/placed_chain.h"
+
+#include <math.h>
+
+enum { LINES = 1024, MOST_PARTITIONS = 8, UNCLEAR = -1, NOT_YET = -2 };
+#define SAME_RATIO 1.04
+#define OTHER_RATIO 1.10
+
+/* Lines that one SM has loaded are near for its partition, but partly far for any other. Returns
+ * the first lap of `sm` over its second; NAN if disturbed. */
+static double first_lap_ratio(struct site *site, int loader_sm, int sm)
+{
+    struct chase_timing timing = {0};
+    for (int attempt = 0; attempt < RIG_ATTEMPTS; attempt++) {
+        struct chase_step step = site_step(site, 0, MODE_cg, NULL);
+        guard_begin(site->rig);
+        rig_flush(site->rig);
+        step.sm = loader_sm;
+        site_walk(site, &step, LINES, true);
+        step.sm = sm;
+        step.batches = 2;
+        step.batch_hops = LINES - 1;
+        bool ok = guard_chase(site->rig, &step, &timing);
+        /* Light traffic cannot turn L2 over in the time of two short laps. */
+        if (guard_outside(site->rig) == OUTSIDE_LIGHT)
+            guard_excuse(site->rig);
+        if (guard_end(site->rig) && ok)
+            return timing.batch_ticks[0] / timing.batch_ticks[1];
+    }
+    return NAN;
+}
+
+/* The first SM that is left founds a partition. That it finds its own lines near is the control. */
+static void gather(struct site *site, int number, int *partitions)
+{
+    const struct device *device = site->rig->device;
+    int founder = -1;
+    for (int i = 0; i < device->info.sm_count; i++) {
+        if (partitions[i] != NOT_YET)
+            continue;
+        founder = founder < 0 ? i : founder;
+        double ratio = first_lap_ratio(site, device->sms[founder], device->sms[i]);
+        partitions[i] = ratio < SAME_RATIO ? number : ratio > OTHER_RATIO ? NOT_YET : UNCLEAR;
+        if (partitions[founder] != number)
+            return;
+    }
+}
+
+bool partition_find(struct rig *rig, int partitions[DEVICE_MAX_SMS])
+{
+    int count = rig->device->info.sm_count;
+    for (int i = 0; i < count; i++)
+        partitions[i] = NOT_YET;
+    struct site site;
+    /* Lines a page and a line apart, since neighbours may all lie behind one partition. */
+    uint64_t stride_bytes = 33 * rig->device->info.line_bytes;
+    if (site_open(&site, rig, (struct memory){0}, stride_bytes, PATTERN_RANDOM,
+                  LINES * stride_bytes) &&
+        site_resize(&site, LINES * stride_bytes))
+        for (int number = 0; number < MOST_PARTITIONS; number++)
+            gather(&site, number, partitions);
+    site_close(&site);
+    for (int i = 0; i < count; i++)
+        partitions[i] = partitions[i] < 0 ? UNCLEAR : partitions[i];
+    return fault_free();
+}

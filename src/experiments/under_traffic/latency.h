@@ -1,0 +1,24 @@
+/* Latency while the other SMs make traffic, from idle to saturation. */
+#ifndef L2CHASE_LOADED_H
+#define L2CHASE_LOADED_H
+
+#include "measure/point.h"
+
+enum { LOADED_POINTS = 17 };
+
+struct loaded_curve {
+    struct point points[LOADED_POINTS]; /* by rising pace; the first is idle */
+    size_t knee;                        /* LOADED_POINTS if there is none */
+};
+
+/* A chain that fits L2 gets traffic that fits beside it, as more would simply evict it. */
+uint64_t loaded_l2_limit_bytes(const struct rig *rig);
+bool loaded_is_in_l2(const struct site *site);
+struct region loaded_region(struct site *site);
+
+bool loaded_measure(struct site *site, struct point_spec spec, enum traffic_kind kind,
+                    struct loaded_curve *curve);
+/* The runtime's device-to-device copy, counting bytes read and written; NAN on failure. */
+double loaded_copy_gb_s(struct rig *rig);
+
+#endif

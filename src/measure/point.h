@@ -1,0 +1,39 @@
+/* The latency of one chain under one set of conditions, with its interval. */
+#ifndef L2CHASE_POINT_H
+#define L2CHASE_POINT_H
+
+#include "placed_chain.h"
+
+struct point_spec {
+    enum mode mode;
+    int carveout_pct;
+    bool exact;
+    double precision_pct;
+    struct eviction evict; /* streamed between visits; then only first visits are timed */
+    struct window window;  /* only its length counts: it starts where the chain does */
+    const struct traffic *traffic;
+};
+
+enum point_status { POINT_OK, POINT_NOISY, POINT_DRIFTED, POINT_DISTURBED };
+
+/* What was not measured is NAN. */
+struct point {
+    double latency_cycles, latency_ns, ci95_pct;
+    enum point_status status;
+    double clock_mhz;
+    uint64_t hops; /* timed */
+    size_t samples;
+    double traffic_gb_s;
+    double timer_cycles; /* taken off each single load */
+};
+
+const char *point_status_name(enum point_status status);
+
+/* Samples until the interval is within the precision, or a bound is reached. */
+bool point_measure(struct site *site, const struct point_spec *spec, struct point *point);
+/* The same hops, but each timed alone, until `capacity` are in `cycles`. point->hops says how many
+ * there are: fewer, if it was disturbed. */
+bool point_trace(struct site *site, const struct point_spec *spec, float *cycles, size_t capacity,
+                 struct point *point);
+
+#endif

@@ -1,0 +1,172 @@
+/* Turns curves into the findings `levels` and `verdict`, their notes and their warnings. */
+#include "findings.h"
+
+#include "cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SHOWN_SETUPS = 16 };
+
+/* Adds those of the columns that keep setups apart which the rows have. */
+static void put_setup(struct table *table, const struct table *rows, size_t row)
+{
+    const char *name;
+    for (size_t i = 0; (name = curves_setup_column(i)); i++) {
+        int index = table_find(rows, name);
+        const struct column *column = index < 0 ? NULL : &rows->columns[index];
+        if (column && column->type == COLUMN_TEXT)
+            table_put_text(table, name, column->cells[row].text);
+        else if (column && column->type == COLUMN_BYTES)
+            table_put_bytes(table, name, column->cells[row].number);
+        else if (column)
+            table_put_real(table, name, column->cells[row].number, column->decimals);
+    }
+}
+
+void reading_put_level(struct table *table, const struct level *level, int decimals)
+{
+    table_put_text(table, "level", level->name);
+    table_put_real(table, "latency_cycles", level->latency_cycles, decimals);
+    table_put_real(table, "latency_ns", level->latency_ns, decimals);
+    table_put_bytes(table, "fits_bytes", level->fits_bytes);
+    table_put_bytes(table, "halfway_bytes", level->halfway_bytes);
+    table_put_bytes(table, "reported_bytes", level->reported_bytes);
+}
+
+static void put_levels(struct table *table, const struct table *rows, const struct read_curve *read)
+{
+    for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
+        table_put_text(table, "mode", read->curve.mode);
+        reading_put_level(table, &read->levels.level[i], 2);
+        put_setup(table, rows, read->first_row);
+    }
+}
+
+static void put_differences(struct table *table, const struct setup *setup, size_t other)
+{
+    struct differences differences = setup_differences(setup, other);
+    for (size_t i = 0; i < differences.count && table_add_row(table); i++) {
+        const struct difference *difference = &differences.at[i];
+        table_put_text(table, "mode", setup->curve[other]->curve.mode);
+        table_put_text(table, "base_mode", setup->curve[0]->curve.mode);
+        table_put_text(table, "level", difference->level);
+        table_put_text(table, "verdict", verdict_word(difference->verdict));
+        table_put_real(table, "difference_cycles", difference->cycles, 2);
+        table_put_real(table, "difference_ns", difference->ns, 2);
+        table_put_real(table, "difference_pct", difference->pct, 2);
+        table_put_real(table, "ci95_pct", difference->ci95_pct, 2);
+        table_put_count(table, "pairs", (double)difference->pairs);
+        put_setup(table, setup->rows, setup->curve[0]->first_row);
+    }
+}
+
+static int by_setup_and_mode(const void *left, const void *right)
+{
+    const struct read_curve *a = *(const struct read_curve *const *)left;
+    const struct read_curve *b = *(const struct read_curve *const *)right;
+    if (a->setup != b->setup)
+        return a->setup > b->setup ? 1 : -1;
+    return curves_mode_order(&a->curve, &b->curve);
+}
+
+static void show_setup(struct result *result, const struct setup *setup,
+                       const struct curves *curves)
+{
+    if (setup->curve[0]->levels.count == 0 && setup->count == 1)
+        return;
+    if (curves->setup_count > 1)
+        reading_show_heading(result, setup, curves);
+    reading_show_levels(result, setup);
+    for (size_t other = 1; other < setup->count; other++)
+        reading_say_verdict(result, setup, other);
+}
+
+static bool add_setups(struct result *result, const struct table *rows, const struct curves *curves,
+                       const struct read_curve *const *sorted)
+{
+    bool has_pairs = curves->count > curves->setup_count;
+    struct table *levels = result_finding(result, "levels", NULL);
+    struct table *verdict = has_pairs ? result_finding(result, "verdict", NULL) : NULL;
+    if (!levels || (has_pairs && !verdict))
+        return false;
+    for (size_t first = 0, end = 0; first < curves->count; first = end) {
+        for (; end < curves->count && sorted[end]->setup == sorted[first]->setup; end++)
+            put_levels(levels, rows, sorted[end]);
+        struct setup setup = {rows, sorted + first, end - first};
+        for (size_t other = 1; other < setup.count; other++)
+            put_differences(verdict, &setup, other);
+        if (sorted[first]->setup < MAX_SHOWN_SETUPS && setup.count <= CLI_MAX_CHOICES)
+            show_setup(result, &setup, curves);
+    }
+    if (curves->setup_count > MAX_SHOWN_SETUPS && levels->row_count > 0)
+        result_say(result, "These are %d of %zu runs and settings; CSV and JSON have them all.",
+                   MAX_SHOWN_SETUPS, curves->setup_count);
+    return true;
+}
+
+static void explain_levels(struct result *result, const struct curves *curves)
+{
+    static const char *const notes[LEVEL_UNNAMED + 1] = {
+        [LEVEL_MIXED] =
+            "L2-mixed is no cache: it is a mix of hits in the far L2 partition and misses.",
+        [LEVEL_SLOWER] =
+            "DRAM-slow is a further step within DRAM, usually from address translation.",
+        [LEVEL_UNSURE] = "The range is too short to tell what a level named beyond or plateau is; "
+                         "sweep from 1K to four times the last cache.",
+        [LEVEL_UNNAMED] = "With --evict or a sequential chain, a plateau need not be one level of "
+                          "the hierarchy, so it is named after the setting.",
+    };
+    unsigned kinds = 0;
+    bool hides_capacity = false;
+    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
+         read++) {
+        for (size_t i = 0; i < read->levels.count; i++)
+            kinds |= 1U << read->levels.level[i].kind;
+        hides_capacity |= read->levels.count > 1 && !read->curve.shows_capacity;
+    }
+    for (size_t kind = 0; kind < COUNT_OF(notes); kind++)
+        if (notes[kind] && kinds & 1U << kind)
+            result_say(result, "%s", notes[kind]);
+    if (hides_capacity)
+        result_say(result,
+                   "Capacities need a random chain with one node per line, and no --evict.");
+}
+
+void reading_warn(struct result *result, const struct curves *curves)
+{
+    size_t disturbed = 0;
+    size_t incomplete = 0;
+    size_t noisy = 0;
+    size_t total = 0;
+    for (size_t i = 0; i < curves->count; i++) {
+        const struct read_curve *read = &curves->curve[i];
+        disturbed += read->disturbed_rows;
+        incomplete += read->incomplete_rows;
+        noisy += read->noisy_rows;
+        total += read->curve.count + read->disturbed_rows + read->incomplete_rows;
+    }
+    if (disturbed > 0)
+        result_warn(result,
+                    "left out as disturbed: %zu of %zu rows; measure again on an idle device",
+                    disturbed, total);
+    if (incomplete > 0)
+        result_warn(result, "left out for an empty latency cell: %zu of %zu rows", incomplete,
+                    total);
+    if (noisy > 0)
+        result_warn(result, "kept, though noisy or drifted: %zu of %zu rows", noisy, total);
+}
+
+bool reading_add(struct result *result, const struct table *rows, const struct curves *curves)
+{
+    const struct read_curve **sorted = alloc_array(curves->count, sizeof(struct read_curve *));
+    if (!sorted)
+        return false;
+    for (size_t i = 0; i < curves->count; i++)
+        sorted[i] = &curves->curve[i];
+    qsort(sorted, curves->count, sizeof(struct read_curve *), by_setup_and_mode);
+    bool is_done = add_setups(result, rows, curves, sorted);
+    free(sorted);
+    explain_levels(result, curves);
+    return is_done && fault_status() == EXIT_DONE;
+}

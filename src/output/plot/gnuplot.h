@@ -1,0 +1,19 @@
+/* Runs one of the scripts in plots/. No name that a user chose is ever an argument of gnuplot. */
+#ifndef L2CHASE_GNUPLOT_H
+#define L2CHASE_GNUPLOT_H
+
+#include "results/table.h"
+
+struct gnuplot_job {
+    const char *kind;   /* the script is KIND.gp */
+    struct table *rows; /* is changed, so that gnuplot reads its text as it was */
+    const char *format; /* svg, png or pdf */
+    const char *unit;   /* cycles or ns */
+};
+
+bool gnuplot_is_installed(void);
+bool gnuplot_has_script(const char *kind);
+/* An earlier file at `path` is replaced only on success. */
+bool gnuplot_draw(const struct gnuplot_job *job, const char *path);
+
+#endif

@@ -1,0 +1,77 @@
+/* CSV that needs no quoting, which gnuplot would misread, and runs no formula in a spreadsheet. */
+#include "csv_write.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct cell_text write_number(const struct column *column, size_t row)
+{
+    struct cell_text cell;
+    cell.text[0] = '\0';
+    double number = column->cells[row].number;
+    if (isfinite(number))
+        snprintf(cell.text, sizeof cell.text, "%.*f", column->decimals, number);
+    if (cell.text[0] == '-' && !strpbrk(cell.text, "123456789")) /* -0.0 */
+        memmove(cell.text, cell.text + 1, strlen(cell.text));
+    return cell;
+}
+
+static bool starts_formula(const char *text)
+{
+    if (*text != '-')
+        return strchr("=+@", *text) != NULL;
+    char *end;
+    strtod(text, &end);
+    return *end || text[strspn(text, "+-0123456789.eE")];
+}
+
+/* A run of spaces and forbidden characters becomes one space, or none at either end. Semicolons
+ * go too, because a European spreadsheet starts a new cell at them. */
+static void put_field(FILE *stream, const char *text)
+{
+    bool started = false, gap = false;
+    while (*text) {
+        size_t bytes = text_printable_bytes(text);
+        if ((unsigned char)*text < ' ' || strchr(" ,;\"\x7f", *text)) {
+            gap = started;
+            text++;
+            continue;
+        }
+        if (gap || (!started && starts_formula(text)))
+            fputc(gap ? ' ' : '_', stream);
+        text_put(stream, text, bytes ? bytes : 1);
+        text += bytes ? bytes : 1;
+        started = true;
+        gap = false;
+    }
+}
+
+void write_csv_header(FILE *stream, const struct table *table, size_t columns)
+{
+    for (size_t i = 0; i < columns; i++) {
+        put_field(stream, table->columns[i].name);
+        fputc(i + 1 < columns ? ',' : '\n', stream);
+    }
+}
+
+void write_csv_row(FILE *stream, const struct table *table, size_t row, size_t columns)
+{
+    for (size_t i = 0; i < columns; i++) {
+        const struct column *column = &table->columns[i];
+        if (column->type == COLUMN_TEXT)
+            put_field(stream, column->cells[row].text);
+        else
+            fputs(write_number(column, row).text, stream);
+        fputc(i + 1 < columns ? ',' : '\n', stream);
+    }
+}
+
+void write_csv(FILE *stream, const struct table *table)
+{
+    write_csv_header(stream, table, table->column_count);
+    for (size_t row = 0; row < table->row_count; row++)
+        write_csv_row(stream, table, row, table->column_count);
+}

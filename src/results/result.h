@@ -1,0 +1,72 @@
+/* What a command yields: rows, findings and a summary for people. A command prints nothing; the
+ * driver listens to the result and writes it in every format. */
+#ifndef L2CHASE_RESULT_H
+#define L2CHASE_RESULT_H
+
+#include "base/error.h"
+#include "table.h"
+
+enum { RESULT_SCHEMA = 1 };
+
+enum part_type {
+    PART_HEADING,
+    PART_PARAGRAPH, /* wrapped to the terminal; JSON lists these under "notes" */
+    PART_VERBATIM,  /* a text drawing or code, line for line */
+    PART_FINDING,   /* a table of conclusions; JSON has it under its name */
+    PART_WARNING,   /* goes to standard error at once; JSON lists these under "warnings" */
+};
+
+struct result_part {
+    enum part_type type;
+    char *text; /* a finding's name */
+    struct table table;
+    const char *shown; /* a finding's columns for people, "level,latency_ns"; NULL shows none */
+    struct result_part *next;
+};
+
+struct result;
+
+/* Any member may be NULL. */
+struct result_listener {
+    bool (*row)(void *context, const struct result *result); /* the last row is finished */
+    void (*warning)(void *context, const char *text);
+    void (*progress)(void *context, const char *what, size_t done, size_t total);
+    void *context;
+};
+
+struct result {
+    const char *kind; /* the command's name */
+    char run_id[24];
+    char time[24]; /* the start, in UTC */
+    struct table rows;
+    const char *shown;         /* the rows' columns for people; NULL shows all */
+    bool prefers_summary;      /* the table format omits the rows, unless --format asked for it */
+    bool leads_with_summary;   /* and then they follow it */
+    unsigned disturbances;     /* why rows are disturbed: a set of enum disturbance */
+    int status;                /* the exit status of a run that finished: 0, or what it concluded */
+    struct result_part *parts; /* in order of appearance */
+    struct result_listener listener;
+    bool row_refused; /* by the listener, so further measuring is wasted */
+};
+
+void result_init(struct result *result, const char *kind);
+void result_free(struct result *result);
+
+/* Fills kind, schema, run_id, version and time of the last row, where they are empty. */
+void result_stamp_row(struct result *result);
+/* Ends the last row of `rows`: stamps it and has it written. The first row fixes the columns, so it
+ * must put them all. */
+bool result_end_row(struct result *result);
+
+/* A new table of conclusions at this point of the summary; NULL on failure. Findings of one name
+ * are one array in JSON. */
+struct table *result_finding(struct result *result, const char *name, const char *shown);
+
+void result_heading(struct result *result, const char *format, ...) PRINTF_LIKE(2);
+void result_say(struct result *result, const char *format, ...) PRINTF_LIKE(2);
+void result_verbatim(struct result *result, const char *format, ...) PRINTF_LIKE(2);
+/* A warning that was already given is not repeated. */
+void result_warn(struct result *result, const char *format, ...) PRINTF_LIKE(2);
+void result_progress(const struct result *result, const char *what, size_t done, size_t total);
+
+#endif

@@ -1,0 +1,132 @@
+/* The machine behind the stand-in runtime. A test sets it up, runs a command, and looks at it.
+ * Its GPUs are tiny and its clock is simulated, so every latency is known and every run repeats. */
+#ifndef L2CHASE_TEST_MACHINE_H
+#define L2CHASE_TEST_MACHINE_H
+
+#include "device/device.h"
+
+#include <cuda_runtime_api.h>
+
+enum {
+    FAKE_GPUS = 3,
+    FAKE_SMS = 4,
+    FAKE_MHZ = 2000,
+    FAKE_SHARED_BYTES = 64 << 10,
+    FAKE_L1_BYTES = FAKE_SHARED_BYTES + (32 << 10),
+    FAKE_L2_BYTES = 256 << 10,
+    FAKE_MEMORY_BYTES = 256 << 20,
+    FAKE_MAX_WINDOW_BYTES = 512 << 10,
+    FAKE_MAX_SET_ASIDE_BYTES = 192 << 10,
+    FAKE_SET_ASIDE_GRAIN_BYTES = 16 << 10,
+    FAKE_FOUND_SET_ASIDE_BYTES = 32 << 10, /* not 0, so that restoring differs from clearing */
+    FAKE_COPY_GB_S = 200,
+};
+
+enum fake_cycles {
+    SHARED_CYCLES = 20,
+    L1_CYCLES = 32,
+    TIMER_CYCLES = 36,
+    CONSTANT_CYCLES = 40,
+    TEXTURE_CYCLES = 80,
+    CLUSTER_CYCLES = 180,
+    L2_CYCLES = 280,
+    DRAM_CYCLES = 640,
+    HOST_CYCLES = 1500,
+    PEER_CYCLES = 2100,
+    SATURATION_CYCLES = 400,    /* what traffic at its fastest adds to a hop */
+    FASTEST_TURN_CYCLES = 2048, /* of a warp that makes traffic */
+};
+
+/* What becomes of a request for a set-aside, whatever the largest is said to be. */
+enum limit_policy { LIMIT_GRANTED, LIMIT_IGNORED, LIMIT_READ_ONLY, LIMIT_UNKNOWN };
+
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_STALL,      /* the context is switched out during the chase */
+    TROUBLE_QUEUE,      /* another context holds the GPU before it */
+    TROUBLE_NEW_SM,     /* the block ends on another SM */
+    TROUBLE_SM_TAKEN,   /* no block lands on the SM */
+    TROUBLE_WRONG_LINK, /* the timed thread reads a wrong link */
+    TROUBLE_WRONG_WIDE_LINK,
+};
+
+/* What sets one kind of GPU and host apart from another. */
+struct profile {
+    const char *name;
+    int capability, threads_per_sm;
+    uint64_t l2_bytes, memory_bytes;
+    double dram_gb_s;
+    uint32_t saturation_cycles; /* what traffic at its fastest adds to a hop */
+    uint64_t tick_ns;           /* of the GPU's timer */
+    uint64_t launch_ns;         /* until a kernel starts */
+    uint64_t wake_ns;           /* of a host that was not told to spin */
+    bool holds_launches_back;   /* until their stream is asked about */
+};
+
+struct fake_gpu {
+    struct profile profile;
+    int code_capability; /* of the build; 0 for the GPU's own, and -1 if it has no code for it */
+    bool serialises;     /* runs one kernel at a time */
+    uint64_t slice_ns;   /* another process takes turns of this length */
+    uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */
+    int sms[FAKE_SMS];
+    int max_set_aside_bytes;
+    enum limit_policy limit_policy;
+    bool is_under_mps, has_watchdog, is_integrated, lacks_prefetch, lacks_peer_access;
+    cudaError_t open_error, launch_error;
+    enum trouble trouble; /* befalls the next `trouble_times` chases of `trouble_nodes` nodes */
+    uint32_t trouble_nodes, trouble_times;
+
+    /* What commands have done to it. */
+    bool was_used;
+    unsigned flags;
+    uint64_t longest_warm_up_under_traffic_ns;
+    size_t set_aside_bytes;
+    bool has_persisting_lines;
+    bool reaches[FAKE_GPUS];
+    uint64_t allocated_bytes[MEMORY_KINDS]; /* freed or not */
+    uint64_t longest_chain_nodes;
+    struct cudaAccessPolicyWindow last_window;
+    enum attach last_attach;
+};
+
+/* The calls that one call stack makes, by their numbers. */
+struct call_site {
+    const char *name;
+    uintptr_t stack_hash;
+    size_t first, last;
+};
+
+struct machine {
+    bool has_gpu; /* on the bus, whatever the driver says */
+    int driver_version;
+    cudaError_t start_error;
+    int gpu_count;
+    struct fake_gpu gpus[FAKE_GPUS];
+
+    /* Calls count from 1. That of this number fails, or raises the signal if there is one. */
+    size_t fateful_call;
+    int signal;
+    bool failure_is_sticky; /* as after a fault in a kernel */
+
+    bool notes_call_sites;
+    struct call_site call_sites[4096];
+    size_t call_site_count, call_count;
+    bool has_started;
+    int current;
+    uint64_t cycles;
+    char misuse[128]; /* the first thing done wrong, or left undone */
+};
+
+/* Shared with child processes. */
+extern struct machine *machine;
+
+/* One idle sm_90 GPU. The others are like it, and appear when gpu_count is raised. */
+void machine_reset(void);
+/* Makes the first GPU one of this kind, with its L2, its memory and its bandwidth divided by
+ * `shrink`, so that a kernel over a multiple of L2 still takes as long. */
+void machine_use(struct profile profile, uint64_t shrink);
+/* Ends the process, as the driver sees it: what is still held is a misuse, and is taken back. */
+void machine_end_process(void);
+
+#endif

@@ -1,0 +1,253 @@
+/* The steps of a report, around commands that are stand-ins. gnuplot is kept out of reach, and the
+ * page is made from the text directly; the end-to-end tests draw. */
+#include "commands/report/report.h"
+
+#include "scratch.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct cli_option seed = {.name = "seed", .type = CLI_INTEGER};
+static const struct cli_option memory = {.name = "memory", .type = CLI_TEXT, .preset = "device"};
+static const struct cli_option mode = {.name = "mode", .type = CLI_TEXT};
+static const struct cli_option steps = {.name = "steps", .type = CLI_TEXT};
+static const struct cli_option *const sweep_options[] = {&seed, &memory, &mode, &steps, NULL};
+static const struct cli_option *const no_options[] = {NULL}, *const passed[] = {&seed, NULL};
+
+static int sweep_status, map_status;
+static char summary[4096];
+
+static bool run_sweep(const struct cli_args *args, struct result *result)
+{
+    const char *name = cli_text(args, &memory);
+    if (sweep_status || strcmp(name, "cluster") == 0)
+        return failure(EXIT_DEVICE, "no %s memory", name);
+    for (int power = 10; power < 20; power++) {
+        table_add_row(&result->rows);
+        table_put_bytes(&result->rows, "ws_bytes", 1 << power);
+        table_put_real(&result->rows, "latency_cycles", strcmp(name, "shared") ? 300 : 23, 1);
+        table_put_text(&result->rows, "memory", name);
+        table_put_count(&result->rows, "seed", cli_number(args, &seed));
+        table_put_text(&result->rows, "device", "Synthetic <GPU>");
+        if (!result_end_row(result))
+            return false;
+    }
+    result_verbatim(result, "a curve in characters");
+    return true;
+}
+
+static bool run_map(const struct cli_args *args, struct result *result)
+{
+    (void)args;
+    if (map_status == EXIT_SIGNAL + SIGINT)
+        raise(SIGINT);
+    else if (map_status)
+        return failure(map_status, "no map here");
+    table_add_row(&result->rows);
+    table_put_count(&result->rows, "sm", 0);
+    result_heading(result, "a \"b\"");
+    result_say(result, "one, two\t<script>&");
+    result_verbatim(result, "x < y\n\n  z");
+    result_warn(result, "take care");
+    struct table *found = result_finding(result, "found", "name,size_bytes");
+    table_add_row(found);
+    table_put_text(found, "name", "<td>, 'q'");
+    table_put_bytes(found, "size_bytes", 4096);
+    table_put_text(found, "hidden", "only in JSON");
+    return result_end_row(result);
+}
+
+static const struct command sweep = {.name = "sweep", .options = sweep_options, .run = run_sweep};
+static const struct command map = {.name = "map", .options = no_options, .run = run_map};
+static const char *const memories[] = {"shared", "cluster", "host", NULL};
+static const struct report_plan plans[] = {{"sweep", "Sweep", &sweep, NULL},
+                                           {"memories", "Memories", &sweep, memories},
+                                           {"map", "Map", &map, NULL}};
+static const struct report layout = {plans, COUNT_OF(plans), NULL, passed, NULL};
+
+static bool record(const char *folder, int sweep_fails, int map_fails)
+{
+    sweep_status = sweep_fails;
+    map_status = map_fails;
+    fault_clear();
+    struct result result;
+    result_init(&result, "report");
+    struct cli_args *args = cli_parse(passed, 3, (char *[]){"report", "--seed", "77"});
+    const struct report report = {plans, COUNT_OF(plans), args, passed, &result};
+    bool ok = report_record(&report, folder);
+    FILE *stream = fmemopen(summary, sizeof summary, "w");
+    for (const struct result_part *part = result.parts; part; part = part->next)
+        fprintf(stream, "%s\n", part->text);
+    fclose(stream);
+    cli_free(args);
+    result_free(&result);
+    return ok;
+}
+
+static const char *page_of(const char *folder)
+{
+    static char html[16384];
+    struct page page;
+    report_start_page(&layout, &page);
+    assert_true(page_read_text(REPORT_TEXT(folder), &page));
+    FILE *stream = fmemopen(html, sizeof html, "w");
+    page_write_html(stream, &page);
+    fclose(stream);
+    page_free(&page);
+    return html;
+}
+
+#define assert_holds(text, part) assert_non_null(strstr(text, part))
+
+static void every_section_is_written_and_the_options_are_passed_on(void **state)
+{
+    (void)state;
+    assert_true(record(".", 0, 0));
+    assert_string_equal(scratch_names(), "map.csv map.json memories.csv memories.json report.txt "
+                                         "sweep.csv sweep.json ");
+    assert_holds(scratch_read("sweep.csv"), "1024,300.0,device,77,");
+    assert_holds(scratch_read("map.json"), "only in JSON");
+    assert_holds(summary, "l2chase report --from '.'");
+}
+
+static void a_memory_that_is_missing_does_not_cost_the_others(void **state)
+{
+    (void)state;
+    assert_true(record("r", 0, 0));
+    assert_holds(scratch_read("r/memories.csv"), ",shared,");
+    assert_holds(scratch_read("r/memories.csv"), ",host,");
+    assert_holds(page_of("r"), "<p>Skipped cluster: no cluster memory.</p>");
+    assert_holds(page_of("r"), "<td>shared</td>");
+    assert_holds(page_of("r"), "<td class=\"number\">23.0</td>");
+}
+
+static void the_summary_becomes_html_and_stays_text(void **state)
+{
+    (void)state;
+    assert_true(record("r", 0, 0));
+    const char *html = page_of("r");
+    assert_holds(html, "<h1>Memory latency of Synthetic &#60;GPU&#62;</h1>");
+    assert_holds(html, "<h3>a &#34;b&#34;</h3>\n<p>one, two?&#60;script&#62;&#38;</p>\n"
+                       "<pre>x &#60; y\n\n  z</pre>\n<p class=\"warning\">take care</p>\n");
+    assert_holds(html, "<td>&#60;td&#62;, &#39;q&#39;</td>\n<td class=\"number\">4 KiB</td>");
+    assert_null(strstr(html, "only in JSON"));
+    assert_null(strstr(html, "in characters"));
+}
+
+static void a_new_report_leaves_nothing_of_the_earlier_one(void **state)
+{
+    (void)state;
+    assert_true(record(".", 0, 0));
+    scratch_write("map.svg", "old");
+    scratch_write("index.html", "old");
+    scratch_write("notes.md", "mine");
+    assert_true(record(".", 0, EXIT_DEVICE));
+    assert_string_equal(scratch_names(),
+                        "memories.csv memories.json notes.md report.txt sweep.csv sweep.json ");
+    assert_holds(page_of("."), "Skipped map: no map here.");
+}
+
+static void a_failed_run_leaves_the_earlier_report(void **state)
+{
+    (void)state;
+    assert_true(record("r", 0, 0));
+    char *earlier = strdup(scratch_read("r/sweep.csv"));
+    assert_false(record("r", 0, EXIT_FAILED));
+    assert_holds(fault_text(), "kept 2 finished sections");
+    assert_holds(fault_text(), "--from 'r/unfinished'");
+    assert_false(record("r", 0, EXIT_FAILED));
+    assert_holds(fault_text(), "--from 'r/unfinished-2'");
+    assert_false(record("r", EXIT_DEVICE, 0));
+    assert_int_equal(access("r/unfinished-3", F_OK), -1);
+    fault_clear();
+    assert_string_equal(scratch_read("r/sweep.csv"), earlier);
+    assert_holds(page_of("r"), "take care");
+    assert_holds(page_of("r/unfinished"), "Not measured: the run ended before this section.");
+    free(earlier);
+}
+
+static void without_a_device_nothing_is_left(void **state)
+{
+    (void)state;
+    assert_false(record("r", EXIT_DEVICE, 0));
+    assert_int_equal(fault_status(), EXIT_DEVICE);
+    assert_string_equal(fault_text(), "no device memory");
+    assert_string_equal(scratch_names(), "");
+}
+
+static void files_of_the_user_are_not_replaced(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"map.csv", "sweep.svg", "index.html", "report.txt"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        scratch_write(names[i], "mine");
+        assert_false(record(".", 0, 0));
+        assert_int_equal(fault_status(), EXIT_USAGE);
+        assert_holds(fault_text(), names[i]);
+        assert_string_equal(scratch_read(names[i]), "mine");
+        assert_int_equal(unlink(names[i]), 0);
+    }
+    assert_string_equal(scratch_names(), "");
+}
+
+static void a_damaged_text_is_refused_with_its_line(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", ":0: the file is cut short"},
+        {"l2chase report 1\nsection\tmap\n", ":2: the file is cut short"},
+        {"l2chase report 1\nsection\t../secret\tmeasured\nend\n", ":2: this is no line"},
+        {"l2chase report 1\nsection\tmap\nrow\t1\nend\n", ":3: this is no line"},
+        {"l2chase report 1\nsection\tmap\ntable\ta\nrow\t1\t2\nend\n", ":4: this is no line"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct page page;
+        report_start_page(&layout, &page);
+        scratch_write("report.txt", cases[i][0]);
+        fault_clear();
+        assert_false(page_read_text("report.txt", &page));
+        assert_holds(fault_text(), cases[i][1]);
+        page_free(&page);
+    }
+}
+
+static void a_text_from_an_editor_reads_the_same(void **state)
+{
+    (void)state;
+    scratch_write("report.txt", "\xef\xbb\xbfl2chase report 1\r\nsection\tmap\r\n"
+                                "verbatim\ta\r\nverbatim\r\nverbatim\tb\r\nend");
+    assert_holds(page_of("."), "<pre>a\n\nb</pre>");
+}
+
+/* A signal cannot be taken back, so this one runs last. */
+static void an_interrupt_keeps_the_finished_sections(void **state)
+{
+    (void)state;
+    fault_catch_signals();
+    assert_false(record(".", 0, EXIT_SIGNAL + SIGINT));
+    assert_int_equal(fault_status(), EXIT_SIGNAL + SIGINT);
+    assert_holds(fault_text(), "interrupted by SIGINT; kept 2 finished sections");
+    assert_string_equal(scratch_names(),
+                        "memories.csv memories.json report.txt sweep.csv sweep.json ");
+}
+
+int main(void)
+{
+    setenv("PATH", "/nonexistent", 1);
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(every_section_is_written_and_the_options_are_passed_on),
+        SCRATCH_TEST(a_memory_that_is_missing_does_not_cost_the_others),
+        SCRATCH_TEST(the_summary_becomes_html_and_stays_text),
+        SCRATCH_TEST(a_new_report_leaves_nothing_of_the_earlier_one),
+        SCRATCH_TEST(a_failed_run_leaves_the_earlier_report),
+        SCRATCH_TEST(without_a_device_nothing_is_left),
+        SCRATCH_TEST(files_of_the_user_are_not_replaced),
+        SCRATCH_TEST(a_damaged_text_is_refused_with_its_line),
+        SCRATCH_TEST(a_text_from_an_editor_reads_the_same),
+        SCRATCH_TEST(an_interrupt_keeps_the_finished_sections),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
