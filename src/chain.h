@@ -1,6 +1,5 @@
 /* One cycle over all nodes, as the order in which they are visited. Pure. */
-#ifndef L2CHASE_CHAIN_H
-#define L2CHASE_CHAIN_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -42,5 +41,3 @@ bool chain_has_ahead_links(const struct chain *chain);
 /* The `index`th number below `bound` of the random sequence `seed`. */
 uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound);
 const char *chain_pattern_name(size_t index); /* NULL after the last */
-
-#endif

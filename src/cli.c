@@ -57,9 +57,9 @@ static bool refuse_unknown(const struct cli_args *args, const char *word)
     const char *likely = likely_name(args, word + dashes, length - dashes);
     int shown = length < 100 ? (int)length : 100;
     if (likely)
-        return failure(EXIT_USAGE, "unknown option '%.*s'; did you mean --%s?", shown, word,
+        return failure(STATUS_USAGE, "unknown option '%.*s'; did you mean --%s?", shown, word,
                        likely);
-    return failure(EXIT_USAGE, "unknown option '%.*s'; --help lists the options", shown, word);
+    return failure(STATUS_USAGE, "unknown option '%.*s'; --help lists the options", shown, word);
 }
 
 /* Whether `word`, after its dashes, is the option's whole name. */
@@ -108,11 +108,12 @@ static bool take_option(struct cli_args *args, int code, const char *word)
         return refuse_unknown(args, word);
     const struct cli_option *option = args->options[index];
     if (option->type == CLI_FLAG)
-        return refused ? failure(EXIT_USAGE, "--%s takes no value, but got '%.100s'; give it alone",
-                                 option->name, word)
-                       : keep_value(args, index, "");
+        return refused
+                   ? failure(STATUS_USAGE, "--%s takes no value, but got '%.100s'; give it alone",
+                             option->name, word)
+                   : keep_value(args, index, "");
     if (refused || strncmp(optarg, "--", 2) == 0) /* it would swallow the next option */
-        return failure(EXIT_USAGE, "--%s has no value; write --%s %s", option->name, option->name,
+        return failure(STATUS_USAGE, "--%s has no value; write --%s %s", option->name, option->name,
                        option->value_name ? option->value_name : "VALUE");
     return keep_value(args, index, optarg);
 }

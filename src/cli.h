@@ -1,6 +1,5 @@
 /* Options declared as data: parsing, checking and help. Knows no command. */
-#ifndef L2CHASE_CLI_H
-#define L2CHASE_CLI_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,7 +35,7 @@ struct size_range {
 
 struct cli_args; /* a checked command line */
 
-/* `options` ends with NULL, and argv[0] is skipped. NULL, with the fault, on any wrong value.
+/* `options` ends with NULL, and argv[0] is skipped. NULL, with the error, on any wrong value.
  * A list option that is given twice has both lists; of any other the last value counts. */
 struct cli_args *cli_parse(const struct cli_option *const *options, int argc, char **argv);
 void cli_free(struct cli_args *args);
@@ -83,5 +82,3 @@ const char *cli_size_help(const struct cli_option *const *options);
 
 enum { CLI_HELP_COLUMNS = 80 };
 void cli_write_options(FILE *stream, const struct cli_option *const *options);
-
-#endif

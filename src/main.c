@@ -27,7 +27,7 @@ int main(int argc, char **argv)
 {
     reserve_standard_descriptors();
     setvbuf(stderr, NULL, _IOLBF, 0); /* whole lines, where many runs share one log */
-    fault_catch_signals();
+    signals_catch();
     const char *word = argc > 1 && argv[1][0] != '-' ? argv[1] : NULL;
     const struct command *command = word ? command_find(word) : command_at(0);
     int skipped = word ? 1 : 0;
@@ -44,6 +44,6 @@ int main(int argc, char **argv)
         help_run(argc - 1, argv + 1);
     else
         help_refuse_command(word ? word : "");
-    output_file_flush_stdout();
-    return console_fault();
+    atomic_file_flush_stdout();
+    return console_error();
 }

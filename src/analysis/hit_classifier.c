@@ -66,16 +66,18 @@ static double fence(struct sorted sorted)
 }
 
 /* A line that was a far hit lives behind the far partition, so its miss is a far miss. */
-static void part_misses(const struct controls *controls, struct landmarks *marks, double *rooms[2])
+static void part_misses(const struct controls *controls, struct hit_classifier *classifier,
+                        double *rooms[2])
 {
-    double *top = marks->top_cycles;
+    double *top = classifier->top_cycles;
     size_t count = controls->count;
     struct sorted near =
         pick(rooms[0], controls->evicted, count, controls->kept, -INFINITY, top[PEAK_NEAR_HIT]);
     struct sorted far = pick(rooms[1], controls->evicted, count, controls->kept, top[PEAK_NEAR_HIT],
                              top[PEAK_FAR_HIT]);
-    marks->is_partitioned = marks->separates && (double)far.count > LEAST_FAR_SHARE * (double)count;
-    if (marks->is_partitioned) {
+    classifier->is_partitioned =
+        classifier->separates && (double)far.count > LEAST_FAR_SHARE * (double)count;
+    if (classifier->is_partitioned) {
         top[PEAK_NEAR_MISS] = fmax(best_cut(near, far).cycles, top[PEAK_FAR_HIT]);
         top[PEAK_FAR_MISS] = fmax(fence(far), top[PEAK_NEAR_MISS]);
     } else {
@@ -84,7 +86,7 @@ static void part_misses(const struct controls *controls, struct landmarks *marks
     }
 }
 
-bool landmarks_find(const struct controls *controls, struct landmarks *marks)
+bool hit_classifier_fit(const struct controls *controls, struct hit_classifier *classifier)
 {
     size_t count = controls->count;
     double *room = alloc_array(2 * count, sizeof *room);
@@ -96,47 +98,48 @@ bool landmarks_find(const struct controls *controls, struct landmarks *marks)
     double near_top = fmax(fence(near), 1.03 * quantile(near, 0.99));
     struct cut cut =
         best_cut(sort(rooms[0], controls->kept, count), sort(rooms[1], controls->evicted, count));
-    *marks = (struct landmarks){
+    *classifier = (struct hit_classifier){
         .top_cycles = {l1_top, fmin(near_top, cut.cycles), cut.cycles, [PEAK_TAIL] = INFINITY},
         .false_hits = cut.slow_below,
         .false_misses = cut.fast_above,
         .separates = cut.slow_below + cut.fast_above <= MOST_ERRORS,
     };
-    part_misses(controls, marks, rooms);
+    part_misses(controls, classifier, rooms);
     free(room);
     return true;
 }
 
-enum peak landmarks_peak(const struct landmarks *marks, double cycles)
+enum peak hit_classifier_peak(const struct hit_classifier *classifier, double cycles)
 {
     enum peak peak = PEAK_L1;
-    while (peak < PEAK_TAIL && cycles > marks->top_cycles[peak])
+    while (peak < PEAK_TAIL && cycles > classifier->top_cycles[peak])
         peak++;
     return peak;
 }
 
-const char *landmarks_peak_name(const struct landmarks *marks, enum peak peak)
+const char *hit_classifier_peak_name(const struct hit_classifier *classifier, enum peak peak)
 {
     static const char *const names[2][PEAKS] = {
         {"L1 hit", "L2 hit", "L2 hit", "miss", "miss", "tail"},
         {"L1 hit", "near hit", "far hit", "near miss", "far miss", "tail"},
     };
-    return marks->separates ? names[marks->is_partitioned][peak] : "";
+    return classifier->separates ? names[classifier->is_partitioned][peak] : "";
 }
 
-bool landmarks_is_kept(const struct landmarks *marks, double cycles)
+bool hit_classifier_is_kept(const struct hit_classifier *classifier, double cycles)
 {
-    return cycles <= marks->top_cycles[PEAK_FAR_HIT];
+    return cycles <= classifier->top_cycles[PEAK_FAR_HIT];
 }
 
-double landmarks_kept_share(const struct landmarks *marks, const float *cycles, size_t count)
+double hit_classifier_kept_share(const struct hit_classifier *classifier, const float *cycles,
+                                 size_t count)
 {
-    if (!marks->separates || count == 0)
+    if (!classifier->separates || count == 0)
         return NAN;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        kept += landmarks_is_kept(marks, cycles[i]);
-    double share = ((double)kept / (double)count - marks->false_hits) /
-                   (1 - marks->false_hits - marks->false_misses);
+        kept += hit_classifier_is_kept(classifier, cycles[i]);
+    double share = ((double)kept / (double)count - classifier->false_hits) /
+                   (1 - classifier->false_hits - classifier->false_misses);
     return fmin(fmax(share, 0), 1);
 }

@@ -2,8 +2,7 @@
  *
  * A hit in the far partition of L2 and a miss in the near one lie close together, and differently
  * on each chip, so no fixed threshold can part them. */
-#ifndef L2CHASE_LANDMARKS_H
-#define L2CHASE_LANDMARKS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,18 +18,17 @@ struct controls {
 
 enum peak { PEAK_L1, PEAK_NEAR_HIT, PEAK_FAR_HIT, PEAK_NEAR_MISS, PEAK_FAR_MISS, PEAK_TAIL, PEAKS };
 
-struct landmarks {
+struct hit_classifier {
     double top_cycles[PEAKS]; /* a load belongs to the first peak whose top it does not pass */
     double false_hits, false_misses; /* the shares of the controls that are called wrongly */
     bool separates;                  /* whether hits can be told from misses at all */
     bool is_partitioned;
 };
 
-bool landmarks_find(const struct controls *controls, struct landmarks *marks);
-enum peak landmarks_peak(const struct landmarks *marks, double cycles);
-const char *landmarks_peak_name(const struct landmarks *marks, enum peak peak);
-bool landmarks_is_kept(const struct landmarks *marks, double cycles);
+bool hit_classifier_fit(const struct controls *controls, struct hit_classifier *classifier);
+enum peak hit_classifier_peak(const struct hit_classifier *classifier, double cycles);
+const char *hit_classifier_peak_name(const struct hit_classifier *classifier, enum peak peak);
+bool hit_classifier_is_kept(const struct hit_classifier *classifier, double cycles);
 /* The share that hit in a cache, corrected for the controls' errors; NAN if they overlap. */
-double landmarks_kept_share(const struct landmarks *marks, const float *cycles, size_t count);
-
-#endif
+double hit_classifier_kept_share(const struct hit_classifier *classifier, const float *cycles,
+                                 size_t count);

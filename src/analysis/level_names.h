@@ -1,6 +1,5 @@
 /* Says which level of the hierarchy each plateau is, or that the curve does not tell. */
-#ifndef L2CHASE_LEVEL_NAMES_H
-#define L2CHASE_LEVEL_NAMES_H
+#pragma once
 
 #include "levels.h"
 
@@ -11,5 +10,3 @@ bool level_names_is_cpu(const struct curve *curve, double fastest);
  * latency at the end of the range. Plateaus that are no level are taken out of the list. */
 void level_names_give(const struct curve *curve, bool is_cpu, double slowest,
                       struct levels *levels);
-
-#endif

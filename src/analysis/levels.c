@@ -34,7 +34,7 @@ struct plateau {
 
 struct search {
     const struct curve *curve;
-    struct profile profile;
+    struct monotone_fit fit;
     struct rules rules;
     struct plateau plateau[LEVELS_MAX];
     size_t count;
@@ -46,27 +46,27 @@ struct span {
 };
 
 /* The steps whose fit is within `tolerance` of a height that the fit takes. */
-static struct span span_near(const struct profile *profile, double height, double tolerance)
+static struct span span_near(const struct monotone_fit *fit, double height, double tolerance)
 {
-    return (struct span){profile_above(profile, height - tolerance),
-                         profile_above(profile, height + tolerance) - 1};
+    return (struct span){monotone_fit_above(fit, height - tolerance),
+                         monotone_fit_above(fit, height + tolerance) - 1};
 }
 
 /* Noise can cut a steep spot into a gentle slope, so the way as a whole must be steeper too. */
 static bool has_slope_between(const struct search *search, struct plateau weaker, double other)
 {
-    const struct profile *profile = &search->profile;
+    const struct monotone_fit *fit = &search->fit;
     double band = search->rules.band;
     double rise = fabs(other - weaker.height);
     if (rise < search->rules.min_rise)
         return false;
     double toward = other > weaker.height ? 1 : -1;
     double way = fmax(0.65 * rise - band / 2, band / 2); /* stops short of the other's shoulder */
-    double dwell = profile_dwell(profile, weaker.height + toward * (band + way) / 2, way);
+    double dwell = monotone_fit_dwell(fit, weaker.height + toward * (band + way) / 2, way);
     if (MEAN_PROMINENCE * dwell * band / way > weaker.dwell)
         return false;
     for (size_t i = 1; i <= (size_t)(4 * rise / band); i++) {
-        dwell = profile_dwell(profile, weaker.height + toward * (double)i * band / 4, band);
+        dwell = monotone_fit_dwell(fit, weaker.height + toward * (double)i * band / 4, band);
         if (PROMINENCE * dwell <= weaker.dwell)
             return true;
     }
@@ -76,8 +76,8 @@ static bool has_slope_between(const struct search *search, struct plateau weaker
 /* The fit is also flat where it evens out an outlier on a slope, so the points must bear it out. */
 static bool is_borne_out(const struct search *search, double height)
 {
-    const struct profile_step *step = search->profile.step;
-    struct span span = span_near(&search->profile, height, search->rules.band / 2);
+    const struct fit_step *step = search->fit.step;
+    struct span span = span_near(&search->fit, height, search->rules.band / 2);
     while (span.first < span.last && fabs(step[span.first].measured - height) > search->rules.band)
         span.first++;
     while (span.first < span.last && fabs(step[span.last].measured - height) > search->rules.band)
@@ -116,8 +116,8 @@ static int longest_first(const void *left, const void *right)
 /* The fit's median in the band, which is the middle of the plateau even if `height` is its rim. */
 static double centre_of(const struct search *search, double height)
 {
-    const struct profile_step *step = search->profile.step;
-    struct span span = span_near(&search->profile, height, search->rules.band / 2);
+    const struct fit_step *step = search->fit.step;
+    struct span span = span_near(&search->fit, height, search->rules.band / 2);
     double middle = (step[span.first].doublings + step[span.last].doublings) / 2;
     while (step[span.first].doublings < middle)
         span.first++;
@@ -126,17 +126,17 @@ static double centre_of(const struct search *search, double height)
 
 static bool find_plateaus(struct search *search)
 {
-    const struct profile *profile = &search->profile;
-    struct plateau *candidates = alloc_array(profile->count, sizeof *candidates);
+    const struct monotone_fit *fit = &search->fit;
+    struct plateau *candidates = alloc_array(fit->count, sizeof *candidates);
     if (!candidates)
         return false;
-    for (size_t i = 0; i < profile->count; i++) {
-        double height = profile->step[i].fitted;
+    for (size_t i = 0; i < fit->count; i++) {
+        double height = fit->step[i].fitted;
         candidates[i] =
-            (struct plateau){height, profile_dwell(profile, height, search->rules.band)};
+            (struct plateau){height, monotone_fit_dwell(fit, height, search->rules.band)};
     }
-    qsort(candidates, profile->count, sizeof *candidates, longest_first);
-    for (size_t i = 0; i < profile->count && search->count < LEVELS_MAX; i++) {
+    qsort(candidates, fit->count, sizeof *candidates, longest_first);
+    for (size_t i = 0; i < fit->count && search->count < LEVELS_MAX; i++) {
         if (candidates[i].dwell < search->rules.min_dwell)
             break;
         candidates[i].height = centre_of(search, candidates[i].height);
@@ -151,19 +151,19 @@ static bool find_plateaus(struct search *search)
 /* How far from its height a point of this plateau may lie: three of its standard deviations. */
 static double find_tolerance(const struct search *search, double height)
 {
-    const struct profile *profile = &search->profile;
-    struct span span = span_near(profile, height, search->rules.band / 2);
+    const struct monotone_fit *fit = &search->fit;
+    struct span span = span_near(fit, height, search->rules.band / 2);
     for (size_t i = span.first; i <= span.last; i++)
-        search->values[i] = fabs(profile->step[i].measured - height);
-    double deviation = 1.48 * profile_median(profile, search->values, span.first, span.last);
+        search->values[i] = fabs(fit->step[i].measured - height);
+    double deviation = 1.48 * monotone_fit_median(fit, search->values, span.first, span.last);
     return fmin(fmax(3 * deviation, ON_PLATEAU), search->rules.min_rise / 2);
 }
 
 static struct span find_span(const struct search *search, double height)
 {
-    const struct profile_step *step = search->profile.step;
+    const struct fit_step *step = search->fit.step;
     double tolerance = find_tolerance(search, height);
-    struct span span = span_near(&search->profile, height, tolerance);
+    struct span span = span_near(&search->fit, height, tolerance);
     while (span.last > span.first && step[span.last].measured > height + tolerance)
         span.last--;
     return span;
@@ -172,18 +172,18 @@ static struct span find_span(const struct search *search, double height)
 /* The other unit follows from the plateau's median clock, so that the two agree. */
 static void measure_level(const struct search *search, struct span span, struct level *level)
 {
-    const struct profile *profile = &search->profile;
+    const struct monotone_fit *fit = &search->fit;
     const struct curve_point *points = search->curve->points;
     for (size_t i = span.first; i <= span.last; i++)
-        search->values[i] = profile->step[i].measured;
-    double latency = exp(profile_median(profile, search->values, span.first, span.last));
+        search->values[i] = fit->step[i].measured;
+    double latency = exp(monotone_fit_median(fit, search->values, span.first, span.last));
     *level = (struct level){.latency_cycles = NAN,
                             .latency_ns = latency,
                             .fits_bytes = NAN,
                             .halfway_bytes = NAN,
                             .reported_bytes = NAN,
-                            .first = profile->step[span.first].first,
-                            .last = profile->step[span.last].last};
+                            .first = fit->step[span.first].first,
+                            .last = fit->step[span.last].last};
     if (isnan(points[0].latency_cycles))
         return;
     level->latency_cycles = latency;
@@ -191,18 +191,18 @@ static void measure_level(const struct search *search, struct span span, struct 
     if (isnan(points[0].latency_ns))
         return;
     for (size_t i = span.first; i <= span.last; i++) {
-        const struct curve_point *point = &points[profile->step[i].first];
+        const struct curve_point *point = &points[fit->step[i].first];
         search->values[i] = point->latency_ns / point->latency_cycles;
     }
-    level->latency_ns = latency * profile_median(profile, search->values, span.first, span.last);
+    level->latency_ns = latency * monotone_fit_median(fit, search->values, span.first, span.last);
 }
 
-static double find_halfway(const struct profile *profile, double latency)
+static double find_halfway(const struct monotone_fit *fit, double latency)
 {
-    size_t above = profile_above(profile, log(latency));
-    if (above == 0 || above == profile->count)
+    size_t above = monotone_fit_above(fit, log(latency));
+    if (above == 0 || above == fit->count)
         return NAN;
-    const struct profile_step *low = &profile->step[above - 1];
+    const struct fit_step *low = &fit->step[above - 1];
     double gap = low[1].ws_bytes / low->ws_bytes;
     double share = (latency - exp(low->fitted)) / (exp(low[1].fitted) - exp(low->fitted));
     return gap > WIDEST_GAP ? NAN : round(low->ws_bytes * pow(gap, share));
@@ -211,8 +211,8 @@ static double find_halfway(const struct profile *profile, double latency)
 static void place_edge(const struct search *search, struct level *level, const struct level *next)
 {
     const struct curve *curve = search->curve;
-    const struct profile *profile = &search->profile;
-    double rise = profile->step[profile->count - 1].fitted - log(level_latency(level));
+    const struct monotone_fit *fit = &search->fit;
+    double rise = fit->step[fit->count - 1].fitted - log(level_latency(level));
     bool is_bounded = level->kind != LEVEL_MEMORY && level->kind != LEVEL_SLOWER;
     if (!is_bounded || rise < search->rules.min_rise || level->last + 1 == curve->count)
         return;
@@ -220,19 +220,18 @@ static void place_edge(const struct search *search, struct level *level, const s
     if (last[1].ws_bytes <= WIDEST_GAP * last->ws_bytes)
         level->fits_bytes = last->ws_bytes;
     if (next)
-        level->halfway_bytes =
-            find_halfway(profile, (level_latency(level) + level_latency(next)) / 2);
+        level->halfway_bytes = find_halfway(fit, (level_latency(level) + level_latency(next)) / 2);
 }
 
-static bool read_profile(struct search *search, struct levels *levels)
+static bool read_fit(struct search *search, struct levels *levels)
 {
-    const struct profile *profile = &search->profile;
+    const struct monotone_fit *fit = &search->fit;
     /* One low outlier can pull down the fit of the first two steps. */
-    bool is_cpu = level_names_is_cpu(search->curve, exp(profile->step[2].fitted));
+    bool is_cpu = level_names_is_cpu(search->curve, exp(fit->step[2].fitted));
     search->rules = is_cpu ? CPU_RULES : GPU_RULES;
-    search->rules.band = fmax(search->rules.band, 3.5 * profile->noise);
+    search->rules.band = fmax(search->rules.band, 3.5 * fit->noise);
     search->rules.min_rise = fmax(search->rules.min_rise, fmin(1.1 * search->rules.band, M_LN2));
-    search->values = alloc_array(profile->count, sizeof *search->values);
+    search->values = alloc_array(fit->count, sizeof *search->values);
     if (!search->values || !find_plateaus(search))
         return false;
     for (; levels->count < search->count; levels->count++) {
@@ -242,7 +241,7 @@ static bool read_profile(struct search *search, struct levels *levels)
             return false;
     }
     /* The very last point has none after it to show that it is an outlier. */
-    level_names_give(search->curve, is_cpu, exp(profile->step[profile->count - 2].fitted), levels);
+    level_names_give(search->curve, is_cpu, exp(fit->step[fit->count - 2].fitted), levels);
     for (size_t i = 0; search->curve->shows_capacity && i < levels->count; i++)
         place_edge(search, &levels->level[i], i + 1 < levels->count ? &levels->level[i + 1] : NULL);
     return true;
@@ -254,9 +253,9 @@ bool levels_find(const struct curve *curve, struct levels *levels)
     if (curve->count < MIN_SIZES)
         return true;
     struct search search = {.curve = curve};
-    bool is_done = profile_build(curve, &search.profile) &&
-                   (search.profile.count < MIN_SIZES || read_profile(&search, levels));
+    bool is_done = monotone_fit_build(curve, &search.fit) &&
+                   (search.fit.count < MIN_SIZES || read_fit(&search, levels));
     free(search.values);
-    free(search.profile.step);
+    free(search.fit.step);
     return is_done;
 }

@@ -1,6 +1,5 @@
 /* Finds the levels of a memory hierarchy in a curve of latency against size. Pure. */
-#ifndef L2CHASE_LEVELS_H
-#define L2CHASE_LEVELS_H
+#pragma once
 
 #include <math.h>
 #include <stdbool.h>
@@ -66,5 +65,3 @@ static inline double level_latency(const struct level *level)
 {
     return isnan(level->latency_cycles) ? level->latency_ns : level->latency_cycles;
 }
-
-#endif

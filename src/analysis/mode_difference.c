@@ -109,8 +109,8 @@ static void compare_sizes(const struct curve *base, const struct curve *other,
     }
 }
 
-void verdict_find(const struct curve *base, const struct levels *levels, const struct curve *other,
-                  struct differences *differences)
+void mode_difference_find(const struct curve *base, const struct levels *levels,
+                          const struct curve *other, struct differences *differences)
 {
     differences->count = 0;
     if (base->count == 0 || other->count == 0 ||

@@ -1,6 +1,5 @@
 /* The paired difference between two modes that walked the same chains. Pure. */
-#ifndef L2CHASE_VERDICT_H
-#define L2CHASE_VERDICT_H
+#pragma once
 
 #include "levels.h"
 
@@ -24,9 +23,7 @@ struct differences {
 
 /* One difference for each level that has pairs. A base without levels is compared size by size,
  * or as a whole if it has more than LEVELS_MAX sizes. */
-void verdict_find(const struct curve *base, const struct levels *levels, const struct curve *other,
-                  struct differences *differences);
+void mode_difference_find(const struct curve *base, const struct levels *levels,
+                          const struct curve *other, struct differences *differences);
 
 const char *verdict_word(enum verdict verdict); /* costs, gains, no difference, inconclusive */
-
-#endif

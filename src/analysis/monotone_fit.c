@@ -9,18 +9,18 @@
 /* Sizes this close are one size, which also bounds the steps of a curve with a million points. */
 static const double SAME_SIZE = 1.004;
 
-static void merge_sizes(const struct curve *curve, struct profile *profile, double *scratch)
+static void merge_sizes(const struct curve *curve, struct monotone_fit *fit, double *scratch)
 {
     const struct curve_point *points = curve->points;
     for (size_t first = 0, end = 0; first < curve->count; first = end) {
         do
             scratch[end - first] = curve_latency(&points[end]);
         while (++end < curve->count && points[end].ws_bytes <= points[first].ws_bytes * SAME_SIZE);
-        struct profile_step *step = &profile->step[profile->count++];
-        *step = (struct profile_step){.ws_bytes = points[first].ws_bytes,
-                                      .measured = log(stats_median(scratch, end - first)),
-                                      .first = first,
-                                      .last = end - 1};
+        struct fit_step *step = &fit->step[fit->count++];
+        *step = (struct fit_step){.ws_bytes = points[first].ws_bytes,
+                                  .measured = log(stats_median(scratch, end - first)),
+                                  .first = first,
+                                  .last = end - 1};
         if (first > 0)
             step->doublings =
                 step[-1].doublings + fmin(1, log2(step->ws_bytes / step[-1].ws_bytes));
@@ -37,47 +37,47 @@ static void insert_sorted(double *sorted, size_t count, double value)
 /* Isotonic regression with the least absolute error. A larger set is never truly faster, so this
  * removes wobble and outliers, and unlike a moving average it leaves every edge where it is.
  * `kinks` are the breakpoints of the error as a function of the latest height. */
-static void fit_rising(struct profile *profile, double *kinks)
+static void fit_rising(struct monotone_fit *fit, double *kinks)
 {
-    struct profile_step *step = profile->step;
-    for (size_t i = 0; i < profile->count; i++) {
+    struct fit_step *step = fit->step;
+    for (size_t i = 0; i < fit->count; i++) {
         if (i > 0 && kinks[i - 1] > step[i].measured)
             insert_sorted(kinks, i - 1, step[i].measured);
         insert_sorted(kinks, i, step[i].measured);
         step[i].fitted = kinks[i];
     }
-    for (size_t i = profile->count; i > 1; i--)
+    for (size_t i = fit->count; i > 1; i--)
         step[i - 2].fitted = fmin(step[i - 2].fitted, step[i - 1].fitted);
 }
 
 /* From the upper quartile, since L1 is often half of a curve and has no noise at all. */
-static double find_noise(const struct profile *profile, double *scratch)
+static double find_noise(const struct monotone_fit *fit, double *scratch)
 {
-    for (size_t i = 0; i < profile->count; i++)
-        scratch[i] = fabs(profile->step[i].measured - profile->step[i].fitted);
-    stats_sort(scratch, profile->count);
-    return stats_quantile(scratch, profile->count, 0.75);
+    for (size_t i = 0; i < fit->count; i++)
+        scratch[i] = fabs(fit->step[i].measured - fit->step[i].fitted);
+    stats_sort(scratch, fit->count);
+    return stats_quantile(scratch, fit->count, 0.75);
 }
 
-bool profile_build(const struct curve *curve, struct profile *profile)
+bool monotone_fit_build(const struct curve *curve, struct monotone_fit *fit)
 {
-    *profile = (struct profile){.step = alloc_array(curve->count, sizeof *profile->step)};
-    double *scratch = profile->step ? alloc_array(curve->count, sizeof *scratch) : NULL;
+    *fit = (struct monotone_fit){.step = alloc_array(curve->count, sizeof *fit->step)};
+    double *scratch = fit->step ? alloc_array(curve->count, sizeof *scratch) : NULL;
     if (!scratch)
         return false;
-    merge_sizes(curve, profile, scratch);
-    fit_rising(profile, scratch);
-    profile->noise = find_noise(profile, scratch);
+    merge_sizes(curve, fit, scratch);
+    fit_rising(fit, scratch);
+    fit->noise = find_noise(fit, scratch);
     free(scratch);
     return true;
 }
 
-size_t profile_above(const struct profile *profile, double height)
+size_t monotone_fit_above(const struct monotone_fit *fit, double height)
 {
     size_t low = 0;
-    for (size_t high = profile->count; low < high;) {
+    for (size_t high = fit->count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (profile->step[middle].fitted > height)
+        if (fit->step[middle].fitted > height)
             high = middle;
         else
             low = middle + 1;
@@ -85,21 +85,21 @@ size_t profile_above(const struct profile *profile, double height)
     return low;
 }
 
-static double doublings_at(const struct profile *profile, double height)
+static double doublings_at(const struct monotone_fit *fit, double height)
 {
-    size_t above = profile_above(profile, height);
+    size_t above = monotone_fit_above(fit, height);
     if (above == 0)
         return 0;
-    const struct profile_step *low = &profile->step[above - 1];
-    if (above == profile->count)
+    const struct fit_step *low = &fit->step[above - 1];
+    if (above == fit->count)
         return low->doublings;
     double share = (height - low->fitted) / (low[1].fitted - low->fitted);
     return low->doublings + share * (low[1].doublings - low->doublings);
 }
 
-double profile_dwell(const struct profile *profile, double height, double band)
+double monotone_fit_dwell(const struct monotone_fit *fit, double height, double band)
 {
-    return doublings_at(profile, height + band / 2) - doublings_at(profile, height - band / 2);
+    return doublings_at(fit, height + band / 2) - doublings_at(fit, height - band / 2);
 }
 
 struct weighted {
@@ -113,13 +113,13 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-double profile_median(const struct profile *profile, const double *values, size_t first,
-                      size_t last)
+double monotone_fit_median(const struct monotone_fit *fit, const double *values, size_t first,
+                           size_t last)
 {
     struct weighted *sorted = alloc_array(last - first + 1, sizeof *sorted);
     if (!sorted)
         return NAN;
-    const struct profile_step *step = profile->step;
+    const struct fit_step *step = fit->step;
     for (size_t i = first; i <= last; i++)
         sorted[i - first] = (struct weighted){values[i], step[i < last ? i + 1 : i].doublings -
                                                              step[i > first ? i - 1 : i].doublings};

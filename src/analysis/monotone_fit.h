@@ -1,10 +1,9 @@
 /* A curve made fit for finding plateaus: one step per size, and a fit that never falls. */
-#ifndef L2CHASE_PROFILE_H
-#define L2CHASE_PROFILE_H
+#pragma once
 
 #include "levels.h"
 
-struct profile_step {
+struct fit_step {
     double ws_bytes;
     double doublings; /* from the first size; a gap counts as one at most */
     double measured;  /* the logarithm of the latency, as all heights here */
@@ -12,20 +11,18 @@ struct profile_step {
     size_t first, last; /* the curve's points of this size */
 };
 
-struct profile {
-    struct profile_step *step; /* the caller frees it */
+struct monotone_fit {
+    struct fit_step *step; /* the caller frees it */
     size_t count;
     double noise; /* the standard deviation of measured about fitted, without outliers */
 };
 
-bool profile_build(const struct curve *curve, struct profile *profile);
+bool monotone_fit_build(const struct curve *curve, struct monotone_fit *fit);
 /* The first step whose fit is above `height`, or the count. */
-size_t profile_above(const struct profile *profile, double height);
+size_t monotone_fit_above(const struct monotone_fit *fit, double height);
 /* For how many doublings the fit stays in a band around `height`. */
-double profile_dwell(const struct profile *profile, double height, double band);
+double monotone_fit_dwell(const struct monotone_fit *fit, double height, double band);
 /* The median of values[first..last], one per step, each weighted by the doublings that it stands
  * for: points added at an edge must not move a plateau. NAN on failure. */
-double profile_median(const struct profile *profile, const double *values, size_t first,
-                      size_t last);
-
-#endif
+double monotone_fit_median(const struct monotone_fit *fit, const double *values, size_t first,
+                           size_t last);

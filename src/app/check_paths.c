@@ -9,15 +9,15 @@
 static bool check_operand(const struct command *command, const char *word)
 {
     if (!command->operands && command_find(word))
-        return failure(EXIT_USAGE, "unexpected argument '%s'; the command comes first: l2chase %s",
-                       word, word);
+        return failure(STATUS_USAGE,
+                       "unexpected argument '%s'; the command comes first: l2chase %s", word, word);
     if (!command->operands)
-        return failure(EXIT_USAGE,
+        return failure(STATUS_USAGE,
                        "unexpected argument '%.200s'; %s takes only options, see --help", word,
                        command->name);
     if (command->operand_choice && cli_find_choice(command->operand_choice, word) < 0)
-        return failure(EXIT_USAGE, "%s does not know '%.200s'; choose from %s", command->name, word,
-                       cli_join_choices(command->operand_choice, ", ").text);
+        return failure(STATUS_USAGE, "%s does not know '%.200s'; choose from %s", command->name,
+                       word, cli_join_choices(command->operand_choice, ", ").text);
     return true;
 }
 
@@ -37,8 +37,9 @@ static bool check_not_input(const struct command *command, const struct cli_args
         return true;
     for (size_t i = 0; i < cli_operand_count(args); i++) {
         const char *input = cli_operand(args, i);
-        if (output_file_same(path, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
-            return failure(EXIT_USAGE, "--%s '%s' would replace an input file; choose another name",
+        if (atomic_file_same(path, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
+            return failure(STATUS_USAGE,
+                           "--%s '%s' would replace an input file; choose another name",
                            option->name, path);
     }
     return true;
@@ -48,18 +49,18 @@ static bool check_paths(const struct command *command, const struct cli_args *ar
 {
     const char *output = cli_text(args, &option_output);
     const char *plot = cli_text(args, &option_plot);
-    if (output && plot && output_file_same(output, plot))
-        return failure(EXIT_USAGE, "--output and --plot both name '%s'; give each its own file",
+    if (output && plot && atomic_file_same(output, plot))
+        return failure(STATUS_USAGE, "--output and --plot both name '%s'; give each its own file",
                        plot);
     if (output && (text_has_extension(output, ".svg") || text_has_extension(output, ".png") ||
                    text_has_extension(output, ".pdf")))
-        return failure(EXIT_USAGE, "--output '%s' names a picture, but gets the rows; use --plot",
+        return failure(STATUS_USAGE, "--output '%s' names a picture, but gets the rows; use --plot",
                        output);
     return check_not_input(command, args, &option_output) &&
-           check_not_input(command, args, &option_plot) && (!plot || figure_check_path(plot));
+           check_not_input(command, args, &option_plot) && (!plot || plot_check_path(plot));
 }
 
-bool preflight_check(const struct command *command, const struct cli_args *args)
+bool check_operands_and_paths(const struct command *command, const struct cli_args *args)
 {
     return check_operands(command, args) &&
            (command->output != OUTPUT_ROWS || check_paths(command, args));

@@ -1,6 +1,5 @@
 /* The commands, and the options that mean the same in all of them. */
-#ifndef L2CHASE_COMMAND_H
-#define L2CHASE_COMMAND_H
+#pragma once
 
 #include "cli.h"
 #include "results/result.h"
@@ -46,5 +45,3 @@ extern const struct cli_option option_unit; /* cycles or ns, in the order of enu
 /* Parses a command's arguments, runs it and writes its result. Returns the exit status, and
  * has printed the error if there was one. */
 int driver_run(const struct command *command, int argc, char **argv);
-
-#endif

@@ -25,7 +25,7 @@ static bool on_row(void *context, const struct result *result)
     struct run *run = context;
     if (run->sink.to_terminal && !row_sink_holds_rows(&run->sink, result))
         progress_hide(&run->progress);
-    return row_sink_put(&run->sink, result) && fault_free();
+    return row_sink_put(&run->sink, result) && error_none();
 }
 
 static void on_warning(void *context, const char *text)
@@ -44,9 +44,9 @@ static void on_progress(void *context, const char *what, size_t done, size_t tot
 static void run_command(struct run *run)
 {
     run->progress = progress_start(run->quiet);
-    if (!fault_free() || !run->command->run(run->args, &run->result)) {
-        fault_free(); /* a signal is the cause, if nothing else is */
-        fault_record(EXIT_FAILED, "%s stopped and gave no cause; please report this",
+    if (!error_none() || !run->command->run(run->args, &run->result)) {
+        error_none(); /* a signal is the cause, if nothing else is */
+        error_record(STATUS_FAILED, "%s stopped and gave no cause; please report this",
                      run->command->name);
     }
     progress_hide(&run->progress);
@@ -94,47 +94,47 @@ static int report_stop(const struct run *run)
 {
     const struct row_sink *sink = &run->sink;
     if (sink->rows > 0 && (!sink->broken || sink->file.draft[0]))
-        console_line(NULL, "%s; kept %s %s %s", fault_text(), count_rows(sink->rows).text,
+        console_line(NULL, "%s; kept %s %s %s", error_text(), count_rows(sink->rows).text,
                      sink->to_stdout ? "on" : "in",
                      sink->file.draft[0] ? sink->file.draft : sink->file.name);
     else if (sink->broken && cli_given(run->args, &option_plot))
-        console_line(NULL, "%s; the plot was not drawn", fault_text());
+        console_line(NULL, "%s; the plot was not drawn", error_text());
     else
-        console_fault();
-    return fault_status();
+        console_error();
+    return error_status();
 }
 
 /* Returns a CSV file from which the plot can be drawn later, making one if there is none. */
-static const char *keep_for_plot(const struct run *run, const char *plot, struct output_file *spare)
+static const char *keep_for_plot(const struct run *run, const char *plot, struct atomic_file *spare)
 {
     if (run->sink.format == FORMAT_CSV && run->sink.to_disk)
         return run->sink.to_stdout ? NULL : run->sink.file.name;
-    if (run->result.rows.row_count == 0 || !output_file_open_beside(spare, plot, ".csv"))
+    if (run->result.rows.row_count == 0 || !atomic_file_open_beside(spare, plot, ".csv"))
         return NULL;
     write_csv(spare->stream, &run->result.rows);
-    bool kept = output_file_commit(spare);
-    output_file_discard(spare);
+    bool kept = atomic_file_commit(spare);
+    atomic_file_discard(spare);
     return kept ? spare->target : NULL;
 }
 
 static int draw_plot(const struct run *run, const char *plot)
 {
-    const struct figure_source source = {.rows = &run->result.rows};
-    if (fault_free() && figure_draw(&source, 1, cli_choice(run->args, &option_unit), plot)) {
+    const struct plot_source source = {.rows = &run->result.rows};
+    if (error_none() && plot_draw(&source, 1, cli_choice(run->args, &option_unit), plot)) {
         say_written(run, "the plot", plot);
-        return EXIT_DONE;
+        return STATUS_OK;
     }
-    struct output_file spare;
+    struct atomic_file spare;
     const char *data = keep_for_plot(run, plot, &spare);
-    console_line(NULL, "%s%s%s", fault_text(), data ? "; the rows are kept in " : "",
+    console_line(NULL, "%s%s%s", error_text(), data ? "; the rows are kept in " : "",
                  data ? data : "");
-    return fault_status() > EXIT_SIGNAL ? fault_status() : EXIT_FAILED;
+    return error_status() > STATUS_SIGNAL ? error_status() : STATUS_FAILED;
 }
 
 static int conclude(const struct run *run)
 {
-    output_file_flush_stdout();
-    return fault_status() != EXIT_DONE ? console_fault() : run->result.status;
+    atomic_file_flush_stdout();
+    return error_status() != STATUS_OK ? console_error() : run->result.status;
 }
 
 static int run_with_rows(struct run *run)
@@ -142,8 +142,8 @@ static int run_with_rows(struct run *run)
     const char *output = cli_text(run->args, &option_output);
     const char *plot = cli_text(run->args, &option_plot);
     if (!row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
-        return console_fault();
-    if (plot && !figure_has_gnuplot())
+        return console_error();
+    if (plot && !plot_has_gnuplot())
         result_warn(&run->result,
                     "gnuplot is not installed, so '%s' cannot be drawn; the rows "
                     "will be kept as CSV to draw later",
@@ -156,8 +156,8 @@ static int run_with_rows(struct run *run)
         return report_stop(run);
     if (!run->sink.to_stdout)
         say_written(run, count_rows(run->sink.rows).text, run->sink.file.name);
-    int status = plot ? draw_plot(run, plot) : EXIT_DONE;
-    return status != EXIT_DONE ? status : conclude(run);
+    int status = plot ? draw_plot(run, plot) : STATUS_OK;
+    return status != STATUS_OK ? status : conclude(run);
 }
 
 static int run_with_own_output(struct run *run)
@@ -184,11 +184,11 @@ int driver_run(const struct command *command, int argc, char **argv)
     int status;
     if (args && cli_given(args, &option_help)) {
         help_command(stdout, command);
-        output_file_flush_stdout();
-        status = console_fault();
+        atomic_file_flush_stdout();
+        status = console_error();
     } else {
-        status =
-            args && preflight_check(command, args) ? run_parsed(command, args) : console_fault();
+        status = args && check_operands_and_paths(command, args) ? run_parsed(command, args)
+                                                                 : console_error();
     }
     cli_free(args);
     return status;

@@ -1,6 +1,5 @@
 /* Options that several measuring commands share, and mean the same by. */
-#ifndef L2CHASE_OPTIONS_H
-#define L2CHASE_OPTIONS_H
+#pragma once
 
 #include "cli.h"
 
@@ -9,7 +8,7 @@ extern const struct cli_option option_device, option_sm, option_seed, option_ws,
     option_memory, option_evict, option_evict_mode, option_persist, option_window, option_hit_ratio,
     option_set_aside, option_hit_prop, option_miss_prop, option_attach;
 
-#define RIG_OPTIONS &option_device, &option_sm, &option_seed
+#define DEVICE_OPTIONS &option_device, &option_sm, &option_seed
 #define WINDOW_OPTIONS                                                                             \
     &option_persist, &option_window, &option_hit_ratio, &option_set_aside, &option_hit_prop,       \
         &option_miss_prop, &option_attach
@@ -21,5 +20,3 @@ extern const struct cli_option option_device, option_sm, option_seed, option_ws,
 /* The first of these options, which end with NULL, that was given; NULL if none was. */
 const struct cli_option *options_first_given(const struct cli_args *args,
                                              const struct cli_option *const *options);
-
-#endif

@@ -10,13 +10,13 @@ static double or_empty(double value)
     return value > 0 ? value : NAN;
 }
 
-struct table *run_add_row(const struct run *run)
+struct table *rows_add(const struct device_run *run)
 {
     table_add_row(&run->result->rows);
     return &run->result->rows;
 }
 
-void run_put_point(const struct run *run, const struct point *point)
+void rows_put_point(const struct device_run *run, const struct point *point)
 {
     struct table *rows = &run->result->rows;
     table_put_real(rows, "latency_cycles", point->latency_cycles, 2);
@@ -40,7 +40,7 @@ static void put_if_new(struct table *rows, const char *name, double value, int d
         table_put_real(rows, name, value, decimals);
 }
 
-void run_put_device(struct table *table, const struct device_info *info)
+void rows_put_device(struct table *table, const struct device_info *info)
 {
     put_identity(table, info);
     table_put_count(table, "sm_count", or_empty(info->sm_count));
@@ -51,50 +51,52 @@ void run_put_device(struct table *table, const struct device_info *info)
     table_put_text(table, "driver", info->driver);
 }
 
-void run_put_context(const struct run *run)
+void rows_put_context(const struct device_run *run)
 {
     struct table *rows = &run->result->rows;
-    const struct rig *rig = run->rig;
-    put_if_new(rows, "sm", rig->sm < 0 ? NAN : (double)rig->sm, 0);
-    put_if_new(rows, "clock_mhz", rig->clock_mhz, 1);
-    table_put_count(rows, "seed", (double)rig->seed);
-    run_put_device(rows, &rig->device->info);
+    const struct measure_context *context = run->context;
+    put_if_new(rows, "sm", context->sm < 0 ? NAN : (double)context->sm, 0);
+    put_if_new(rows, "clock_mhz", context->clock_mhz, 1);
+    table_put_count(rows, "seed", (double)context->seed);
+    rows_put_device(rows, &context->device->info);
     result_stamp_row(run->result);
 }
 
-bool run_end_row(const struct run *run)
+bool rows_end(const struct device_run *run)
 {
-    run_put_context(run);
+    rows_put_context(run);
     return result_end_row(run->result);
 }
 
-void run_end_finding(const struct run *run, struct table *finding)
+void rows_end_finding(const struct device_run *run, struct table *finding)
 {
-    put_identity(finding, &run->rig->device->info);
+    put_identity(finding, &run->context->device->info);
 }
 
-bool run_open_lab(const struct run *run, struct lab *lab, uint64_t largest_bytes)
+bool rows_open_trials(const struct device_run *run, struct residency_trials *trials,
+                      uint64_t largest_bytes)
 {
-    if (!lab_open(lab, run->rig, largest_bytes))
+    if (!residency_open(trials, run->context, largest_bytes))
         return false;
-    if (!lab->marks.separates)
+    if (!trials->classifier.separates)
         result_warn(run->result,
                     "hits cannot be told from misses, as the controls %s; what rests on that is "
                     "inconclusive",
-                    lab->is_calibrated ? "overlap"
-                                       : "had to share the GPU with another process or its copies");
+                    trials->is_calibrated
+                        ? "overlap"
+                        : "had to share the GPU with another process or its copies");
     return true;
 }
 
-void run_introduce(const struct run *run)
+void rows_introduce(const struct device_run *run)
 {
-    const struct rig *rig = run->rig;
-    const struct device_info *info = &rig->device->info;
+    const struct measure_context *context = run->context;
+    const struct device_info *info = &context->device->info;
     if (info->is_cpu)
         result_heading(run->result, "%s, %s huge pages", info->name,
                        info->has_huge_pages ? "with" : "without");
     else
         result_heading(run->result, "GPU %d: %s, %s of L2, SM %d of %d at %.0f MHz", info->index,
-                       info->name, units_size((double)rig_l2_bytes(rig)).text, rig->sm,
-                       info->sm_count, rig->clock_mhz);
+                       info->name, units_size((double)context_l2_bytes(context)).text, context->sm,
+                       info->sm_count, context->clock_mhz);
 }

@@ -14,10 +14,10 @@ static bool device_is(const struct cli_args *args, const char *word)
 
 bool targets_are_cpu(const struct cli_args *args)
 {
-    if (!device_is(args, "auto") || host_has_gpu() || fault_status() != EXIT_DONE)
+    if (!device_is(args, "auto") || host_has_gpu() || error_status() != STATUS_OK)
         return device_is(args, "cpu");
     int count = gpu_count();
-    fault_clear();
+    error_clear();
     return count == 0;
 }
 
@@ -39,7 +39,7 @@ static bool find_uuid(const char *text, int count, int *index)
             *index = i;
     }
     return matches == 1 ||
-           failure(EXIT_DEVICE, "%s GPU has a UUID that starts with %s; see l2chase devices",
+           failure(STATUS_DEVICE, "%s GPU has a UUID that starts with %s; see l2chase devices",
                    matches ? "more than one" : "no visible", text);
 }
 
@@ -51,7 +51,7 @@ static bool choose_gpus(const struct cli_args *args, int *first, int *last)
     bool is_uuid = strspn(digits, "0123456789abcdefABCDEF-") == strlen(digits) &&
                    strlen(digits) >= (digits == text ? 8 : 1);
     if (!is_number && !is_uuid && !device_is(args, "all"))
-        return failure(EXIT_USAGE,
+        return failure(STATUS_USAGE,
                        "unknown --device '%s'; give a GPU's number or UUID, all, cpu "
                        "or auto",
                        text);
@@ -60,19 +60,20 @@ static bool choose_gpus(const struct cli_args *args, int *first, int *last)
     if (count == 0 || (is_uuid && !find_uuid(text, count, first)))
         return false;
     *last = device_is(args, "all") ? count - 1 : *first;
-    return *first < count || failure(EXIT_DEVICE,
+    return *first < count || failure(STATUS_DEVICE,
                                      "there is no GPU %d, as %d %s visible; see "
                                      "l2chase devices",
                                      *first, count, count == 1 ? "is" : "are");
 }
 
 static bool measure_device(struct device *device, const struct cli_args *args,
-                           struct result *result, bool (*measure)(const struct run *run))
+                           struct result *result, bool (*measure)(const struct device_run *run))
 {
-    struct rig rig;
+    struct measure_context context;
     int sm = cli_given(args, &option_sm) ? (int)cli_number(args, &option_sm) : -1;
-    bool ok = device && rig_open(&rig, device, sm, (uint64_t)cli_number(args, &option_seed));
-    if (ok && !rig.clock_settled)
+    bool ok =
+        device && context_open(&context, device, sm, (uint64_t)cli_number(args, &option_seed));
+    if (ok && !context.clock_settled)
         result_warn(result,
                     "the clock of %s did not settle in 1 s; trust cycles before "
                     "nanoseconds",
@@ -80,40 +81,40 @@ static bool measure_device(struct device *device, const struct cli_args *args,
     if (ok && device->info.is_under_mps)
         result_warn(result, "under MPS, other clients are noticed only while they bring new data "
                             "into L2; make sure that there are none");
-    ok = ok && measure(&(struct run){args, result, &rig});
-    if (ok && rig.guard.blind_count > 0)
+    ok = ok && measure(&(struct device_run){args, result, &context});
+    if (ok && context.guard.blind_count > 0)
         result_warn(result,
                     "%s would not run two kernels at once, so outside traffic such as "
                     "copies went unwatched; make sure that there was none",
                     device->info.name);
     /* Rows would mislead: a clean histogram has hundreds, and a disturbed one has one. */
-    if (ok && rig.disturbed_count > rig.clean_count)
-        result->status = EXIT_UNTRUSTED;
+    if (ok && context.disturbed_count > context.clean_count)
+        result->status = STATUS_UNTRUSTED;
     if (device)
-        result->disturbances |= rig.guard.causes;
+        result->disturbances |= context.guard.causes;
     device_close(device);
-    return ok && fault_free();
+    return ok && error_none();
 }
 
 static bool measure_gpus(const struct cli_args *args, struct result *result,
-                         bool (*measure)(const struct run *run))
+                         bool (*measure)(const struct device_run *run))
 {
     int first = 0;
     int last = 0;
     if (!choose_gpus(args, &first, &last))
         return false;
     int failed = 0;
-    int status = EXIT_DONE;
+    int status = STATUS_OK;
     for (int index = first; index <= last; index++) {
         if (measure_device(gpu_open(index), args, result, measure))
             continue;
-        status = fault_status();
+        status = error_status();
         bool is_own_fault =
-            (status == EXIT_FAILED || status == EXIT_DEVICE) && !result->row_refused;
+            (status == STATUS_FAILED || status == STATUS_DEVICE) && !result->row_refused;
         if (first == last || !is_own_fault)
             return false;
-        result_warn(result, "GPU %d: %s", index, fault_text());
-        fault_clear();
+        result_warn(result, "GPU %d: %s", index, error_text());
+        error_clear();
         failed++;
     }
     return failed == 0 || failure(status, "%d of %d GPUs failed; see the warnings above", failed,
@@ -153,12 +154,12 @@ static void judge_rows(struct result *result)
             result_warn(result, "%s: %zu of %zu rows %s", point_status_name(status), count, total,
                         causes[status]);
         if (status == POINT_DISTURBED && 2 * count > total)
-            result->status = EXIT_UNTRUSTED;
+            result->status = STATUS_UNTRUSTED;
     }
 }
 
 bool targets_measure(const struct cli_args *args, struct result *result,
-                     bool (*measure)(const struct run *run))
+                     bool (*measure)(const struct device_run *run))
 {
     bool is_cpu = targets_are_cpu(args);
     if (is_cpu && device_is(args, "auto"))
@@ -172,7 +173,7 @@ bool targets_measure(const struct cli_args *args, struct result *result,
 bool targets_need_gpu(const struct cli_args *args, const struct result *result)
 {
     return !targets_are_cpu(args) ||
-           failure(EXIT_DEVICE,
+           failure(STATUS_DEVICE,
                    "%s needs a GPU, and the device is the CPU; only the sweep runs there",
                    result->kind);
 }

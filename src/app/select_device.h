@@ -1,6 +1,5 @@
 /* Runs a command's measurement on the devices that --device names. */
-#ifndef L2CHASE_TARGETS_H
-#define L2CHASE_TARGETS_H
+#pragma once
 
 #include "rows.h"
 
@@ -12,6 +11,4 @@ bool targets_need_gpu(const struct cli_args *args, const struct result *result);
  * stop the others. Warns of rows that are not ok, and sets the exit status if most are disturbed.
  */
 bool targets_measure(const struct cli_args *args, struct result *result,
-                     bool (*measure)(const struct run *run));
-
-#endif
+                     bool (*measure)(const struct device_run *run));

@@ -15,7 +15,7 @@ static bool check_cpu_options(const struct cli_args *args)
         &option_sm, &option_carveout, &option_evict, &option_evict_mode, WINDOW_OPTIONS, NULL};
     const struct cli_option *given = options_first_given(args, gpu_only);
     return !given ||
-           failure(EXIT_USAGE, "--%s needs a GPU, and the device is the CPU; leave it out",
+           failure(STATUS_USAGE, "--%s needs a GPU, and the device is the CPU; leave it out",
                    given->name);
 }
 
@@ -25,7 +25,7 @@ static bool read_modes(const struct cli_args *args, bool is_cpu, struct series *
     series->mode_count = cli_choices(args, &option_mode, series->modes);
     for (size_t i = 0; i < series->mode_count && is_plain; i++)
         if (series->modes[i] != MODE_plain)
-            return failure(EXIT_USAGE, "%s%s has no mode %s; its one mode is plain",
+            return failure(STATUS_USAGE, "%s%s has no mode %s; its one mode is plain",
                            is_cpu ? "the CPU" : memory_name(series->memory).text,
                            is_cpu ? "" : " memory", mode_infos[series->modes[i]].name);
     if (series->mode_count == 0) {
@@ -41,16 +41,16 @@ static bool read_conditions(const struct cli_args *args, struct series *series)
     const struct cli_option *window = options_first_given(args, window_options);
     bool evicts = cli_given(args, &option_evict);
     if (!evicts && cli_given(args, &option_evict_mode))
-        return failure(EXIT_USAGE, "--evict-mode has nothing to load; add --evict SIZE");
+        return failure(STATUS_USAGE, "--evict-mode has nothing to load; add --evict SIZE");
     enum memory_kind kind = series->memory.kind;
     if ((kind == MEMORY_SHARED || kind == MEMORY_CLUSTER) && cli_given(args, &option_carveout))
-        return failure(EXIT_USAGE,
+        return failure(STATUS_USAGE,
                        "--carveout does not apply to %s memory, which takes the largest; leave one "
                        "of them out",
                        memory_name(series->memory).text);
     /* A peer's memory is cached in the peer's L2, which nothing here reaches. */
     if ((window || evicts) && (!memory_infos[kind].holds_pointers || kind == MEMORY_PEER))
-        return failure(EXIT_USAGE, "--%s does not apply to %s memory; leave one of them out",
+        return failure(STATUS_USAGE, "--%s does not apply to %s memory; leave one of them out",
                        window ? window->name : option_evict.name, memory_name(series->memory).text);
     uint64_t window_bytes =
         cli_given(args, &option_window) ? (uint64_t)cli_number(args, &option_window) : UINT64_MAX;
@@ -70,12 +70,12 @@ static bool read_conditions(const struct cli_args *args, struct series *series)
 }
 
 bool series_read_sizes(const struct cli_args *args, int steps, uint64_t stride_bytes,
-                       struct grid *grid)
+                       struct size_list *sizes)
 {
     struct size_range ranges[CLI_MAX_RANGES];
     size_t count = cli_sizes(args, &option_ws, ranges);
     for (size_t i = 0; i < count; i++)
-        if (!grid_add_range(grid, ranges[i], steps, stride_bytes))
+        if (!size_list_add_range(sizes, ranges[i], steps, stride_bytes))
             return false;
     return true;
 }
@@ -88,12 +88,12 @@ static bool read_chain(const struct cli_args *args, uint64_t line_bytes, struct 
                            : own_line_bytes ? own_line_bytes
                                             : line_bytes;
     if (series->stride_bytes % 8 != 0)
-        return failure(EXIT_USAGE,
+        return failure(STATUS_USAGE,
                        "--stride %" PRIu64 " would misalign the pointers; give a "
                        "multiple of 8",
                        series->stride_bytes);
     return series_read_sizes(args, (int)cli_number(args, &option_steps), series->stride_bytes,
-                             &series->grid);
+                             &series->sizes);
 }
 
 static bool read_memories(const struct cli_args *args, bool is_cpu, struct memory *memories,
@@ -108,14 +108,14 @@ static bool read_memories(const struct cli_args *args, bool is_cpu, struct memor
         if (!memory_parse(text, length, &memory))
             return false;
         if (is_cpu && memory.kind != MEMORY_HOST)
-            return failure(EXIT_USAGE, "the CPU has no %s memory; its one memory is host",
+            return failure(STATUS_USAGE, "the CPU has no %s memory; its one memory is host",
                            memory_name(memory).text);
         size_t at = 0;
         while (at < *count &&
                (memories[at].kind != memory.kind || memories[at].peer != memory.peer))
             at++;
         if (at == SERIES_MAX)
-            return failure(EXIT_USAGE, "--memory lists more than %d; split the run", SERIES_MAX);
+            return failure(STATUS_USAGE, "--memory lists more than %d; split the run", SERIES_MAX);
         memories[at] = memory;
         *count += at == *count;
         text += length;

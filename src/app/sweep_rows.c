@@ -11,9 +11,9 @@
  */
 #define WATCHDOG_NODES ((uint64_t)200000)
 
-static bool add_default_range(const struct run *run, struct series *series)
+static bool add_default_range(const struct device_run *run, struct series *series)
 {
-    const struct device_info *info = &run->rig->device->info;
+    const struct device_info *info = &run->context->device->info;
     const struct memory_info *memory =
         &memory_infos[info->is_cpu ? MEMORY_DEVICE : series->memory.kind];
     struct size_range range = {memory->from_bytes, memory->to_bytes};
@@ -24,56 +24,58 @@ static bool add_default_range(const struct run *run, struct series *series)
         range.from = 2 * series->stride_bytes;
     if (range.to < range.from)
         range.to = range.from;
-    return grid_add_range(&series->grid, range, (int)cli_number(run->args, &option_steps),
-                          series->stride_bytes);
+    return size_list_add_range(&series->sizes, range, (int)cli_number(run->args, &option_steps),
+                               series->stride_bytes);
 }
 
 bool series_add_sizes(struct series *series, const uint64_t *sizes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t bytes = sizes[i] > 2 * series->stride_bytes ? sizes[i] : 2 * series->stride_bytes;
-        if (!grid_add_range(&series->grid, (struct size_range){bytes, bytes}, 1,
-                            series->stride_bytes))
+        if (!size_list_add_range(&series->sizes, (struct size_range){bytes, bytes}, 1,
+                                 series->stride_bytes))
             return false;
     }
     return true;
 }
 
-static bool check_mode(const struct rig *rig, enum mode mode)
+static bool check_mode(const struct measure_context *context, enum mode mode)
 {
     char feature[48];
     snprintf(feature, sizeof feature, "mode %s", mode_infos[mode].name);
-    return device_require(&rig->device->info, mode_infos[mode].least_capability, feature);
+    return device_require(&context->device->info, mode_infos[mode].least_capability, feature);
 }
 
-static bool check_device(const struct rig *rig, const struct series *series, uint64_t largest_bytes)
+static bool check_device(const struct measure_context *context, const struct series *series,
+                         uint64_t largest_bytes)
 {
     for (size_t i = 0; i < series->mode_count; i++)
-        if (!check_mode(rig, (enum mode)series->modes[i]))
+        if (!check_mode(context, (enum mode)series->modes[i]))
             return false;
-    if (series->spec.exact && rig->device->info.has_watchdog &&
+    if (series->spec.exact && context->device->info.has_watchdog &&
         largest_bytes / series->stride_bytes > WATCHDOG_NODES)
-        return failure(EXIT_DEVICE,
+        return failure(STATUS_DEVICE,
                        "the display's watchdog would kill --exact at %s; stay within "
                        "%s, or leave --exact out",
                        units_size((double)largest_bytes).text,
                        units_size((double)(WATCHDOG_NODES * series->stride_bytes)).text);
-    return check_mode(rig, series->spec.evict.mode);
+    return check_mode(context, series->spec.evict.mode);
 }
 
 static bool check_host(const struct series *series, uint64_t largest_bytes)
 {
-    uint64_t order_bytes = largest_bytes / series->stride_bytes * sizeof *series->site.chain.order;
+    uint64_t order_bytes =
+        largest_bytes / series->stride_bytes * sizeof *series->placed.chain.order;
     return order_bytes <= host_free_bytes() ||
-           failure(EXIT_DEVICE,
+           failure(STATUS_DEVICE,
                    "building a chain of %s takes %s of host memory, which is not free; ask for "
                    "less, or raise --stride",
                    units_size((double)largest_bytes).text, units_size((double)order_bytes).text);
 }
 
-static bool take_set_aside(const struct run *run, struct series *series)
+static bool take_set_aside(const struct device_run *run, struct series *series)
 {
-    struct device *device = run->rig->device;
+    struct device *device = run->context->device;
     uint64_t most_bytes = device->info.max_set_aside_bytes;
     uint64_t asked_bytes = cli_given(run->args, &option_set_aside)
                                ? (uint64_t)cli_number(run->args, &option_set_aside)
@@ -93,43 +95,46 @@ static bool take_set_aside(const struct run *run, struct series *series)
     return true;
 }
 
-static bool open_one(const struct run *run, struct series_defaults defaults, struct series *series)
+static bool open_one(const struct device_run *run, struct series_defaults defaults,
+                     struct series *series)
 {
     if (defaults.mode && !cli_given(run->args, &option_mode)) {
         series->modes[0] = (int)*defaults.mode;
         series->mode_count = 1;
     }
-    if (series->grid.count == 0 &&
-        !(defaults.sizes ? defaults.sizes(series, &run->rig->device->info)
+    if (series->sizes.count == 0 &&
+        !(defaults.sizes ? defaults.sizes(series, &run->context->device->info)
                          : add_default_range(run, series)))
         return false;
-    uint64_t largest_bytes = series->grid.bytes[series->grid.count - 1];
-    series->set_aside_bytes = run->rig->device->found_set_aside_bytes;
-    if (!check_device(run->rig, series, largest_bytes) ||
+    uint64_t largest_bytes = series->sizes.bytes[series->sizes.count - 1];
+    series->set_aside_bytes = run->context->device->found_set_aside_bytes;
+    if (!check_device(run->context, series, largest_bytes) ||
         (series->spec.window.region.bytes > 0 && !take_set_aside(run, series)) ||
-        !site_open(&series->site, run->rig, series->memory, series->stride_bytes,
-                   (enum pattern)cli_choice(run->args, &option_pattern), largest_bytes) ||
+        !placed_chain_open(&series->placed, run->context, series->memory, series->stride_bytes,
+                           (enum pattern)cli_choice(run->args, &option_pattern), largest_bytes) ||
         !check_host(series, largest_bytes))
         return false;
-    if (series->spec.exact && !run->rig->device->info.is_cpu &&
+    if (series->spec.exact && !run->context->device->info.is_cpu &&
         largest_bytes / series->stride_bytes > 20 * WATCHDOG_NODES)
         result_warn(run->result,
                     "--exact walks %.0f million hops in one launch at %s, and only a second Ctrl-C "
                     "cuts that short; at DRAM's latency a million take about a third of a second",
                     5e-6 * (double)largest_bytes / (double)series->stride_bytes,
                     units_size((double)largest_bytes).text);
-    if (series->stride_bytes < series->site.line_bytes)
+    if (series->stride_bytes < series->placed.line_bytes)
         result_warn(run->result,
                     "nodes %s apart share %s lines, so there are hits beyond a cache's "
                     "capacity; leave --stride out to avoid that",
                     units_size((double)series->stride_bytes).text,
-                    units_size((double)series->site.line_bytes).text);
-    return series->spec.evict.bytes == 0 || rig_other(run->rig, series->spec.evict.bytes).buffer;
+                    units_size((double)series->placed.line_bytes).text);
+    return series->spec.evict.bytes == 0 ||
+           context_other(run->context, series->spec.evict.bytes).buffer;
 }
 
-bool series_open(const struct run *run, struct series_defaults defaults, struct series_list *list)
+bool series_open(const struct device_run *run, struct series_defaults defaults,
+                 struct series_list *list)
 {
-    const struct device_info *info = &run->rig->device->info;
+    const struct device_info *info = &run->context->device->info;
     bool ok = series_read(run->args, info->is_cpu, info->line_bytes, list);
     for (size_t i = 0; ok && i < list->count; i++)
         ok = open_one(run, defaults, &list->series[i]);
@@ -139,17 +144,18 @@ bool series_open(const struct run *run, struct series_defaults defaults, struct 
 void series_close(struct series_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        site_close(&list->series[i].site);
+        placed_chain_close(&list->series[i].placed);
     free(list->series);
 }
 
-struct point_spec series_spec(const struct run *run, const struct series *series, size_t mode)
+struct point_spec series_spec(const struct device_run *run, const struct series *series,
+                              size_t mode)
 {
     struct point_spec spec = series->spec;
     spec.mode = (enum mode)series->modes[mode];
     uint64_t *window_bytes = &spec.window.region.bytes;
-    uint64_t span_bytes = site_span_bytes(&series->site);
-    uint64_t most_bytes = device_window_bytes(&run->rig->device->info);
+    uint64_t span_bytes = placed_chain_span_bytes(&series->placed);
+    uint64_t most_bytes = device_window_bytes(&run->context->device->info);
     if (*window_bytes > span_bytes && cli_given(run->args, &option_window))
         result_warn(run->result, "--window is clamped to the chain where that is shorter; rows "
                                  "record its length");
@@ -186,18 +192,18 @@ static void put_window(struct table *rows, const struct series *series, const st
     table_put_text(rows, "attach", has ? option_attach.choice(window->attach) : NULL);
 }
 
-void series_put_settings(const struct run *run, const struct series *series,
+void series_put_settings(const struct device_run *run, const struct series *series,
                          const struct point_spec *spec, const struct point *point)
 {
     struct table *rows = &run->result->rows;
-    const struct device_info *info = &run->rig->device->info;
+    const struct device_info *info = &run->context->device->info;
     table_put_text(rows, "memory", memory_name(series->memory).text);
-    table_put_count(rows, "nodes", (double)series->site.chain.nodes);
+    table_put_count(rows, "nodes", (double)series->placed.chain.nodes);
     table_put_bytes(rows, "stride_bytes", (double)series->stride_bytes);
-    table_put_bytes(rows, "line_bytes", (double)series->site.line_bytes);
-    table_put_text(rows, "pattern", chain_pattern_name(series->site.chain.pattern));
+    table_put_bytes(rows, "line_bytes", (double)series->placed.line_bytes);
+    table_put_text(rows, "pattern", chain_pattern_name(series->placed.chain.pattern));
     table_put_text(rows, "method", spec->exact ? "exact" : "fast");
-    table_put_text(rows, "start_state", site_start_state(&series->site));
+    table_put_text(rows, "start_state", placed_chain_start_state(&series->placed));
     table_put_count(rows, "hops", (double)point->hops);
     table_put_count(rows, "samples", (double)point->samples);
     table_put_real(rows, "clock_mhz", point->clock_mhz, 1);

@@ -1,6 +1,5 @@
 /* What the options ask to be measured in one memory: sizes, modes and conditions. */
-#ifndef L2CHASE_SERIES_H
-#define L2CHASE_SERIES_H
+#pragma once
 
 #include "measure/size_list.h"
 #include "rows.h"
@@ -12,10 +11,10 @@ struct series {
     int modes[CLI_MAX_CHOICES];
     size_t mode_count;
     uint64_t stride_bytes;
-    struct grid grid;
+    struct size_list sizes;
     struct point_spec spec;   /* all but the mode, and the window's length as asked for */
     uint64_t set_aside_bytes; /* as granted */
-    struct site site;
+    struct placed_chain placed;
 };
 
 struct series_list {
@@ -33,18 +32,18 @@ struct series_defaults {
 bool series_check(const struct cli_args *args);
 /* Refuses all that this device cannot do, then takes memory and the set-aside. Close the list
  * also if this fails. */
-bool series_open(const struct run *run, struct series_defaults defaults, struct series_list *list);
+bool series_open(const struct device_run *run, struct series_defaults defaults,
+                 struct series_list *list);
 void series_close(struct series_list *list);
 
 bool series_add_sizes(struct series *series, const uint64_t *sizes, size_t count);
 /* Adds the sizes of --ws to a grid. */
 bool series_read_sizes(const struct cli_args *args, int steps, uint64_t stride_bytes,
-                       struct grid *grid);
+                       struct size_list *sizes);
 
-/* For the site's present size. */
-struct point_spec series_spec(const struct run *run, const struct series *series, size_t mode);
+/* For the placed chain's present size. */
+struct point_spec series_spec(const struct device_run *run, const struct series *series,
+                              size_t mode);
 /* Puts all that is needed to repeat a row. */
-void series_put_settings(const struct run *run, const struct series *series,
+void series_put_settings(const struct device_run *run, const struct series *series,
                          const struct point_spec *spec, const struct point *point);
-
-#endif

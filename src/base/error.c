@@ -19,9 +19,9 @@ static void write_text(char *from, const char *format, va_list values)
             *c = '?';
 }
 
-void fault_record(int status, const char *format, ...)
+void error_record(int status, const char *format, ...)
 {
-    if (!fault_free()) /* after a signal, a call that fails was most likely cut short by it */
+    if (!error_none()) /* after a signal, a call that fails was most likely cut short by it */
         return;
     first_status = status;
     va_list values;
@@ -30,7 +30,7 @@ void fault_record(int status, const char *format, ...)
     va_end(values);
 }
 
-void fault_append(const char *format, ...)
+void error_append(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
@@ -38,19 +38,19 @@ void fault_append(const char *format, ...)
     va_end(values);
 }
 
-int fault_status(void)
+int error_status(void)
 {
     return first_status;
 }
 
-const char *fault_text(void)
+const char *error_text(void)
 {
     return first_text;
 }
 
-void fault_clear(void)
+void error_clear(void)
 {
-    first_status = EXIT_DONE;
+    first_status = STATUS_OK;
     first_text[0] = '\0';
 }
 
@@ -59,7 +59,7 @@ static void note_signal(int number)
     caught_signal = number;
 }
 
-void fault_catch_signals(void)
+void signals_catch(void)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
     /* No SA_RESTART: a signal must also end a wait for input, or for a full pipe. */
@@ -76,23 +76,23 @@ void fault_catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-bool fault_free(void)
+bool error_none(void)
 {
     int number = caught_signal;
-    if (number && first_status == EXIT_DONE) {
-        first_status = EXIT_SIGNAL + number;
+    if (number && first_status == STATUS_OK) {
+        first_status = STATUS_SIGNAL + number;
         snprintf(first_text, sizeof first_text, "interrupted by SIG%s",
                  number == SIGINT    ? "INT"
                  : number == SIGTERM ? "TERM"
                                      : "HUP");
     }
-    return first_status == EXIT_DONE;
+    return first_status == STATUS_OK;
 }
 
 static void *checked(void *block, size_t count, size_t size)
 {
     if (!block)
-        fault_record(EXIT_FAILED, "out of host memory for %.0f bytes; free some, or ask for less",
+        error_record(STATUS_FAILED, "out of host memory for %.0f bytes; free some, or ask for less",
                      (double)count * (double)size);
     return block;
 }

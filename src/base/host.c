@@ -53,7 +53,7 @@ uint64_t host_free_bytes(void)
         char path[600];
         snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
         uint64_t limit_bytes = read_number(path, "");
-        free_bytes = limit_bytes ? units_least(limit_bytes, free_bytes) : free_bytes;
+        free_bytes = limit_bytes ? min_u64(limit_bytes, free_bytes) : free_bytes;
     }
     return free_bytes;
 }

@@ -1,6 +1,5 @@
 /* Facts about the machine that the program runs on. */
-#ifndef L2CHASE_HOST_H
-#define L2CHASE_HOST_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,5 +13,3 @@ uint64_t host_free_bytes(void);
 bool host_read_value(const char *path, const char *key, char *value, size_t size);
 /* Whether the machine has an NVIDIA GPU at all, usable or not. */
 bool host_has_gpu(void);
-
-#endif

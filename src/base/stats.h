@@ -1,6 +1,5 @@
 /* Means, intervals and quantiles. */
-#ifndef L2CHASE_STATS_H
-#define L2CHASE_STATS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -25,5 +24,3 @@ void stats_sort(double *values, size_t count);
 /* Interpolates; `share` runs from 0 to 1. NAN for no values. */
 double stats_quantile(const double *sorted, size_t count, double share);
 double stats_median(double *values, size_t count); /* sorts them */
-
-#endif

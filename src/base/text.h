@@ -1,6 +1,5 @@
 /* Text for people: UTF-8, safe on a terminal, wrapped. */
-#ifndef L2CHASE_TEXT_H
-#define L2CHASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -15,5 +14,3 @@ void text_wrap(FILE *stream, const char *text, size_t column, size_t width);
 
 /* `extension` includes its dot. Ignores case. */
 bool text_has_extension(const char *path, const char *extension);
-
-#endif

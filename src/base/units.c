@@ -16,7 +16,7 @@ struct size_text units_size(double bytes)
     return size;
 }
 
-uint64_t units_round_down(uint64_t bytes)
+uint64_t pow2_floor(uint64_t bytes)
 {
     uint64_t power = 1;
     while (power <= bytes / 2)

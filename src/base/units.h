@@ -1,6 +1,5 @@
 /* Sizes as people read them. */
-#ifndef L2CHASE_UNITS_H
-#define L2CHASE_UNITS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -8,13 +7,13 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
-static inline uint64_t units_least(uint64_t a, uint64_t b)
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
 /* The largest power of two that is at most `bytes`, and at least 1. */
-uint64_t units_round_down(uint64_t bytes);
+uint64_t pow2_floor(uint64_t bytes);
 
 struct size_text {
     char text[32];
@@ -22,5 +21,3 @@ struct size_text {
 
 /* Three significant digits: "512 B", "4 MiB", "22.6 MiB". Use as units_size(n).text. */
 struct size_text units_size(double bytes);
-
-#endif

@@ -69,7 +69,7 @@ static double upper_limit(const struct cli_option *option)
 
 static bool refuse(const struct cli_option *option, const char *text, const char *problem)
 {
-    return failure(EXIT_USAGE, "--%s '%.*s%s' %s", option->name, QUOTED_BYTES, text,
+    return failure(STATUS_USAGE, "--%s '%.*s%s' %s", option->name, QUOTED_BYTES, text,
                    strlen(text) > QUOTED_BYTES ? "..." : "", problem);
 }
 
@@ -121,7 +121,7 @@ static bool check_sizes(const struct cli_option *option, const char *text)
 
 static bool refuse_choice(const struct cli_option *option, const char *word, size_t length)
 {
-    return failure(EXIT_USAGE, "unknown --%s '%.*s'; choose from %s", option->name,
+    return failure(STATUS_USAGE, "unknown --%s '%.*s'; choose from %s", option->name,
                    length < QUOTED_BYTES ? (int)length : QUOTED_BYTES, word,
                    cli_join_choices(option->choice, ", ").text);
 }

@@ -9,7 +9,7 @@ static bool add_device(struct result *result, const struct device_info *info)
     bool persists = !info->no_persistence;
     table_add_row(rows);
     table_put_count(rows, "index", info->is_cpu ? NAN : (double)info->index);
-    run_put_device(rows, info);
+    rows_put_device(rows, info);
     table_put_real(rows, "compute_capability", info->is_cpu ? NAN : info->capability / 10.0, 1);
     table_put_bytes(rows, "memory_bytes", (double)info->memory_bytes);
     table_put_count(rows, "peak_mhz", info->is_cpu ? NAN : info->peak_mhz);
@@ -29,13 +29,13 @@ static bool add_device(struct result *result, const struct device_info *info)
 static bool run_devices(const struct cli_args *args, struct result *result)
 {
     if (cli_given(args, &option_plot))
-        return failure(EXIT_USAGE, "a list of devices has no picture; leave --plot out");
+        return failure(STATUS_USAGE, "a list of devices has no picture; leave --plot out");
     result->shown = "index,device,compute_capability,sm_count,l2_bytes,memory_bytes";
     struct device_info info;
     int count = gpu_count();
     if (count == 0) { /* not a failure here: the list is then just the CPU */
-        result_warn(result, "%s", fault_text());
-        fault_clear();
+        result_warn(result, "%s", error_text());
+        error_clear();
     }
     for (int index = 0; index < count; index++)
         if (!gpu_describe(index, &info) || !add_device(result, &info))

@@ -11,7 +11,7 @@
 struct answer {
     const struct topic *topic;
     const struct question *question;
-    const struct inquiry *inquiry;
+    const struct question_run *asking;
     struct verdict_text verdict;
 };
 
@@ -25,10 +25,10 @@ static bool is_control(const struct evidence *evidence)
     return evidence->role == CONTROL_KEPT || evidence->role == CONTROL_GONE;
 }
 
-static bool add_row(const struct run *run, const struct answer *answer,
+static bool add_row(const struct device_run *run, const struct answer *answer,
                     const struct evidence *evidence)
 {
-    struct table *rows = run_add_row(run);
+    struct table *rows = rows_add(run);
     table_put_text(rows, "topic", answer->topic->name);
     table_put_text(rows, "question", answer->question->id);
     table_put_text(rows, "verdict", answer->verdict.text);
@@ -46,7 +46,7 @@ static bool add_row(const struct run *run, const struct answer *answer,
                                              : "case");
     table_put_text(rows, "status",
                    point_status_name(evidence->disturbed ? POINT_DISTURBED : POINT_OK));
-    run_put_context(run);
+    rows_put_context(run);
     table_put_bytes(rows, "set_aside_bytes", evidence->set_aside_bytes);
     return result_end_row(run->result);
 }
@@ -81,18 +81,18 @@ static void tell(FILE *text, const struct evidence *evidence)
 }
 
 /* The caller frees it. */
-static char *tell_all(const struct inquiry *inquiry, const char *lead, const char *between)
+static char *tell_all(const struct question_run *asking, const char *lead, const char *between)
 {
     char *all = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&all, &size);
-    for (size_t i = 0; text && i < inquiry->count; i++)
-        if (is_told(&inquiry->evidence[i])) {
+    for (size_t i = 0; text && i < asking->count; i++)
+        if (is_told(&asking->evidence[i])) {
             fprintf(text, "%s%s", ftell(text) > 0 ? between : "", lead);
-            tell(text, &inquiry->evidence[i]);
+            tell(text, &asking->evidence[i]);
         }
     if (!text || fclose(text) != 0)
-        fault_record(EXIT_FAILED, "out of host memory for the evidence; free some");
+        error_record(STATUS_FAILED, "out of host memory for the evidence; free some");
     return all;
 }
 
@@ -107,12 +107,12 @@ static const char *standing(const struct answer *answer)
                : "observed here, though CUDA documents otherwise";
 }
 
-static bool add_answer(const struct run *run, const struct answer *answer)
+static bool add_answer(const struct device_run *run, const struct answer *answer)
 {
-    char *line = tell_all(answer->inquiry, "", "; ");
-    char *lines = tell_all(answer->inquiry, "    ", "\n");
+    char *line = tell_all(answer->asking, "", "; ");
+    char *lines = tell_all(answer->asking, "    ", "\n");
     struct table *answers = result_finding(run->result, "answers", NULL);
-    if (fault_free()) {
+    if (error_none()) {
         table_add_row(answers);
         table_put_text(answers, "topic", answer->topic->name);
         table_put_text(answers, "id", answer->question->id);
@@ -120,7 +120,7 @@ static bool add_answer(const struct run *run, const struct answer *answer)
         table_put_text(answers, "verdict", answer->verdict.text);
         table_put_text(answers, "evidence", line);
         table_put_text(answers, "standing", standing(answer));
-        run_end_finding(run, answers);
+        rows_end_finding(run, answers);
         result_say(run->result, "%s", answer->question->text);
         result_say(run->result, "-> %s (%s)", answer->verdict.text, standing(answer));
         if (cli_operand_count(run->args) > 0)
@@ -128,14 +128,14 @@ static bool add_answer(const struct run *run, const struct answer *answer)
     }
     free(line);
     free(lines);
-    for (size_t i = 0; i < answer->inquiry->count && fault_free(); i++)
-        add_row(run, answer, &answer->inquiry->evidence[i]);
-    return fault_free();
+    for (size_t i = 0; i < answer->asking->count && error_none(); i++)
+        add_row(run, answer, &answer->asking->evidence[i]);
+    return error_none();
 }
 
-static void add_skipped(const struct run *run, const struct topic *topic, size_t count)
+static void add_skipped(const struct device_run *run, const struct topic *topic, size_t count)
 {
-    const char *reason = run->rig->device->info.no_persistence;
+    const char *reason = run->context->device->info.no_persistence;
     struct table *skipped = result_finding(run->result, "skipped", NULL);
     if (!skipped)
         return;
@@ -143,21 +143,22 @@ static void add_skipped(const struct run *run, const struct topic *topic, size_t
     table_put_text(skipped, "topic", topic->name);
     table_put_count(skipped, "questions", (double)count);
     table_put_text(skipped, "reason", reason);
-    run_end_finding(run, skipped);
+    rows_end_finding(run, skipped);
     result_say(run->result, "Skipped %zu of its questions, for lack of L2 persistence: %s.", count,
                reason);
     result_warn(run->result, "questions on L2 persistence are skipped, as %s", reason);
 }
 
-static bool explain_topic(const struct run *run, struct inquiry *inquiry, const struct topic *topic)
+static bool explain_topic(const struct device_run *run, struct question_run *asking,
+                          const struct topic *topic)
 {
     size_t skipped = 0;
     result_heading(run->result, "%s", topic->name);
     for (const struct question *question = topic->questions; question->id; question++) {
-        struct answer answer = {topic, question, .inquiry = inquiry};
-        if (run->rig->device->info.no_persistence && !question->works_without_persistence)
+        struct answer answer = {topic, question, .asking = asking};
+        if (run->context->device->info.no_persistence && !question->works_without_persistence)
             skipped++;
-        else if (!inquiry_run(inquiry, question, &answer.verdict) || !add_answer(run, &answer))
+        else if (!question_ask(asking, question, &answer.verdict) || !add_answer(run, &answer))
             return false;
     }
     if (skipped > 0)
@@ -173,38 +174,38 @@ static bool is_asked_for(const struct cli_args *args, size_t topic)
     return asked;
 }
 
-static void say_method(const struct run *run)
+static void say_method(const struct device_run *run)
 {
-    run_introduce(run);
+    rows_introduce(run);
     result_say(run->result,
                "Most experiments read %s, stream %s past it, and then time its lines one by one "
                "to see how many L2 has kept.%s",
-               units_size((double)lab_hot_bytes(run->rig)).text,
-               units_size((double)lab_evict_bytes(run->rig)).text,
+               units_size((double)residency_hot_bytes(run->context)).text,
+               units_size((double)residency_evict_bytes(run->context)).text,
                cli_operand_count(run->args) ? "" : " Name a topic to see its evidence.");
 }
 
-static bool explain_device(const struct run *run)
+static bool explain_device(const struct device_run *run)
 {
-    struct lab lab = {0};
+    struct residency_trials trials = {0};
     size_t first_row = run->result->rows.row_count;
-    struct inquiry *inquiry = alloc_array(1, sizeof *inquiry);
-    bool ok = inquiry && device_probe_persistence(run->rig->device) &&
-              rig_other(run->rig, lab_evict_bytes(run->rig)).buffer &&
-              run_open_lab(run, &lab, inquiry_largest_bytes(run->rig));
+    struct question_run *asking = alloc_array(1, sizeof *asking);
+    bool ok = asking && device_probe_persistence(run->context->device) &&
+              context_other(run->context, residency_evict_bytes(run->context)).buffer &&
+              rows_open_trials(run, &trials, question_largest_bytes(run->context));
     if (ok)
-        inquiry->lab = &lab;
+        asking->trials = &trials;
     for (size_t i = 0; ok && topic_at(i); i++) {
         result_progress(run->result, topic_at(i)->name, i, TOPIC_COUNT);
-        ok = !is_asked_for(run->args, i) || explain_topic(run, inquiry, topic_at(i));
+        ok = !is_asked_for(run->args, i) || explain_topic(run, asking, topic_at(i));
     }
     if (ok && run->result->rows.row_count > first_row)
         say_method(run);
-    lab_close(&lab);
-    free(inquiry);
+    residency_close(&trials);
+    free(asking);
     if (ok && run->result->rows.row_count == first_row)
-        return failure(EXIT_DEVICE, "%s has no L2 persistence: %s; choose another topic",
-                       run->rig->device->info.name, run->rig->device->info.no_persistence);
+        return failure(STATUS_DEVICE, "%s has no L2 persistence: %s; choose another topic",
+                       run->context->device->info.name, run->context->device->info.no_persistence);
     return ok;
 }
 
@@ -215,7 +216,7 @@ static bool run_explain(const struct cli_args *args, struct result *result)
     return targets_need_gpu(args, result) && targets_measure(args, result, explain_device);
 }
 
-static const struct cli_option *const options[] = {RIG_OPTIONS, NULL};
+static const struct cli_option *const options[] = {DEVICE_OPTIONS, NULL};
 
 const struct command command_explain = {
     .name = "explain",

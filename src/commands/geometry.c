@@ -10,33 +10,33 @@
 
 struct dimension {
     const struct property *property;
-    struct survey survey;
+    struct geometry_run geometry;
     double bytes;
 };
 
-static bool add_rows(const struct run *run, const struct dimension *dimension)
+static bool add_rows(const struct device_run *run, const struct dimension *dimension)
 {
-    for (size_t i = 0; i < dimension->survey.count; i++) {
-        const struct sounding *sounding = &dimension->survey.soundings[i];
-        struct table *rows = run_add_row(run);
+    for (size_t i = 0; i < dimension->geometry.count; i++) {
+        const struct geometry_sample *sample = &dimension->geometry.samples[i];
+        struct table *rows = rows_add(run);
         table_put_text(rows, "property", dimension->property->name);
         table_put_bytes(rows, "result_bytes", dimension->bytes);
-        table_put_text(rows, "series", sounding->series);
-        table_put_bytes(rows, "x_bytes", sounding->x_bytes);
-        table_put_count(rows, "carveout_pct", sounding->carveout_pct);
-        table_put_bytes(rows, "capacity_bytes", sounding->capacity_bytes);
-        table_put_real(rows, "kept_share", sounding->hit_share, 3);
-        table_put_real(rows, "latency_cycles", sounding->latency_cycles, 2);
-        table_put_real(rows, "ci95_pct", sounding->ci95_pct, 2);
+        table_put_text(rows, "series", sample->series);
+        table_put_bytes(rows, "x_bytes", sample->x_bytes);
+        table_put_count(rows, "carveout_pct", sample->carveout_pct);
+        table_put_bytes(rows, "capacity_bytes", sample->capacity_bytes);
+        table_put_real(rows, "kept_share", sample->hit_share, 3);
+        table_put_real(rows, "latency_cycles", sample->latency_cycles, 2);
+        table_put_real(rows, "ci95_pct", sample->ci95_pct, 2);
         table_put_text(rows, "status",
-                       point_status_name(sounding->disturbed ? POINT_DISTURBED : POINT_OK));
-        if (!run_end_row(run))
+                       point_status_name(sample->disturbed ? POINT_DISTURBED : POINT_OK));
+        if (!rows_end(run))
             return false;
     }
     return true;
 }
 
-static void add_answer(const struct run *run, struct table *answers,
+static void add_answer(const struct device_run *run, struct table *answers,
                        const struct property *property, double carveout_pct, double bytes)
 {
     char meaning[96];
@@ -51,17 +51,17 @@ static void add_answer(const struct run *run, struct table *answers,
     table_put_text(answers, "meaning", meaning);
     table_put_bytes(answers, "result_bytes", bytes);
     table_put_text(answers, "verdict", isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
-    run_end_finding(run, answers);
+    rows_end_finding(run, answers);
 }
 
-static void add_answers(const struct run *run, struct table *answers,
+static void add_answers(const struct device_run *run, struct table *answers,
                         const struct dimension *dimension)
 {
-    const struct sounding *first = dimension->survey.soundings;
-    const struct sounding *end = first + dimension->survey.count;
+    const struct geometry_sample *first = dimension->geometry.samples;
+    const struct geometry_sample *end = first + dimension->geometry.count;
     if (isnan(first->carveout_pct))
         add_answer(run, answers, dimension->property, NAN, dimension->bytes);
-    for (const struct sounding *one = first; one < end && !isnan(one->carveout_pct); one++)
+    for (const struct geometry_sample *one = first; one < end && !isnan(one->carveout_pct); one++)
         add_answer(run, answers, dimension->property, one->carveout_pct, one->capacity_bytes);
     if (first->series && !end[-1].disturbed && !end[-2].disturbed)
         result_say(run->result,
@@ -71,24 +71,24 @@ static void add_answers(const struct run *run, struct table *answers,
                    end[-1].latency_cycles);
 }
 
-static bool geometry_device(const struct run *run)
+static bool geometry_device(const struct device_run *run)
 {
-    struct lab lab = {0};
-    struct dimension dimension = {.survey.lab = &lab};
-    bool ok = run_open_lab(run, &lab, geometry_largest_bytes(run->rig));
+    struct residency_trials trials = {0};
+    struct dimension dimension = {.geometry.trials = &trials};
+    bool ok = rows_open_trials(run, &trials, geometry_largest_bytes(run->context));
     if (ok)
-        run_introduce(run);
+        rows_introduce(run);
     struct table *answers = ok ? result_finding(run->result, "geometry", "meaning,verdict") : NULL;
     for (size_t i = 0; answers && ok && i < GEOMETRY_PROPERTIES; i++) {
         dimension.property = &geometry_properties[i];
         result_progress(run->result, dimension.property->name, i, GEOMETRY_PROPERTIES);
-        ok = geometry_measure(&dimension.survey, dimension.property, &dimension.bytes) &&
+        ok = geometry_measure(&dimension.geometry, dimension.property, &dimension.bytes) &&
              add_rows(run, &dimension);
         if (ok)
             add_answers(run, answers, &dimension);
     }
-    lab_close(&lab);
-    return fault_free();
+    residency_close(&trials);
+    return error_none();
 }
 
 static bool run_geometry(const struct cli_args *args, struct result *result)
@@ -99,7 +99,7 @@ static bool run_geometry(const struct cli_args *args, struct result *result)
     return targets_need_gpu(args, result) && targets_measure(args, result, geometry_device);
 }
 
-static const struct cli_option *const options[] = {RIG_OPTIONS, NULL};
+static const struct cli_option *const options[] = {DEVICE_OPTIONS, NULL};
 
 const struct command command_geometry = {
     .name = "geometry",

@@ -12,8 +12,8 @@
 enum { LOADS = 32768, BIN_CYCLES = 4 };
 
 struct histogram {
-    const struct run *run;
-    struct landmarks marks;
+    const struct device_run *run;
+    struct hit_classifier classifier;
     struct table *percentiles, *peaks;
     float trace[LOADS];
     double sorted[LOADS];
@@ -30,33 +30,34 @@ static double bin_of(double cycles)
 /* The controls are loads, and say nothing of where an atomic is served. */
 static bool has_peaks(const struct histogram *histogram)
 {
-    return histogram->marks.separates && histogram->spec.mode != MODE_atomic;
+    return histogram->classifier.separates && histogram->spec.mode != MODE_atomic;
 }
 
 static void put_key(const struct histogram *histogram, struct table *table)
 {
     table_add_row(table);
-    table_put_bytes(table, "ws_bytes", (double)site_span_bytes(&histogram->series->site));
+    table_put_bytes(table, "ws_bytes", (double)placed_chain_span_bytes(&histogram->series->placed));
     table_put_text(table, "mode", mode_infos[histogram->spec.mode].name);
 }
 
 static bool add_bin(const struct histogram *histogram, double cycles, double count)
 {
     struct table *rows = &histogram->run->result->rows;
-    const struct landmarks *marks = &histogram->marks;
+    const struct hit_classifier *classifier = &histogram->classifier;
     put_key(histogram, rows);
     table_put_count(rows, "latency_cycles", cycles);
     table_put_count(rows, "bin_cycles", BIN_CYCLES);
     table_put_count(rows, "count", count);
     table_put_real(rows, "share", count / (double)histogram->point.hops, 6);
     table_put_text(rows, "status", point_status_name(histogram->point.status));
-    table_put_text(rows, "peak",
-                   isnan(cycles) || !has_peaks(histogram)
-                       ? ""
-                       : landmarks_peak_name(marks, landmarks_peak(marks, cycles)));
+    table_put_text(
+        rows, "peak",
+        isnan(cycles) || !has_peaks(histogram)
+            ? ""
+            : hit_classifier_peak_name(classifier, hit_classifier_peak(classifier, cycles)));
     table_put_real(rows, "timer_cycles", isnan(cycles) ? NAN : histogram->point.timer_cycles, 0);
     series_put_settings(histogram->run, histogram->series, &histogram->spec, &histogram->point);
-    return run_end_row(histogram->run);
+    return rows_end(histogram->run);
 }
 
 static bool add_bins(const struct histogram *histogram)
@@ -84,17 +85,17 @@ static void add_percentiles(const struct histogram *histogram)
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_put_count(table, columns[i].name,
                         stats_quantile(histogram->sorted, histogram->point.hops, columns[i].share));
-    run_end_finding(histogram->run, table);
+    rows_end_finding(histogram->run, table);
 }
 
 static void add_peaks(const struct histogram *histogram)
 {
-    const struct landmarks *marks = &histogram->marks;
+    const struct hit_classifier *classifier = &histogram->classifier;
     const double *sorted = histogram->sorted;
     size_t count = histogram->point.hops;
     for (size_t first = 0, end = 0; first < count && has_peaks(histogram); first = end) {
-        enum peak peak = landmarks_peak(marks, sorted[first]);
-        while (end < count && landmarks_peak(marks, sorted[end]) == peak)
+        enum peak peak = hit_classifier_peak(classifier, sorted[first]);
+        while (end < count && hit_classifier_peak(classifier, sorted[end]) == peak)
             end++;
         double share = (double)(end - first) / (double)count;
         if (share < 0.005)
@@ -102,12 +103,12 @@ static void add_peaks(const struct histogram *histogram)
         char bar[32];
         snprintf(bar, sizeof bar, "%.*s", (int)ceil(25 * share), "#########################");
         put_key(histogram, histogram->peaks);
-        table_put_text(histogram->peaks, "peak", landmarks_peak_name(marks, peak));
+        table_put_text(histogram->peaks, "peak", hit_classifier_peak_name(classifier, peak));
         table_put_count(histogram->peaks, "median_cycles",
                         stats_quantile(sorted + first, end - first, 0.5));
         table_put_real(histogram->peaks, "share", share, 3);
         table_put_text(histogram->peaks, "bar", bar);
-        run_end_finding(histogram->run, histogram->peaks);
+        rows_end_finding(histogram->run, histogram->peaks);
     }
 }
 
@@ -115,7 +116,7 @@ static bool measure_mode(struct histogram *histogram, struct series *series, siz
 {
     histogram->series = series;
     histogram->spec = series_spec(histogram->run, series, mode);
-    if (!point_trace(&series->site, &histogram->spec, histogram->trace, LOADS, &histogram->point))
+    if (!point_trace(&series->placed, &histogram->spec, histogram->trace, LOADS, &histogram->point))
         return false;
     if (histogram->point.status == POINT_DISTURBED)
         return add_bin(histogram, NAN, NAN);
@@ -127,29 +128,29 @@ static bool measure_mode(struct histogram *histogram, struct series *series, siz
     return add_bins(histogram);
 }
 
-static bool find_landmarks(const struct run *run, struct landmarks *marks)
+static bool fit_classifier(const struct device_run *run, struct hit_classifier *classifier)
 {
-    struct lab lab;
-    bool ok = run_open_lab(run, &lab, 0);
-    *marks = lab.marks;
-    lab_close(&lab);
+    struct residency_trials trials;
+    bool ok = rows_open_trials(run, &trials, 0);
+    *classifier = trials.classifier;
+    residency_close(&trials);
     return ok;
 }
 
 static bool measure_series(struct histogram *histogram, struct series *series)
 {
     struct result *result = histogram->run->result;
-    run_introduce(histogram->run);
+    rows_introduce(histogram->run);
     histogram->percentiles = result_finding(result, "percentiles",
                                             "ws_bytes,mode,mean_cycles,"
                                             "p1_cycles,p50_cycles,p90_cycles,p99_cycles");
     histogram->peaks =
         result_finding(result, "peaks", "ws_bytes,mode,peak,median_cycles,share,bar");
-    bool ok = fault_free();
-    for (size_t i = 0; ok && i < series->grid.count; i++) {
-        result_progress(result, units_size((double)series->grid.bytes[i]).text, i,
-                        series->grid.count);
-        ok = site_resize(&series->site, series->grid.bytes[i]);
+    bool ok = error_none();
+    for (size_t i = 0; ok && i < series->sizes.count; i++) {
+        result_progress(result, units_size((double)series->sizes.bytes[i]).text, i,
+                        series->sizes.count);
+        ok = placed_chain_resize(&series->placed, series->sizes.bytes[i]);
         for (size_t mode = 0; ok && mode < series->mode_count; mode++)
             ok = measure_mode(histogram, series, mode);
     }
@@ -158,7 +159,7 @@ static bool measure_series(struct histogram *histogram, struct series *series)
                    "%d loads of each size were timed one by one, and the timer's own %.0f "
                    "cycles taken off.%s",
                    LOADS, histogram->point.timer_cycles,
-                   histogram->marks.is_partitioned
+                   histogram->classifier.is_partitioned
                        ? " Near and far are the partition of L2 that this "
                          "SM is attached to, and the other one."
                        : "");
@@ -168,12 +169,12 @@ static bool measure_series(struct histogram *histogram, struct series *series)
 static bool one_size_per_level(struct series *series, const struct device_info *info)
 {
     uint64_t l2_bytes = info->cache_bytes[1];
-    const uint64_t sizes[] = {units_round_down(info->near_cache_bytes / 8),
-                              units_round_down(l2_bytes / 8), l2_bytes / 5 * 4, 4 * l2_bytes};
+    const uint64_t sizes[] = {pow2_floor(info->near_cache_bytes / 8), pow2_floor(l2_bytes / 8),
+                              l2_bytes / 5 * 4, 4 * l2_bytes};
     return series_add_sizes(series, sizes, COUNT_OF(sizes));
 }
 
-static bool hist_device(const struct run *run)
+static bool hist_device(const struct device_run *run)
 {
     static const enum mode mode = MODE_ca;
     struct series_list list = {0};
@@ -182,7 +183,7 @@ static bool hist_device(const struct run *run)
         histogram && series_open(run, (struct series_defaults){&mode, one_size_per_level}, &list);
     if (ok) {
         histogram->run = run;
-        ok = find_landmarks(run, &histogram->marks) && measure_series(histogram, list.series);
+        ok = fit_classifier(run, &histogram->classifier) && measure_series(histogram, list.series);
     }
     series_close(&list);
     free(histogram);
@@ -197,7 +198,7 @@ static bool run_hist(const struct cli_args *args, struct result *result)
            targets_measure(args, result, hist_device);
 }
 
-static const struct cli_option *const options[] = {SERIES_OPTIONS, RIG_OPTIONS, NULL};
+static const struct cli_option *const options[] = {SERIES_OPTIONS, DEVICE_OPTIONS, NULL};
 
 const struct command command_hist = {
     .name = "hist",

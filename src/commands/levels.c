@@ -21,7 +21,7 @@ static bool read_sweep(const char *path, bool is_one_of_many, struct table *rows
     if (!csv_read_file(path, rows))
         return false;
     if (!has_sweep(rows, first_row))
-        return failure(EXIT_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
+        return failure(STATUS_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
                        table_text(rows, first_row, "kind"), "record one with l2chase -o FILE.csv");
     int column = is_one_of_many ? table_add_column(rows, "file", COLUMN_TEXT, 0) : -1;
     for (size_t row = first_row; column >= 0 && row < rows->row_count; row++)
@@ -54,13 +54,13 @@ static void judge_curves(struct result *result, const struct curves *curves)
         disturbed += curves->curve[i].disturbed_rows;
         without_levels += curves->curve[i].levels.count == 0;
     }
-    reading_warn(result, curves);
+    levels_summary_warn(result, curves);
     if (without_levels > 0)
         result_warn(result, "no plateau in %zu of %zu curves; %s", without_levels, curves->count,
                     "levels need four sizes or more, over a range such as --ws 4K:256M");
     if (disturbed > kept) {
         result_warn(result, "most rows are disturbed, so the levels cannot be trusted");
-        result->status = EXIT_UNTRUSTED;
+        result->status = STATUS_UNTRUSTED;
     }
 }
 
@@ -72,7 +72,7 @@ static bool add_reading(struct result *result, const struct table *rows)
     const char *device = table_text(rows, curves.curve[0].first_row, "device");
     if (curves.setup_count == 1 && *device)
         result_heading(result, "%s", device);
-    bool is_done = reading_add(result, rows, &curves) && add_level_rows(result);
+    bool is_done = levels_summary_add(result, rows, &curves) && add_level_rows(result);
     judge_curves(result, &curves);
     curves_free(&curves);
     return is_done;
@@ -82,7 +82,7 @@ static bool run(const struct cli_args *args, struct result *result)
 {
     size_t count = cli_operand_count(args);
     if (count == 0)
-        return failure(EXIT_USAGE, "levels needs a recording; name a CSV file, or - for a pipe");
+        return failure(STATUS_USAGE, "levels needs a recording; name a CSV file, or - for a pipe");
     result->prefers_summary = true;
     result->shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes";
     struct table rows = {0};

@@ -24,7 +24,7 @@ static const struct cli_option option_traffic = {"traffic",
 #define KNEE_COLUMNS "level,traffic,idle_cycles,knee_gb_s,knee_cycles,peak_gb_s,peak_cycles"
 
 struct load {
-    const struct run *run;
+    const struct device_run *run;
     struct series *series;
     struct point_spec spec;
     enum traffic_kind kind;
@@ -35,11 +35,11 @@ struct load {
 
 static void put_key(const struct load *load, struct table *table)
 {
-    const struct site *site = &load->series->site;
+    const struct placed_chain *placed = &load->series->placed;
     table_add_row(table);
     table_put_text(table, "traffic", traffic_choice(load->kind));
-    table_put_text(table, "level", loaded_is_in_l2(site) ? "L2" : "DRAM");
-    table_put_bytes(table, "ws_bytes", (double)site_span_bytes(site));
+    table_put_text(table, "level", loaded_is_in_l2(placed) ? "L2" : "DRAM");
+    table_put_bytes(table, "ws_bytes", (double)placed_chain_span_bytes(placed));
 }
 
 static bool add_rows(const struct load *load)
@@ -49,13 +49,13 @@ static bool add_rows(const struct load *load)
         const struct point *point = &load->curve.points[i];
         put_key(load, rows);
         table_put_real(rows, "bandwidth_gb_s", point->traffic_gb_s, 1);
-        run_put_point(load->run, point);
+        rows_put_point(load->run, point);
         table_put_count(rows, "knee", i == load->curve.knee);
         table_put_real(rows, "copy_gb_s", load->copy_gb_s, 1);
-        table_put_bytes(rows, "traffic_bytes", (double)loaded_region(&load->series->site).bytes);
+        table_put_bytes(rows, "traffic_bytes", (double)loaded_region(&load->series->placed).bytes);
         table_put_text(rows, "mode", mode_infos[load->spec.mode].name);
         series_put_settings(load->run, load->series, &load->spec, point);
-        if (!run_end_row(load->run))
+        if (!rows_end(load->run))
             return false;
     }
     return true;
@@ -78,7 +78,7 @@ static void add_knee(const struct load *load)
     put_stage(load->knees, "knee_gb_s", "knee_cycles",
               load->curve.knee < LOADED_POINTS ? &points[load->curve.knee] : NULL);
     put_stage(load->knees, "peak_gb_s", "peak_cycles", &points[LOADED_POINTS - 1]);
-    run_end_finding(load->run, load->knees);
+    rows_end_finding(load->run, load->knees);
 }
 
 static bool measure_series(struct load *load)
@@ -87,18 +87,19 @@ static bool measure_series(struct load *load)
     struct series *series = load->series;
     int kinds[CLI_MAX_CHOICES];
     size_t kind_count = cli_choices(load->run->args, &option_traffic, kinds);
-    run_introduce(load->run);
+    rows_introduce(load->run);
     load->knees = result_finding(result, "knees",
                                  cli_given(load->run->args, &option_ws) ? "ws_bytes," KNEE_COLUMNS
                                                                         : KNEE_COLUMNS);
-    load->copy_gb_s = loaded_copy_gb_s(load->run->rig);
-    for (size_t i = 0; i < series->grid.count * kind_count; i++) {
+    load->copy_gb_s = loaded_copy_gb_s(load->run->context);
+    for (size_t i = 0; i < series->sizes.count * kind_count; i++) {
         load->kind = (enum traffic_kind)kinds[i % kind_count];
-        result_progress(result, traffic_choice(load->kind), i, series->grid.count * kind_count);
-        if (!site_resize(&series->site, series->grid.bytes[i / kind_count]))
+        result_progress(result, traffic_choice(load->kind), i, series->sizes.count * kind_count);
+        if (!placed_chain_resize(&series->placed, series->sizes.bytes[i / kind_count]))
             return false;
         load->spec = series_spec(load->run, series, 0);
-        if (!loaded_measure(&series->site, load->spec, load->kind, &load->curve) || !add_rows(load))
+        if (!loaded_measure(&series->placed, load->spec, load->kind, &load->curve) ||
+            !add_rows(load))
             return false;
         add_knee(load);
     }
@@ -113,31 +114,31 @@ static bool measure_series(struct load *load)
 static bool one_size_in_each(struct series *series, const struct device_info *info)
 {
     uint64_t l2_bytes = info->cache_bytes[1];
-    uint64_t sizes[] = {units_round_down(l2_bytes / 8), 2 * units_round_down(4 * l2_bytes)};
+    uint64_t sizes[] = {pow2_floor(l2_bytes / 8), 2 * pow2_floor(4 * l2_bytes)};
     return series_add_sizes(series, sizes, COUNT_OF(sizes));
 }
 
 /* In between, the traffic would move the chain from one level to the other as it rises. */
-static bool check_sizes(const struct rig *rig, const struct grid *grid)
+static bool check_sizes(const struct measure_context *context, const struct size_list *sizes)
 {
-    uint64_t l2_bytes = rig_l2_bytes(rig);
-    for (size_t i = 0; i < grid->count; i++)
-        if (grid->bytes[i] > loaded_l2_limit_bytes(rig) && grid->bytes[i] < 2 * l2_bytes)
-            return failure(EXIT_DEVICE,
+    uint64_t l2_bytes = context_l2_bytes(context);
+    for (size_t i = 0; i < sizes->count; i++)
+        if (sizes->bytes[i] > loaded_l2_limit_bytes(context) && sizes->bytes[i] < 2 * l2_bytes)
+            return failure(STATUS_DEVICE,
                            "a chain of %s is neither in L2 nor in DRAM under load; ask "
                            "for at most %s or at least %s",
-                           units_size((double)grid->bytes[i]).text,
-                           units_size((double)loaded_l2_limit_bytes(rig)).text,
+                           units_size((double)sizes->bytes[i]).text,
+                           units_size((double)loaded_l2_limit_bytes(context)).text,
                            units_size(2 * (double)l2_bytes).text);
     return true;
 }
 
-static bool load_device(const struct run *run)
+static bool load_device(const struct device_run *run)
 {
     static const enum mode mode = MODE_cg;
     struct series_list list;
     bool ok = series_open(run, (struct series_defaults){&mode, one_size_in_each}, &list) &&
-              check_sizes(run->rig, &list.series->grid) &&
+              check_sizes(run->context, &list.series->sizes) &&
               measure_series(&(struct load){run, .series = list.series});
     series_close(&list);
     return ok;
@@ -152,7 +153,7 @@ static bool run_load(const struct cli_args *args, struct result *result)
 }
 
 static const struct cli_option *const options[] = {&option_traffic, &option_ws, &option_precision,
-                                                   RIG_OPTIONS, NULL};
+                                                   DEVICE_OPTIONS, NULL};
 
 const struct command command_load = {
     .name = "load",

@@ -11,7 +11,7 @@
 enum { EVERY_PARTITION = -1 };
 
 struct map {
-    const struct run *run;
+    const struct device_run *run;
     int partitions[DEVICE_MAX_SMS];
     int partition_count;
     double cycles[DEVICE_MAX_SMS]; /* NAN where disturbed */
@@ -20,25 +20,25 @@ struct map {
 
 static bool measure_sms(struct map *map, struct series *series, size_t mode)
 {
-    const struct run *run = map->run;
-    const struct device *device = run->rig->device;
+    const struct device_run *run = map->run;
+    const struct device *device = run->context->device;
     struct point_spec spec = series_spec(run, series, mode);
     for (int i = 0; i < device->info.sm_count; i++) {
         result_progress(run->result, "SM", (size_t)i, (size_t)device->info.sm_count);
-        run->rig->sm = device->sms[i];
+        run->context->sm = device->sms[i];
         struct point point;
-        if (!point_measure(&series->site, &spec, &point))
+        if (!point_measure(&series->placed, &spec, &point))
             return false;
         map->cycles[i] = point.status == POINT_DISTURBED ? NAN : point.latency_cycles;
-        struct table *rows = run_add_row(run);
+        struct table *rows = rows_add(run);
         table_put_count(rows, "sm", device->sms[i]);
-        run_put_point(run, &point);
+        rows_put_point(run, &point);
         table_put_count(rows, "partition",
                         map->partitions[i] < 0 ? NAN : (double)map->partitions[i]);
-        table_put_bytes(rows, "ws_bytes", (double)site_span_bytes(&series->site));
+        table_put_bytes(rows, "ws_bytes", (double)placed_chain_span_bytes(&series->placed));
         table_put_text(rows, "mode", mode_infos[spec.mode].name);
         series_put_settings(run, series, &spec, &point);
-        if (!run_end_row(run))
+        if (!rows_end(run))
             return false;
     }
     return true;
@@ -47,7 +47,7 @@ static bool measure_sms(struct map *map, struct series *series, size_t mode)
 static void add_spread(const struct map *map, const struct series *series, size_t mode,
                        int partition)
 {
-    const struct device *device = map->run->rig->device;
+    const struct device *device = map->run->context->device;
     double cycles[DEVICE_MAX_SMS];
     size_t count = 0;
     for (int i = 0; i < device->info.sm_count; i++)
@@ -62,7 +62,7 @@ static void add_spread(const struct map *map, const struct series *series, size_
     double median = stats_median(cycles, count);
     struct table *table = map->spread;
     table_add_row(table);
-    table_put_bytes(table, "ws_bytes", (double)site_span_bytes(&series->site));
+    table_put_bytes(table, "ws_bytes", (double)placed_chain_span_bytes(&series->placed));
     table_put_text(table, "mode", mode_infos[series->modes[mode]].name);
     table_put_text(table, "partition", name);
     table_put_count(table, "sms", (double)count);
@@ -70,13 +70,13 @@ static void add_spread(const struct map *map, const struct series *series, size_
     table_put_real(table, "median_cycles", median, 1);
     table_put_real(table, "max_cycles", cycles[count - 1], 1);
     table_put_real(table, "spread_pct", 100 * (cycles[count - 1] - cycles[0]) / median, 1);
-    run_end_finding(map->run, table);
+    rows_end_finding(map->run, table);
 }
 
 /* As runs: "0-3, 8, 10-11". */
 static void say_members(const struct map *map, int partition)
 {
-    const struct device *device = map->run->rig->device;
+    const struct device *device = map->run->context->device;
     char text[8 * DEVICE_MAX_SMS] = "";
     int used = 0;
     for (int first = 0, last = 0; first < device->info.sm_count; first = ++last) {
@@ -97,17 +97,17 @@ static void say_members(const struct map *map, int partition)
 
 static bool measure_series(struct map *map, struct series *series)
 {
-    const struct device_info *info = &map->run->rig->device->info;
+    const struct device_info *info = &map->run->context->device->info;
     for (int i = 0; i < info->sm_count; i++)
         if (map->partitions[i] >= map->partition_count)
             map->partition_count = map->partitions[i] + 1;
-    run_introduce(map->run);
+    rows_introduce(map->run);
     map->spread = result_finding(
         map->run->result, "spread",
         "ws_bytes,mode,partition,sms,min_cycles,median_cycles,max_cycles,spread_pct");
-    for (size_t i = 0; i < series->grid.count; i++)
+    for (size_t i = 0; i < series->sizes.count; i++)
         for (size_t mode = 0; mode < series->mode_count; mode++) {
-            if (!site_resize(&series->site, series->grid.bytes[i]) ||
+            if (!placed_chain_resize(&series->placed, series->sizes.bytes[i]) ||
                 !measure_sms(map, series, mode))
                 return false;
             for (int partition = EVERY_PARTITION; partition < map->partition_count; partition++)
@@ -120,17 +120,17 @@ static bool measure_series(struct map *map, struct series *series)
 
 static bool size_in_l2(struct series *series, const struct device_info *info)
 {
-    uint64_t bytes = units_round_down(info->cache_bytes[1] / 8);
+    uint64_t bytes = pow2_floor(info->cache_bytes[1] / 8);
     return series_add_sizes(series, &bytes, 1);
 }
 
-static bool map_device(const struct run *run)
+static bool map_device(const struct device_run *run)
 {
     static const enum mode mode = MODE_cg;
     struct series_list list;
     struct map map = {.run = run};
     bool ok = series_open(run, (struct series_defaults){&mode, size_in_l2}, &list) &&
-              partition_find(run->rig, map.partitions) && measure_series(&map, list.series);
+              partition_find(run->context, map.partitions) && measure_series(&map, list.series);
     series_close(&list);
     return ok;
 }

@@ -27,30 +27,30 @@ static const char *picture_path(const struct cli_args *args)
     const char *output = cli_text(args, &option_picture);
     const char *plot = cli_text(args, &option_picture_as_plot);
     if (cli_operand_count(args) == 0)
-        fault_record(EXIT_USAGE, "plot needs a recording; try: l2chase plot run.csv -o run.svg");
+        error_record(STATUS_USAGE, "plot needs a recording; try: l2chase plot run.csv -o run.svg");
     else if (!output && !plot)
-        fault_record(EXIT_USAGE, "plot needs a name for the picture; add -o FILE.svg");
+        error_record(STATUS_USAGE, "plot needs a name for the picture; add -o FILE.svg");
     else if (output && plot)
-        fault_record(EXIT_USAGE, "--output and --plot both name the picture; give one of them");
+        error_record(STATUS_USAGE, "--output and --plot both name the picture; give one of them");
     else
         return output ? output : plot;
     return NULL;
 }
 
 static bool read_source(const char *name, const char *picture, struct table *rows,
-                        struct figure_source *source)
+                        struct plot_source *source)
 {
     bool is_stdin = strcmp(name, "-") == 0;
-    if (output_file_same(picture, is_stdin ? "/dev/stdin" : name))
-        return failure(EXIT_USAGE,
+    if (atomic_file_same(picture, is_stdin ? "/dev/stdin" : name))
+        return failure(STATUS_USAGE,
                        "the picture '%.500s' would replace an input file; choose "
                        "another name",
                        picture);
-    *source = (struct figure_source){rows, is_stdin ? "standard input" : name};
+    *source = (struct plot_source){rows, is_stdin ? "standard input" : name};
     return csv_read_file(name, rows);
 }
 
-static void warn_of_disturbed_rows(struct result *result, const struct figure_source *source)
+static void warn_of_disturbed_rows(struct result *result, const struct plot_source *source)
 {
     int status = table_find(source->rows, "status");
     size_t count = 0;
@@ -64,15 +64,15 @@ static void warn_of_disturbed_rows(struct result *result, const struct figure_so
 static bool run_plot(const struct cli_args *args, struct result *result)
 {
     const char *picture = picture_path(args);
-    if (!picture || !figure_check_path(picture))
+    if (!picture || !plot_check_path(picture))
         return false;
     size_t count = cli_operand_count(args);
     struct table *tables = alloc_array(count, sizeof *tables);
-    struct figure_source *sources = alloc_array(count, sizeof *sources);
+    struct plot_source *sources = alloc_array(count, sizeof *sources);
     bool ok = tables && sources;
     for (size_t i = 0; ok && i < count; i++)
         ok = read_source(cli_operand(args, i), picture, &tables[i], &sources[i]);
-    ok = ok && figure_draw(sources, count, cli_choice(args, &option_unit), picture);
+    ok = ok && plot_draw(sources, count, cli_choice(args, &option_unit), picture);
     for (size_t i = 0; ok && i < count; i++)
         warn_of_disturbed_rows(result, &sources[i]);
     if (ok)

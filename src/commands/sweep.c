@@ -8,36 +8,36 @@
 
 #include <stdlib.h>
 
-static bool measure_size(const struct run *run, struct series *series, uint64_t bytes)
+static bool measure_size(const struct device_run *run, struct series *series, uint64_t bytes)
 {
     double start_ns = host_now_ns();
-    if (!site_resize(&series->site, bytes))
+    if (!placed_chain_resize(&series->placed, bytes))
         return false;
     for (size_t mode = 0; mode < series->mode_count; mode++) {
         struct point_spec spec = series_spec(run, series, mode);
         struct point point;
-        if (!point_measure(&series->site, &spec, &point))
+        if (!point_measure(&series->placed, &spec, &point))
             return false;
-        struct table *rows = run_add_row(run);
-        table_put_bytes(rows, "ws_bytes", (double)site_span_bytes(&series->site));
+        struct table *rows = rows_add(run);
+        table_put_bytes(rows, "ws_bytes", (double)placed_chain_span_bytes(&series->placed));
         table_put_text(rows, "mode", mode_infos[spec.mode].name);
-        run_put_point(run, &point);
+        rows_put_point(run, &point);
         series_put_settings(run, series, &spec, &point);
         double end_ns = host_now_ns();
         table_put_real(rows, "elapsed_ms", (end_ns - start_ns) / 1e6, 3);
         start_ns = end_ns;
-        if (!run_end_row(run))
+        if (!rows_end(run))
             return false;
     }
     return true;
 }
 
-static bool measure_grid(const struct run *run, struct series *series)
+static bool measure_grid(const struct device_run *run, struct series *series)
 {
-    for (size_t i = 0; i < series->grid.count; i++) {
-        result_progress(run->result, units_size((double)series->grid.bytes[i]).text, i,
-                        series->grid.count);
-        if (!measure_size(run, series, series->grid.bytes[i]))
+    for (size_t i = 0; i < series->sizes.count; i++) {
+        result_progress(run->result, units_size((double)series->sizes.bytes[i]).text, i,
+                        series->sizes.count);
+        if (!measure_size(run, series, series->sizes.bytes[i]))
             return false;
     }
     return true;
@@ -49,31 +49,31 @@ static bool read_back(const struct result *result, size_t first_row, struct tabl
 {
     for (size_t row = first_row; row < result->rows.row_count && table_add_row(rows); row++)
         table_put_row(rows, &result->rows, row);
-    return fault_free() && curves_from_rows(rows, curves);
+    return error_none() && curves_from_rows(rows, curves);
 }
 
-static bool refine_edges(const struct run *run, struct series *series, size_t first_row)
+static bool refine_edges(const struct device_run *run, struct series *series, size_t first_row)
 {
     struct table rows = {0};
     struct curves curves = {0};
     bool ok = read_back(run->result, first_row, &rows, &curves);
-    series->grid.count = 0;
+    series->sizes.count = 0;
     for (size_t i = 0; ok && i < curves.count; i++)
-        ok = grid_add_edges(&series->grid, &curves.curve[i].curve, &curves.curve[i].levels,
-                            series->stride_bytes);
+        ok = size_list_add_edges(&series->sizes, &curves.curve[i].curve, &curves.curve[i].levels,
+                                 series->stride_bytes);
     curves_free(&curves);
     table_free(&rows);
     return ok && measure_grid(run, series);
 }
 
-static bool summarise(const struct run *run, const struct series *series, size_t first_row)
+static bool summarise(const struct device_run *run, const struct series *series, size_t first_row)
 {
     struct table rows = {0};
     struct curves curves = {0};
     bool ok = read_back(run->result, first_row, &rows, &curves);
     bool has_curve = ok && curves.count > 0 && curves.curve[0].curve.count >= 8;
-    ok = ok && (!has_curve || figure_sketch(run->result, &curves, 0)) &&
-         reading_add(run->result, &rows, &curves);
+    ok = ok && (!has_curve || text_chart_add(run->result, &curves, 0)) &&
+         levels_summary_add(run->result, &rows, &curves);
     const char *hop = memory_infos[series->memory.kind].hop;
     if (ok && hop)
         result_say(run->result, "A hop in %s memory %s.", memory_name(series->memory).text, hop);
@@ -82,12 +82,12 @@ static bool summarise(const struct run *run, const struct series *series, size_t
     return ok;
 }
 
-static bool sweep_device(const struct run *run)
+static bool sweep_device(const struct device_run *run)
 {
     struct series_list list;
     bool ok = series_open(run, (struct series_defaults){0}, &list);
     if (ok)
-        run_introduce(run);
+        rows_introduce(run);
     for (struct series *series = list.series; ok && series < list.series + list.count; series++) {
         size_t first_row = run->result->rows.row_count;
         if (list.count > 1)
@@ -113,7 +113,7 @@ static bool run_sweep(const struct cli_args *args, struct result *result)
 }
 
 static const struct cli_option *const options[] = {
-    SERIES_OPTIONS, &option_memory, &option_precision, &option_exact, RIG_OPTIONS, NULL};
+    SERIES_OPTIONS, &option_memory, &option_precision, &option_exact, DEVICE_OPTIONS, NULL};
 
 const struct command command_sweep = {
     .name = "sweep",

@@ -10,7 +10,7 @@ const struct mode_info mode_infos[MODE_COUNT] = {LOADS(MODE_INFO) OTHER_HOPS(MOD
 
 uint64_t device_room(struct device *device, struct memory memory)
 {
-    return fault_free() ? device->ops->room(device, memory) : 0;
+    return error_none() ? device->ops->room(device, memory) : 0;
 }
 
 struct buffer *device_alloc(struct device *device, struct memory memory, uint64_t bytes)
@@ -18,7 +18,7 @@ struct buffer *device_alloc(struct device *device, struct memory memory, uint64_
     uint64_t room_bytes = device_room(device, memory);
     if (bytes <= room_bytes)
         return device->ops->alloc(device, memory, bytes);
-    fault_record(EXIT_DEVICE, "%s of %s memory is needed, but %s has room for %s; ask for less",
+    error_record(STATUS_DEVICE, "%s of %s memory is needed, but %s has room for %s; ask for less",
                  units_size((double)bytes).text, memory_name(memory).text, device->info.name,
                  units_size((double)room_bytes).text);
     return NULL;
@@ -26,7 +26,7 @@ struct buffer *device_alloc(struct device *device, struct memory memory, uint64_
 
 bool device_place(struct device *device, const struct place_step *step)
 {
-    return fault_free() && device->ops->place(device, step);
+    return error_none() && device->ops->place(device, step);
 }
 
 bool device_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing)
@@ -34,7 +34,7 @@ bool device_chase(struct device *device, const struct chase_step *step, struct c
     struct chase_timing unwanted;
     timing = timing ? timing : &unwanted;
     *timing = (struct chase_timing){0};
-    return fault_free() && device->ops->chase(device, step, timing);
+    return error_none() && device->ops->chase(device, step, timing);
 }
 
 bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns)
@@ -42,18 +42,18 @@ bool device_stream(struct device *device, const struct stream_step *step, double
     double unwanted;
     elapsed_ns = elapsed_ns ? elapsed_ns : &unwanted;
     *elapsed_ns = 0;
-    return fault_free() && device->ops->stream(device, step, elapsed_ns);
+    return error_none() && device->ops->stream(device, step, elapsed_ns);
 }
 
 bool device_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing)
 {
     *timing = (struct loop_timing){0};
-    return fault_free() && device->ops->loop(device, step, timing);
+    return error_none() && device->ops->loop(device, step, timing);
 }
 
 bool device_census(struct device *device, struct census *census)
 {
-    return fault_free() && device->ops->census(device, census);
+    return error_none() && device->ops->census(device, census);
 }
 
 bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
@@ -62,9 +62,9 @@ bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_b
     granted_bytes = granted_bytes ? granted_bytes : &unwanted;
     *granted_bytes = 0;
     if (device->info.no_persistence)
-        return failure(EXIT_DEVICE, "%s has no L2 persistence: %s; plain sweeps still work",
+        return failure(STATUS_DEVICE, "%s has no L2 persistence: %s; plain sweeps still work",
                        device->info.name, device->info.no_persistence);
-    return fault_free() && device->ops->set_aside(device, bytes, granted_bytes);
+    return error_none() && device->ops->set_aside(device, bytes, granted_bytes);
 }
 
 bool device_probe_persistence(struct device *device)
@@ -74,12 +74,12 @@ bool device_probe_persistence(struct device *device)
         device_set_aside(device, device->info.max_set_aside_bytes, &granted_bytes) &&
         granted_bytes == 0)
         device->info.no_persistence = "the driver refuses to set L2 aside, as under MIG or MPS";
-    return fault_free();
+    return error_none();
 }
 
 bool device_unpin(struct device *device)
 {
-    return fault_free() && device->ops->unpin(device);
+    return error_none() && device->ops->unpin(device);
 }
 
 void device_close(struct device *device)
@@ -91,11 +91,11 @@ void device_close(struct device *device)
 bool device_require(const struct device_info *info, int capability, const char *feature)
 {
     if (info->capability < capability)
-        return failure(EXIT_DEVICE,
+        return failure(STATUS_DEVICE,
                        "%s needs compute capability %d.%d, which %s lacks; choose another", feature,
                        capability / 10, capability % 10, info->name);
     return info->code_capability >= capability ||
-           failure(EXIT_DEVICE,
+           failure(STATUS_DEVICE,
                    "%s needs compute capability %d.%d, and this build runs code for %d.%d on %s; "
                    "rebuild with -DCMAKE_CUDA_ARCHITECTURES=%d",
                    feature, capability / 10, capability % 10, info->code_capability / 10,
@@ -113,7 +113,7 @@ uint64_t device_last_cache_bytes(const struct device_info *info)
 /* Hopper reports 128 MiB, but silently drops a window that rounds up to that many 4 KiB pages. */
 uint64_t device_window_bytes(const struct device_info *info)
 {
-    return info->max_window_bytes - units_least(info->max_window_bytes, 4 * KIB);
+    return info->max_window_bytes - min_u64(info->max_window_bytes, 4 * KIB);
 }
 
 uint64_t chase_step_hops(const struct chase_step *step)

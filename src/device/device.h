@@ -2,8 +2,7 @@
  *
  * The interface is a few steps. Each names the stream and the window that it runs under, and
  * returns when it is done. The device owns its buffers, windows and limits; closing undoes them. */
-#ifndef L2CHASE_DEVICE_H
-#define L2CHASE_DEVICE_H
+#pragma once
 
 #include "chain.h"
 #include "modes.h"
@@ -210,7 +209,7 @@ struct device;
 
 /* A CPU has only the first five. */
 struct device_ops {
-    /* The largest buffer of this memory; 0, with the fault, if the device has no such memory. */
+    /* The largest buffer of this memory; 0, with the error, if the device has no such memory. */
     uint64_t (*room)(struct device *device, struct memory memory);
     struct buffer *(*alloc)(struct device *device, struct memory memory, uint64_t bytes);
     bool (*place)(struct device *device, const struct place_step *step);
@@ -265,5 +264,3 @@ bool gpu_describe(int index, struct device_info *info);
 struct device *gpu_open(int index);
 void cpu_describe(struct device_info *info);
 struct device *cpu_open(void);
-
-#endif

@@ -52,5 +52,6 @@ bool memory_parse(const char *text, size_t length, struct memory *memory)
         *memory = (struct memory){MEMORY_PEER, (int)strtol(text + prefix, NULL, 10)};
         return true;
     }
-    return failure(EXIT_USAGE, "unknown --memory '%.*s'; choose from %s", (int)length, text, valid);
+    return failure(STATUS_USAGE, "unknown --memory '%.*s'; choose from %s", (int)length, text,
+                   valid);
 }

@@ -1,6 +1,5 @@
 /* The memories that a chain can lie in. */
-#ifndef L2CHASE_MEMORY_H
-#define L2CHASE_MEMORY_H
+#pragma once
 
 #include "device.h"
 
@@ -22,5 +21,3 @@ struct memory_name {
 struct memory_name memory_name(struct memory memory); /* "host", "peer:1" */
 /* Reads `length` characters of a --memory list. */
 bool memory_parse(const char *text, size_t length, struct memory *memory);
-
-#endif

@@ -1,6 +1,5 @@
 /* The load and store operators. One entry gives a mode its name, its help and its kernels. */
-#ifndef L2CHASE_OPERATORS_H
-#define L2CHASE_OPERATORS_H
+#pragma once
 
 enum operator_trait {
     FILLS_L1 = 1, /* its lines may be served from L1 */
@@ -53,5 +52,3 @@ struct mode_info {
 };
 
 extern const struct mode_info mode_infos[MODE_COUNT];
-
-#endif

@@ -11,59 +11,59 @@ enum { LINES = 1024, MOST_PARTITIONS = 8, UNCLEAR = -1, NOT_YET = -2 };
 
 /* Lines that one SM has loaded are near for its partition, but partly far for any other. Returns
  * the first lap of `sm` over its second; NAN if disturbed. */
-static double first_lap_ratio(struct site *site, int loader_sm, int sm)
+static double first_lap_ratio(struct placed_chain *placed, int loader_sm, int sm)
 {
     struct chase_timing timing = {0};
-    for (int attempt = 0; attempt < RIG_ATTEMPTS; attempt++) {
-        struct chase_step step = site_step(site, 0, MODE_cg, NULL);
-        guard_begin(site->rig);
-        rig_flush(site->rig);
+    for (int attempt = 0; attempt < MEASURE_ATTEMPTS; attempt++) {
+        struct chase_step step = placed_chain_step(placed, 0, MODE_cg, NULL);
+        guard_begin(placed->context);
+        context_flush(placed->context);
         step.sm = loader_sm;
-        site_walk(site, &step, LINES, true);
+        placed_chain_walk(placed, &step, LINES, true);
         step.sm = sm;
         step.batches = 2;
         step.batch_hops = LINES - 1;
-        bool ok = guard_chase(site->rig, &step, &timing);
+        bool ok = guard_chase(placed->context, &step, &timing);
         /* Light traffic cannot turn L2 over in the time of two short laps. */
-        if (guard_outside(site->rig) == OUTSIDE_LIGHT)
-            guard_excuse(site->rig);
-        if (guard_end(site->rig) && ok)
+        if (guard_outside(placed->context) == OUTSIDE_LIGHT)
+            guard_excuse(placed->context);
+        if (guard_end(placed->context) && ok)
             return timing.batch_ticks[0] / timing.batch_ticks[1];
     }
     return NAN;
 }
 
 /* The first SM that is left founds a partition. That it finds its own lines near is the control. */
-static void gather(struct site *site, int number, int *partitions)
+static void gather(struct placed_chain *placed, int number, int *partitions)
 {
-    const struct device *device = site->rig->device;
+    const struct device *device = placed->context->device;
     int founder = -1;
     for (int i = 0; i < device->info.sm_count; i++) {
         if (partitions[i] != NOT_YET)
             continue;
         founder = founder < 0 ? i : founder;
-        double ratio = first_lap_ratio(site, device->sms[founder], device->sms[i]);
+        double ratio = first_lap_ratio(placed, device->sms[founder], device->sms[i]);
         partitions[i] = ratio < SAME_RATIO ? number : ratio > OTHER_RATIO ? NOT_YET : UNCLEAR;
         if (partitions[founder] != number)
             return;
     }
 }
 
-bool partition_find(struct rig *rig, int partitions[DEVICE_MAX_SMS])
+bool partition_find(struct measure_context *context, int partitions[DEVICE_MAX_SMS])
 {
-    int count = rig->device->info.sm_count;
+    int count = context->device->info.sm_count;
     for (int i = 0; i < count; i++)
         partitions[i] = NOT_YET;
-    struct site site;
+    struct placed_chain placed;
     /* Lines a page and a line apart, since neighbours may all lie behind one partition. */
-    uint64_t stride_bytes = 33 * rig->device->info.line_bytes;
-    if (site_open(&site, rig, (struct memory){0}, stride_bytes, PATTERN_RANDOM,
-                  LINES * stride_bytes) &&
-        site_resize(&site, LINES * stride_bytes))
+    uint64_t stride_bytes = 33 * context->device->info.line_bytes;
+    if (placed_chain_open(&placed, context, (struct memory){0}, stride_bytes, PATTERN_RANDOM,
+                          LINES * stride_bytes) &&
+        placed_chain_resize(&placed, LINES * stride_bytes))
         for (int number = 0; number < MOST_PARTITIONS; number++)
-            gather(&site, number, partitions);
-    site_close(&site);
+            gather(&placed, number, partitions);
+    placed_chain_close(&placed);
     for (int i = 0; i < count; i++)
         partitions[i] = partitions[i] < 0 ? UNCLEAR : partitions[i];
-    return fault_free();
+    return error_none();
 }

@@ -1,15 +1,14 @@
 /* A device made ready for measuring: its SM chosen, its clock settled, memory at hand to stream. */
-#ifndef L2CHASE_RIG_H
-#define L2CHASE_RIG_H
+#pragma once
 
 #include "base/stats.h"
 #include "device/device.h"
 #include "guard.h"
 
 /* A disturbed measurement is tried this many times. */
-enum { RIG_ATTEMPTS = 6 };
+enum { MEASURE_ATTEMPTS = 6 };
 
-struct rig {
+struct measure_context {
     struct device *device;
     int sm;
     uint64_t seed;
@@ -25,18 +24,18 @@ struct rig {
     struct buffer *other;                /* what is streamed past a chain */
 };
 
-/* `sm` is -1 for the lowest. The rig's buffers go when the device is closed. */
-bool rig_open(struct rig *rig, struct device *device, int sm, uint64_t seed);
+/* `sm` is -1 for the lowest. The context's buffers go when the device is closed. */
+bool context_open(struct measure_context *context, struct device *device, int sm, uint64_t seed);
 
 /* Brings the caches to their starting state: nothing persists, and L2 is full of clean,
  * ordinary lines that no chain uses. */
-bool rig_flush(struct rig *rig);
+bool context_flush(struct measure_context *context);
 
 /* A chase of a quarter of a millisecond that never leaves L1. */
-struct chase_step rig_spin(const struct rig *rig);
+struct chase_step context_spin(const struct measure_context *context);
 
 /* That much other memory; its buffer is NULL on failure. */
-struct region rig_other(struct rig *rig, uint64_t bytes);
+struct region context_other(struct measure_context *context, uint64_t bytes);
 /* Other memory that passes through L2. */
 struct eviction {
     uint64_t bytes;
@@ -46,10 +45,8 @@ struct eviction {
 };
 
 /* Streams it once, on a stream that has no window. */
-bool rig_evict(struct rig *rig, struct eviction eviction);
+bool context_evict(struct measure_context *context, struct eviction eviction);
 
-void rig_count(struct rig *rig, bool disturbed); /* a finished point or trial */
-bool rig_has_mode(const struct rig *rig, enum mode mode);
-uint64_t rig_l2_bytes(const struct rig *rig);
-
-#endif
+void context_count(struct measure_context *context, bool disturbed); /* a finished point or trial */
+bool context_has_mode(const struct measure_context *context, enum mode mode);
+uint64_t context_l2_bytes(const struct measure_context *context);

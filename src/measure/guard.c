@@ -18,22 +18,22 @@
 #define LOOK_AHEAD_NS 20e6
 #define WARY_NS 100e6
 
-void guard_begin(struct rig *rig)
+void guard_begin(struct measure_context *context)
 {
-    rig->device->disturbed = rig->device->ran_apart = false;
-    rig->guard.outside = OUTSIDE_NONE;
-    rig->guard.is_watched = false;
-    rig->guard.cause = 0;
+    context->device->disturbed = context->device->ran_apart = false;
+    context->guard.outside = OUTSIDE_NONE;
+    context->guard.is_watched = false;
+    context->guard.cause = 0;
 }
 
 /* The share of the canaries that the chase itself could evict in a round. Misses that lie close
  * together can all fall on them, and so can lines that are evict-first too. */
-static double own_share(const struct rig *rig, const struct chase_step *step)
+static double own_share(const struct measure_context *context, const struct chase_step *step)
 {
     const struct chain *chain = step->chain;
-    uint64_t line_bytes = rig->device->info.line_bytes;
-    uint64_t lines = chain->nodes * units_least(chain->stride_bytes, line_bytes) / line_bytes;
-    double l2_lines = (double)rig_l2_bytes(rig) / (double)line_bytes;
+    uint64_t line_bytes = context->device->info.line_bytes;
+    uint64_t lines = chain->nodes * min_u64(chain->stride_bytes, line_bytes) / line_bytes;
+    double l2_lines = (double)context_l2_bytes(context) / (double)line_bytes;
     if (step->traffic || (mode_infos[step->mode].traits & RANKS_L2))
         return INFINITY;
     if (step->wide_hops + step->warm_hops >= chain->nodes && (double)lines <= l2_lines / 8 &&
@@ -61,88 +61,90 @@ static void note_canaries(struct guard *guard, const struct chase_timing *timing
         guard->outside = canaries->mean_share > HEAVY_SHARE ? OUTSIDE_HEAVY : OUTSIDE_LIGHT;
 }
 
-static bool is_reachable(const struct rig *rig, const struct chase_step *step)
+static bool is_reachable(const struct measure_context *context, const struct chase_step *step)
 {
-    return !rig->device->info.is_cpu && !memory_infos[step->buffer->memory.kind].is_fixed;
+    return !context->device->info.is_cpu && !memory_infos[step->buffer->memory.kind].is_fixed;
 }
 
-bool guard_chase(struct rig *rig, struct chase_step *step, struct chase_timing *timing)
+bool guard_chase(struct measure_context *context, struct chase_step *step,
+                 struct chase_timing *timing)
 {
-    if (!fault_free()) /* the step may lack its chain */
-        return device_chase(rig->device, step, timing);
-    double alarm = ALARM_SHARE + 2 * own_share(rig, step);
-    step->has_canaries = is_reachable(rig, step) && alarm < 0.7;
-    rig->guard.is_watched |= !is_reachable(rig, step);
-    bool ok = device_chase(rig->device, step, timing);
-    if (ok && step->has_canaries && !rig->device->disturbed)
-        note_canaries(&rig->guard, timing, alarm);
-    if (step->traffic && rig->device->ran_apart)
-        rig->guard.cause = DISTURBED_WITHOUT_TRAFFIC;
+    if (!error_none()) /* the step may lack its chain */
+        return device_chase(context->device, step, timing);
+    double alarm = ALARM_SHARE + 2 * own_share(context, step);
+    step->has_canaries = is_reachable(context, step) && alarm < 0.7;
+    context->guard.is_watched |= !is_reachable(context, step);
+    bool ok = device_chase(context->device, step, timing);
+    if (ok && step->has_canaries && !context->device->disturbed)
+        note_canaries(&context->guard, timing, alarm);
+    if (step->traffic && context->device->ran_apart)
+        context->guard.cause = DISTURBED_WITHOUT_TRAFFIC;
     step->has_canaries = false;
     return ok;
 }
 
 /* Watches beside a chase that stays in L1. Returns how long that took. The flush leaves L2 full of
  * ordinary lines: outside traffic would otherwise mostly replace its own earlier ones. */
-static double watch_idle(struct rig *rig)
+static double watch_idle(struct measure_context *context)
 {
-    struct chase_step spin = rig_spin(rig);
+    struct chase_step spin = context_spin(context);
     struct chase_timing timing;
-    rig_flush(rig);
-    guard_chase(rig, &spin, &timing);
+    context_flush(context);
+    guard_chase(context, &spin, &timing);
     return timing.warm.ns + timing.timed.ns;
 }
 
-enum outside_traffic guard_outside(struct rig *rig)
+enum outside_traffic guard_outside(struct measure_context *context)
 {
-    if (!rig->guard.is_watched && !rig->device->disturbed && !rig->device->info.is_cpu)
-        for (int attempt = 0; attempt < 3 && !rig->guard.is_watched; attempt++)
-            watch_idle(rig);
-    if (!rig->guard.is_watched && !rig->device->disturbed && !rig->device->info.is_cpu)
-        rig->guard.blind_count++;
-    rig->guard.is_watched = true;
-    return rig->guard.outside;
+    if (!context->guard.is_watched && !context->device->disturbed && !context->device->info.is_cpu)
+        for (int attempt = 0; attempt < 3 && !context->guard.is_watched; attempt++)
+            watch_idle(context);
+    if (!context->guard.is_watched && !context->device->disturbed && !context->device->info.is_cpu)
+        context->guard.blind_count++;
+    context->guard.is_watched = true;
+    return context->guard.outside;
 }
 
-void guard_excuse(struct rig *rig)
+void guard_excuse(struct measure_context *context)
 {
-    rig->guard.outside = OUTSIDE_NONE;
+    context->guard.outside = OUTSIDE_NONE;
 }
 
-static void wait_for_quiet(struct rig *rig)
+static void wait_for_quiet(struct measure_context *context)
 {
-    struct guard *guard = &rig->guard;
-    for (int quiet = 0; quiet < 2 && guard->waited_ns < MOST_WAIT_NS && fault_free();) {
-        guard_begin(rig);
-        double spent_ns = watch_idle(rig);
+    struct guard *guard = &context->guard;
+    for (int quiet = 0; quiet < 2 && guard->waited_ns < MOST_WAIT_NS && error_none();) {
+        guard_begin(context);
+        double spent_ns = watch_idle(context);
         guard->waited_ns += spent_ns;
         quiet = guard->outside == OUTSIDE_NONE ? quiet + 1 : 0;
     }
 }
 
-bool guard_end(struct rig *rig)
+bool guard_end(struct measure_context *context)
 {
-    struct guard *guard = &rig->guard;
-    bool has_outside = guard_outside(rig) != OUTSIDE_NONE;
-    if (rig->device->disturbed && (!guard->cause || guard->cause == DISTURBED_WITHOUT_TRAFFIC)) {
+    struct guard *guard = &context->guard;
+    bool has_outside = guard_outside(context) != OUTSIDE_NONE;
+    if (context->device->disturbed &&
+        (!guard->cause || guard->cause == DISTURBED_WITHOUT_TRAFFIC)) {
         guard->cause = DISTURBED_BY_TURNS;
     } else if (has_outside && !guard->cause) {
-        wait_for_quiet(rig);
+        wait_for_quiet(context);
         guard->cause = DISTURBED_BY_OUTSIDE_TRAFFIC;
     }
-    rig->device->disturbed = guard->cause != 0;
-    return !rig->device->disturbed;
+    context->device->disturbed = guard->cause != 0;
+    return !context->device->disturbed;
 }
 
-bool guard_expects_bursts(struct rig *rig)
+bool guard_expects_bursts(struct measure_context *context)
 {
-    struct guard *guard = &rig->guard;
-    if (rig->device->info.is_cpu)
+    struct guard *guard = &context->guard;
+    if (context->device->info.is_cpu)
         return false;
     if (!guard->has_seen_outside && !guard->has_looked_ahead && guard->quiet_ns < LOOK_AHEAD_NS) {
-        for (double ns = guard->quiet_ns; ns < LOOK_AHEAD_NS && fault_free();) {
-            guard_begin(rig);
-            ns += watch_idle(rig);
+        for (double ns = guard->quiet_ns; ns < LOOK_AHEAD_NS && error_none();) {
+            guard_begin(context);
+            ns += watch_idle(context);
         }
         guard->has_looked_ahead = true;
     }

@@ -5,8 +5,7 @@
  * memory, or an MPS client. That shows as evicted canaries (see struct canaries).
  *
  * An attempt is guard_begin, its steps with guard_chase for the timed ones, and guard_end. */
-#ifndef L2CHASE_GUARD_H
-#define L2CHASE_GUARD_H
+#pragma once
 
 #include "device/device.h"
 
@@ -35,23 +34,22 @@ struct guard {
     double waited_ns;   /* for it to pass, less the quiet time since */
 };
 
-struct rig;
+struct measure_context;
 
-void guard_begin(struct rig *rig);
+void guard_begin(struct measure_context *context);
 /* The chase step, with canaries watched beside it unless its own misses would evict them. */
-bool guard_chase(struct rig *rig, struct chase_step *step, struct chase_timing *timing);
+bool guard_chase(struct measure_context *context, struct chase_step *step,
+                 struct chase_timing *timing);
 /* The outside traffic during the attempt. If no chase could watch for it, it is watched for now,
  * which flushes L2. */
-enum outside_traffic guard_outside(struct rig *rig);
+enum outside_traffic guard_outside(struct measure_context *context);
 /* For a result that has been shown to be the same as without the outside traffic. */
-void guard_excuse(struct rig *rig);
+void guard_excuse(struct measure_context *context);
 /* Whether the attempt was undisturbed; if not, the device is marked. After outside traffic it
  * waits for that to pass, for up to two seconds in all. */
-bool guard_end(struct rig *rig);
+bool guard_end(struct measure_context *context);
 
 /* Canaries cannot be watched during a warm-up, so a short burst there goes unseen. But bursts
  * come again and again. This says whether one was seen lately, and watches first if too little
  * has been watched to tell. */
-bool guard_expects_bursts(struct rig *rig);
-
-#endif
+bool guard_expects_bursts(struct measure_context *context);

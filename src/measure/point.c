@@ -12,7 +12,7 @@ enum { FEWEST_ADDRESSES = 8, FEWEST_LAPS = 3 };
 #define REPEAT_SHARE 0.025
 
 struct tally {
-    struct progress progress;
+    struct sampling_state sampling;
     struct sample sum; /* of the undisturbed samples */
     double last_mean;
 };
@@ -29,11 +29,11 @@ static void add_sample(struct tally *tally, const struct sample *sample, bool is
 {
     struct stats at_address = {0};
     for (size_t i = 0; i < sample->batches; i++)
-        stats_add(is_small ? &at_address : &tally->progress.values, sample->batch_means[i]);
+        stats_add(is_small ? &at_address : &tally->sampling.values, sample->batch_means[i]);
     if (is_small)
-        stats_add(&tally->progress.values, at_address.mean);
-    tally->progress.clean_tries++;
-    tally->progress.spent_ns += sample->spent_ns;
+        stats_add(&tally->sampling.values, at_address.mean);
+    tally->sampling.clean_tries++;
+    tally->sampling.spent_ns += sample->spent_ns;
     struct sample *sum = &tally->sum;
     sum->hops += sample->hops;
     sum->timed.cycles += sample->timed.cycles;
@@ -47,15 +47,15 @@ static void add_sample(struct tally *tally, const struct sample *sample, bool is
 /* On some GPUs the SM's clock steps now and then while L2's does not. That moves a whole row, by
  * about half the step, and shows only between runs. So two halves of the clock's own scatter, as
  * seen so far, are a floor under the interval. Larger moves are drift. */
-static double floor_pct(const struct rig *rig)
+static double floor_pct(const struct measure_context *context)
 {
-    double scatter_pct = 100 * stats_deviation(&rig->clocks_mhz) / rig->clocks_mhz.mean;
+    double scatter_pct = 100 * stats_deviation(&context->clocks_mhz) / context->clocks_mhz.mean;
     return isnan(scatter_pct) ? 0 : fmin(scatter_pct, 0.2);
 }
 
 static struct point conclude(const struct tally *tally, enum stop stop, bool is_cpu)
 {
-    const struct stats *values = &tally->progress.values;
+    const struct stats *values = &tally->sampling.values;
     const struct sample *sum = &tally->sum;
     double mean = values->count ? values->mean : NAN;
     double mhz = is_cpu ? NAN : 1e3 * sum->timed.cycles / sum->timed.ns;
@@ -63,7 +63,7 @@ static struct point conclude(const struct tally *tally, enum stop stop, bool is_
     return (struct point){
         .latency_cycles = is_cpu ? NAN : mean,
         .latency_ns = is_cpu ? mean : 1e3 * mean / mhz,
-        .ci95_pct = stopping_ci95_pct(&tally->progress),
+        .ci95_pct = stopping_ci95_pct(&tally->sampling),
         .status = stop == STOP_DISTURBED ? POINT_DISTURBED
                   : drifted              ? POINT_DRIFTED
                   : stop == STOP_BOUND   ? POINT_NOISY
@@ -78,53 +78,56 @@ static struct point conclude(const struct tally *tally, enum stop stop, bool is_
 
 /* While bursts of outside traffic are about, one may have fallen into the warm-up unseen. A large
  * chain's sample then counts only if it repeats the one before. */
-static bool is_confirmed(struct site *site, const struct sample *sample, struct tally *tally)
+static bool is_confirmed(struct placed_chain *placed, const struct sample *sample,
+                         struct tally *tally)
 {
     double before = tally->last_mean;
     tally->last_mean = sample_mean(sample);
     if (fabs(tally->last_mean / before - 1) <= REPEAT_SHARE)
         return true;
-    site->rig->guard.cause = DISTURBED_BY_OUTSIDE_TRAFFIC;
-    tally->progress.disturbed_tries += isnan(before) ? 0 : 1;
+    placed->context->guard.cause = DISTURBED_BY_OUTSIDE_TRAFFIC;
+    tally->sampling.disturbed_tries += isnan(before) ? 0 : 1;
     return false;
 }
 
-bool point_trace(struct site *site, const struct point_spec *spec, float *cycles, size_t capacity,
-                 struct point *point)
+bool point_trace(struct placed_chain *placed, const struct point_spec *spec, float *cycles,
+                 size_t capacity, struct point *point)
 {
-    struct device *device = site->rig->device;
+    struct device *device = placed->context->device;
     struct tally tally = {
-        .progress.floor_pct = floor_pct(site->rig),
-        .progress.fewest_values = site_is_small(site) ? FEWEST_ADDRESSES : FEWEST_LAPS,
+        .sampling.floor_pct = floor_pct(placed->context),
+        .sampling.fewest_values = placed_chain_is_small(placed) ? FEWEST_ADDRESSES : FEWEST_LAPS,
         .sum = {.slowest_mhz = NAN, .fastest_mhz = NAN},
         .last_mean = NAN,
     };
-    bool is_exposed = !spec->traffic && site_footprint_bytes(site) > rig_l2_bytes(site->rig) / 4 &&
-                      !site_is_small(site);
+    bool is_exposed =
+        !spec->traffic &&
+        placed_chain_footprint_bytes(placed) > context_l2_bytes(placed->context) / 4 &&
+        !placed_chain_is_small(placed);
     enum stop stop = STOP_NOT_YET;
     for (size_t index = 0; stop == STOP_NOT_YET; index++) {
         struct sample sample = {.is_flushed = index > 0 && !device->disturbed};
         sample.trace = cycles ? cycles + tally.sum.hops : NULL;
         sample.trace_room = capacity - tally.sum.hops;
-        bool is_wary = is_exposed && guard_expects_bursts(site->rig);
-        if (!sample_take(site, spec, index, &sample))
+        bool is_wary = is_exposed && guard_expects_bursts(placed->context);
+        if (!sample_take(placed, spec, index, &sample))
             return false;
         if (device->disturbed)
-            tally.progress.disturbed_tries++;
-        else if (!is_wary || is_confirmed(site, &sample, &tally))
-            add_sample(&tally, &sample, site_is_small(site));
-        stop = stopping_rule(&tally.progress, spec->precision_pct, RIG_ATTEMPTS);
+            tally.sampling.disturbed_tries++;
+        else if (!is_wary || is_confirmed(placed, &sample, &tally))
+            add_sample(&tally, &sample, placed_chain_is_small(placed));
+        stop = stopping_rule(&tally.sampling, spec->precision_pct, MEASURE_ATTEMPTS);
         if (cycles && stop != STOP_DISTURBED) /* a trace ends when it is full */
             stop = tally.sum.hops < capacity ? STOP_NOT_YET : STOP_PRECISE;
     }
     *point = conclude(&tally, stop, device->info.is_cpu);
-    rig_count(site->rig, stop == STOP_DISTURBED);
+    context_count(placed->context, stop == STOP_DISTURBED);
     if (!isnan(point->clock_mhz))
-        stats_add(&site->rig->clocks_mhz, point->clock_mhz);
+        stats_add(&placed->context->clocks_mhz, point->clock_mhz);
     return true;
 }
 
-bool point_measure(struct site *site, const struct point_spec *spec, struct point *point)
+bool point_measure(struct placed_chain *placed, const struct point_spec *spec, struct point *point)
 {
-    return point_trace(site, spec, NULL, 0, point);
+    return point_trace(placed, spec, NULL, 0, point);
 }

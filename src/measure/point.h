@@ -1,6 +1,5 @@
 /* The latency of one chain under one set of conditions, with its interval. */
-#ifndef L2CHASE_POINT_H
-#define L2CHASE_POINT_H
+#pragma once
 
 #include "placed_chain.h"
 
@@ -30,10 +29,8 @@ struct point {
 const char *point_status_name(enum point_status status);
 
 /* Samples until the interval is within the precision, or a bound is reached. */
-bool point_measure(struct site *site, const struct point_spec *spec, struct point *point);
+bool point_measure(struct placed_chain *placed, const struct point_spec *spec, struct point *point);
 /* The same hops, but each timed alone, until `capacity` are in `cycles`. point->hops says how many
  * there are: fewer, if it was disturbed. */
-bool point_trace(struct site *site, const struct point_spec *spec, float *cycles, size_t capacity,
-                 struct point *point);
-
-#endif
+bool point_trace(struct placed_chain *placed, const struct point_spec *spec, float *cycles,
+                 size_t capacity, struct point *point);

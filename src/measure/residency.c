@@ -8,56 +8,59 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct outcome unknown = {NAN, NAN, NAN, NAN, NAN, true};
+static const struct residency unknown = {NAN, NAN, NAN, NAN, NAN, true};
 
-uint64_t lab_hot_bytes(const struct rig *rig)
+uint64_t residency_hot_bytes(const struct measure_context *context)
 {
-    return units_round_down(rig_l2_bytes(rig) / 5);
+    return pow2_floor(context_l2_bytes(context) / 5);
 }
 
-uint64_t lab_evict_bytes(const struct rig *rig)
+uint64_t residency_evict_bytes(const struct measure_context *context)
 {
-    return 2 * units_round_down(4 * rig_l2_bytes(rig));
+    return 2 * pow2_floor(4 * context_l2_bytes(context));
 }
 
-struct region lab_lay(struct lab *lab, uint64_t bytes)
+struct region residency_lay(struct residency_trials *trials, uint64_t bytes)
 {
-    if (bytes != site_span_bytes(&lab->site) && !site_resize(&lab->site, bytes))
+    if (bytes != placed_chain_span_bytes(&trials->placed) &&
+        !placed_chain_resize(&trials->placed, bytes))
         return (struct region){0};
-    struct chase_step step = site_step(&lab->site, 0, MODE_cg, NULL);
-    return site_region(&step);
+    struct chase_step step = placed_chain_step(&trials->placed, 0, MODE_cg, NULL);
+    return placed_chain_region(&step);
 }
 
-struct lane lab_window(int stream, struct region region, enum access_property hit, double ratio)
+struct lane residency_window(int stream, struct region region, enum access_property hit,
+                             double ratio)
 {
     return (struct lane){stream, .window = {region, ratio, hit, ACCESS_STREAMING, ATTACH_STREAM}};
 }
 
-struct action lab_visit(struct lane lane)
+struct action residency_visit(struct lane lane)
 {
     return (struct action){ACT_VISIT, .step = {.mode = MODE_plain, .lane = lane}};
 }
 
-struct action lab_touch(struct region region, struct lane lane)
+struct action residency_touch(struct region region, struct lane lane)
 {
     return (struct action){ACT_STREAM, .step = {region, MODE_plain, .lane = lane}};
 }
 
-struct action lab_evict(struct lab *lab, uint64_t bytes, enum mode mode)
+struct action residency_evict(struct residency_trials *trials, uint64_t bytes, enum mode mode)
 {
     return (struct action){ACT_STREAM,
-                           .step = {rig_other(lab->rig, bytes), mode, .lane.stream = 1}};
+                           .step = {context_other(trials->context, bytes), mode, .lane.stream = 1}};
 }
 
-static void act(struct lab *lab, const struct action *action)
+static void act(struct residency_trials *trials, const struct action *action)
 {
-    struct device *device = lab->rig->device;
+    struct device *device = trials->context->device;
     if (action->act == ACT_VISIT) {
-        struct chase_step step = site_step(&lab->site, 0, action->step.mode, NULL);
+        struct chase_step step = placed_chain_step(&trials->placed, 0, action->step.mode, NULL);
         step.lane = action->step.lane;
-        site_walk(&lab->site, &step, lab->site.chain.nodes, chain_has_ahead_links(step.chain));
+        placed_chain_walk(&trials->placed, &step, trials->placed.chain.nodes,
+                          chain_has_ahead_links(step.chain));
     } else if (action->act == ACT_WRITE) {
-        struct place_step place = lab->site.place;
+        struct place_step place = trials->placed.place;
         place.copies = 1;
         place.write_bytes = action->write_bytes;
         place.lane = action->step.lane;
@@ -69,132 +72,141 @@ static void act(struct lab *lab, const struct action *action)
     }
 }
 
-static struct outcome read_trace(const struct lab *lab, size_t count)
+static struct residency read_trace(const struct residency_trials *trials, size_t count)
 {
     struct stats cycles = {0};
     size_t l1_hits = 0;
     for (size_t i = 0; i < count; i++) {
-        stats_add(&cycles, lab->trace[i]);
-        l1_hits += landmarks_peak(&lab->marks, lab->trace[i]) == PEAK_L1;
+        stats_add(&cycles, trials->trace[i]);
+        l1_hits += hit_classifier_peak(&trials->classifier, trials->trace[i]) == PEAK_L1;
     }
-    return (struct outcome){
-        .kept_share = landmarks_kept_share(&lab->marks, lab->trace, count),
-        .l1_share = lab->marks.separates ? (double)l1_hits / (double)count : NAN,
+    return (struct residency){
+        .kept_share = hit_classifier_kept_share(&trials->classifier, trials->trace, count),
+        .l1_share = trials->classifier.separates ? (double)l1_hits / (double)count : NAN,
         .latency_cycles = count ? cycles.mean : NAN,
         .ci95_pct = stats_ci95_pct(&cycles),
         .fence_cycles = NAN,
     };
 }
 
-struct outcome lab_probe(struct lab *lab, struct chase_step probe)
+struct residency residency_probe(struct residency_trials *trials, struct chase_step probe)
 {
-    if (!fault_free())
+    if (!error_none())
         return unknown;
-    struct chase_step *step = &lab->step;
-    *step = site_step(&lab->site, 0, probe.mode, NULL);
+    struct chase_step *step = &trials->step;
+    *step = placed_chain_step(&trials->placed, 0, probe.mode, NULL);
     step->warm_hops = probe.warm_hops;
     step->fence = probe.fence;
     step->batches = probe.batches;
     step->batch_hops = probe.batch_hops;
     step->trace_hops = probe.trace_hops;
-    step->trace_cycles = lab->trace;
+    step->trace_cycles = trials->trace;
     step->lane = probe.lane;
     struct chase_timing timing;
-    if (!guard_chase(lab->rig, step, &timing) || lab->rig->device->disturbed)
+    if (!guard_chase(trials->context, step, &timing) || trials->context->device->disturbed)
         return unknown;
-    struct outcome outcome = read_trace(lab, step->trace_hops);
+    struct residency outcome = read_trace(trials, step->trace_hops);
     outcome.fence_cycles = timing.fence_cycles;
     return outcome;
 }
 
-struct outcome lab_run_probe(struct lab *lab, const struct action *actions, struct chase_step probe)
+struct residency residency_run_probe(struct residency_trials *trials, const struct action *actions,
+                                     struct chase_step probe)
 {
-    struct outcome outcome = unknown;
-    for (int attempt = 0; attempt < lab->attempts && outcome.disturbed && fault_free(); attempt++) {
-        site_step(&lab->site, 0, probe.mode, NULL); /* is placed before the flush */
-        guard_begin(lab->rig);
-        rig_flush(lab->rig);
+    struct residency outcome = unknown;
+    for (int attempt = 0; attempt < trials->attempts && outcome.disturbed && error_none();
+         attempt++) {
+        placed_chain_step(&trials->placed, 0, probe.mode, NULL); /* is placed before the flush */
+        guard_begin(trials->context);
+        context_flush(trials->context);
         for (const struct action *action = actions; action->act != ACT_END; action++)
-            act(lab, action);
-        outcome = lab_probe(lab, probe);
-        if (!guard_end(lab->rig))
+            act(trials, action);
+        outcome = residency_probe(trials, probe);
+        if (!guard_end(trials->context))
             outcome = unknown;
     }
-    rig_count(lab->rig, outcome.disturbed);
-    lab->attempts = outcome.disturbed ? 1 : RIG_ATTEMPTS;
+    context_count(trials->context, outcome.disturbed);
+    trials->attempts = outcome.disturbed ? 1 : MEASURE_ATTEMPTS;
     return outcome;
 }
 
-struct outcome lab_run(struct lab *lab, const struct action *actions, size_t hops)
+struct residency residency_run(struct residency_trials *trials, const struct action *actions,
+                               size_t hops)
 {
-    return lab_run_probe(
-        lab, actions,
+    return residency_run_probe(
+        trials, actions,
         (struct chase_step){.mode = MODE_cg,
-                            .trace_hops = units_least(hops, lab->site.chain.nodes)});
+                            .trace_hops = min_u64(hops, trials->placed.chain.nodes)});
 }
 
-uint64_t lab_offset_bytes(const struct lab *lab, size_t hop)
+uint64_t residency_offset_bytes(const struct residency_trials *trials, size_t hop)
 {
-    const struct chase_step *step = &lab->step;
+    const struct chase_step *step = &trials->step;
     return chain_node(step->chain, step->position + step->warm_hops + hop) *
            step->chain->stride_bytes;
 }
 
-struct outcome lab_chase(struct lab *lab, const struct point_spec *spec)
+struct residency residency_chase(struct residency_trials *trials, const struct point_spec *spec)
 {
     struct point point;
-    size_t hops = units_least(LAB_MAX_HOPS / 2, 8 * lab->site.chain.nodes);
-    if (!point_trace(&lab->site, spec, lab->trace, hops, &point) || point.status == POINT_DISTURBED)
+    size_t hops = min_u64(RESIDENCY_MAX_HOPS / 2, 8 * trials->placed.chain.nodes);
+    if (!point_trace(&trials->placed, spec, trials->trace, hops, &point) ||
+        point.status == POINT_DISTURBED)
         return unknown;
-    struct outcome outcome = read_trace(lab, point.hops);
+    struct residency outcome = read_trace(trials, point.hops);
     if (point.samples >= 8) /* else the single loads give the better interval */
         outcome.ci95_pct = point.ci95_pct;
     return outcome;
 }
 
-static bool keep_control(const struct lab *lab, struct outcome outcome, float *control,
-                         size_t count)
+static bool keep_control(const struct residency_trials *trials, struct residency outcome,
+                         float *control, size_t count)
 {
-    memcpy(control, lab->trace, count * sizeof *control);
+    memcpy(control, trials->trace, count * sizeof *control);
     return !outcome.disturbed;
 }
 
-static bool calibrate(struct lab *lab)
+static bool calibrate(struct residency_trials *trials)
 {
-    uint64_t line_bytes = lab->site.line_bytes;
-    size_t count = units_least(LAB_MAX_HOPS / 2, lab_hot_bytes(lab->rig) / line_bytes);
+    uint64_t line_bytes = trials->placed.line_bytes;
+    size_t count =
+        min_u64(RESIDENCY_MAX_HOPS / 2, residency_hot_bytes(trials->context) / line_bytes);
     float *all = alloc_array(4 * count, sizeof *all);
     if (!all)
         return false;
     const struct lane plain = {0};
     struct chase_step in_l1 = {.mode = MODE_ca, .warm_hops = 16, .trace_hops = count};
-    lab_lay(lab, 8 * line_bytes);
-    bool clean = keep_control(lab, lab_run_probe(lab, NO_ACTIONS, in_l1), all, count);
-    struct region hot = lab_lay(lab, lab_hot_bytes(lab->rig));
-    clean &= keep_control(lab, lab_run(lab, ACTIONS(lab_visit(plain)), count), all + count, count);
-    clean &= keep_control(lab, lab_run(lab, ACTIONS(lab_touch(hot, plain)), count), all + 2 * count,
-                          count);
-    clean &= keep_control(lab, lab_run(lab, NO_ACTIONS, count), all + 3 * count, count);
-    lab->rig->clean_count = lab->rig->disturbed_count = 0; /* controls are not what was asked for */
+    residency_lay(trials, 8 * line_bytes);
+    bool clean = keep_control(trials, residency_run_probe(trials, NO_ACTIONS, in_l1), all, count);
+    struct region hot = residency_lay(trials, residency_hot_bytes(trials->context));
+    clean &= keep_control(trials, residency_run(trials, ACTIONS(residency_visit(plain)), count),
+                          all + count, count);
+    clean &=
+        keep_control(trials, residency_run(trials, ACTIONS(residency_touch(hot, plain)), count),
+                     all + 2 * count, count);
+    clean &= keep_control(trials, residency_run(trials, NO_ACTIONS, count), all + 3 * count, count);
+    trials->context->clean_count = trials->context->disturbed_count =
+        0; /* controls are not what was asked for */
     struct controls controls = {all, all + count, all + 2 * count, all + 3 * count, count};
-    lab->is_calibrated = clean && landmarks_find(&controls, &lab->marks);
+    trials->is_calibrated = clean && hit_classifier_fit(&controls, &trials->classifier);
     free(all);
-    return fault_free();
+    return error_none();
 }
 
-bool lab_open(struct lab *lab, struct rig *rig, uint64_t largest_bytes)
+bool residency_open(struct residency_trials *trials, struct measure_context *context,
+                    uint64_t largest_bytes)
 {
-    *lab = (struct lab){rig, .attempts = RIG_ATTEMPTS};
-    lab->trace = alloc_array(LAB_MAX_HOPS, sizeof *lab->trace);
-    uint64_t hot_bytes = lab_hot_bytes(rig);
-    return lab->trace &&
-           site_open_plain(&lab->site, rig,
-                           largest_bytes > hot_bytes ? largest_bytes : hot_bytes) &&
-           calibrate(lab);
+    *trials = (struct residency_trials){context, .attempts = MEASURE_ATTEMPTS};
+    trials->trace = alloc_array(RESIDENCY_MAX_HOPS, sizeof *trials->trace);
+    uint64_t hot_bytes = residency_hot_bytes(context);
+    return trials->trace &&
+           placed_chain_open_plain(&trials->placed, context,
+                                   largest_bytes > hot_bytes ? largest_bytes : hot_bytes) &&
+           calibrate(trials);
 }
 
-void lab_close(struct lab *lab)
+void residency_close(struct residency_trials *trials)
 {
-    site_close(&lab->site);
-    free(lab->trace);
+    placed_chain_close(&trials->placed);
+    free(trials->trace);
 }

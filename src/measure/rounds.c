@@ -14,14 +14,14 @@ static double mean_us(const double *ns, size_t count)
     return sum / (double)count / 1e3;
 }
 
-struct round_times rounds_time(struct rig *rig, struct loop_step loop,
+struct round_times rounds_time(struct measure_context *context, struct loop_step loop,
                                const struct rounds_plan *plan, double *round_ns)
 {
     struct loop_timing timing;
     struct round_times times = {0};
     if (isnan(*round_ns)) {
         loop.rounds = GROUPS;
-        if (!device_loop(rig->device, &loop, &timing) || rig->device->disturbed)
+        if (!device_loop(context->device, &loop, &timing) || context->device->disturbed)
             return times;
         *round_ns = 1e3 * mean_us(timing.round_ns + 1, GROUPS - 1);
     }
@@ -30,7 +30,7 @@ struct round_times rounds_time(struct rig *rig, struct loop_step loop,
         fmax(ceil(plan->timed_ns / GROUPS / *round_ns), FEWEST_PER_GROUP), (double)most);
     /* The last round has no next one to end it, and is left out. */
     loop.rounds = plan->warm_rounds + GROUPS * per_group + 1;
-    if (!rig_flush(rig) || !device_loop(rig->device, &loop, &timing))
+    if (!context_flush(context) || !device_loop(context->device, &loop, &timing))
         return times;
     for (size_t first = plan->warm_rounds; first + 1 < loop.rounds; first += per_group) {
         stats_add(&times.round_us, mean_us(timing.round_ns + first, per_group));

@@ -1,6 +1,5 @@
 /* Times a model program's loop once it has settled. */
-#ifndef L2CHASE_ROUNDS_H
-#define L2CHASE_ROUNDS_H
+#pragma once
 
 #include "context.h"
 
@@ -15,7 +14,5 @@ struct round_times {
 
 /* Flushes, then runs the loop. `*round_ns` says how long a round is, for planning their number;
  * if it is NAN, a short run finds it first. The caller guards the attempt. */
-struct round_times rounds_time(struct rig *rig, struct loop_step loop,
+struct round_times rounds_time(struct measure_context *context, struct loop_step loop,
                                const struct rounds_plan *plan, double *round_ns);
-
-#endif

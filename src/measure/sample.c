@@ -26,21 +26,23 @@ static bool depends_on_history(const struct point_spec *spec)
 }
 
 /* Whether the chain is within `capacities` of a near cache that it passes through. */
-static bool is_near(const struct site *site, const struct point_spec *spec, uint64_t capacities)
+static bool is_near(const struct placed_chain *placed, const struct point_spec *spec,
+                    uint64_t capacities)
 {
     return (mode_infos[spec->mode].traits & FILLS_L1) &&
-           site_footprint_bytes(site) <= capacities * site->rig->device->info.near_cache_bytes;
+           placed_chain_footprint_bytes(placed) <=
+               capacities * placed->context->device->info.near_cache_bytes;
 }
 
-static bool can_go_wide(const struct site *site, const struct point_spec *spec)
+static bool can_go_wide(const struct placed_chain *placed, const struct point_spec *spec)
 {
-    return !spec->exact && chain_has_ahead_links(&site->chain) &&
-           !memory_infos[site->place.buffer->memory.kind].is_fixed;
+    return !spec->exact && chain_has_ahead_links(&placed->chain) &&
+           !memory_infos[placed->place.buffer->memory.kind].is_fixed;
 }
 
-static uint64_t hops_to_fill(const struct site *site, uint64_t cache_bytes)
+static uint64_t hops_to_fill(const struct placed_chain *placed, uint64_t cache_bytes)
 {
-    return cache_bytes / units_least(site->chain.stride_bytes, site->line_bytes);
+    return cache_bytes / min_u64(placed->chain.stride_bytes, placed->line_bytes);
 }
 
 static void note_clock(struct sample *sample, struct interval interval)
@@ -57,7 +59,7 @@ static void note_clock(struct sample *sample, struct interval interval)
 static void note_trace(struct sample *sample, const struct chase_step *step, uint64_t batch_hops)
 {
     for (size_t first = 0; first < step->trace_hops; first += batch_hops) {
-        size_t count = units_least(batch_hops, step->trace_hops - first);
+        size_t count = min_u64(batch_hops, step->trace_hops - first);
         double sum = 0;
         for (size_t i = first; i < first + count; i++)
             sum += step->trace_cycles[i];
@@ -65,17 +67,17 @@ static void note_trace(struct sample *sample, const struct chase_step *step, uin
     }
 }
 
-static bool time_launch(struct site *site, struct chase_step *step, struct sample *sample)
+static bool time_launch(struct placed_chain *placed, struct chase_step *step, struct sample *sample)
 {
     uint64_t hops = step->batches * step->batch_hops;
     if (sample->trace) {
-        hops = units_least(units_least(hops, CHASE_MAX_TRACE), sample->trace_room - sample->hops);
+        hops = min_u64(min_u64(hops, CHASE_MAX_TRACE), sample->trace_room - sample->hops);
         step->trace_hops = hops;
         step->trace_cycles = sample->trace + sample->hops;
         step->batches = 0;
     }
     struct chase_timing timing;
-    if (!guard_chase(site->rig, step, &timing))
+    if (!guard_chase(placed->context, step, &timing))
         return false;
     step->position += chase_step_hops(step);
     for (size_t batch = 0; batch < step->batches; batch++)
@@ -92,110 +94,115 @@ static bool time_launch(struct site *site, struct chase_step *step, struct sampl
     return true;
 }
 
-static void plan_timing(const struct site *site, const struct point_spec *spec,
+static void plan_timing(const struct placed_chain *placed, const struct point_spec *spec,
                         struct chase_step *step)
 {
-    uint64_t nodes = site->chain.nodes;
-    if (!site_is_small(site)) {
+    uint64_t nodes = placed->chain.nodes;
+    if (!placed_chain_is_small(placed)) {
         step->batches = spec->exact ? EXACT_LAPS : BATCHES;
         step->batch_hops = spec->exact ? nodes : BATCH_HOPS;
         return;
     }
     /* Enough hops to make the timer's grain and cost negligible. */
-    bool near = is_near(site, spec, 2);
-    uint64_t fewest = site->rig->device->info.is_cpu ? 8 * SMALL_HOPS : near ? SMALL_HOPS : 64;
+    bool near = is_near(placed, spec, 2);
+    uint64_t fewest = placed->context->device->info.is_cpu ? 8 * SMALL_HOPS
+                      : near                               ? SMALL_HOPS
+                                                           : 64;
     uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
     step->batches = 1;
     step->batch_hops = spec->exact || nodes <= SMALL_HOPS ? laps_hops
-                       : near ? units_least(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
+                       : near ? min_u64(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
                               : (fewest > SMALL_HOPS ? fewest : SMALL_HOPS);
 }
 
 /* L1 does not outlive a launch, so the end of the warm-up is left in the step that is timed. */
-static bool warm_up(struct site *site, const struct point_spec *spec, struct chase_step *step)
+static bool warm_up(struct placed_chain *placed, const struct point_spec *spec,
+                    struct chase_step *step)
 {
-    const struct device_info *info = &site->rig->device->info;
-    uint64_t hops = WARM_LAPS * site->chain.nodes;
+    const struct device_info *info = &placed->context->device->info;
+    uint64_t hops = WARM_LAPS * placed->chain.nodes;
     if (spec->exact) {
         step->warm_hops = hops;
         return true;
     }
     if (!depends_on_history(spec))
-        hops =
-            units_least(hops, hops_to_fill(site, WARM_CAPACITIES * (device_last_cache_bytes(info) +
-                                                                    info->near_cache_bytes)));
+        hops = min_u64(hops, hops_to_fill(placed, WARM_CAPACITIES * (device_last_cache_bytes(info) +
+                                                                     info->near_cache_bytes)));
     /* Wide laps leave L1 in a state that one thread never would, and that later laps do not mend.
      * In a launch of their own they only spare the one thread its first lap from DRAM. */
-    bool wide = can_go_wide(site, spec) && !is_near(site, spec, 2);
-    if (!wide && can_go_wide(site, spec) && site->chain.nodes > CHAIN_WIDTH / 2)
-        site_walk(site, step, site->chain.nodes, true);
+    bool wide = can_go_wide(placed, spec) && !is_near(placed, spec, 2);
+    if (!wide && can_go_wide(placed, spec) && placed->chain.nodes > CHAIN_WIDTH / 2)
+        placed_chain_walk(placed, step, placed->chain.nodes, true);
     /* Traffic runs for a limited time, which a long warm-up would use up. */
-    uint64_t most_hops = site_launch_hops(wide) / (spec->traffic ? 64 : 1);
-    uint64_t last_hops = units_least(hops, most_hops);
-    site_walk(site, step, hops - last_hops, wide);
+    uint64_t most_hops = placed_chain_launch_hops(wide) / (spec->traffic ? 64 : 1);
+    uint64_t last_hops = min_u64(hops, most_hops);
+    placed_chain_walk(placed, step, hops - last_hops, wide);
     step->wide_hops = wide ? last_hops : 0;
-    step->warm_hops = !wide                    ? last_hops
-                      : is_near(site, spec, 4) ? hops_to_fill(site, info->near_cache_bytes)
-                                               : RUN_IN_HOPS;
-    return fault_free();
+    step->warm_hops = !wide                      ? last_hops
+                      : is_near(placed, spec, 4) ? hops_to_fill(placed, info->near_cache_bytes)
+                                                 : RUN_IN_HOPS;
+    return error_none();
 }
 
 /* What a lap finds can depend on how far it has come, so a batch is timed in the middle of each of
  * its stretches. Where nodes share a line, it depends on that so much that all of it is timed. */
-static bool time_first_visits(struct site *site, const struct point_spec *spec,
+static bool time_first_visits(struct placed_chain *placed, const struct point_spec *spec,
                               struct chase_step *step, struct sample *sample)
 {
-    uint64_t nodes = site->chain.nodes;
-    bool wide = can_go_wide(site, spec);
+    uint64_t nodes = placed->chain.nodes;
+    bool wide = can_go_wide(placed, spec);
     for (int lap = 0; lap < WARM_LAPS; lap++) {
-        site_walk(site, step, nodes, wide);
-        rig_evict(site->rig, spec->evict);
+        placed_chain_walk(placed, step, nodes, wide);
+        context_evict(placed->context, spec->evict);
     }
-    bool is_dense = site->chain.stride_bytes < site->line_bytes && !sample->trace;
-    bool is_whole = spec->exact || nodes < (is_dense ? site_launch_hops(false) : SMALL_HOPS);
+    bool is_dense = placed->chain.stride_bytes < placed->line_bytes && !sample->trace;
+    bool is_whole =
+        spec->exact || nodes < (is_dense ? placed_chain_launch_hops(false) : SMALL_HOPS);
     uint64_t stretches = is_whole   ? 1
-                         : is_dense ? nodes / site_launch_hops(false) + 1
+                         : is_dense ? nodes / placed_chain_launch_hops(false) + 1
                                     : nodes / (2 * (uint64_t)BATCH_HOPS);
-    stretches = units_least(stretches, BATCHES);
+    stretches = min_u64(stretches, BATCHES);
     uint64_t hops = is_whole ? nodes
-                             : units_least(nodes / stretches - 1,
-                                           is_dense ? site_launch_hops(false) : BATCH_HOPS);
+                             : min_u64(nodes / stretches - 1,
+                                       is_dense ? placed_chain_launch_hops(false) : BATCH_HOPS);
     uint64_t gap_hops = is_whole ? 0 : nodes / stretches - hops - 1;
-    for (uint64_t stretch = 0; stretch < stretches && !site->rig->device->disturbed; stretch++) {
-        site_walk(site, step, stretch ? gap_hops : gap_hops / 2, wide);
+    for (uint64_t stretch = 0; stretch < stretches && !placed->context->device->disturbed;
+         stretch++) {
+        placed_chain_walk(placed, step, stretch ? gap_hops : gap_hops / 2, wide);
         step->batches = 1;
         step->batch_hops = hops;
-        time_launch(site, step, sample);
+        time_launch(placed, step, sample);
     }
-    return fault_free();
+    return error_none();
 }
 
 /* The mean of hops that are certain to hit in L2, having just been walked; NAN on failure. */
-static double time_sure_hits(struct site *site, struct chase_step step)
+static double time_sure_hits(struct placed_chain *placed, struct chase_step step)
 {
     struct chase_timing timing;
     uint64_t position = step.position;
-    site_walk(site, &step, SMALL_HOPS + RUN_IN_HOPS, chain_has_ahead_links(step.chain));
+    placed_chain_walk(placed, &step, SMALL_HOPS + RUN_IN_HOPS, chain_has_ahead_links(step.chain));
     step = (struct chase_step){step.chain, step.buffer,  step.offset,
                                step.mode,  step.sm,      step.carveout_pct,
                                position,   .batches = 1, .batch_hops = SMALL_HOPS};
-    return guard_chase(site->rig, &step, &timing) ? timing.batch_ticks[0] / SMALL_HOPS : NAN;
+    return guard_chase(placed->context, &step, &timing) ? timing.batch_ticks[0] / SMALL_HOPS : NAN;
 }
 
 /* Outside traffic cannot reach L1, and light traffic changes nothing in L2 unless it evicts. */
-static bool is_unharmed(struct site *site, const struct point_spec *spec,
+static bool is_unharmed(struct placed_chain *placed, const struct point_spec *spec,
                         const struct chase_step *step, const struct sample *sample)
 {
-    const struct rig *rig = site->rig;
+    const struct measure_context *context = placed->context;
     enum memory_kind kind = step->buffer->memory.kind;
     double cycles = sample_mean(sample);
-    if (cycles <= UNHARMED_RATIO * rig->l1_cycles + (sample->trace ? 1 : 0))
+    if (cycles <= UNHARMED_RATIO * context->l1_cycles + (sample->trace ? 1 : 0))
         return true;
     bool is_own_memory = kind == MEMORY_DEVICE || kind == MEMORY_MANAGED || kind == MEMORY_TEXTURE;
     return is_own_memory && !depends_on_history(spec) && !spec->traffic &&
-           site_footprint_bytes(site) < rig_l2_bytes(rig) && rig->guard.outside == OUTSIDE_LIGHT &&
-           cycles <= UNHARMED_RATIO * time_sure_hits(site, *step) &&
-           rig->guard.outside == OUTSIDE_LIGHT;
+           placed_chain_footprint_bytes(placed) < context_l2_bytes(context) &&
+           context->guard.outside == OUTSIDE_LIGHT &&
+           cycles <= UNHARMED_RATIO * time_sure_hits(placed, *step) &&
+           context->guard.outside == OUTSIDE_LIGHT;
 }
 
 double sample_mean(const struct sample *sample)
@@ -206,28 +213,28 @@ double sample_mean(const struct sample *sample)
     return means.count ? means.mean : NAN;
 }
 
-bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
+bool sample_take(struct placed_chain *placed, const struct point_spec *spec, size_t index,
                  struct sample *sample)
 {
-    bool placed = false;
-    struct chase_step step = site_step(site, index, spec->mode, &placed);
+    bool is_new = false;
+    struct chase_step step = placed_chain_step(placed, index, spec->mode, &is_new);
     step.carveout_pct = spec->carveout_pct;
     step.traffic = spec->traffic;
     step.lane.window = spec->window;
     step.lane.window.region = (struct region){step.buffer, step.offset, spec->window.region.bytes};
     sample->slowest_mhz = sample->fastest_mhz = NAN;
-    guard_begin(site->rig);
-    if (!sample->is_flushed || placed || !site_is_small(site) || depends_on_history(spec))
-        rig_flush(site->rig);
+    guard_begin(placed->context);
+    if (!sample->is_flushed || is_new || !placed_chain_is_small(placed) || depends_on_history(spec))
+        context_flush(placed->context);
     if (spec->evict.bytes) {
-        time_first_visits(site, spec, &step, sample);
+        time_first_visits(placed, spec, &step, sample);
     } else {
-        plan_timing(site, spec, &step);
-        if (warm_up(site, spec, &step))
-            time_launch(site, &step, sample);
+        plan_timing(placed, spec, &step);
+        if (warm_up(placed, spec, &step))
+            time_launch(placed, &step, sample);
     }
-    if (guard_outside(site->rig) != OUTSIDE_NONE && is_unharmed(site, spec, &step, sample))
-        guard_excuse(site->rig);
-    guard_end(site->rig);
-    return fault_free();
+    if (guard_outside(placed->context) != OUTSIDE_NONE && is_unharmed(placed, spec, &step, sample))
+        guard_excuse(placed->context);
+    guard_end(placed->context);
+    return error_none();
 }

@@ -1,6 +1,5 @@
 /* One warm-up from the starting state, and the hops that are timed after it. */
-#ifndef L2CHASE_SAMPLE_H
-#define L2CHASE_SAMPLE_H
+#pragma once
 
 #include "point.h"
 
@@ -22,7 +21,5 @@ struct sample {
 double sample_mean(const struct sample *sample);
 
 /* Afterwards the device says whether it was disturbed. */
-bool sample_take(struct site *site, const struct point_spec *spec, size_t index,
+bool sample_take(struct placed_chain *placed, const struct point_spec *spec, size_t index,
                  struct sample *sample);
-
-#endif

@@ -9,46 +9,47 @@
 
 #define EDGE_SHARE 0.03
 
-static bool add_size(struct grid *grid, uint64_t bytes, uint64_t stride_bytes)
+static bool add_size(struct size_list *sizes, uint64_t bytes, uint64_t stride_bytes)
 {
     bytes -= bytes % stride_bytes;
-    size_t at = grid->count;
-    while (at > 0 && grid->bytes[at - 1] > bytes)
+    size_t at = sizes->count;
+    while (at > 0 && sizes->bytes[at - 1] > bytes)
         at--;
-    if (at > 0 && grid->bytes[at - 1] == bytes)
+    if (at > 0 && sizes->bytes[at - 1] == bytes)
         return true;
-    if (grid->count == GRID_MAX_SIZES)
-        return failure(EXIT_USAGE,
+    if (sizes->count == SIZE_LIST_MAX)
+        return failure(STATUS_USAGE,
                        "--ws and --steps give more than %d sizes; narrow the range or "
                        "lower --steps",
-                       GRID_MAX_SIZES);
-    memmove(&grid->bytes[at + 1], &grid->bytes[at], (grid->count++ - at) * sizeof bytes);
-    grid->bytes[at] = bytes;
+                       SIZE_LIST_MAX);
+    memmove(&sizes->bytes[at + 1], &sizes->bytes[at], (sizes->count++ - at) * sizeof bytes);
+    sizes->bytes[at] = bytes;
     return true;
 }
 
-bool grid_add_range(struct grid *grid, struct size_range range, int steps, uint64_t stride_bytes)
+bool size_list_add_range(struct size_list *sizes, struct size_range range, int steps,
+                         uint64_t stride_bytes)
 {
     if (range.from / stride_bytes < 2)
-        return failure(EXIT_USAGE,
+        return failure(STATUS_USAGE,
                        "--ws %" PRIu64 " holds fewer than two nodes %" PRIu64 " bytes "
                        "apart; ask for at least %" PRIu64 " bytes, or give a unit, as in 4M",
                        range.from, stride_bytes, 2 * stride_bytes);
     if (range.to / stride_bytes > CHAIN_MAX_NODES)
-        return failure(EXIT_USAGE,
+        return failure(STATUS_USAGE,
                        "--ws %" PRIu64 " needs more than %" PRIu64 " nodes; ask for "
                        "less, or raise --stride",
                        range.to, CHAIN_MAX_NODES);
     for (int step = 0;; step++) {
         double bytes = (double)range.from * exp2((double)step / steps);
         if (bytes >= (double)range.to)
-            return add_size(grid, range.to, stride_bytes);
-        if (!add_size(grid, (uint64_t)bytes, stride_bytes))
+            return add_size(sizes, range.to, stride_bytes);
+        if (!add_size(sizes, (uint64_t)bytes, stride_bytes))
             return false;
     }
 }
 
-static bool split_bracket(struct grid *grid, const struct curve *curve, double edge_bytes,
+static bool split_bracket(struct size_list *sizes, const struct curve *curve, double edge_bytes,
                           uint64_t stride_bytes)
 {
     size_t above = 0;
@@ -63,17 +64,17 @@ static bool split_bracket(struct grid *grid, const struct curve *curve, double e
         bytes -= bytes % stride_bytes;
         if ((double)bytes >= curve->points[above].ws_bytes)
             return true;
-        if (!add_size(grid, bytes, stride_bytes))
+        if (!add_size(sizes, bytes, stride_bytes))
             return false;
     }
 }
 
-bool grid_add_edges(struct grid *grid, const struct curve *curve, const struct levels *levels,
-                    uint64_t stride_bytes)
+bool size_list_add_edges(struct size_list *sizes, const struct curve *curve,
+                         const struct levels *levels, uint64_t stride_bytes)
 {
     for (const struct level *level = levels->level; level < levels->level + levels->count; level++)
-        if (!split_bracket(grid, curve, level->fits_bytes, stride_bytes) ||
-            !split_bracket(grid, curve, level->halfway_bytes, stride_bytes))
+        if (!split_bracket(sizes, curve, level->fits_bytes, stride_bytes) ||
+            !split_bracket(sizes, curve, level->halfway_bytes, stride_bytes))
             return false;
     return true;
 }

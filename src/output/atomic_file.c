@@ -34,7 +34,7 @@ static bool cannot_write(const char *name)
 {
     int error = errno;
     const char *quote = name == stdout_name ? "" : "'";
-    return failure(name == stdout_name && error == EPIPE ? EXIT_SIGNAL + SIGPIPE : EXIT_FAILED,
+    return failure(name == stdout_name && error == EPIPE ? STATUS_SIGNAL + SIGPIPE : STATUS_FAILED,
                    "cannot write %s%.1024s%s: %s; %s", quote, name, quote, strerror(error),
                    remedy(error));
 }
@@ -61,7 +61,7 @@ static FILE *create_new(char created[PATH_MAX], const char *path, size_t stem_by
     return NULL;
 }
 
-static FILE *open_draft(struct output_file *file, const char *path)
+static FILE *open_draft(struct atomic_file *file, const char *path)
 {
     if (!output_path_follow(path, file->target))
         return NULL;
@@ -82,7 +82,7 @@ static FILE *open_direct(const char *path)
     bool fifo = stat(path, &kind) == 0 && S_ISFIFO(kind.st_mode);
     int descriptor;
     while ((descriptor = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)) < 0) {
-        if (!fifo || errno != ENXIO || !fault_free())
+        if (!fifo || errno != ENXIO || !error_none())
             return NULL;
         usleep(FIFO_POLL_US);
     }
@@ -92,19 +92,19 @@ static FILE *open_direct(const char *path)
     return stream;
 }
 
-bool output_file_open(struct output_file *file, const char *path)
+bool atomic_file_open(struct atomic_file *file, const char *path)
 {
     enum path_kind kind = output_path_kind(path);
-    *file = (struct output_file){.name = kind == PATH_STDOUT ? stdout_name : path, .ending = ""};
+    *file = (struct atomic_file){.name = kind == PATH_STDOUT ? stdout_name : path, .ending = ""};
     file->stream = kind == PATH_STDOUT   ? stdout
                    : kind == PATH_DIRECT ? open_direct(path)
                                          : open_draft(file, path);
     return file->stream || cannot_write(path);
 }
 
-bool output_file_open_beside(struct output_file *file, const char *path, const char *extension)
+bool atomic_file_open_beside(struct atomic_file *file, const char *path, const char *extension)
 {
-    *file = (struct output_file){.name = file->target, .ending = ""};
+    *file = (struct atomic_file){.name = file->target, .ending = ""};
     const char *dot = strrchr(path, '.');
     size_t stem_bytes = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
     file->stream = create_new(file->draft, path, stem_bytes, extension);
@@ -112,15 +112,15 @@ bool output_file_open_beside(struct output_file *file, const char *path, const c
     return file->stream || cannot_write(path);
 }
 
-bool output_file_check(const char *path)
+bool atomic_file_check(const char *path)
 {
     struct stat kind;
     if (stat(path, &kind) == 0 && S_ISFIFO(kind.st_mode)) /* closing it would end its reader */
         return access(path, W_OK) == 0 || cannot_write(path);
-    struct output_file file;
-    if (!output_file_open(&file, path))
+    struct atomic_file file;
+    if (!atomic_file_open(&file, path))
         return false;
-    output_file_discard(&file);
+    atomic_file_discard(&file);
     return true;
 }
 
@@ -138,7 +138,7 @@ static bool end_draft(FILE *stream, off_t at, const char *ending)
     return ftruncate(fileno(stream), at) == 0;
 }
 
-bool output_file_checkpoint(struct output_file *file, const char *ending)
+bool atomic_file_checkpoint(struct atomic_file *file, const char *ending)
 {
     if (!file->draft[0])
         return flushed(file->stream) || cannot_write(file->name);
@@ -153,18 +153,18 @@ bool output_file_checkpoint(struct output_file *file, const char *ending)
     return false;
 }
 
-static bool close_stream(struct output_file *file)
+static bool close_stream(struct atomic_file *file)
 {
     FILE *stream = file->stream;
     file->stream = NULL;
     return !stream || stream == stdout || fclose(stream) == 0;
 }
 
-bool output_file_commit(struct output_file *file)
+bool atomic_file_commit(struct atomic_file *file)
 {
     if (file->draft[0]) /* a child process may have written through the descriptor */
         fseeko(file->stream, 0, SEEK_END);
-    if (!output_file_checkpoint(file, ""))
+    if (!atomic_file_checkpoint(file, ""))
         return false;
     if (!close_stream(file) || (file->draft[0] && rename(file->draft, file->target) != 0))
         return cannot_write(file->name);
@@ -172,12 +172,12 @@ bool output_file_commit(struct output_file *file)
     return true;
 }
 
-void output_file_abandon(struct output_file *file)
+void atomic_file_abandon(struct atomic_file *file)
 {
     close_stream(file);
 }
 
-void output_file_discard(struct output_file *file)
+void atomic_file_discard(struct atomic_file *file)
 {
     close_stream(file);
     if (file->draft[0])
@@ -185,18 +185,18 @@ void output_file_discard(struct output_file *file)
     file->draft[0] = '\0';
 }
 
-bool output_file_write(const char *path, bool (*write)(FILE *stream, const void *context),
+bool atomic_file_write(const char *path, bool (*write)(FILE *stream, const void *context),
                        const void *context)
 {
-    struct output_file file;
-    if (!output_file_open(&file, path))
+    struct atomic_file file;
+    if (!atomic_file_open(&file, path))
         return false;
-    bool ok = write(file.stream, context) && output_file_commit(&file);
-    output_file_discard(&file);
+    bool ok = write(file.stream, context) && atomic_file_commit(&file);
+    atomic_file_discard(&file);
     return ok;
 }
 
-bool output_file_flush_stdout(void)
+bool atomic_file_flush_stdout(void)
 {
     return flushed(stdout) || cannot_write(stdout_name);
 }

@@ -47,11 +47,11 @@ void console_line(const char *label, const char *format, ...)
     fflush(stderr);
 }
 
-int console_fault(void)
+int console_error(void)
 {
-    int status = fault_status();
-    if (status != EXIT_DONE && status != EXIT_SIGNAL + SIGPIPE) /* `| head` is no news */
-        console_line(NULL, "%s", fault_text());
+    int status = error_status();
+    if (status != STATUS_OK && status != STATUS_SIGNAL + SIGPIPE) /* `| head` is no news */
+        console_line(NULL, "%s", error_text());
     return status;
 }
 

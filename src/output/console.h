@@ -1,6 +1,5 @@
 /* What the user is told on standard error, and how text looks on a stream. */
-#ifndef L2CHASE_CONSOLE_H
-#define L2CHASE_CONSOLE_H
+#pragma once
 
 #include "results/csv_write.h"
 
@@ -8,8 +7,8 @@ struct text_style console_style(FILE *stream);
 
 /* One line: "l2chase: LABEL: text". `label` may be NULL. */
 void console_line(const char *label, const char *format, ...) PRINTF_LIKE(2);
-/* Prints the fault, if there is one, and returns its exit status. */
-int console_fault(void);
+/* Prints the error, if there is one, and returns its exit status. */
+int console_error(void);
 
 struct progress {
     bool enabled;
@@ -21,5 +20,3 @@ struct progress {
 struct progress progress_start(bool quiet);
 void progress_show(struct progress *progress, const char *what, size_t done, size_t total);
 void progress_hide(struct progress *progress);
-
-#endif

@@ -70,7 +70,7 @@ static bool stat_folder(char *path, struct stat *folder)
     return found;
 }
 
-bool output_file_same(const char *path, const char *other)
+bool atomic_file_same(const char *path, const char *other)
 {
     struct stat first, second;
     if (stat(path, &first) == 0 && stat(other, &second) == 0)

@@ -1,6 +1,5 @@
 /* What kind of thing an output path names. */
-#ifndef L2CHASE_OUTPUT_PATH_H
-#define L2CHASE_OUTPUT_PATH_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -14,5 +13,3 @@ enum path_kind {
 enum path_kind output_path_kind(const char *path);
 /* Follows symbolic links, also one whose file does not exist yet. False with errno set. */
 bool output_path_follow(const char *path, char target[PATH_MAX]);
-
-#endif

@@ -16,7 +16,7 @@ static enum row_format default_format(const char *path, bool to_terminal)
 bool row_sink_open(struct row_sink *sink, const char *path, enum row_format format)
 {
     *sink = (struct row_sink){.format_chosen = format != FORMAT_UNCHOSEN};
-    if (!output_file_open(&sink->file, path))
+    if (!atomic_file_open(&sink->file, path))
         return false;
     FILE *stream = sink->file.stream;
     struct stat kind;
@@ -48,7 +48,7 @@ static void put_start(struct row_sink *sink, const struct result *result)
 
 static bool checkpoint(struct row_sink *sink, const char *ending)
 {
-    sink->broken = !output_file_checkpoint(&sink->file, ending);
+    sink->broken = !atomic_file_checkpoint(&sink->file, ending);
     return !sink->broken;
 }
 
@@ -103,25 +103,25 @@ static void end_table(struct row_sink *sink, const struct result *result, bool f
 /* A run that was refused before its first row leaves only its error. */
 static void end_json(struct row_sink *sink, const struct result *result, bool finished)
 {
-    if (sink->rows == 0 && !finished && fault_status() < EXIT_SIGNAL)
+    if (sink->rows == 0 && !finished && error_status() < STATUS_SIGNAL)
         return;
     if (sink->rows == 0)
         write_json_start(sink->file.stream, result);
-    write_json_end(sink->file.stream, result, finished ? NULL : fault_text());
+    write_json_end(sink->file.stream, result, finished ? NULL : error_text());
 }
 
 bool row_sink_close(struct row_sink *sink, const struct result *result)
 {
-    bool finished = fault_status() == EXIT_DONE;
+    bool finished = error_status() == STATUS_OK;
     if (!sink->broken && sink->format == FORMAT_TABLE)
         end_table(sink, result, finished);
     if (!sink->broken && sink->format == FORMAT_JSON)
         end_json(sink, result, finished);
-    if (!sink->broken && checkpoint(sink, "") && finished && output_file_commit(&sink->file))
+    if (!sink->broken && checkpoint(sink, "") && finished && atomic_file_commit(&sink->file))
         return true;
     if (sink->rows > 0)
-        output_file_abandon(&sink->file);
+        atomic_file_abandon(&sink->file);
     else
-        output_file_discard(&sink->file);
+        atomic_file_discard(&sink->file);
     return false;
 }

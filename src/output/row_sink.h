@@ -1,6 +1,5 @@
 /* Where a run's rows go as they finish: one file, in one format. */
-#ifndef L2CHASE_ROW_SINK_H
-#define L2CHASE_ROW_SINK_H
+#pragma once
 
 #include "atomic_file.h"
 #include "results/csv_write.h"
@@ -8,7 +7,7 @@
 enum row_format { FORMAT_UNCHOSEN = -1, FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 
 struct row_sink {
-    struct output_file file;
+    struct atomic_file file;
     enum row_format format;
     bool format_chosen; /* by --format */
     bool to_stdout;
@@ -28,5 +27,3 @@ bool row_sink_put(struct row_sink *sink, const struct result *result);
 /* Ends the file, and puts it in place if the run has no fault. Otherwise the finished rows stay in
  * the draft. The table format ends with the summary. */
 bool row_sink_close(struct row_sink *sink, const struct result *result);
-
-#endif

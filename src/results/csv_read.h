@@ -1,6 +1,5 @@
 /* Reads a result back, also after a spreadsheet or an editor has saved it. */
-#ifndef L2CHASE_CSV_READ_H
-#define L2CHASE_CSV_READ_H
+#pragma once
 
 #include "table.h"
 
@@ -19,5 +18,3 @@ enum {
 bool csv_read_file(const char *path, struct table *table);
 /* The same for an open stream, which messages call `name`. */
 bool csv_read_stream(FILE *stream, const char *name, struct table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tables and results as CSV, as JSON and for people. Errors show on the stream, not here. */
-#ifndef L2CHASE_WRITE_H
-#define L2CHASE_WRITE_H
+#pragma once
 
 #include "result.h"
 
@@ -58,5 +57,3 @@ void write_text_table(FILE *stream, const struct table *table, const char *shown
 /* The summary is every part but the warnings and the findings that show no column. */
 bool write_has_summary(const struct result *result);
 void write_summary(FILE *stream, const struct result *result, struct text_style style);
-
-#endif

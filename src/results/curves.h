@@ -1,6 +1,5 @@
 /* Sweep rows as curves, and their reading: the levels and the verdict between modes. */
-#ifndef L2CHASE_CURVES_H
-#define L2CHASE_CURVES_H
+#pragma once
 
 #include "analysis/levels.h"
 #include "result.h"
@@ -36,8 +35,7 @@ const struct read_curve *curves_richest(const struct curves *curves, size_t setu
 const char *curves_setup_column(size_t index);
 
 /* Adds the findings `levels` and `verdict` to the result, with their summary. */
-bool reading_add(struct result *result, const struct table *rows, const struct curves *curves);
+bool levels_summary_add(struct result *result, const struct table *rows,
+                        const struct curves *curves);
 /* Warns of the rows of a recording that were left out, and of the noisy ones that were kept. */
-void reading_warn(struct result *result, const struct curves *curves);
-
-#endif
+void levels_summary_warn(struct result *result, const struct curves *curves);

@@ -4,17 +4,17 @@
 
 static bool fail_for_memory(void)
 {
-    return failure(EXIT_FAILED, "out of host memory for the summary; free some");
+    return failure(STATUS_FAILED, "out of host memory for the summary; free some");
 }
 
-bool draft_open(struct draft *draft)
+bool long_text_open(struct long_text *draft)
 {
     draft->stream = open_memstream(&draft->text, &draft->length);
     return draft->stream || fail_for_memory();
 }
 
-void draft_close(struct draft *draft, struct result *result,
-                 void (*add)(struct result *result, const char *format, ...))
+void long_text_close(struct long_text *draft, struct result *result,
+                     void (*add)(struct result *result, const char *format, ...))
 {
     if (fclose(draft->stream) != 0 || !draft->text)
         fail_for_memory();

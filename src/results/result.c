@@ -12,7 +12,7 @@ void result_init(struct result *result, const char *kind)
     *result = (struct result){.kind = kind};
     unsigned long long id = 0;
     if (getentropy(&id, sizeof id) != 0)
-        fault_record(EXIT_FAILED, "the system gives no random bytes for the run_id");
+        error_record(STATUS_FAILED, "the system gives no random bytes for the run_id");
     /* The letter keeps a spreadsheet from reading an id such as 12e45 as a number. */
     snprintf(result->run_id, sizeof result->run_id, "r%012llx", id >> 16);
     time_t now = time(NULL);
@@ -56,7 +56,7 @@ bool result_end_row(struct result *result)
     if (rows->row_count == 0)
         return false; /* table_add_row has failed */
     result_stamp_row(result);
-    if (fault_status() != EXIT_DONE) {
+    if (error_status() != STATUS_OK) {
         rows->row_count--; /* some of its cells may be missing */
         return false;
     }
@@ -91,7 +91,7 @@ static struct result_part *append_formatted(struct result *result, enum part_typ
     char *text;
     if (vasprintf(&text, format, values) >= 0)
         return append(result, type, text);
-    fault_record(EXIT_FAILED, "out of host memory for the summary; free some");
+    error_record(STATUS_FAILED, "out of host memory for the summary; free some");
     return NULL;
 }
 

@@ -1,7 +1,6 @@
 /* What a command yields: rows, findings and a summary for people. A command prints nothing; the
  * driver listens to the result and writes it in every format. */
-#ifndef L2CHASE_RESULT_H
-#define L2CHASE_RESULT_H
+#pragma once
 
 #include "base/error.h"
 #include "table.h"
@@ -68,5 +67,3 @@ void result_verbatim(struct result *result, const char *format, ...) PRINTF_LIKE
 /* A warning that was already given is not repeated. */
 void result_warn(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 void result_progress(const struct result *result, const char *what, size_t done, size_t total);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one table type: named, typed columns, filled by commands and by the CSV reader. */
-#ifndef L2CHASE_TABLE_H
-#define L2CHASE_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,5 +53,3 @@ double table_number_at(const struct table *table, size_t row, int column);
 const char *table_text_at(const struct table *table, size_t row, int column);
 double table_number(const struct table *table, size_t row, const char *name);
 const char *table_text(const struct table *table, size_t row, const char *name);
-
-#endif

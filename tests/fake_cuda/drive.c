@@ -62,7 +62,7 @@ int drive_leave(void **state)
 static int run_captured(int argc, char **argv)
 {
     capture_output();
-    fault_clear();
+    error_clear();
     int status = driver_run(command_find(argv[0]), argc, argv);
     machine_end_process();
     release_output();
@@ -76,7 +76,7 @@ static int run_in_child(int argc, char **argv)
     fflush(NULL);
     if (fork() == 0) {
         signal(machine->signal, SIG_DFL);
-        fault_catch_signals();
+        signals_catch();
         _exit(run_captured(argc, argv));
     }
     int status = 0;
@@ -127,14 +127,14 @@ void read_rows_of(const char *path)
 {
     forget_rows();
     if (!csv_read_file(path, &rows))
-        fail_msg("%s: %s", last_line, fault_text());
+        fail_msg("%s: %s", last_line, error_text());
 }
 
 size_t row_count(void)
 {
-    fault_clear();
+    error_clear();
     if (rows.row_count == 0 && *scratch_read("out") && !csv_read_file("out", &rows))
-        fail_msg("%s: %s", last_line, fault_text());
+        fail_msg("%s: %s", last_line, error_text());
     return rows.row_count;
 }
 

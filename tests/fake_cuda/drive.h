@@ -1,6 +1,5 @@
 /* Runs the program's real commands on the stand-in's machine. */
-#ifndef L2CHASE_TEST_DRIVE_H
-#define L2CHASE_TEST_DRIVE_H
+#pragma once
 
 #include "base/error.h"
 #include "machine.h"
@@ -33,5 +32,3 @@ void assert_near(size_t row, const char *column, double value, double tolerance)
 void assert_said(const char *words); /* on standard error */
 /* The command exits with that status and that error, and has written nothing. */
 void assert_refused(const char *line, int status, const char *words);
-
-#endif

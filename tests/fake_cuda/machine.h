@@ -1,7 +1,6 @@
 /* The machine behind the stand-in runtime. A test sets it up, runs a command, and looks at it.
  * Its GPUs are tiny and its clock is simulated, so every latency is known and every run repeats. */
-#ifndef L2CHASE_TEST_MACHINE_H
-#define L2CHASE_TEST_MACHINE_H
+#pragma once
 
 #include "device/device.h"
 
@@ -128,5 +127,3 @@ void machine_reset(void);
 void machine_use(struct profile profile, uint64_t shrink);
 /* Ends the process, as the driver sees it: what is still held is a misuse, and is taken back. */
 void machine_end_process(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files of the stand-in runtime share. */
-#ifndef L2CHASE_TEST_STAND_IN_H
-#define L2CHASE_TEST_STAND_IN_H
+#pragma once
 
 #include "device/cuda/kernels/jobs.h"
 #include "machine.h"
@@ -92,5 +91,3 @@ void emulate_traffic(const struct fake_launch *launch);
 void emulate_canaries(const struct fake_launch *launch);
 void kernels_end(void); /* the host has waited for all that ran */
 extern char constant_pool[CONSTANT_POOL_BYTES];
-
-#endif

@@ -33,7 +33,7 @@ static void a_gpu_that_cannot_be_used_is_never_replaced_by_the_cpu(void **state)
     for (size_t i = 0; i < COUNT_OF(unusable); i++)
         for (size_t line = 0; line < COUNT_OF(lines); line++) {
             make_unusable(i);
-            assert_refused(lines[line], EXIT_DEVICE, unusable[i].cause);
+            assert_refused(lines[line], STATUS_DEVICE, unusable[i].cause);
             assert_said("--device cpu");
         }
 }
@@ -42,9 +42,9 @@ static void nor_is_one_that_is_busy_or_not_built_for(void **state)
 {
     (void)state;
     machine->gpus[0].launch_error = cudaErrorNoKernelImageForDevice;
-    assert_refused(SWEEP " -d auto", EXIT_DEVICE, "rebuild with this GPU");
+    assert_refused(SWEEP " -d auto", STATUS_DEVICE, "rebuild with this GPU");
     machine->gpus[0].open_error = cudaErrorDevicesUnavailable;
-    assert_refused(SWEEP " -d auto", EXIT_DEVICE, "device is busy; wait until it is free");
+    assert_refused(SWEEP " -d auto", STATUS_DEVICE, "device is busy; wait until it is free");
 }
 
 static void auto_takes_the_cpu_only_where_there_is_no_gpu_and_says_so(void **state)
@@ -57,14 +57,14 @@ static void auto_takes_the_cpu_only_where_there_is_no_gpu_and_says_so(void **sta
     drive("sweep --ws 4K -d auto");
     assert_string_equal(text_at(0, "uuid"), "cpu");
     assert_said("warning: this machine has no NVIDIA GPU");
-    assert_refused(SWEEP, EXIT_DEVICE, "--device cpu");
+    assert_refused(SWEEP, STATUS_DEVICE, "--device cpu");
 }
 
 static void a_driver_too_old_to_tell_of_mps_will_do(void **state)
 {
     (void)state;
     machine->driver_version = 12020;
-    assert_int_equal(drive(SWEEP " --persist"), EXIT_DONE);
+    assert_int_equal(drive(SWEEP " --persist"), STATUS_OK);
     assert_non_null(strstr(text_at(0, "driver"), "CUDA 12.2"));
 }
 
@@ -75,14 +75,14 @@ static void a_gpu_is_chosen_by_number_or_by_the_start_of_its_uuid(void **state)
                                         "MIG-f0f1f2f3-02"};
     machine->gpu_count = 3;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        assert_int_equal(drive(SWEEP " --device %s", names[i]), EXIT_DONE);
+        assert_int_equal(drive(SWEEP " --device %s", names[i]), STATUS_OK);
         assert_int_equal(row_count(), 1);
         assert_string_equal(text_at(0, "uuid"), "GPU-" UUID_OF_2);
     }
     assert_false(machine->gpus[0].was_used || machine->gpus[1].was_used);
-    assert_refused(SWEEP " -d 3", EXIT_DEVICE, "no GPU 3, as 3 are visible");
-    assert_refused(SWEEP " -d GPU-f0f1", EXIT_DEVICE, "more than one GPU");
-    assert_refused(SWEEP " -d GPU-f1", EXIT_DEVICE, "no visible GPU");
+    assert_refused(SWEEP " -d 3", STATUS_DEVICE, "no GPU 3, as 3 are visible");
+    assert_refused(SWEEP " -d GPU-f0f1", STATUS_DEVICE, "more than one GPU");
+    assert_refused(SWEEP " -d GPU-f1", STATUS_DEVICE, "no visible GPU");
 }
 
 static void assert_rows_are_of(const char *first, const char *last)
@@ -95,7 +95,7 @@ static void all_measures_every_gpu_into_one_result(void **state)
 {
     (void)state;
     machine->gpu_count = 3;
-    assert_int_equal(drive(SWEEP " -d all --evict 1M --persist"), EXIT_DONE);
+    assert_int_equal(drive(SWEEP " -d all --evict 1M --persist"), STATUS_OK);
     assert_int_equal(row_count(), 3);
     assert_rows_are_of("Fake 0", "Fake 2");
     for (size_t row = 0; row < 3; row++)
@@ -107,14 +107,14 @@ static void one_that_fails_stops_no_other_and_shows_in_the_status(void **state)
     (void)state;
     machine->gpu_count = 3;
     machine->gpus[0].launch_error = cudaErrorUnknown;
-    assert_int_equal(drive(SWEEP " -d all"), EXIT_FAILED);
+    assert_int_equal(drive(SWEEP " -d all"), STATUS_FAILED);
     assert_rows_are_of("Fake 1", "Fake 2");
     assert_said("warning: GPU 0: CUDA failed to launch a kernel");
     assert_true(error_holds("1 of 3 GPUs failed"));
 
     machine->gpus[0].launch_error = cudaSuccess;
     machine->gpus[1].open_error = cudaErrorDevicesUnavailable;
-    assert_int_equal(drive(SWEEP " -d all --persist"), EXIT_DEVICE);
+    assert_int_equal(drive(SWEEP " -d all --persist"), STATUS_DEVICE);
     assert_int_equal(row_count(), 2);
     assert_rows_are_of("Fake 0", "Fake 2");
 }
@@ -123,10 +123,10 @@ static void a_signal_or_a_full_disk_is_no_fault_of_a_gpu_and_stops_all(void **st
 {
     (void)state;
     machine->gpu_count = 3;
-    assert_refused(SWEEP " -d all -qo /dev/full", EXIT_FAILED, "No space left");
+    assert_refused(SWEEP " -d all -qo /dev/full", STATUS_FAILED, "No space left");
     machine->fateful_call = machine->call_count + 2;
     machine->signal = SIGTERM;
-    assert_refused(SWEEP " -d all", EXIT_SIGNAL + SIGTERM, "interrupted by SIGTERM");
+    assert_refused(SWEEP " -d all", STATUS_SIGNAL + SIGTERM, "interrupted by SIGTERM");
     assert_false(machine->gpus[1].was_used);
 }
 
@@ -135,7 +135,7 @@ static void devices_lists_each_gpu_and_the_cpu_and_opens_none(void **state)
     (void)state;
     machine->gpu_count = 3;
     machine->gpus[1].profile.capability = 75;
-    assert_int_equal(drive("devices"), EXIT_DONE);
+    assert_int_equal(drive("devices"), STATUS_OK);
     assert_int_equal(row_count(), 4);
     assert_string_equal(text_at(2, "uuid"), "GPU-" UUID_OF_2);
     assert_string_equal(text_at(3, "uuid"), "cpu");
@@ -157,7 +157,7 @@ static void devices_says_why_it_lists_only_the_cpu(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(unusable); i++) {
         make_unusable(i);
-        assert_int_equal(drive("devices"), EXIT_DONE);
+        assert_int_equal(drive("devices"), STATUS_OK);
         assert_int_equal(row_count(), 1);
         assert_said(unusable[i].cause);
     }

@@ -14,7 +14,7 @@ static void each_memory_has_its_own_latency(void **state)
     };
     machine->gpu_count = 2;
     for (size_t i = 0; i < COUNT_OF(memories); i++) {
-        assert_int_equal(drive("sweep --ws 1K,64K --memory %s", memories[i].name), EXIT_DONE);
+        assert_int_equal(drive("sweep --ws 1K,64K --memory %s", memories[i].name), STATUS_OK);
         assert_string_equal(text_at(0, "memory"), memories[i].name);
         assert_row(row_count() - 1, "latency_cycles", memories[i].cycles);
     }
@@ -25,7 +25,7 @@ static void each_memory_has_its_own_latency(void **state)
 static void a_list_is_measured_in_its_order_each_over_its_own_range(void **state)
 {
     (void)state;
-    assert_int_equal(drive("sweep --steps 1 --memory constant,SHARED,constant"), EXIT_DONE);
+    assert_int_equal(drive("sweep --steps 1 --memory constant,SHARED,constant"), STATUS_OK);
     size_t last = row_count() - 1;
     assert_string_equal(text_at(0, "memory"), "constant");
     assert_row(0, "ws_bytes", 256);
@@ -40,7 +40,7 @@ static void a_peer_holds_the_chain_and_is_otherwise_left_alone(void **state)
     (void)state;
     machine->gpu_count = 3;
     for (int run = 0; run < 2; run++) { /* the second finds peer access enabled already */
-        assert_int_equal(drive("sweep --ws 1M --mode cg --device 2 --memory peer:1"), EXIT_DONE);
+        assert_int_equal(drive("sweep --ws 1M --mode cg --device 2 --memory peer:1"), STATUS_OK);
         assert_string_equal(text_at(0, "device"), "Fake 2");
         assert_row(0, "latency_cycles", PEER_CYCLES);
     }
@@ -52,13 +52,13 @@ static void a_peer_holds_the_chain_and_is_otherwise_left_alone(void **state)
 static void a_peer_out_of_reach_is_refused(void **state)
 {
     (void)state;
-    assert_refused("sweep --memory peer:1", EXIT_DEVICE, "no GPU 1 for peer:1, as 1 is visible");
-    assert_refused("sweep --memory peer:0", EXIT_DEVICE, "the measuring GPU itself");
+    assert_refused("sweep --memory peer:1", STATUS_DEVICE, "no GPU 1 for peer:1, as 1 is visible");
+    assert_refused("sweep --memory peer:0", STATUS_DEVICE, "the measuring GPU itself");
     machine->gpu_count = 2;
     machine->gpus[1].open_error = cudaErrorDevicesUnavailable;
-    assert_refused("sweep --memory peer:1", EXIT_DEVICE, "to open the peer GPU: device is busy");
+    assert_refused("sweep --memory peer:1", STATUS_DEVICE, "to open the peer GPU: device is busy");
     machine->gpus[0].lacks_peer_access = true;
-    assert_refused("sweep --memory shared,peer:1", EXIT_DEVICE,
+    assert_refused("sweep --memory shared,peer:1", STATUS_DEVICE,
                    "GPU 0 has no peer access to GPU 1");
 }
 
@@ -67,8 +67,8 @@ static void a_memory_that_the_gpu_lacks_is_refused(void **state)
     (void)state;
     machine->gpus[0].profile.capability = 89;
     machine->gpus[0].lacks_prefetch = true;
-    assert_refused("sweep --memory shared,cluster", EXIT_DEVICE, "compute capability 9.0");
-    assert_refused("sweep --memory managed", EXIT_DEVICE, "it cannot prefetch it");
+    assert_refused("sweep --memory shared,cluster", STATUS_DEVICE, "compute capability 9.0");
+    assert_refused("sweep --memory managed", STATUS_DEVICE, "it cannot prefetch it");
 }
 
 static void too_much_is_refused_before_measuring(void **state)
@@ -92,7 +92,7 @@ static void too_much_is_refused_before_measuring(void **state)
     };
     machine->gpu_count = 2;
     for (size_t i = 0; i < COUNT_OF(lines); i++)
-        assert_refused(lines[i], EXIT_DEVICE, " has room for ");
+        assert_refused(lines[i], STATUS_DEVICE, " has room for ");
     assert_true(machine->gpus[0].longest_chain_nodes < 4096 / GPU_LINE_BYTES);
 }
 
@@ -100,9 +100,9 @@ static void a_gpu_that_shares_the_memory_of_the_host_leaves_half(void **state)
 {
     (void)state;
     const char *line = "sweep --ws 160M --stride 1M";
-    assert_int_equal(drive("%s", line), EXIT_DONE);
+    assert_int_equal(drive("%s", line), STATUS_OK);
     machine->gpus[0].is_integrated = true;
-    assert_refused(line, EXIT_DEVICE, "has room for 127 MiB");
+    assert_refused(line, STATUS_DEVICE, "has room for 127 MiB");
 }
 
 int main(void)

@@ -38,7 +38,7 @@ static size_t count_rows(const char *column, const char *text)
 
 static void run_undisturbed(const char *line)
 {
-    if (drive("%s", line) != EXIT_DONE || row_count() == 0 ||
+    if (drive("%s", line) != STATUS_OK || row_count() == 0 ||
         count_rows("status", "disturbed") > 0 || strstr(scratch_read("err"), "unwatched"))
         fail_msg("%s on %s:\n%s", line, machine->gpus->profile.name, scratch_read("err"));
 }
@@ -62,7 +62,7 @@ static void run_every_command(struct profile profile, uint64_t shrink)
     assert_row(1, "latency_cycles", L2_CYCLES);
     assert_row(2, "latency_cycles", DRAM_CYCLES);
     assert_near(2, "latency_ns", 1e3 * DRAM_CYCLES / FAKE_MHZ, 0.1);
-    assert_int_equal(drive("report -o report"), EXIT_DONE);
+    assert_int_equal(drive("report -o report"), STATUS_OK);
     assert_null(strstr(scratch_read("err"), "unwatched"));
     read_section("sweep");
     read_section("hist");
@@ -75,8 +75,8 @@ static void run_every_command(struct profile profile, uint64_t shrink)
     assert_int_equal(count_rows("case", "beside Streaming"), profile.capability >= 80);
     run_undisturbed("persist --ws 64K --evict 512K --reuse cyclic,random,update,atomic");
     assert_int_equal(count_rows("effect", "inconclusive"), 0);
-    assert_int_equal(drive("levels report/sweep.csv"), EXIT_DONE);
-    assert_int_equal(drive("compare report/sweep.csv report/sweep.csv"), EXIT_DONE);
+    assert_int_equal(drive("levels report/sweep.csv"), STATUS_OK);
+    assert_int_equal(drive("compare report/sweep.csv report/sweep.csv"), STATUS_OK);
 }
 
 static void on_a_t4(void **state)
@@ -113,7 +113,7 @@ static void a_busy_gpu_is_not_taken_for_a_slow_host(void **state)
 {
     (void)state;
     machine->gpus->slice_ns = 2000000;
-    assert_int_equal(drive("sweep --ws 128K --mode cg"), EXIT_UNTRUSTED);
+    assert_int_equal(drive("sweep --ws 128K --mode cg"), STATUS_UNTRUSTED);
     assert_said("another process");
 }
 
@@ -129,7 +129,7 @@ static void traffic_that_never_ran_is_no_measurement_under_load(void **state)
 {
     (void)state;
     machine->gpus->serialises = true;
-    assert_int_equal(drive("load --ws 16K --traffic read"), EXIT_UNTRUSTED);
+    assert_int_equal(drive("load --ws 16K --traffic read"), STATUS_UNTRUSTED);
     assert_int_equal(count_rows("status", "ok"), 1);
     assert_said("did not run beside the chase");
     assert_said("went unwatched");
@@ -156,13 +156,13 @@ static void a_build_for_an_older_gpu_credits_no_empty_kernel(void **state)
     (void)state;
     machine_use(a40, 12);
     machine->gpus->code_capability = 75;
-    assert_refused("sweep --ws 4K --mode evict-first", EXIT_DEVICE,
+    assert_refused("sweep --ws 4K --mode evict-first", STATUS_DEVICE,
                    "runs code for 7.5 on A40 0; rebuild with -DCMAKE_CUDA_ARCHITECTURES=86");
     run_undisturbed("explain streaming properties");
     assert_int_equal(count_rows("case", "evict-first") + count_rows("case", "evict_last"), 0);
     assert_int_equal(count_rows("case", "cs"), 1);
     machine->gpus->profile.capability = 90;
-    assert_refused("sweep --ws 4K --memory cluster", EXIT_DEVICE, "ARCHITECTURES=90");
+    assert_refused("sweep --ws 4K --memory cluster", STATUS_DEVICE, "ARCHITECTURES=90");
 }
 
 static void a_gpu_without_code_is_told_what_can_build_for_it(void **state)
@@ -170,9 +170,9 @@ static void a_gpu_without_code_is_told_what_can_build_for_it(void **state)
     (void)state;
     machine->gpus->code_capability = -1;
     machine->gpus->profile.capability = 70;
-    assert_refused("sweep", EXIT_DEVICE, "ARCHITECTURES=70 and CUDA Toolkit 12");
+    assert_refused("sweep", STATUS_DEVICE, "ARCHITECTURES=70 and CUDA Toolkit 12");
     machine->gpus->profile.capability = 61;
-    assert_refused("sweep", EXIT_DEVICE, "l2chase needs 7.0");
+    assert_refused("sweep", STATUS_DEVICE, "l2chase needs 7.0");
 }
 
 static void copies_by_another_process_are_named_by_every_command(void **state)
@@ -184,7 +184,7 @@ static void copies_by_another_process_are_named_by_every_command(void **state)
     machine_use(t4, 32);
     machine->gpus->outside_to_ns = UINT64_MAX;
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        assert_int_equal(drive("%s", lines[i]), EXIT_UNTRUSTED);
+        assert_int_equal(drive("%s", lines[i]), STATUS_UNTRUSTED);
         assert_int_equal(count_rows("status", "ok"), 0);
         assert_said("outside traffic");
     }

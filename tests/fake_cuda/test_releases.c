@@ -12,7 +12,7 @@ static void check_line(char *line)
     char *keys = strstr(line, ": ");
     assert_non_null(keys);
     *keys = '\0';
-    assert_int_equal(drive("%s --format json", line), EXIT_DONE);
+    assert_int_equal(drive("%s --format json", line), STATUS_OK);
     const char *json = scratch_read("out");
     for (const char *key = strtok(keys + 1, " \n"); key; key = strtok(NULL, " \n")) {
         char quoted[64];
@@ -27,7 +27,7 @@ static void no_name_has_gone(void **state)
     (void)state;
     glob_t found = {0};
     assert_int_equal(glob(L2CHASE_SOURCE_DIR "/tests/releases/*/names.txt", 0, NULL, &found), 0);
-    assert_int_equal(drive("sweep -o sweep.csv"), EXIT_DONE);
+    assert_int_equal(drive("sweep -o sweep.csv"), STATUS_OK);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         FILE *names = fopen(found.gl_pathv[i], "r");
         assert_non_null(names);

@@ -42,9 +42,9 @@ static void meet_fate(const char *command, struct fate fate, const struct machin
     machine->signal = fate.signal;
     machine->failure_is_sticky = fate.is_sticky;
     int status = drive_as_is(line);
-    int expected = fate.signal                           ? EXIT_SIGNAL + fate.signal
-                   : !strcmp(name, "cudaGetDeviceCount") ? EXIT_DEVICE
-                                                         : EXIT_FAILED;
+    int expected = fate.signal                           ? STATUS_SIGNAL + fate.signal
+                   : !strcmp(name, "cudaGetDeviceCount") ? STATUS_DEVICE
+                                                         : STATUS_FAILED;
     bool can_undo = fate.signal || !(fate.is_sticky || is_last_undoing(clean, name, number));
     const char *wrong = status != expected ? "the wrong status"
                         : !error_holds(fate.signal ? "interrupted by SIG" : ": unknown error; ")
@@ -63,7 +63,7 @@ static void meet_fate_at_each_call(const char *command, struct fate fate)
     char line[256];
     set_up(line, sizeof line, command);
     machine->notes_call_sites = true;
-    assert_int_equal(drive("%s", line), EXIT_DONE);
+    assert_int_equal(drive("%s", line), STATUS_OK);
     assert_true(row_count() > 0 && machine->call_site_count > 0);
     clean = *machine;
     for (size_t i = 0; i < clean.call_site_count; i++) {
@@ -131,7 +131,7 @@ static void a_signal_comes_during_each_call(void **state)
 static void the_output_fails(void **state)
 {
     (void)state;
-    assert_refused(PINNED_SWEEP "-qo /dev/full", EXIT_FAILED, "No space left");
+    assert_refused(PINNED_SWEEP "-qo /dev/full", STATUS_FAILED, "No space left");
 }
 
 int main(void)

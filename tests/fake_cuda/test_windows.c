@@ -12,10 +12,10 @@ static void a_window_keeps_the_chain_by_each_way_of_attaching_it(void **state)
     static const char *const ways[] = {
         [ATTACH_STREAM] = "stream", [ATTACH_LAUNCH] = "launch", [ATTACH_GRAPH] = "graph"};
     for (size_t way = 0; way < COUNT_OF(ways); way++) {
-        assert_int_equal(drive(EVICTED), EXIT_DONE);
+        assert_int_equal(drive(EVICTED), STATUS_OK);
         assert_row(0, "latency_cycles", DRAM_CYCLES);
         assert_row(0, "window_bytes", NAN);
-        assert_int_equal(drive(EVICTED " --attach %s", ways[way]), EXIT_DONE);
+        assert_int_equal(drive(EVICTED " --attach %s", ways[way]), STATUS_OK);
         assert_string_equal(scratch_read("err"), "");
         assert_int_equal(machine->gpus[0].last_attach, way);
         assert_string_equal(text_at(0, "attach"), ways[way]);
@@ -28,7 +28,7 @@ static void a_window_keeps_the_chain_by_each_way_of_attaching_it(void **state)
 static void half_a_window_keeps_half_of_the_chain(void **state)
 {
     (void)state;
-    assert_int_equal(drive(EVICTED " --window 8K"), EXIT_DONE);
+    assert_int_equal(drive(EVICTED " --window 8K"), STATUS_OK);
     assert_row(0, "latency_cycles", (L2_CYCLES + DRAM_CYCLES) / 2.0);
 }
 
@@ -37,7 +37,7 @@ static void its_settings_reach_the_gpu_and_the_row(void **state)
     (void)state;
     const struct cudaAccessPolicyWindow *window = &machine->gpus[0].last_window;
     assert_int_equal(drive(EVICTED " --hit-ratio 0.25 --hit-prop streaming --miss-prop normal"),
-                     EXIT_DONE);
+                     STATUS_OK);
     assert_true(window->hitRatio == 0.25F);
     assert_int_equal(window->hitProp, cudaAccessPropertyStreaming);
     assert_int_equal(window->missProp, cudaAccessPropertyNormal);
@@ -62,7 +62,7 @@ static void what_was_granted_is_reported_and_recorded(void **state)
         {"--persist", "largest, 508 KiB", "window_bytes", FAKE_MAX_WINDOW_BYTES - 4096},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_int_equal(drive("sweep --mode cg --ws 640K %s", cases[i].options), EXIT_DONE);
+        assert_int_equal(drive("sweep --mode cg --ws 640K %s", cases[i].options), STATUS_OK);
         assert_said(cases[i].warning);
         assert_row(0, cases[i].column, cases[i].bytes);
     }
@@ -72,7 +72,7 @@ static void what_was_granted_is_reported_and_recorded(void **state)
 static void evict_last_records_the_set_aside_that_bounds_it(void **state)
 {
     (void)state;
-    assert_int_equal(drive("sweep --ws 4K --mode cg,evict-last"), EXIT_DONE);
+    assert_int_equal(drive("sweep --ws 4K --mode cg,evict-last"), STATUS_OK);
     assert_row(0, "set_aside_bytes", FAKE_FOUND_SET_ASIDE_BYTES);
     assert_row(1, "set_aside_bytes", FAKE_FOUND_SET_ASIDE_BYTES);
 }
@@ -82,7 +82,7 @@ static void an_experiment_that_could_not_be_set_up_is_inconclusive(void **state)
 {
     (void)state;
     machine->gpus->serialises = true;
-    assert_int_equal(drive("explain overlap bypass"), EXIT_DONE);
+    assert_int_equal(drive("explain overlap bypass"), STATUS_OK);
     size_t found = 0;
     for (size_t row = 0; row < row_count(); row++)
         if (!strcmp(text_at(row, "question"), "at-once") ||
@@ -97,29 +97,29 @@ static void lines_that_a_killed_program_pinned_are_released(void **state)
 {
     (void)state;
     machine->gpus[0].has_persisting_lines = true;
-    assert_int_equal(drive("sweep --ws 4K"), EXIT_DONE);
+    assert_int_equal(drive("sweep --ws 4K"), STATUS_OK);
 }
 
 static void assert_only_windows_are_refused(const char *reason)
 {
-    assert_refused(EVICTED " --persist", EXIT_DEVICE, reason);
+    assert_refused(EVICTED " --persist", STATUS_DEVICE, reason);
     assert_said("plain sweeps still work");
-    assert_refused("hist --ws 16K --hit-ratio 0.5", EXIT_DEVICE, reason);
-    assert_int_equal(drive(EVICTED), EXIT_DONE);
+    assert_refused("hist --ws 16K --hit-ratio 0.5", STATUS_DEVICE, reason);
+    assert_int_equal(drive(EVICTED), STATUS_OK);
     assert_row(0, "latency_cycles", DRAM_CYCLES);
 }
 
 static void assert_no_persistence(const char *reason)
 {
     assert_only_windows_are_refused(reason);
-    assert_refused("explain windows", EXIT_DEVICE, reason);
-    assert_int_equal(drive("explain"), EXIT_DONE);
+    assert_refused("explain windows", STATUS_DEVICE, reason);
+    assert_int_equal(drive("explain"), STATUS_OK);
     assert_said("questions on L2 persistence are skipped");
     assert_said(reason);
     assert_true(row_count() > 0);
     for (size_t row = 0; row < row_count(); row++)
         assert_string_not_equal(text_at(row, "topic"), "windows");
-    assert_int_equal(drive("persist --ws 16K --reuse random"), EXIT_DONE);
+    assert_int_equal(drive("persist --ws 16K --reuse random"), STATUS_OK);
     assert_int_equal(machine->gpus[0].last_window.num_bytes, 0);
 }
 
@@ -155,16 +155,16 @@ static void a_set_aside_that_is_offered_but_not_given_is_refused(void **state)
     for (enum limit_policy policy = LIMIT_IGNORED; policy <= LIMIT_READ_ONLY; policy++) {
         machine->gpus[0].limit_policy = policy;
         assert_no_persistence("as under MIG or MPS");
-        assert_refused(EVICTED " --set-aside 64K", EXIT_DEVICE, "as under MIG or MPS");
+        assert_refused(EVICTED " --set-aside 64K", STATUS_DEVICE, "as under MIG or MPS");
     }
 }
 
 static void the_experiments_stay_within_their_buffers_and_what_cuda_allows(void **state)
 {
     (void)state;
-    assert_int_equal(drive("persist --ws 640K --reuse random"), EXIT_DONE);
-    assert_int_equal(drive("geometry"), EXIT_DONE);
-    assert_int_equal(drive("explain"), EXIT_DONE);
+    assert_int_equal(drive("persist --ws 640K --reuse random"), STATUS_OK);
+    assert_int_equal(drive("geometry"), STATUS_OK);
+    assert_int_equal(drive("explain"), STATUS_OK);
     assert_null(strstr(scratch_read("err"), "skipped"));
     assert_int_not_equal(machine->gpus[0].last_window.num_bytes, 0);
 }

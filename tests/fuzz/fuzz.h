@@ -1,6 +1,5 @@
 /* What the libFuzzer harnesses share. */
-#ifndef L2CHASE_FUZZ_H
-#define L2CHASE_FUZZ_H
+#pragma once
 
 #include <stdint.h>
 #include <stdio.h>
@@ -18,5 +17,3 @@ static inline void require(int holds, const char *condition)
         abort();
     }
 }
-
-#endif

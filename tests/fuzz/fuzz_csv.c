@@ -27,25 +27,25 @@ static void check_reading(const struct table *rows)
         check_levels(&curves.curve[i]);
     struct result result;
     result_init(&result, "levels");
-    REQUIRE(reading_add(&result, rows, &curves));
+    REQUIRE(levels_summary_add(&result, rows, &curves));
     result_free(&result);
     curves_free(&curves);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    fault_clear();
+    error_clear();
     FILE *stream = fmemopen((void *)data, size, "r");
     REQUIRE(stream != NULL);
     struct table rows = {0};
     if (csv_read_stream(stream, "input", &rows)) {
-        REQUIRE(fault_status() == EXIT_DONE && rows.row_count > 0);
+        REQUIRE(error_status() == STATUS_OK && rows.row_count > 0);
         for (size_t row = 0; row < rows.row_count; row++)
             REQUIRE(*table_text(&rows, row, "kind") && !(table_number(&rows, row, "ws_bytes") < 0));
         check_reading(&rows);
     } else {
-        REQUIRE(fault_status() == EXIT_FAILED && rows.row_count == 0);
-        REQUIRE(strstr(fault_text(), "input, line ") == fault_text());
+        REQUIRE(error_status() == STATUS_FAILED && rows.row_count == 0);
+        REQUIRE(strstr(error_text(), "input, line ") == error_text());
     }
     table_free(&rows);
     fclose(stream);

@@ -1,6 +1,5 @@
 /* A fully associative cache of sectored lines, least recently used first within each rank. */
-#ifndef L2CHASE_TEST_MODEL_CACHE_H
-#define L2CHASE_TEST_MODEL_CACHE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -35,5 +34,3 @@ bool model_cache_access(struct model_cache *cache, uint64_t number, uint16_t sec
 /* Makes the oldest persisting lines normal, until no more than `lines` persist. */
 void model_cache_release(struct model_cache *cache, uint64_t lines);
 void model_cache_empty(struct model_cache *cache);
-
-#endif

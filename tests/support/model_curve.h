@@ -1,6 +1,5 @@
 /* Synthetic latency curves with known levels. */
-#ifndef L2CHASE_TEST_MODEL_CURVE_H
-#define L2CHASE_TEST_MODEL_CURVE_H
+#pragma once
 
 #include "analysis/levels.h"
 
@@ -32,5 +31,3 @@ void model_curve_add(struct model_curve *model, double ws_bytes);
 void model_curve_sweep(struct model_curve *model, double from_bytes, double to_bytes, double steps);
 /* The names of the curve's levels, with a space between them. Valid until the next call. */
 const char *model_curve_names(const struct model_curve *model, struct levels *levels);
-
-#endif

@@ -85,7 +85,7 @@ static enum access_property property_at(const struct launch *launch, uint64_t ad
 static uint16_t sectors_of(const struct model_spec *spec, uint64_t address, uint64_t bytes)
 {
     uint64_t first = address % spec->line_bytes;
-    uint64_t last = units_least(first + bytes, spec->line_bytes) - 1;
+    uint64_t last = min_u64(first + bytes, spec->line_bytes) - 1;
     return (uint16_t)((2U << last / spec->sector_bytes) - (1U << first / spec->sector_bytes));
 }
 
@@ -338,7 +338,7 @@ static bool model_set_aside(struct device *device, uint64_t bytes, uint64_t *gra
     struct model_device *model = (struct model_device *)device;
     uint64_t step_bytes = model->spec.l2_bytes / SET_ASIDE_STEPS;
     if (bytes > device->info.max_set_aside_bytes)
-        return failure(EXIT_DEVICE, "the set-aside is above the model's largest; ask for less");
+        return failure(STATUS_DEVICE, "the set-aside is above the model's largest; ask for less");
     *granted_bytes = (bytes + step_bytes - 1) / step_bytes * step_bytes;
     model->l2.set_aside = *granted_bytes / model->spec.line_bytes;
     model_cache_release(&model->l2, model->l2.set_aside);
@@ -355,7 +355,7 @@ static uint64_t model_room(struct device *device, struct memory memory)
 {
     if (memory.kind == MEMORY_DEVICE)
         return device->info.memory_bytes - ((struct model_device *)device)->used_bytes;
-    fault_record(EXIT_DEVICE, "the model has only device memory; choose that");
+    error_record(STATUS_DEVICE, "the model has only device memory; choose that");
     return 0;
 }
 
@@ -447,10 +447,10 @@ struct model_device *model_device_open(struct model_spec spec)
     return model;
 }
 
-struct model_device *model_rig_open(struct rig *rig, struct model_spec spec)
+struct model_device *model_context_open(struct measure_context *context, struct model_spec spec)
 {
-    fault_clear();
+    error_clear();
     struct model_device *model = model_device_open(spec);
-    assert_true(rig_open(rig, &model->device, -1, 1));
+    assert_true(context_open(context, &model->device, -1, 1));
     return model;
 }

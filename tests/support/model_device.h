@@ -3,8 +3,7 @@
  * Both caches are fully associative and evict the least recently used line, so a cycle that fits
  * always hits and one that does not always misses. A step that a real GPU would refuse or get
  * wrong, such as a chase where its chain does not lie, fails the test. */
-#ifndef L2CHASE_TEST_MODEL_DEVICE_H
-#define L2CHASE_TEST_MODEL_DEVICE_H
+#pragma once
 
 #include "measure/context.h"
 #include "model_cache.h"
@@ -73,7 +72,5 @@ struct model_device {
 struct model_spec model_spec(uint64_t l2_bytes);
 /* Free it with device_close(&model->device). */
 struct model_device *model_device_open(struct model_spec spec);
-/* Clears the fault, and opens a model with a rig on it. */
-struct model_device *model_rig_open(struct rig *rig, struct model_spec spec);
-
-#endif
+/* Clears the error, and opens a model with a context on it. */
+struct model_device *model_context_open(struct measure_context *context, struct model_spec spec);

@@ -1,6 +1,5 @@
 /* Compares doubles. cmocka's assert_float_equal rounds to float, and lets a NAN pass. */
-#ifndef L2CHASE_TEST_NEAR_H
-#define L2CHASE_TEST_NEAR_H
+#pragma once
 
 #include "scratch.h"
 
@@ -17,5 +16,3 @@ static inline void near_check(double value, double expected, double tolerance, c
     print_error("%s is %.9g, not %.9g within %g\n", text, value, expected, tolerance);
     _fail(file, line);
 }
-
-#endif

@@ -14,7 +14,7 @@ static char folder[64];
 int scratch_enter(void **state)
 {
     (void)state;
-    fault_clear();
+    error_clear();
     snprintf(folder, sizeof folder, "/tmp/l2chase-test-XXXXXX");
     return mkdtemp(folder) ? chdir(folder) : -1;
 }

@@ -36,7 +36,7 @@ static bool parse(const char *line)
     int argc = 0;
     for (char *rest = words; rest;)
         argv[argc++] = strsep(&rest, " ");
-    fault_clear();
+    error_clear();
     cli_free(args);
     args = cli_parse(options, argc, argv);
     return args != NULL;
@@ -129,9 +129,9 @@ static void each_refusal_names_the_value_and_the_remedy(void **state)
         {"--hit-ratio 1e", "not a number"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        if (parse(cases[i][0]) || fault_status() != EXIT_USAGE ||
-            !strstr(fault_text(), cases[i][1]))
-            fail_msg("'%s' gave: %s", cases[i][0], fault_text());
+        if (parse(cases[i][0]) || error_status() != STATUS_USAGE ||
+            !strstr(error_text(), cases[i][1]))
+            fail_msg("'%s' gave: %s", cases[i][0], error_text());
 }
 
 static void random_numbers_are_read_exactly_or_refused(void **state)
@@ -155,14 +155,14 @@ static void check_preset(const struct cli_option *option)
     snprintf(word, sizeof word, "--%s=%s", option->name, option->preset);
     const struct cli_option *const alone[] = {option, NULL};
     struct cli_args *parsed = cli_parse(alone, 2, (char *[]){"l2chase", word, NULL});
-    assert_string_equal(fault_text(), "");
+    assert_string_equal(error_text(), "");
     cli_free(parsed);
 }
 
 static void the_real_tables_are_sound(void **state)
 {
     (void)state;
-    fault_clear();
+    error_clear();
     for (size_t i = 0; command_at(i); i++) {
         const struct command_options all = command_options(command_at(i));
         assert_null(all.list[COMMAND_MAX_OPTIONS - 1]);

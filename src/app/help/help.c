@@ -89,7 +89,7 @@ void help_version(FILE *stream)
 
 bool help_refuse_command(const char *word)
 {
-    return failure(EXIT_USAGE, "unknown command '%.200s'; choose from %s, help", word,
+    return failure(STATUS_USAGE, "unknown command '%.200s'; choose from %s, help", word,
                    cli_join_choices(command_name_at, ", ").text);
 }
 
@@ -114,8 +114,8 @@ static bool write_topic(const struct cli_args *args)
 bool help_run(int argc, char **argv)
 {
     if (argc > 2)
-        return failure(EXIT_USAGE, "unexpected argument '%.200s'; help takes one command or option",
-                       argv[2]);
+        return failure(STATUS_USAGE,
+                       "unexpected argument '%.200s'; help takes one command or option", argv[2]);
     struct cli_args *args = cli_parse(help_options, argc, argv);
     bool ok = args && write_topic(args);
     cli_free(args);

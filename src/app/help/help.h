@@ -1,6 +1,5 @@
 /* The program's own documentation, all made from the tables of commands and options. */
-#ifndef L2CHASE_HELP_H
-#define L2CHASE_HELP_H
+#pragma once
 
 #include "app/command.h"
 
@@ -20,5 +19,3 @@ void help_zsh_completion(FILE *stream);
 bool help_run(int argc, char **argv);
 /* Records that `word` is no command, and lists the commands. */
 bool help_refuse_command(const char *word);
-
-#endif

@@ -84,15 +84,15 @@ static bool warn_of_lost_devices(const struct recordings *bases, const struct re
 /* A difference outranks the rest, so that one bad file cannot hide a bad GPU from a script. */
 static int exit_status_of(const struct recordings *recordings)
 {
-    int status = EXIT_DONE;
+    int status = STATUS_OK;
     for (size_t i = 0; i < recordings->count; i++) {
         enum outcome outcome = recording_outcome(&recordings->list[i]);
         if (outcome == OUTCOME_DIFFERENT)
-            return EXIT_DIFFERENT;
+            return STATUS_DIFFERENT;
         if (recordings->list[i].is_unreadable)
-            status = EXIT_FAILED;
-        else if (outcome == OUTCOME_INCONCLUSIVE && status == EXIT_DONE)
-            status = EXIT_UNTRUSTED;
+            status = STATUS_FAILED;
+        else if (outcome == OUTCOME_INCONCLUSIVE && status == STATUS_OK)
+            status = STATUS_UNTRUSTED;
     }
     return status;
 }
@@ -105,9 +105,9 @@ static bool read_baseline(const char *path, struct recordings *bases)
         if (!bases->list[i].defect)
             return true;
     if (bases->list->is_unreadable)
-        return failure(EXIT_FAILED, "%s", bases->list->defect);
-    return failure(EXIT_UNTRUSTED, "%s is no baseline: %s; record it again on an idle device", path,
-                   bases->list->defect);
+        return failure(STATUS_FAILED, "%s", bases->list->defect);
+    return failure(STATUS_UNTRUSTED, "%s is no baseline: %s; record it again on an idle device",
+                   path, bases->list->defect);
 }
 
 static bool compare_with_bases(const struct recordings *bases, struct recordings *news,
@@ -121,7 +121,7 @@ static bool compare_with_bases(const struct recordings *bases, struct recordings
         recording->base = base;
         bool is_other_model =
             *traits_differences(&recording->traits, &base->traits, TRAIT_MODEL).text;
-        if (!compare_pair(&base->subject, &recording->subject, tolerance_pct, is_other_model))
+        if (!compare_pair(&base->compared, &recording->compared, tolerance_pct, is_other_model))
             return false;
     }
     return true;
@@ -132,8 +132,8 @@ static bool run_pairs(const struct cli_args *args, struct recordings *bases,
 {
     double tolerance_pct = cli_number(args, &option_tolerance);
     if (cli_operand_count(args) < 2)
-        return failure(EXIT_USAGE, "compare needs a baseline and a new recording; name both, or "
-                                   "use --fleet to compare recordings with each other");
+        return failure(STATUS_USAGE, "compare needs a baseline and a new recording; name both, or "
+                                     "use --fleet to compare recordings with each other");
     if (!read_baseline(cli_operand(args, 0), bases))
         return false;
     bool has_gaps = recordings_warn(bases, result);
@@ -144,13 +144,13 @@ static bool run_pairs(const struct cli_args *args, struct recordings *bases,
         return false;
     compare_summarise_pairs(result, news, tolerance_pct);
     int status = exit_status_of(news);
-    result->status = status == EXIT_DONE && has_gaps ? EXIT_UNTRUSTED : status;
+    result->status = status == STATUS_OK && has_gaps ? STATUS_UNTRUSTED : status;
     return true;
 }
 
 /* Gives the recordings that are like `first` its group's number, and lists their subjects. */
 static size_t gather_group(struct recordings *fleet, size_t first, size_t group,
-                           struct subject **members)
+                           struct compared_run **members)
 {
     size_t count = 0;
     for (size_t i = first; i < fleet->count; i++) {
@@ -160,14 +160,14 @@ static size_t gather_group(struct recordings *fleet, size_t first, size_t group,
                           TRAIT_MODEL | TRAIT_SETTING))
             continue;
         recording->group = group;
-        members[count++] = &recording->subject;
+        members[count++] = &recording->compared;
     }
     return count;
 }
 
 static bool compare_groups(struct recordings *fleet, double tolerance_pct, size_t *group_count)
 {
-    struct subject **members = alloc_array(fleet->count, sizeof(struct subject *));
+    struct compared_run **members = alloc_array(fleet->count, sizeof(struct compared_run *));
     bool ok = members != NULL;
     for (size_t i = 0; ok && i < fleet->count; i++)
         if (!fleet->list[i].defect && !fleet->list[i].group)
@@ -181,7 +181,7 @@ static bool run_fleet(const struct cli_args *args, struct recordings *fleet, str
 {
     double tolerance_pct = cli_number(args, &option_tolerance);
     if (cli_operand_count(args) == 0)
-        return failure(EXIT_USAGE, "compare --fleet got no file; name the recordings");
+        return failure(STATUS_USAGE, "compare --fleet got no file; name the recordings");
     size_t group_count = 0;
     if (!read_operands(args, 0, fleet, result) ||
         !compare_groups(fleet, tolerance_pct, &group_count) || !compare_add_rows(result, fleet))

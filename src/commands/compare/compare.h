@@ -1,6 +1,5 @@
 /* What `compare` yields: its rows, and its summary for people. */
-#ifndef L2CHASE_COMPARE_REPORT_H
-#define L2CHASE_COMPARE_REPORT_H
+#pragma once
 
 #include "recordings.h"
 
@@ -11,12 +10,10 @@ struct phrase compare_reason(const struct recording *recording);
 /* One row per check, and the finding `recordings` with one verdict each. */
 bool compare_add_rows(struct result *result, const struct recordings *recordings);
 
-void compare_table_pair(struct result *result, const struct subject *subject);
+void compare_table_pair(struct result *result, const struct compared_run *compared);
 void compare_table_group(struct result *result, const struct recordings *recordings, size_t group);
 
 void compare_summarise_pairs(struct result *result, const struct recordings *recordings,
                              double tolerance_pct);
 void compare_summarise_fleet(struct result *result, const struct recordings *recordings,
                              size_t group_count, double tolerance_pct);
-
-#endif

@@ -16,10 +16,10 @@ static bool is_news(const struct check *check)
 }
 
 /* Modes and units mostly repeat each other, so the first of the worst speaks for them all. */
-static bool speaks_for_its_level(const struct subject *subject, const struct check *check)
+static bool speaks_for_its_level(const struct compared_run *compared, const struct check *check)
 {
-    for (size_t i = 0; i < subject->check_count; i++) {
-        const struct check *other = &subject->checks[i];
+    for (size_t i = 0; i < compared->check_count; i++) {
+        const struct check *other = &compared->checks[i];
         if (is_news(other) && strcmp(other->level, check->level) == 0 &&
             (other->quantity == QUANTITY_CAPACITY) == (check->quantity == QUANTITY_CAPACITY) &&
             (other->outcome > check->outcome ||
@@ -68,8 +68,8 @@ static void add_check(struct phrase *reason, const struct check *check, bool has
 static const char *why_unchecked(const struct recording *recording)
 {
     size_t level_count = 0;
-    for (size_t i = 0; i < recording->subject.curve_count; i++)
-        level_count += recording->subject.curves[i].levels.count;
+    for (size_t i = 0; i < recording->compared.curve_count; i++)
+        level_count += recording->compared.curves[i].levels.count;
     if (level_count == 0)
         return "its curve shows no level";
     return recording->base ? "no mode, level or unit in common with the baseline"
@@ -79,22 +79,22 @@ static const char *why_unchecked(const struct recording *recording)
 struct phrase compare_reason(const struct recording *recording)
 {
     struct phrase reason = {""};
-    const struct subject *subject = &recording->subject;
-    bool has_new_clock = subject->check_count > 0 &&
-                         subject->checks[0].quantity == QUANTITY_CLOCK &&
-                         is_news(&subject->checks[0]);
+    const struct compared_run *compared = &recording->compared;
+    bool has_new_clock = compared->check_count > 0 &&
+                         compared->checks[0].quantity == QUANTITY_CLOCK &&
+                         is_news(&compared->checks[0]);
     size_t told = 0;
     bool is_split = false;
-    for (size_t i = 0; i < subject->check_count; i++) {
-        if (!is_news(&subject->checks[i]) || !speaks_for_its_level(subject, &subject->checks[i]))
+    for (size_t i = 0; i < compared->check_count; i++) {
+        if (!is_news(&compared->checks[i]) || !speaks_for_its_level(compared, &compared->checks[i]))
             continue;
-        add_check(&reason, &subject->checks[i], has_new_clock);
-        is_split |= subject->checks[i].remark == REMARK_SPLIT;
+        add_check(&reason, &compared->checks[i], has_new_clock);
+        is_split |= compared->checks[i].remark == REMARK_SPLIT;
         told++;
     }
     if (is_split && recording_outcome(recording) != OUTCOME_DIFFERENT)
         phrase_add(&reason, "; ", "too few agree to call it an outlier");
-    if (told == 1 && subject->check_count > 1 && has_new_clock)
+    if (told == 1 && compared->check_count > 1 && has_new_clock)
         phrase_add(&reason, "; ", "the levels changed no more than the clock explains");
     if (told == 0 && recording_outcome(recording) != OUTCOME_SAME)
         phrase_add(&reason, "", "%s",

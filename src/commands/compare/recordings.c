@@ -47,7 +47,7 @@ struct phrase recording_name(const struct recording *recording)
 
 enum outcome recording_outcome(const struct recording *recording)
 {
-    return recording->defect ? OUTCOME_INCONCLUSIVE : compare_outcome(&recording->subject);
+    return recording->defect ? OUTCOME_INCONCLUSIVE : compare_outcome(&recording->compared);
 }
 
 static struct recording *append(struct recordings *recordings, const char *path)
@@ -61,14 +61,14 @@ static struct recording *append(struct recordings *recordings, const char *path)
     return &list[recordings->count++];
 }
 
-static bool keep_curve(struct recordings *owner, struct subject *subject,
+static bool keep_curve(struct recordings *owner, struct compared_run *compared,
                        const struct read_curve *read)
 {
-    struct subject_curve *curves =
-        resize_array(subject->curves, subject->curve_count + 1, sizeof *curves);
+    struct compared_curve *curves =
+        resize_array(compared->curves, compared->curve_count + 1, sizeof *curves);
     if (!curves)
         return false;
-    subject->curves = curves;
+    compared->curves = curves;
     struct curve curve = read->curve;
     curve.mode = recordings_keep(owner, "%s", curve.mode);
     curve.memory = recordings_keep(owner, "%s", curve.memory);
@@ -77,8 +77,8 @@ static bool keep_curve(struct recordings *owner, struct subject *subject,
         return false;
     for (size_t i = 0; i < curve.count; i++)
         curve.points[i] = read->curve.points[i];
-    curves[subject->curve_count] = (struct subject_curve){curve, read->levels, read->noisy_rows};
-    return compare_prepare(&curves[subject->curve_count++]);
+    curves[compared->curve_count] = (struct compared_curve){curve, read->levels, read->noisy_rows};
+    return compare_prepare(&curves[compared->curve_count++]);
 }
 
 static void identify(struct recordings *owner, struct recording *recording,
@@ -104,7 +104,7 @@ static bool keep_setup(struct recordings *recordings, const char *path, const st
         const struct read_curve *read = &curves->curve[i];
         if (read->setup != curves->curve[first].setup)
             continue;
-        if (!keep_curve(recordings, &recording->subject, read))
+        if (!keep_curve(recordings, &recording->compared, read))
             return false;
         recording->row_count += read->curve.count + read->disturbed_rows;
         recording->disturbed_rows += read->disturbed_rows;
@@ -132,10 +132,10 @@ static bool keep_setups(struct recordings *recordings, const char *path, const s
 /* Turns the pending failure into the file's defect, so that the other files still get compared. */
 static bool keep_unreadable(struct recordings *recordings, const char *path)
 {
-    if (fault_status() > EXIT_SIGNAL)
+    if (error_status() > STATUS_SIGNAL)
         return false;
-    const char *cause = recordings_keep(recordings, "%s", fault_text());
-    fault_clear();
+    const char *cause = recordings_keep(recordings, "%s", error_text());
+    error_clear();
     struct recording *recording = append(recordings, path);
     if (!recording)
         return false;
@@ -151,12 +151,12 @@ bool recordings_read(struct recordings *recordings, const char *path)
     bool readable =
         csv_read_file(path, &rows) && curves_from_rows(&rows, &curves) &&
         (curves.count > 0 ||
-         failure(EXIT_FAILED, "%s holds no sweep; record one with `l2chase -o FILE`", path));
+         failure(STATUS_FAILED, "%s holds no sweep; record one with `l2chase -o FILE`", path));
     bool ok = readable ? keep_setups(recordings, path, &rows, &curves)
                        : keep_unreadable(recordings, path);
     curves_free(&curves);
     table_free(&rows);
-    return ok && fault_free();
+    return ok && error_none();
 }
 
 bool recordings_warn(const struct recordings *recordings, struct result *result)
@@ -179,11 +179,11 @@ bool recordings_warn(const struct recordings *recordings, struct result *result)
 void recordings_free(struct recordings *recordings)
 {
     for (size_t i = 0; i < recordings->count; i++) {
-        struct subject *subject = &recordings->list[i].subject;
-        for (size_t curve = 0; curve < subject->curve_count; curve++)
-            free(subject->curves[curve].curve.points);
-        free(subject->curves);
-        free(subject->checks);
+        struct compared_run *compared = &recordings->list[i].compared;
+        for (size_t curve = 0; curve < compared->curve_count; curve++)
+            free(compared->curves[curve].curve.points);
+        free(compared->curves);
+        free(compared->checks);
     }
     free(recordings->list);
     table_free(&recordings->texts);

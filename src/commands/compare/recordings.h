@@ -1,6 +1,5 @@
 /* The recordings that `compare` works on: what is kept of each once its file has been read. */
-#ifndef L2CHASE_RECORDINGS_H
-#define L2CHASE_RECORDINGS_H
+#pragma once
 
 #include "commands/compare/rules/checks.h"
 #include "results/result.h"
@@ -24,7 +23,7 @@ struct recording {
     const char *file, *device, *uuid, *host, *run_id;
     double sm_count, l2_bytes;
     struct traits traits;
-    struct subject subject;
+    struct compared_run compared;
     size_t row_count, disturbed_rows;
     const char *defect; /* why it cannot be compared; NULL if it can */
     bool is_unreadable;
@@ -59,5 +58,3 @@ void phrase_add(struct phrase *phrase, const char *separator, const char *format
 
 /* "node17 GPU-1a2b3c4d-... (node17.csv)", with the parts that are known. */
 struct phrase recording_name(const struct recording *recording);
-
-#endif

@@ -64,15 +64,15 @@ static bool add_rows(struct result *result, const struct recording *recording, s
 {
     static const struct check nothing = {"",  "",  QUANTITY_COUNT,       NAN,        NAN, NAN,
                                          NAN, NAN, OUTCOME_INCONCLUSIVE, REMARK_NONE};
-    const struct subject *subject = &recording->subject;
-    if (subject->check_count == 0)
+    const struct compared_run *compared = &recording->compared;
+    if (compared->check_count == 0)
         return add_row(result, recording, number, &nothing,
                        recording->is_unreadable ? "unreadable"
                        : recording->defect      ? "disturbed"
                                                 : "no-peer");
-    for (size_t i = 0; i < subject->check_count; i++)
-        if (!add_row(result, recording, number, &subject->checks[i],
-                     remark_words[subject->checks[i].remark]))
+    for (size_t i = 0; i < compared->check_count; i++)
+        if (!add_row(result, recording, number, &compared->checks[i],
+                     remark_words[compared->checks[i].remark]))
             return false;
     return true;
 }

@@ -55,8 +55,8 @@ static void read_extent(struct recordings *owner, struct recording *recording)
     struct phrase modes = {""};
     double smallest = NAN;
     double largest = NAN;
-    for (size_t i = 0; i < recording->subject.curve_count; i++) {
-        const struct curve *curve = &recording->subject.curves[i].curve;
+    for (size_t i = 0; i < recording->compared.curve_count; i++) {
+        const struct curve *curve = &recording->compared.curves[i].curve;
         phrase_add(&modes, ",", "%s", curve->mode);
         if (curve->count == 0)
             continue;

@@ -1,6 +1,5 @@
 /* The model, settings and circumstances of a recording, and how those of two differ. */
-#ifndef L2CHASE_TRAITS_H
-#define L2CHASE_TRAITS_H
+#pragma once
 
 #include "recordings.h"
 
@@ -15,5 +14,3 @@ struct phrase traits_differences(const struct traits *own, const struct traits *
                                  unsigned classes);
 /* The value of each trait that most of a group has, where there is one. */
 struct traits traits_usual(const struct recordings *recordings, size_t group);
-
-#endif

@@ -46,7 +46,7 @@ static void show_pair(struct result *result, const struct recording *recording,
     result_heading(result, "%s", model_of(recording).text);
     result_verbatim(result, "base  %s\nnew   %s\n\n", recording_name(recording->base).text,
                     recording_name(recording).text);
-    compare_table_pair(result, &recording->subject);
+    compare_table_pair(result, &recording->compared);
     enum outcome outcome = recording_outcome(recording);
     if (outcome == OUTCOME_SAME)
         result_say(result, "Verdict: same, at a tolerance of %g%%.", tolerance_pct);

@@ -20,18 +20,18 @@ static bool same_level(const struct check *one, const struct check *other)
 }
 
 /* Gathers the checks of the level at `*next`, and moves on. False after the last. */
-static bool next_line(const struct subject *subject, size_t *next, struct level_line *line)
+static bool next_line(const struct compared_run *compared, size_t *next, struct level_line *line)
 {
     static const struct check blank = {
         .value = NAN, .reference = NAN, .difference_pct = NAN, .limit_pct = NAN};
-    while (*next < subject->check_count && subject->checks[*next].quantity > QUANTITY_NS)
+    while (*next < compared->check_count && compared->checks[*next].quantity > QUANTITY_NS)
         ++*next;
-    if (*next == subject->check_count)
+    if (*next == compared->check_count)
         return false;
-    *line = (struct level_line){.latency = &subject->checks[*next], .capacity = &blank};
-    for (; *next < subject->check_count && same_level(&subject->checks[*next], line->latency);
+    *line = (struct level_line){.latency = &compared->checks[*next], .capacity = &blank};
+    for (; *next < compared->check_count && same_level(&compared->checks[*next], line->latency);
          ++*next) {
-        const struct check *check = &subject->checks[*next];
+        const struct check *check = &compared->checks[*next];
         if (check->quantity == QUANTITY_CAPACITY)
             line->capacity = check;
         if (check->remark == REMARK_CLOCK)
@@ -75,16 +75,16 @@ static void widen(int *width, const char *text)
 }
 
 /* Writes the two lines above a table, if there is to be one. */
-static struct name_widths start_table(struct result *result, const struct subject *subject,
+static struct name_widths start_table(struct result *result, const struct compared_run *compared,
                                       int latency_width, const char *headings)
 {
     struct name_widths widths = {(int)strlen("mode"), (int)strlen("level")};
     struct level_line line;
-    if (!next_line(subject, &(size_t){0}, &line))
+    if (!next_line(compared, &(size_t){0}, &line))
         return widths;
-    for (size_t i = 0; i < subject->check_count; i++) {
-        widen(&widths.mode, subject->checks[i].mode);
-        widen(&widths.level, subject->checks[i].level);
+    for (size_t i = 0; i < compared->check_count; i++) {
+        widen(&widths.mode, compared->checks[i].mode);
+        widen(&widths.level, compared->checks[i].level);
     }
     result_verbatim(result, "%*s %-*s%s", widths.mode + widths.level + 2, "", latency_width,
                     line.latency->quantity == QUANTITY_CYCLES ? "latency (cycles)" : "latency (ns)",
@@ -93,12 +93,12 @@ static struct name_widths start_table(struct result *result, const struct subjec
     return widths;
 }
 
-void compare_table_pair(struct result *result, const struct subject *subject)
+void compare_table_pair(struct result *result, const struct compared_run *compared)
 {
     struct name_widths widths = start_table(
-        result, subject, 28, "   base     new  change       base       new  change  verdict");
+        result, compared, 28, "   base     new  change       base       new  change  verdict");
     struct level_line line;
-    for (size_t next = 0; next_line(subject, &next, &line);)
+    for (size_t next = 0; next_line(compared, &next, &line);)
         result_verbatim(
             result, "%-*s %-*s %7s %7s %7s  %9s %9s %7s  %s", widths.mode, line.latency->mode,
             widths.level, line.latency->level, latency_cell(line.latency->reference).text,
@@ -120,9 +120,10 @@ static struct extremes extremes_of(const struct recordings *recordings, size_t g
 {
     struct extremes extremes = {NAN, NAN};
     for (size_t i = 0; i < recordings->count; i++) {
-        const struct subject *subject = &recordings->list[i].subject;
-        for (size_t at = 0; recordings->list[i].group == group && at < subject->check_count; at++) {
-            const struct check *check = &subject->checks[at];
+        const struct compared_run *compared = &recordings->list[i].compared;
+        for (size_t at = 0; recordings->list[i].group == group && at < compared->check_count;
+             at++) {
+            const struct check *check = &compared->checks[at];
             if (check->quantity != like->quantity || !same_level(check, like))
                 continue;
             extremes.lowest_pct = fmin(extremes.lowest_pct, check->difference_pct);
@@ -133,24 +134,24 @@ static struct extremes extremes_of(const struct recordings *recordings, size_t g
 }
 
 /* Its checks hold the group's medians and limits. */
-static const struct subject *most_checked(const struct recordings *recordings, size_t group)
+static const struct compared_run *most_checked(const struct recordings *recordings, size_t group)
 {
-    static const struct subject unchecked;
-    const struct subject *most = &unchecked;
+    static const struct compared_run unchecked;
+    const struct compared_run *most = &unchecked;
     for (size_t i = 0; i < recordings->count; i++)
         if (recordings->list[i].group == group &&
-            recordings->list[i].subject.check_count > most->check_count)
-            most = &recordings->list[i].subject;
+            recordings->list[i].compared.check_count > most->check_count)
+            most = &recordings->list[i].compared;
     return most;
 }
 
 void compare_table_group(struct result *result, const struct recordings *recordings, size_t group)
 {
-    const struct subject *subject = most_checked(recordings, group);
+    const struct compared_run *compared = most_checked(recordings, group);
     struct name_widths widths =
-        start_table(result, subject, 35, " median  lowest highest   limit     median   limit");
+        start_table(result, compared, 35, " median  lowest highest   limit     median   limit");
     struct level_line line;
-    for (size_t next = 0; next_line(subject, &next, &line);) {
+    for (size_t next = 0; next_line(compared, &next, &line);) {
         struct extremes extremes = extremes_of(recordings, group, line.latency);
         result_verbatim(result, "%-*s %-*s %7s %7s %7s %7s  %9s %7s", widths.mode,
                         line.latency->mode, widths.level, line.latency->level,

@@ -1,6 +1,5 @@
 /* The lines of CUDA that apply a setting, and undo it. */
-#ifndef L2CHASE_SNIPPET_H
-#define L2CHASE_SNIPPET_H
+#pragma once
 
 #include "experiments/persist/candidates.h"
 
@@ -11,5 +10,3 @@ struct snippet {
 /* A window's lines are host code that uses `hot` and `stream`. Those for streaming are device
  * code that uses `other`, `out`, `result` and `i`; `write_share` says which of them apply. */
 struct snippet snippet_for(const struct setting *setting, double write_share);
-
-#endif

@@ -3,23 +3,24 @@
 
 #include <math.h>
 
-static void put_setting(struct table *table, const struct study *study,
+static void put_setting(struct table *table, const struct advice_result *advice,
                         const struct candidate *candidate)
 {
     const struct setting *setting = candidate ? &candidate->setting : NULL;
     bool has_window = setting && setting->window_bytes > 0;
     table_add_row(table);
-    table_put_bytes(table, "ws_bytes", (double)study->workload.hot_bytes);
-    table_put_text(table, "reuse", advice_reuse_name(study->workload.reuse));
+    table_put_bytes(table, "ws_bytes", (double)advice->workload.hot_bytes);
+    table_put_text(table, "reuse", advice_reuse_name(advice->workload.reuse));
     table_put_text(table, "strategy", setting ? advice_strategy_name(setting->strategy) : NULL);
     table_put_bytes(table, "set_aside_bytes", has_window ? (double)setting->set_aside_bytes : NAN);
     table_put_bytes(table, "window_bytes", has_window ? (double)setting->window_bytes : NAN);
     table_put_real(table, "hit_ratio", has_window ? setting->hit_ratio : NAN, 4);
 }
 
-static void put_score(struct table *table, const struct study *study, const struct score *score)
+static void put_score(struct table *table, const struct advice_result *advice,
+                      const struct score *score)
 {
-    const struct score *nothing = &study->candidates.list[0].score;
+    const struct score *nothing = &advice->candidates.list[0].score;
     table_put_real(table, "latency_cycles", score->latency_cycles.value, 1);
     table_put_real(table, "ci95_pct", score->latency_cycles.ci95_pct, 2);
     table_put_real(table, "kept_share", score->kept_share, 3);
@@ -47,99 +48,101 @@ static void put_workload(struct table *table, const struct workload *workload)
 }
 
 /* The change for the hot data alone: of the chase for a cyclic scan, else of the hot kernel. */
-static double hot_change_pct(const struct study *study, const struct score *score,
+static double hot_change_pct(const struct advice_result *advice, const struct score *score,
                              const struct score *base)
 {
-    return study->workload.reuse == REUSE_CYCLIC
+    return advice->workload.reuse == REUSE_CYCLIC
                ? advice_change_pct(score->latency_cycles, base->latency_cycles)
                : advice_change_pct(score->kernel_us, base->kernel_us);
 }
 
-static bool is_ratio_1(const struct advisor *advisor, const struct study *study,
+static bool is_ratio_1(const struct advisor *advisor, const struct advice_result *advice,
                        const struct setting *setting)
 {
     return setting->strategy == STRATEGY_WINDOW && setting->hit_ratio == 1 &&
-           setting->set_aside_bytes == advisor->dials.max_set_aside_bytes &&
-           (setting->window_bytes == study->workload.hot_bytes ||
-            setting->window_bytes == advisor->dials.max_window_bytes);
+           setting->set_aside_bytes == advisor->limits.max_set_aside_bytes &&
+           (setting->window_bytes == advice->workload.hot_bytes ||
+            setting->window_bytes == advisor->limits.max_window_bytes);
 }
 
-bool study_add_rows(const struct run *run, const struct advisor *advisor, const struct study *study)
+bool persist_add_rows(const struct device_run *run, const struct advisor *advisor,
+                      const struct advice_result *advice)
 {
-    const struct candidates *all = &study->candidates;
+    const struct candidates *all = &advice->candidates;
     for (const struct candidate *one = all->list; one < all->list + all->count; one++) {
         struct table *rows = &run->result->rows;
-        put_setting(rows, study, one);
-        put_score(rows, study, &one->score);
+        put_setting(rows, advice, one);
+        put_score(rows, advice, &one->score);
         table_put_real(rows, "latency_ns",
-                       1e3 * one->score.latency_cycles.value / run->rig->clock_mhz, 1);
+                       1e3 * one->score.latency_cycles.value / run->context->clock_mhz, 1);
         table_put_text(rows, "effect",
                        one == all->list
                            ? NULL
                            : advice_effect_name(advice_effect(&one->score, &all->list->score)));
         table_put_count(rows, "recommended",
-                        one == study->best.candidate && study->best.effect != EFFECT_UNKNOWN);
-        table_put_count(rows, "best_window", one == study->best_window.candidate);
-        table_put_count(rows, "ratio_1", is_ratio_1(advisor, study, &one->setting));
+                        one == advice->best.candidate && advice->best.effect != EFFECT_UNKNOWN);
+        table_put_count(rows, "best_window", one == advice->best_window.candidate);
+        table_put_count(rows, "ratio_1", is_ratio_1(advisor, advice, &one->setting));
         table_put_text(rows, "status",
                        point_status_name(one->score.disturbed ? POINT_DISTURBED : POINT_OK));
-        table_put_bytes(rows, "evict_bytes", (double)study->workload.other_bytes);
-        table_put_bytes(rows, "neighbour_bytes", (double)site_span_bytes(&advisor->neighbour));
-        run_put_context(run);
+        table_put_bytes(rows, "evict_bytes", (double)advice->workload.other_bytes);
+        table_put_bytes(rows, "neighbour_bytes",
+                        (double)placed_chain_span_bytes(&advisor->neighbour));
+        rows_put_context(run);
         put_step(rows, &one->score, &all->list->score);
-        put_workload(rows, &study->workload);
+        put_workload(rows, &advice->workload);
         if (!result_end_row(run->result))
             return false;
     }
     return true;
 }
 
-void study_add_highlights(const struct run *run, const struct advisor *advisor,
-                          const struct study *study)
+void persist_add_highlights(const struct device_run *run, const struct advisor *advisor,
+                            const struct advice_result *advice)
 {
-    const struct candidates *all = &study->candidates;
+    const struct candidates *all = &advice->candidates;
     struct table *table = result_finding(run->result, "highlights",
                                          "tried,step_us,step_change_pct,kernel_us,latency_cycles");
     for (const struct candidate *one = all->list; table && one < all->list + all->count; one++) {
         static const char *const labels[] = {"nothing", "streaming loads", "streaming stores too",
                                              "the Guide's recipe", "window at ratio 1"};
-        bool is_best = one == study->best_window.candidate;
+        bool is_best = one == advice->best_window.candidate;
         if (one->setting.strategy == STRATEGY_WINDOW && !is_best &&
-            !is_ratio_1(advisor, study, &one->setting))
+            !is_ratio_1(advisor, advice, &one->setting))
             continue;
-        put_setting(table, study, one);
+        put_setting(table, advice, one);
         table_put_text(table, "tried",
                        is_best && one->setting.strategy == STRATEGY_WINDOW ? "best window"
-                       : study->workload.write_share == 1 &&
+                       : advice->workload.write_share == 1 &&
                                one->setting.strategy == STRATEGY_STREAM_ALL
                            ? "streaming stores"
                            : labels[one->setting.strategy]);
-        put_score(table, study, &one->score);
+        put_score(table, advice, &one->score);
         put_step(table, &one->score, &all->list->score);
-        run_end_finding(run, table);
+        rows_end_finding(run, table);
     }
 }
 
-void study_add_pick(const struct run *run, struct table *finding, const struct study *study,
-                    const struct pick *pick)
+void persist_add_pick(const struct device_run *run, struct table *finding,
+                      const struct advice_result *advice, const struct pick *pick)
 {
     const struct candidate *known = pick->effect == EFFECT_UNKNOWN ? NULL : pick->candidate;
-    const struct candidate *recipe = advice_find(&study->candidates, STRATEGY_RECIPE);
-    const struct score *nothing = &study->nothing_again;
+    const struct candidate *recipe = advice_find(&advice->candidates, STRATEGY_RECIPE);
+    const struct score *nothing = &advice->nothing_again;
     if (!finding)
         return;
-    put_setting(finding, study, known);
+    put_setting(finding, advice, known);
     table_put_text(finding, "verdict", advice_effect_name(pick->effect));
-    table_put_real(finding, "change_pct", hot_change_pct(study, &pick->again, nothing), 1);
+    table_put_real(finding, "change_pct", hot_change_pct(advice, &pick->again, nothing), 1);
     table_put_real(finding, "against_recipe_pct",
-                   recipe ? hot_change_pct(study, &pick->again, &recipe->score) : NAN, 1);
-    put_score(finding, study, &pick->again);
+                   recipe ? hot_change_pct(advice, &pick->again, &recipe->score) : NAN, 1);
+    put_score(finding, advice, &pick->again);
     put_step(finding, &pick->again, nothing);
     table_put_real(finding, "saved_us", nothing->step_us.value - pick->again.step_us.value, 2);
-    put_workload(finding, &study->workload);
+    put_workload(finding, &advice->workload);
     table_put_text(finding, "cuda",
                    known && pick->effect == EFFECT_HELPS
-                       ? snippet_for(&known->setting, study->workload.write_share).text
+                       ? snippet_for(&known->setting, advice->workload.write_share).text
                        : NULL);
-    run_end_finding(run, finding);
+    rows_end_finding(run, finding);
 }

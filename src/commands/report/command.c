@@ -36,13 +36,13 @@ static const struct report_plan plans[] = {
 };
 _Static_assert(COUNT_OF(plans) < PAGE_MAX_SECTIONS, "the page needs room for every section");
 
-static const struct cli_option *const passed[] = {RIG_OPTIONS, NULL};
+static const struct cli_option *const passed[] = {DEVICE_OPTIONS, NULL};
 
 static bool redraw(const struct report *report, const char *folder)
 {
     const struct cli_option *given = options_first_given(report->args, passed);
     if (given)
-        return failure(EXIT_USAGE, "--from measures nothing, so --%s has no effect; leave it out",
+        return failure(STATUS_USAGE, "--from measures nothing, so --%s has no effect; leave it out",
                        given->name);
     if (!report_draw(report, folder))
         return false;
@@ -55,14 +55,16 @@ static bool run_report(const struct cli_args *args, struct result *result)
     const struct report report = {plans, COUNT_OF(plans), args, passed, result};
     const char *folder = cli_text(args, &option_folder), *from = cli_text(args, &option_from);
     if (!folder == !from)
-        return failure(EXIT_USAGE, "report needs one folder; give -o DIR to measure, or --from DIR "
-                                   "to draw an earlier report in its place");
+        return failure(STATUS_USAGE,
+                       "report needs one folder; give -o DIR to measure, or --from DIR "
+                       "to draw an earlier report in its place");
     if (strcasecmp(cli_text(args, &option_device), "all") == 0)
-        return failure(EXIT_USAGE, "a report is of one device, not --device all; give its number");
+        return failure(STATUS_USAGE,
+                       "a report is of one device, not --device all; give its number");
     return from ? redraw(&report, from) : report_record(&report, folder);
 }
 
-static const struct cli_option *const options[] = {&option_folder, &option_from, RIG_OPTIONS,
+static const struct cli_option *const options[] = {&option_folder, &option_from, DEVICE_OPTIONS,
                                                    &option_unit, NULL};
 
 const struct command command_report = {

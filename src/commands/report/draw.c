@@ -34,7 +34,7 @@ static bool read_rows(const char *folder, const char *run_id, struct page_sectio
         return false;
     for (size_t row = 0; row < rows->row_count; row++)
         if (strcmp(table_text(rows, row, "run_id"), run_id) != 0)
-            return failure(EXIT_FAILED,
+            return failure(STATUS_FAILED,
                            "%.1024s holds rows of another run than the report's text; put the "
                            "report's own file back, or draw this one with `l2chase plot`",
                            path.text);
@@ -47,7 +47,7 @@ static bool read_picture(const char *path, struct page_section *section)
     size_t room = 0;
     bool read = stream && getdelim(&section->svg, &room, '\0', stream) > 0;
     if (!read)
-        fault_record(EXIT_FAILED, "cannot read back '%.1024s': %s; write somewhere else", path,
+        error_record(STATUS_FAILED, "cannot read back '%.1024s': %s; write somewhere else", path,
                      strerror(errno));
     if (stream)
         fclose(stream);
@@ -59,14 +59,14 @@ static bool draw_section(const struct report *report, const char *folder,
                          struct page_section *section)
 {
     struct report_path path = report_path(folder, section->name, ".svg");
-    const struct figure_source source = {&section->result.rows, section->name};
-    if (figure_draw(&source, 1, cli_choice(report->args, &option_unit), path.text))
+    const struct plot_source source = {&section->result.rows, section->name};
+    if (plot_draw(&source, 1, cli_choice(report->args, &option_unit), path.text))
         return read_picture(path.text, section);
-    if (fault_status() != EXIT_UNTRUSTED && fault_status() != EXIT_USAGE)
+    if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
         return false;
-    result_warn(&section->result, "No plot: %s.", fault_text());
-    result_warn(report->result, "no plot of %s: %s", section->name, fault_text());
-    fault_clear();
+    result_warn(&section->result, "No plot: %s.", error_text());
+    result_warn(report->result, "no plot of %s: %s", section->name, error_text());
+    error_clear();
     return true;
 }
 
@@ -85,7 +85,7 @@ bool report_draw(const struct report *report, const char *folder)
         ok = !page.section[i].has_rows || read_rows(folder, page.run_id, &page.section[i]);
     for (size_t i = 0; ok && i < page.count; i++)
         ok = !page.section[i].has_rows || draw_section(report, folder, &page.section[i]);
-    ok = ok && fault_free() && output_file_write(REPORT_PAGE(folder), write_page, &page);
+    ok = ok && error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, &page);
     page_free(&page);
     return ok;
 }

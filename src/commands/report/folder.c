@@ -12,7 +12,7 @@
 
 static const char *const extensions[] = {".csv", ".json", ".svg"};
 
-struct recording {
+struct report_folder {
     const struct report *report;
     const char *folder;
     bool made_folder, replaces;
@@ -30,13 +30,13 @@ static bool exists(const char *path)
 static bool check_free(const char *path)
 {
     return !exists(path) ||
-           failure(EXIT_USAGE,
+           failure(STATUS_USAGE,
                    "'%.1024s' is no part of a report and would be replaced; move it, "
                    "or choose another folder",
                    path);
 }
 
-static bool check_names(const struct recording *recording)
+static bool check_names(const struct report_folder *recording)
 {
     for (size_t i = 1; i < recording->earlier.count; i++) {
         const struct page_section *section = &recording->earlier.section[i];
@@ -49,11 +49,12 @@ static bool check_names(const struct recording *recording)
 
 static bool cannot_make(const char *folder)
 {
-    return failure(EXIT_FAILED, "cannot make the folder '%.1024s': %s; %s", folder, strerror(errno),
+    return failure(STATUS_FAILED, "cannot make the folder '%.1024s': %s; %s", folder,
+                   strerror(errno),
                    errno == ENOENT ? "create the one above it first" : "write somewhere else");
 }
 
-static bool make_draft(struct recording *recording)
+static bool make_draft(struct report_folder *recording)
 {
     for (int number = 1;; number++) {
         char name[32];
@@ -66,17 +67,17 @@ static bool make_draft(struct recording *recording)
     }
 }
 
-static bool open_folder(struct recording *recording)
+static bool open_folder(struct report_folder *recording)
 {
     const char *folder = recording->folder;
     recording->made_folder = mkdir(folder, ACCESSPERMS) == 0;
     if (!recording->made_folder && errno != EEXIST)
         return cannot_make(folder);
-    if (!output_file_check(REPORT_TEXT(folder)))
+    if (!atomic_file_check(REPORT_TEXT(folder)))
         return false;
     recording->replaces = exists(REPORT_TEXT(folder));
     if (recording->replaces && !page_read_text(REPORT_TEXT(folder), &recording->earlier)) {
-        fault_clear();
+        error_clear();
         return check_free(REPORT_TEXT(folder));
     }
     snprintf(recording->draft.text, sizeof recording->draft.text, "%s", folder);
@@ -106,23 +107,23 @@ static bool write_text(FILE *stream, const void *page)
 }
 
 /* The text comes last, so it never names a file that is not there. */
-static bool save(struct recording *recording, const struct page_section *section)
+static bool save(struct report_folder *recording, const struct page_section *section)
 {
     const char *draft = recording->draft.text;
     const struct result *result = &section->result;
     if (section->has_rows &&
-        !(output_file_write(report_path(draft, section->name, ".csv").text, write_rows, result) &&
-          output_file_write(report_path(draft, section->name, ".json").text, write_findings,
+        !(atomic_file_write(report_path(draft, section->name, ".csv").text, write_rows, result) &&
+          atomic_file_write(report_path(draft, section->name, ".json").text, write_findings,
                             result)))
         return false;
     if (!report_add_hierarchy(&recording->page) ||
-        !output_file_write(REPORT_TEXT(draft), write_text, &recording->page))
+        !atomic_file_write(REPORT_TEXT(draft), write_text, &recording->page))
         return false;
     recording->saved += section->has_rows;
     return true;
 }
 
-static bool measure_all(struct recording *recording)
+static bool measure_all(struct report_folder *recording)
 {
     const struct report *report = recording->report;
     struct page *page = &recording->page;
@@ -134,18 +135,18 @@ static bool measure_all(struct recording *recording)
 }
 
 /* Moves one file from the draft; where the draft has none, the earlier report's is removed. */
-static bool replace(const struct recording *recording, const char *name, const char *extension)
+static bool replace(const struct report_folder *recording, const char *name, const char *extension)
 {
     struct report_path from = report_path(recording->draft.text, name, extension);
     struct report_path to = report_path(recording->folder, name, extension);
     if (exists(from.text) ? rename(from.text, to.text) == 0
                           : unlink(to.text) == 0 || errno == ENOENT)
         return true;
-    return failure(EXIT_FAILED, "cannot replace '%.1024s': %s; write somewhere else", to.text,
+    return failure(STATUS_FAILED, "cannot replace '%.1024s': %s; write somewhere else", to.text,
                    strerror(errno));
 }
 
-static bool replace_earlier(const struct recording *recording)
+static bool replace_earlier(const struct report_folder *recording)
 {
     for (size_t i = 1; i < recording->page.count; i++) {
         bool ours = recording->page.section[i].has_rows || recording->earlier.section[i].has_rows;
@@ -156,7 +157,7 @@ static bool replace_earlier(const struct recording *recording)
     return replace(recording, "report", ".txt") && replace(recording, "index", ".html");
 }
 
-static void show_outcome(const struct recording *recording, bool drawn)
+static void show_outcome(const struct report_folder *recording, bool drawn)
 {
     struct result *result = recording->report->result;
     for (const struct result_part *part = recording->page.section[0].result.parts; part;
@@ -177,17 +178,17 @@ static void show_outcome(const struct recording *recording, bool drawn)
 
 bool report_record(const struct report *report, const char *folder)
 {
-    struct recording recording = {.report = report, .folder = folder};
+    struct report_folder recording = {.report = report, .folder = folder};
     report_start_page(report, &recording.earlier);
     report_start_page(report, &recording.page);
-    bool draws = figure_has_gnuplot();
+    bool draws = plot_has_gnuplot();
     bool ok = open_folder(&recording) && measure_all(&recording) &&
               (!draws || report_draw(report, recording.draft.text)) &&
               (!recording.replaces || replace_earlier(&recording));
     if (ok)
         show_outcome(&recording, draws);
     else if (recording.saved > 0)
-        fault_append("; kept %zu finished section%s, to draw with: l2chase report --from '%s'",
+        error_append("; kept %zu finished section%s, to draw with: l2chase report --from '%s'",
                      recording.saved, recording.saved == 1 ? "" : "s", recording.draft.text);
     if (recording.made_folder || strcmp(recording.draft.text, folder) != 0)
         rmdir(recording.made_folder ? folder : recording.draft.text); /* only if it is empty */

@@ -6,7 +6,7 @@ static void put_levels(struct table *table, const struct read_curve *read)
 {
     for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
         table_put_text(table, "memory", read->curve.memory);
-        reading_put_level(table, &read->levels.level[i], 1);
+        levels_summary_put_level(table, &read->levels.level[i], 1);
     }
 }
 
@@ -41,5 +41,5 @@ bool report_add_hierarchy(struct page *page)
     result_say(top, "Latency is the time of one dependent load. A set up to \"fits\" stays on its "
                     "level; at \"halfway\" its latency is half-way to the next. \"Reported\" is "
                     "the capacity that the driver or the system states.");
-    return fault_status() == EXIT_DONE;
+    return error_status() == STATUS_OK;
 }

@@ -44,7 +44,7 @@ static bool run_command(const struct report *report, const struct command *comma
     struct cli_args *args = cli_parse(command->options, line.count, line.words);
     bool ran = args && command->run(args, result);
     cli_free(args);
-    return fault_free() && ran;
+    return error_none() && ran;
 }
 
 /* One run of a command. */
@@ -63,7 +63,7 @@ static const char *step_name(const struct step *step)
 static bool goes_on(void *context, const struct result *result)
 {
     (void)context, (void)result;
-    return fault_free();
+    return error_none();
 }
 
 static void pass_warning(void *context, const char *text)
@@ -117,7 +117,7 @@ static void take_over(const struct step *step, struct result *result)
         *end = part;
         end = &part->next;
     }
-    if (result->status != EXIT_DONE)
+    if (result->status != STATUS_OK)
         step->report->result->status = result->status;
 }
 
@@ -125,18 +125,18 @@ static void take_over(const struct step *step, struct result *result)
  * about that section alone. */
 static bool skip(const struct step *step)
 {
-    int status = fault_status();
+    int status = error_status();
     if (step->plan == step->report->plans ||
-        (status != EXIT_DEVICE && status != EXIT_USAGE && status != EXIT_UNTRUSTED))
+        (status != STATUS_DEVICE && status != STATUS_USAGE && status != STATUS_UNTRUSTED))
         return false;
     char reason[1024];
-    snprintf(reason, sizeof reason, "Skipped %s: %.900s.", step_name(step), fault_text());
-    fault_clear();
+    snprintf(reason, sizeof reason, "Skipped %s: %.900s.", step_name(step), error_text());
+    error_clear();
     result_say(step->section, "%s", reason);
     result_say(step->report->result, "%s", reason);
-    if (status == EXIT_UNTRUSTED)
+    if (status == STATUS_UNTRUSTED)
         step->report->result->status = status;
-    return fault_free();
+    return error_none();
 }
 
 static bool measure_once(struct step *step)
@@ -149,7 +149,7 @@ static bool measure_once(struct step *step)
     if (ran)
         take_over(step, &result);
     result_free(&result);
-    return ran ? fault_status() == EXIT_DONE : skip(step);
+    return ran ? error_status() == STATUS_OK : skip(step);
 }
 
 /* A CPU's one memory is `host`, which the first sweep has measured. */

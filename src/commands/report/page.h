@@ -1,6 +1,5 @@
 /* The page of a report: as self-contained HTML, and as the text file from which it is drawn. */
-#ifndef L2CHASE_PAGE_H
-#define L2CHASE_PAGE_H
+#pragma once
 
 #include "results/result.h"
 
@@ -29,5 +28,3 @@ void page_write_html(FILE *stream, const struct page *page);
 /* The text holds all but the pictures. Reading fills the sections that `page` already names. */
 void page_write_text(FILE *stream, const struct page *page);
 bool page_read_text(const char *path, struct page *page);
-
-#endif

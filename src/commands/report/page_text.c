@@ -182,7 +182,7 @@ bool page_read_text(const char *path, struct page *page)
 {
     FILE *stream = fopen(path, "re");
     if (!stream)
-        return failure(EXIT_FAILED,
+        return failure(STATUS_FAILED,
                        "cannot read '%.1024s': %s; name a folder that `l2chase report -o` wrote",
                        path, strerror(errno));
     struct reader reader = {.page = page};
@@ -196,6 +196,6 @@ bool page_read_text(const char *path, struct page *page)
     free(line);
     fclose(stream);
     return reader.ended ||
-           failure(EXIT_FAILED, "%.1024s:%zu: %s; copy the report again, or measure a new one",
+           failure(STATUS_FAILED, "%.1024s:%zu: %s; copy the report again, or measure a new one",
                    path, number, known ? "the file is cut short" : "this is no line of a report");
 }

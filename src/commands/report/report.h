@@ -1,6 +1,5 @@
 /* The steps of `l2chase report`: measure into a folder, draw it, and put it in place. */
-#ifndef L2CHASE_REPORT_STEPS_H
-#define L2CHASE_REPORT_STEPS_H
+#pragma once
 
 #include "app/command.h"
 #include "output/plot/plot.h"
@@ -31,7 +30,7 @@ bool report_record(const struct report *report, const char *folder);
 /* Writes the plots and index.html from the other files of the folder. */
 bool report_draw(const struct report *report, const char *folder);
 
-/* Fills the section of one plan. False, with the fault, only if the report cannot go on. */
+/* Fills the section of one plan. False, with the error, only if the report cannot go on. */
 bool report_measure(const struct report *report, size_t index, struct page *page);
 /* Gives the page its title and its table of levels, from the sweeps that it has so far. */
 bool report_add_hierarchy(struct page *page);
@@ -44,5 +43,3 @@ struct report_path report_path(const char *folder, const char *name, const char 
 
 #define REPORT_TEXT(folder) (report_path(folder, "report", ".txt").text)
 #define REPORT_PAGE(folder) (report_path(folder, "index", ".html").text)
-
-#endif

@@ -95,7 +95,7 @@ static struct buffer *cpu_alloc(struct device *device, struct memory memory, uin
         {memory, bytes}, aligned_alloc(HUGE_PAGE_BYTES, whole_bytes), cpu->buffers};
     cpu->buffers = buffer;
     if (!buffer->base) {
-        fault_record(EXIT_DEVICE, "the host cannot give %s of memory; ask for less",
+        error_record(STATUS_DEVICE, "the host cannot give %s of memory; ask for less",
                      units_size((double)bytes).text);
         return NULL;
     }
@@ -120,7 +120,7 @@ static bool cpu_place(struct device *device, const struct place_step *step)
     for (size_t copy = 0; copy < step->copies; copy++) {
         uint64_t offset = step->offsets[copy];
         for (uint64_t i = 0; i < chain->nodes; i++) {
-            if (i % HOPS_BETWEEN_LOOKS == 0 && !fault_free())
+            if (i % HOPS_BETWEEN_LOOKS == 0 && !error_none())
                 return false;
             void **node = node_at(step->buffer, offset, chain, i);
             node[0] = node_at(step->buffer, offset, chain, i + 1);
@@ -138,7 +138,7 @@ TIMED_CODE static void **walk(void **node, uint64_t hops)
         uint64_t now = hops < HOPS_BETWEEN_LOOKS ? hops : HOPS_BETWEEN_LOOKS;
         for (hops -= now; now > 0; now--)
             node = *(void *volatile *)node;
-        if (hops > 0 && !fault_free())
+        if (hops > 0 && !error_none())
             break;
     }
     return node;
@@ -182,7 +182,7 @@ static bool cpu_chase(struct device *device, const struct chase_step *step,
     device->disturbed |= step->batches > 0 && lost_ns > 20e3 + 0.01 * timing->timed.ns;
     uint64_t end = step->position + chase_step_hops(step);
     if (node != node_at(step->buffer, step->offset, step->chain, end))
-        return failure(EXIT_FAILED, "the chase ended on the wrong node; test the host's memory");
+        return failure(STATUS_FAILED, "the chase ended on the wrong node; test the host's memory");
     return true;
 }
 
@@ -226,7 +226,8 @@ struct device *cpu_open(void)
     CPU_SET((size_t)sched_getcpu(), &here);
     if (sched_getaffinity(0, sizeof cpu->found_affinity, &cpu->found_affinity) != 0 ||
         sched_setaffinity(0, sizeof here, &here) != 0) {
-        fault_record(EXIT_DEVICE, "cannot pin the thread to one core: %s; allow sched_setaffinity",
+        error_record(STATUS_DEVICE,
+                     "cannot pin the thread to one core: %s; allow sched_setaffinity",
                      strerror(errno));
         free(cpu);
         return NULL;

@@ -4,8 +4,8 @@
 
 int gpu_count(void)
 {
-    fault_record(EXIT_DEVICE, "this l2chase was built without CUDA; rebuild it with the CUDA "
-                              "Toolkit, or measure the host with --device cpu");
+    error_record(STATUS_DEVICE, "this l2chase was built without CUDA; rebuild it with the CUDA "
+                                "Toolkit, or measure the host with --device cpu");
     return 0;
 }
 

@@ -23,7 +23,7 @@ static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step
         .sm = (uint32_t)step->sm,
         .base = buffer->base,
         .texture = buffer->texture,
-        .links = gpu_links(step->buffer, step->offset, step->chain, as_indices),
+        .links = cuda_links(step->buffer, step->offset, step->chain, as_indices),
         .nodes = (uint32_t)step->chain->nodes,
         .wide_hops = (uint32_t)step->wide_hops,
         .warm_hops = step->warm_hops ? step->warm_hops : REHEARSAL_HOPS,
@@ -66,7 +66,7 @@ static bool start_traffic(struct gpu *gpu, const struct chase_step *step, uint32
                             .carveout_pct = step->carveout_pct,
                             .lane = {TRAFFIC_STREAM, .overlaps_next = true}};
     struct block_summary unused;
-    return gpu_launch(gpu, &launch, &unused);
+    return cuda_launch(gpu, &launch, &unused);
 }
 
 static bool start_canaries(struct gpu *gpu, const struct chase_step *step, uint32_t ticket)
@@ -81,7 +81,7 @@ static bool start_canaries(struct gpu *gpu, const struct chase_step *step, uint3
                             .carveout_pct = step->carveout_pct,
                             .lane = {TRAFFIC_STREAM, .overlaps_next = true}};
     struct block_summary unused;
-    return gpu_launch(gpu, &launch, &unused);
+    return cuda_launch(gpu, &launch, &unused);
 }
 
 /* What runs beside the chase is started at the last moment, when nothing else is left to do. */
@@ -122,8 +122,8 @@ static bool ended_right(const struct chase_step *step, const struct chase_job *j
         is_right &= job->wide_ends[i % CHASE_THREADS] ==
                     chain_node(step->chain, step->position + i) * job->links.scale;
     return is_right ||
-           failure(EXIT_FAILED, "the chase ended on the wrong node, so its timing is void; "
-                                "check the GPU's memory with nvidia-smi -q -d ECC");
+           failure(STATUS_FAILED, "the chase ended on the wrong node, so its timing is void; "
+                                  "check the GPU's memory with nvidia-smi -q -d ECC");
 }
 
 /* A gap far above the others between two looks at the clock, which are about 16 hops apart. */
@@ -143,7 +143,7 @@ static bool read_trace(struct gpu *gpu, const struct chase_step *step, struct ch
 {
     const uint32_t *words = gpu->mailbox->words;
     const size_t trials = 2 * (size_t)TIMER_TRIALS;
-    if (!gpu_read_back(gpu, gpu->scratch->trace, (trials + step->trace_hops) * sizeof *words))
+    if (!cuda_read_back(gpu, gpu->scratch->trace, (trials + step->trace_hops) * sizeof *words))
         return false;
     double least[2] = {INFINITY, INFINITY};
     for (size_t i = 0; i < trials; i++)
@@ -201,7 +201,7 @@ static bool read_timing(struct gpu *gpu, const struct chase_step *step, struct c
     return step->trace_hops == 0 || read_trace(gpu, step, timing);
 }
 
-bool gpu_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing)
+bool cuda_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing)
 {
     struct gpu *gpu = (struct gpu *)device;
     struct chase_job job = chase_job(gpu, step);
@@ -211,10 +211,11 @@ bool gpu_chase(struct device *device, const struct chase_step *step, struct chas
     for (int attempt = 0; attempt < 8; attempt++, launch.blocks *= 2) {
         struct block_summary summary;
         job.ticket = ++gpu->ticket;
-        if (!gpu_launch(gpu, &launch, &summary))
+        if (!cuda_launch(gpu, &launch, &summary))
             return false;
         if (gpu->mailbox->chase.ticket == job.ticket)
             return ended_right(step, &job, &gpu->mailbox->chase) && read_timing(gpu, step, timing);
     }
-    return failure(EXIT_DEVICE, "no block would run on SM %d; choose another with --sm", step->sm);
+    return failure(STATUS_DEVICE, "no block would run on SM %d; choose another with --sm",
+                   step->sm);
 }

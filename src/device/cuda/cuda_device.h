@@ -1,6 +1,5 @@
 /* The CUDA back end's own state, shared by its files. */
-#ifndef L2CHASE_CUDA_GPU_H
-#define L2CHASE_CUDA_GPU_H
+#pragma once
 
 #include "base/error.h"
 #include "device/cuda/kernels/jobs.h"
@@ -51,12 +50,12 @@ struct gpu {
 };
 
 /* Records a failed runtime call; `doing` reads "to allocate memory". */
-bool gpu_check(cudaError_t error, const char *doing);
-int gpu_attribute(enum cudaDeviceAttr attribute, int index); /* 0, with the fault, on failure */
+bool cuda_check(cudaError_t error, const char *doing);
+int cuda_attribute(enum cudaDeviceAttr attribute, int index); /* 0, with the error, on failure */
 
-uint64_t gpu_room(struct device *device, struct memory memory);
-struct buffer *gpu_alloc(struct device *device, struct memory memory, uint64_t bytes);
-void gpu_free_buffers(struct gpu *gpu);
+uint64_t cuda_room(struct device *device, struct memory memory);
+struct buffer *cuda_alloc(struct device *device, struct memory memory, uint64_t bytes);
+void cuda_free_buffers(struct gpu *gpu);
 
 struct launch {
     const void *kernel;
@@ -77,28 +76,26 @@ struct block_summary {
     double waited_ns; /* by the host, from the launch until it knew of the end */
 };
 
-cudaStream_t gpu_stream(struct gpu *gpu, int index); /* NULL on failure */
+cudaStream_t cuda_stream(struct gpu *gpu, int index); /* NULL on failure */
 /* Runs a kernel whose blocks report to mailbox->blocks, waits for it, and marks the device
  * disturbed if it had to queue. A lane that overlaps the next step is only started. */
-bool gpu_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary);
+bool cuda_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary);
 
 /* Runs kernels back to back as one graph, in the first one's lane, and waits for them. */
-bool gpu_launch_all(struct gpu *gpu, const struct launch *launches, size_t count,
-                    double *waited_ns);
+bool cuda_launch_all(struct gpu *gpu, const struct launch *launches, size_t count,
+                     double *waited_ns);
 /* Marks the device disturbed if kernels that ran for `elapsed_ns` had to queue. */
-void gpu_judge_wait(struct gpu *gpu, double waited_ns, double elapsed_ns);
+void cuda_judge_wait(struct gpu *gpu, double waited_ns, double elapsed_ns);
 /* Learns how long a launch takes on this host when it does not have to queue. */
-bool gpu_calibrate_wait(struct gpu *gpu);
-struct block_summary gpu_summarise(const struct block_report *blocks, int count);
+bool cuda_calibrate_wait(struct gpu *gpu);
+struct block_summary cuda_summarise(const struct block_report *blocks, int count);
 /* Copies from the scratch memory to mailbox->words. */
-bool gpu_read_back(struct gpu *gpu, const void *from, size_t bytes);
+bool cuda_read_back(struct gpu *gpu, const void *from, size_t bytes);
 
-bool gpu_place(struct device *device, const struct place_step *step);
-bool gpu_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing);
-bool gpu_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns);
-bool gpu_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
-bool gpu_census(struct device *device, struct census *census);
-struct link_format gpu_links(const struct buffer *buffer, uint64_t offset,
-                             const struct chain *chain, bool as_indices);
-
-#endif
+bool cuda_place(struct device *device, const struct place_step *step);
+bool cuda_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing);
+bool cuda_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns);
+bool cuda_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
+bool cuda_census(struct device *device, struct census *census);
+struct link_format cuda_links(const struct buffer *buffer, uint64_t offset,
+                              const struct chain *chain, bool as_indices);

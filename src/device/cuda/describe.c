@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool gpu_check(cudaError_t error, const char *doing)
+bool cuda_check(cudaError_t error, const char *doing)
 {
     if (error == cudaSuccess)
         return true;
@@ -15,25 +15,26 @@ bool gpu_check(cudaError_t error, const char *doing)
     const char *cause = cudaGetErrorString(error);
     switch (error) {
     case cudaErrorMemoryAllocation:
-        return failure(EXIT_DEVICE, "CUDA failed %s: %s; ask for less, or free some", doing, cause);
+        return failure(STATUS_DEVICE, "CUDA failed %s: %s; ask for less, or free some", doing,
+                       cause);
     case cudaErrorDevicesUnavailable:
-        return failure(EXIT_DEVICE, "CUDA failed %s: %s; wait until it is free", doing, cause);
+        return failure(STATUS_DEVICE, "CUDA failed %s: %s; wait until it is free", doing, cause);
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorUnsupportedPtxVersion:
-        return failure(EXIT_DEVICE,
+        return failure(STATUS_DEVICE,
                        "CUDA failed %s: %s; rebuild with this GPU in CMAKE_CUDA_ARCHITECTURES",
                        doing, cause);
     default:
-        return failure(EXIT_FAILED, "CUDA failed %s: %s; check the GPU with nvidia-smi", doing,
+        return failure(STATUS_FAILED, "CUDA failed %s: %s; check the GPU with nvidia-smi", doing,
                        cause);
     }
 }
 
-int gpu_attribute(enum cudaDeviceAttr attribute, int index)
+int cuda_attribute(enum cudaDeviceAttr attribute, int index)
 {
     int value = 0;
-    return gpu_check(cudaDeviceGetAttribute(&value, attribute, index), "to query the GPU") ? value
-                                                                                           : 0;
+    return cuda_check(cudaDeviceGetAttribute(&value, attribute, index), "to query the GPU") ? value
+                                                                                            : 0;
 }
 
 int gpu_count(void)
@@ -49,16 +50,16 @@ int gpu_count(void)
     int driver = 0;
     cudaDriverGetVersion(&driver);
     if (driver == 0)
-        fault_record(EXIT_DEVICE, "no NVIDIA driver is installed; install one, %s", or_cpu);
+        error_record(STATUS_DEVICE, "no NVIDIA driver is installed; install one, %s", or_cpu);
     else if (error == cudaErrorInsufficientDriver)
-        fault_record(EXIT_DEVICE,
+        error_record(STATUS_DEVICE,
                      "the NVIDIA driver runs CUDA %d.%d, and this build needs %d; update the "
                      "driver, rebuild with an older toolkit, %s",
                      driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, or_cpu);
     else if (error == cudaSuccess || error == cudaErrorNoDevice)
-        fault_record(EXIT_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES, %s", or_cpu);
+        error_record(STATUS_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES, %s", or_cpu);
     else
-        fault_record(EXIT_DEVICE, "CUDA cannot start: %s; check nvidia-smi, %s",
+        error_record(STATUS_DEVICE, "CUDA cannot start: %s; check nvidia-smi, %s",
                      cudaGetErrorString(error), or_cpu);
     return 0;
 }
@@ -77,7 +78,7 @@ static bool describe_driver(struct device_info *info)
     int cuda = 0;
     char module[32];
     host_read_value("/sys/module/nvidia/version", "", module, sizeof module);
-    bool ok = gpu_check(cudaDriverGetVersion(&cuda), "to query the driver");
+    bool ok = cuda_check(cudaDriverGetVersion(&cuda), "to query the driver");
     snprintf(info->driver, sizeof info->driver, "%s%sCUDA %d.%d", module, *module ? " " : "",
              cuda / 1000, cuda % 1000 / 10);
     return ok;
@@ -107,13 +108,13 @@ static const char *why_no_persistence(const struct device_info *info)
 bool gpu_describe(int index, struct device_info *info)
 {
     struct cudaDeviceProp properties;
-    if (!gpu_check(cudaGetDeviceProperties(&properties, index), "to query the GPU"))
+    if (!cuda_check(cudaGetDeviceProperties(&properties, index), "to query the GPU"))
         return false;
     *info = (struct device_info){
         .index = index,
         .capability = 10 * properties.major + properties.minor,
         .sm_count = properties.multiProcessorCount,
-        .peak_mhz = gpu_attribute(cudaDevAttrClockRate, index) / 1e3,
+        .peak_mhz = cuda_attribute(cudaDevAttrClockRate, index) / 1e3,
         .cache_bytes = {0, (uint64_t)properties.l2CacheSize, 0},
         .line_bytes = GPU_LINE_BYTES,
         .memory_bytes = properties.totalGlobalMem,
@@ -121,12 +122,12 @@ bool gpu_describe(int index, struct device_info *info)
         .near_cache_bytes = properties.sharedMemPerMultiprocessor + 32 * KIB,
         .max_set_aside_bytes = (uint64_t)properties.persistingL2CacheMaxSize,
         .max_window_bytes = (uint64_t)properties.accessPolicyMaxWindowSize,
-        .has_watchdog = gpu_attribute(cudaDevAttrKernelExecTimeout, index),
+        .has_watchdog = cuda_attribute(cudaDevAttrKernelExecTimeout, index),
         .is_under_mps = is_under_mps(index),
         .block_threads = CHASE_THREADS,
     };
     info->no_persistence = why_no_persistence(info);
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     write_uuid(&properties.uuid, info->uuid);
-    return describe_driver(info) && fault_status() == EXIT_DONE;
+    return describe_driver(info) && error_status() == STATUS_OK;
 }

@@ -11,15 +11,15 @@ static bool launch_grid(struct gpu *gpu, struct launch launch, double *elapsed_n
 {
     struct block_summary summary;
     launch.threads = launch.threads ? launch.threads : GRID_THREADS;
-    bool ok = gpu_launch(gpu, &launch, &summary);
+    bool ok = cuda_launch(gpu, &launch, &summary);
     gpu->device.disturbed |= summary.longest_cycles > STALL_CYCLES;
     if (elapsed_ns)
         *elapsed_ns += summary.elapsed_ns;
-    return ok && fault_free();
+    return ok && error_none();
 }
 
-struct link_format gpu_links(const struct buffer *buffer, uint64_t offset,
-                             const struct chain *chain, bool as_indices)
+struct link_format cuda_links(const struct buffer *buffer, uint64_t offset,
+                              const struct chain *chain, bool as_indices)
 {
     enum memory_kind kind = buffer->memory.kind;
     if (as_indices || kind == MEMORY_TEXTURE)
@@ -43,7 +43,7 @@ static struct place_job place_job(struct gpu *gpu, const struct place_step *step
         job.words = chain_has_ahead_links(step->chain) ? 2 : job.stride_bytes >= sizeof(uint64_t);
     for (size_t copy = 0; copy < step->copies; copy++) {
         struct link_format links =
-            gpu_links(step->buffer, step->offsets[copy], step->chain, step->as_indices);
+            cuda_links(step->buffer, step->offsets[copy], step->chain, step->as_indices);
         job.bases[copy] = ((struct gpu_buffer *)step->buffer)->base + step->offsets[copy];
         job.origins[copy] = links.origin;
         job.scale = links.scale;
@@ -53,14 +53,14 @@ static struct place_job place_job(struct gpu *gpu, const struct place_step *step
 
 static bool copy_to_constant(struct gpu *gpu, const struct gpu_buffer *buffer)
 {
-    return gpu_check(cudaMemcpyToSymbolAsync(kernel_constant_pool(), buffer->base,
-                                             buffer->buffer.bytes, 0, cudaMemcpyDeviceToDevice,
-                                             gpu->streams[0]),
-                     "to fill constant memory") &&
-           gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to fill constant memory");
+    return cuda_check(cudaMemcpyToSymbolAsync(kernel_constant_pool(), buffer->base,
+                                              buffer->buffer.bytes, 0, cudaMemcpyDeviceToDevice,
+                                              gpu->streams[0]),
+                      "to fill constant memory") &&
+           cuda_check(cudaStreamSynchronize(gpu->streams[0]), "to fill constant memory");
 }
 
-bool gpu_place(struct device *device, const struct place_step *step)
+bool cuda_place(struct device *device, const struct place_step *step)
 {
     struct gpu *gpu = (struct gpu *)device;
     struct place_job job = place_job(gpu, step);
@@ -80,15 +80,15 @@ bool gpu_place(struct device *device, const struct place_step *step)
 static bool copy_halves(struct gpu *gpu, char *base, uint64_t bytes, double *elapsed_ns)
 {
     double start_ns = host_now_ns();
-    bool ok = gpu_check(cudaMemcpyAsync(base + bytes / 2, base, bytes / 2, cudaMemcpyDeviceToDevice,
-                                        gpu->streams[0]),
-                        "to copy memory") &&
-              gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to copy memory");
+    bool ok = cuda_check(cudaMemcpyAsync(base + bytes / 2, base, bytes / 2,
+                                         cudaMemcpyDeviceToDevice, gpu->streams[0]),
+                         "to copy memory") &&
+              cuda_check(cudaStreamSynchronize(gpu->streams[0]), "to copy memory");
     *elapsed_ns = host_now_ns() - start_ns;
     return ok;
 }
 
-bool gpu_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns)
+bool cuda_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns)
 {
     struct gpu *gpu = (struct gpu *)device;
     char *base = ((struct gpu_buffer *)step->region.buffer)->base + step->region.offset;
@@ -114,7 +114,7 @@ bool gpu_stream_step(struct device *device, const struct stream_step *step, doub
     return true;
 }
 
-bool gpu_census(struct device *device, struct census *census)
+bool cuda_census(struct device *device, struct census *census)
 {
     struct gpu *gpu = (struct gpu *)device;
     const struct block_report *blocks = gpu->mailbox->blocks;

@@ -6,11 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-cudaStream_t gpu_stream(struct gpu *gpu, int index)
+cudaStream_t cuda_stream(struct gpu *gpu, int index)
 {
     if (!gpu->streams[index])
-        gpu_check(cudaStreamCreateWithFlags(&gpu->streams[index], cudaStreamNonBlocking),
-                  "to create a stream");
+        cuda_check(cudaStreamCreateWithFlags(&gpu->streams[index], cudaStreamNonBlocking),
+                   "to create a stream");
     return gpu->streams[index];
 }
 
@@ -37,7 +37,7 @@ static bool set_stream_window(struct gpu *gpu, int index, const struct window *w
         return true;
     gpu->stream_has_window[index] = window != NULL;
     cudaLaunchAttributeValue value = window_value(window);
-    return gpu_check(
+    return cuda_check(
         cudaStreamSetAttribute(gpu->streams[index], cudaLaunchAttributeAccessPolicyWindow, &value),
         "to set a stream's window");
 }
@@ -64,7 +64,8 @@ static bool enqueue(cudaStream_t stream, const struct launch *launch)
         attributes[config.numAttrs++] = (cudaLaunchAttribute){
             .id = cudaLaunchAttributeAccessPolicyWindow, .val = window_value(&launch->lane.window)};
     void *arguments[] = {launch->job};
-    return gpu_check(cudaLaunchKernelExC(&config, launch->kernel, arguments), "to launch a kernel");
+    return cuda_check(cudaLaunchKernelExC(&config, launch->kernel, arguments),
+                      "to launch a kernel");
 }
 
 static bool set_node_window(cudaGraph_t graph, const struct window *window)
@@ -72,8 +73,8 @@ static bool set_node_window(cudaGraph_t graph, const struct window *window)
     cudaGraphNode_t node = NULL;
     size_t count = 1;
     cudaLaunchAttributeValue value = window_value(window);
-    return gpu_check(cudaGraphGetNodes(graph, &node, &count), "to read a graph") &&
-           gpu_check(
+    return cuda_check(cudaGraphGetNodes(graph, &node, &count), "to read a graph") &&
+           cuda_check(
                cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeAccessPolicyWindow, &value),
                "to set a graph node's window");
 }
@@ -84,37 +85,37 @@ static bool build_graph(struct gpu *gpu, const struct launch *launch, size_t cou
     int index = launch->lane.stream;
     cudaStream_t stream = gpu->streams[index];
     if (!set_stream_window(gpu, index, attached(launch, ATTACH_CAPTURE)) ||
-        !gpu_check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal),
-                   "to capture a graph"))
+        !cuda_check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal),
+                    "to capture a graph"))
         return false;
     cudaGraph_t graph = NULL;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = enqueue(stream, &launch[i]);
-    ok = gpu_check(cudaStreamEndCapture(stream, &graph), "to capture a graph") && ok &&
+    ok = cuda_check(cudaStreamEndCapture(stream, &graph), "to capture a graph") && ok &&
          (!attached(launch, ATTACH_GRAPH) || set_node_window(graph, &launch->lane.window)) &&
-         gpu_check(cudaGraphInstantiateWithFlags(runnable, graph, 0), "to instantiate a graph") &&
+         cuda_check(cudaGraphInstantiateWithFlags(runnable, graph, 0), "to instantiate a graph") &&
          set_stream_window(gpu, index, attached(launch, ATTACH_AROUND)) &&
-         gpu_check(cudaGraphUpload(*runnable, stream), "to upload a graph") &&
-         gpu_check(cudaStreamSynchronize(stream), "to upload a graph");
-    return (!graph || gpu_check(cudaGraphDestroy(graph), "to destroy a graph")) && ok;
+         cuda_check(cudaGraphUpload(*runnable, stream), "to upload a graph") &&
+         cuda_check(cudaStreamSynchronize(stream), "to upload a graph");
+    return (!graph || cuda_check(cudaGraphDestroy(graph), "to destroy a graph")) && ok;
 }
 
 /* This also loads the kernel, which would otherwise look like a wait for the GPU. */
 static bool configure(const struct launch *launch)
 {
-    return gpu_check(cudaFuncSetAttribute(launch->kernel,
-                                          cudaFuncAttributePreferredSharedMemoryCarveout,
-                                          launch->carveout_pct),
-                     "to load a kernel") &&
+    return cuda_check(cudaFuncSetAttribute(launch->kernel,
+                                           cudaFuncAttributePreferredSharedMemoryCarveout,
+                                           launch->carveout_pct),
+                      "to load a kernel") &&
            (launch->shared_bytes == 0 ||
-            gpu_check(cudaFuncSetAttribute(launch->kernel,
-                                           cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                           launch->shared_bytes),
-                      "to reserve shared memory"));
+            cuda_check(cudaFuncSetAttribute(launch->kernel,
+                                            cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                            launch->shared_bytes),
+                       "to reserve shared memory"));
 }
 
-struct block_summary gpu_summarise(const struct block_report *blocks, int count)
+struct block_summary cuda_summarise(const struct block_report *blocks, int count)
 {
     uint64_t start_ns = UINT64_MAX;
     uint64_t end_ns = 0;
@@ -143,68 +144,69 @@ static bool run(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t gr
     if (launch->lane.overlaps_next)
         memset(gpu->mailbox->background_blocks, 0, sizeof gpu->mailbox->background_blocks);
     double start_ns = host_now_ns();
-    if (!(graph ? gpu_check(cudaGraphLaunch(graph, stream), "to launch a graph")
+    if (!(graph ? cuda_check(cudaGraphLaunch(graph, stream), "to launch a graph")
                 : enqueue(stream, launch)))
         return false;
     if (launch->lane.overlaps_next) {
         /* Windows' driver holds a launch back until something asks about it. */
         cudaError_t state = cudaStreamQuery(stream);
         gpu->background = stream;
-        return state == cudaErrorNotReady || gpu_check(state, "to start a kernel");
+        return state == cudaErrorNotReady || cuda_check(state, "to start a kernel");
     }
-    if (!gpu_check(cudaStreamSynchronize(stream), "while a kernel ran"))
+    if (!cuda_check(cudaStreamSynchronize(stream), "while a kernel ran"))
         return false;
     double waited_ns = host_now_ns() - start_ns;
-    *summary = gpu_summarise(gpu->mailbox->blocks, reports);
+    *summary = cuda_summarise(gpu->mailbox->blocks, reports);
     summary->waited_ns = waited_ns;
     if (summary->end_ns)
-        gpu_judge_wait(gpu, waited_ns, summary->elapsed_ns);
+        cuda_judge_wait(gpu, waited_ns, summary->elapsed_ns);
 
     cudaStream_t background = gpu->background;
     gpu->background = NULL;
     if (!background)
         return true;
-    if (!gpu_check(cudaStreamSynchronize(background), "while a kernel ran"))
+    if (!cuda_check(cudaStreamSynchronize(background), "while a kernel ran"))
         return false;
-    struct block_summary other = gpu_summarise(gpu->mailbox->background_blocks, MAX_BLOCKS);
-    double both_ns = (double)(int64_t)(units_least(other.end_ns, summary->end_ns) -
+    struct block_summary other = cuda_summarise(gpu->mailbox->background_blocks, MAX_BLOCKS);
+    double both_ns = (double)(int64_t)(min_u64(other.end_ns, summary->end_ns) -
                                        (other.start_ns > summary->start_ns ? other.start_ns
                                                                            : summary->start_ns));
     gpu->device.ran_apart |= other.end_ns && both_ns < 0.25 * summary->elapsed_ns;
     return true;
 }
 
-bool gpu_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary)
+bool cuda_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary)
 {
     const struct window *window = &launch->lane.window;
     bool has_window = window->region.bytes > 0;
     gpu->may_have_pinned |= has_window;
     *summary = (struct block_summary){0};
-    if (!gpu_stream(gpu, launch->lane.stream) || !configure(launch))
+    if (!cuda_stream(gpu, launch->lane.stream) || !configure(launch))
         return false;
     if (!has_window || window->attach == ATTACH_STREAM || window->attach == ATTACH_LAUNCH)
         return set_stream_window(gpu, launch->lane.stream, attached(launch, ATTACH_STREAM)) &&
                run(gpu, launch, NULL, summary);
     cudaGraphExec_t graph = NULL;
     bool ok = build_graph(gpu, launch, 1, &graph) && run(gpu, launch, graph, summary);
-    return (!graph || gpu_check(cudaGraphExecDestroy(graph), "to destroy a graph")) && ok;
+    return (!graph || cuda_check(cudaGraphExecDestroy(graph), "to destroy a graph")) && ok;
 }
 
-bool gpu_launch_all(struct gpu *gpu, const struct launch *launches, size_t count, double *waited_ns)
+bool cuda_launch_all(struct gpu *gpu, const struct launch *launches, size_t count,
+                     double *waited_ns)
 {
     gpu->may_have_pinned |= launches->lane.window.region.bytes > 0;
     struct block_summary summary = {0};
     cudaGraphExec_t graph = NULL;
-    bool ok = gpu_stream(gpu, launches->lane.stream) && build_graph(gpu, launches, count, &graph) &&
-              run(gpu, launches, graph, &summary);
+    bool ok = cuda_stream(gpu, launches->lane.stream) &&
+              build_graph(gpu, launches, count, &graph) && run(gpu, launches, graph, &summary);
     *waited_ns = summary.waited_ns;
-    return (!graph || gpu_check(cudaGraphExecDestroy(graph), "to destroy a graph")) && ok;
+    return (!graph || cuda_check(cudaGraphExecDestroy(graph), "to destroy a graph")) && ok;
 }
 
-bool gpu_read_back(struct gpu *gpu, const void *from, size_t bytes)
+bool cuda_read_back(struct gpu *gpu, const void *from, size_t bytes)
 {
-    return gpu_check(cudaMemcpyAsync(gpu->mailbox->words, from, bytes, cudaMemcpyDeviceToHost,
-                                     gpu->streams[0]),
-                     "to read timings") &&
-           gpu_check(cudaStreamSynchronize(gpu->streams[0]), "to read timings");
+    return cuda_check(cudaMemcpyAsync(gpu->mailbox->words, from, bytes, cudaMemcpyDeviceToHost,
+                                      gpu->streams[0]),
+                      "to read timings") &&
+           cuda_check(cudaStreamSynchronize(gpu->streams[0]), "to read timings");
 }

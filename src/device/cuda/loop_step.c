@@ -86,7 +86,7 @@ static void read_spans(const struct loop_step *step, const struct span *spans,
     }
 }
 
-bool gpu_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing)
+bool cuda_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing)
 {
     struct gpu *gpu = (struct gpu *)device;
     size_t count = step->rounds * step->work_count;
@@ -96,13 +96,13 @@ bool gpu_loop(struct device *device, const struct loop_step *step, struct loop_t
     for (size_t i = 0; i < count; i++)
         plan_kernel(gpu, step, i, plan);
     double waited_ns = 0;
-    bool ok = gpu_launch_all(gpu, plan->launches, count, &waited_ns) &&
-              gpu_read_back(gpu, gpu->scratch->spans, count * sizeof *plan->spans);
+    bool ok = cuda_launch_all(gpu, plan->launches, count, &waited_ns) &&
+              cuda_read_back(gpu, gpu->scratch->spans, count * sizeof *plan->spans);
     if (ok) {
         memcpy(plan->spans, gpu->mailbox->words, count * sizeof *plan->spans);
         read_spans(step, plan->spans, timing);
-        gpu_judge_wait(gpu, waited_ns - NODE_LAUNCH_NS * (double)count,
-                       (double)(plan->spans[count - 1].end_ns - plan->spans->start_ns));
+        cuda_judge_wait(gpu, waited_ns - NODE_LAUNCH_NS * (double)count,
+                        (double)(plan->spans[count - 1].end_ns - plan->spans->start_ns));
         device->disturbed |= was_switched_out(timing, step->rounds);
     }
     free(plan);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static bool gpu_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
+static bool cuda_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
 {
     size_t granted = 0;
     cudaError_t error = cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, bytes);
@@ -13,18 +13,18 @@ static bool gpu_set_aside(struct device *device, uint64_t bytes, uint64_t *grant
         return true; /* and nothing is granted */
     }
     ((struct gpu *)device)->set_aside_changed = true;
-    bool ok = gpu_check(error, "to set L2 aside") &&
-              gpu_check(cudaDeviceGetLimit(&granted, cudaLimitPersistingL2CacheSize),
-                        "to read the set-aside");
+    bool ok = cuda_check(error, "to set L2 aside") &&
+              cuda_check(cudaDeviceGetLimit(&granted, cudaLimitPersistingL2CacheSize),
+                         "to read the set-aside");
     *granted_bytes = granted;
     return ok;
 }
 
-static bool gpu_unpin(struct device *device)
+static bool cuda_unpin(struct device *device)
 {
     struct gpu *gpu = (struct gpu *)device;
     if (gpu->may_have_pinned && !device->info.no_persistence &&
-        !gpu_check(cudaCtxResetPersistingL2Cache(), "to release persisting lines"))
+        !cuda_check(cudaCtxResetPersistingL2Cache(), "to release persisting lines"))
         return false;
     gpu->may_have_pinned = false;
     return true;
@@ -32,42 +32,44 @@ static bool gpu_unpin(struct device *device)
 
 /* Every call is tried, whatever became of the one before. A failure may have left a peer current.
  */
-static void gpu_close(struct device *device)
+static void cuda_close(struct device *device)
 {
     struct gpu *gpu = (struct gpu *)device;
-    gpu_check(cudaSetDevice(device->info.index), "to return to the GPU");
-    gpu_check(cudaDeviceSynchronize(), "while a kernel ran");
+    cuda_check(cudaSetDevice(device->info.index), "to return to the GPU");
+    cuda_check(cudaDeviceSynchronize(), "while a kernel ran");
     for (size_t i = 0; i < COUNT_OF(gpu->streams); i++)
         if (gpu->streams[i])
-            gpu_check(cudaStreamDestroy(gpu->streams[i]), "to destroy a stream");
-    gpu_unpin(device);
+            cuda_check(cudaStreamDestroy(gpu->streams[i]), "to destroy a stream");
+    cuda_unpin(device);
     if (gpu->set_aside_changed)
-        gpu_check(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, device->found_set_aside_bytes),
-                  "to restore the set-aside");
-    gpu_free_buffers(gpu);
+        cuda_check(
+            cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, device->found_set_aside_bytes),
+            "to restore the set-aside");
+    cuda_free_buffers(gpu);
     if (gpu->scratch)
-        gpu_check(cudaFree(gpu->scratch), "to free memory");
+        cuda_check(cudaFree(gpu->scratch), "to free memory");
     if (gpu->flags_changed)
-        gpu_check(cudaSetDeviceFlags(gpu->found_flags), "to restore the scheduling");
+        cuda_check(cudaSetDeviceFlags(gpu->found_flags), "to restore the scheduling");
     if (gpu->mailbox)
-        gpu_check(cudaFreeHost(gpu->mailbox), "to free memory");
+        cuda_check(cudaFreeHost(gpu->mailbox), "to free memory");
     free(gpu);
 }
 
 static bool make_scratch(struct gpu *gpu)
 {
-    cudaStream_t stream = gpu_stream(gpu, 0);
+    cudaStream_t stream = cuda_stream(gpu, 0);
     return stream &&
-           gpu_check(
+           cuda_check(
                cudaHostAlloc((void **)&gpu->mailbox, sizeof *gpu->mailbox, cudaHostAllocMapped),
                "to pin host memory") &&
-           gpu_check(cudaMalloc((void **)&gpu->scratch, sizeof *gpu->scratch),
-                     "to allocate memory") &&
-           gpu_check(cudaMemsetAsync(gpu->scratch, 0, sizeof *gpu->scratch, stream),
-                     "to clear memory") &&
-           gpu_check(cudaMemcpyAsync(gpu->scratch->self, &(uint64_t){(uintptr_t)gpu->scratch->self},
-                                     sizeof(uint64_t), cudaMemcpyHostToDevice, stream),
-                     "to write memory");
+           cuda_check(cudaMalloc((void **)&gpu->scratch, sizeof *gpu->scratch),
+                      "to allocate memory") &&
+           cuda_check(cudaMemsetAsync(gpu->scratch, 0, sizeof *gpu->scratch, stream),
+                      "to clear memory") &&
+           cuda_check(cudaMemcpyAsync(gpu->scratch->self,
+                                      &(uint64_t){(uintptr_t)gpu->scratch->self}, sizeof(uint64_t),
+                                      cudaMemcpyHostToDevice, stream),
+                      "to write memory");
 }
 
 /* SM ids need not be contiguous, and only a kernel can tell them. */
@@ -78,7 +80,7 @@ static bool find_sms(struct gpu *gpu)
     int count = 0;
     for (int attempt = 0; attempt < 4 && count < device->info.sm_count; attempt++) {
         struct census census = {.blocks = DEVICE_MAX_SMS};
-        if (!gpu_census(device, &census))
+        if (!cuda_census(device, &census))
             return false;
         for (size_t block = 0; block < census.blocks; block++)
             seen[census.sm[block] % DEVICE_MAX_SMS] = true;
@@ -97,7 +99,7 @@ static bool find_set_aside(struct device *device)
     cudaError_t error = cudaDeviceGetLimit(&bytes, cudaLimitPersistingL2CacheSize);
     device->found_set_aside_bytes = bytes;
     if (error != cudaErrorUnsupportedLimit)
-        return gpu_check(error, "to read the set-aside");
+        return cuda_check(error, "to read the set-aside");
     cudaGetLastError();
     device->info.no_persistence = "the driver knows no set-aside, as under MIG";
     return true;
@@ -107,11 +109,11 @@ static bool find_set_aside(struct device *device)
 static bool spin_while_waiting(struct gpu *gpu)
 {
     unsigned flags = 0;
-    if (!gpu_check(cudaGetDeviceFlags(&flags), "to read the scheduling"))
+    if (!cuda_check(cudaGetDeviceFlags(&flags), "to read the scheduling"))
         return false;
     gpu->found_flags = flags;
     flags = (flags & ~(unsigned)cudaDeviceScheduleMask) | cudaDeviceScheduleSpin;
-    gpu->flags_changed = gpu_check(cudaSetDeviceFlags(flags), "to set the scheduling");
+    gpu->flags_changed = cuda_check(cudaSetDeviceFlags(flags), "to set the scheduling");
     return gpu->flags_changed;
 }
 
@@ -119,10 +121,10 @@ static bool refuse_build(const struct device_info *info)
 {
     int major = info->capability / 10, minor = info->capability % 10;
     if (info->capability < 70)
-        return failure(EXIT_DEVICE,
+        return failure(STATUS_DEVICE,
                        "%s has compute capability %d.%d, and l2chase needs 7.0; choose another GPU",
                        info->name, major, minor);
-    return failure(EXIT_DEVICE,
+    return failure(STATUS_DEVICE,
                    "this build has no code for %s (compute capability %d.%d); rebuild with "
                    "-DCMAKE_CUDA_ARCHITECTURES=%d%s",
                    info->name, major, minor, info->capability,
@@ -137,7 +139,7 @@ static bool find_code_capability(struct device_info *info)
     cudaError_t error = cudaFuncGetAttributes(&attributes, kernel_census());
     info->code_capability = attributes.ptxVersion;
     if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction)
-        return gpu_check(error, "to load a kernel");
+        return cuda_check(error, "to load a kernel");
     cudaGetLastError();
     return refuse_build(info);
 }
@@ -152,21 +154,21 @@ static bool start(struct gpu *gpu, int index)
     gpu->clock_mhz = info->peak_mhz;
     gpu->may_have_pinned = true; /* by a program that was killed */
     gpu->census_mark = (uint32_t)chain_random((uint64_t)host_now_ns(), 0, UINT32_MAX);
-    gpu->max_shared_bytes = gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
+    gpu->max_shared_bytes = cuda_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
     gpu->grid_blocks =
         info->sm_count *
-        (gpu_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, index) / GRID_THREADS);
-    return fault_free() && make_scratch(gpu) && gpu_calibrate_wait(gpu) && find_sms(gpu);
+        (cuda_attribute(cudaDevAttrMaxThreadsPerMultiProcessor, index) / GRID_THREADS);
+    return error_none() && make_scratch(gpu) && cuda_calibrate_wait(gpu) && find_sms(gpu);
 }
 
 struct device *gpu_open(int index)
 {
-    static const struct device_ops ops = {gpu_room,      gpu_alloc,       gpu_place, gpu_chase,
-                                          gpu_close,     gpu_stream_step, gpu_loop,  gpu_census,
-                                          gpu_set_aside, gpu_unpin};
+    static const struct device_ops ops = {cuda_room,      cuda_alloc,       cuda_place, cuda_chase,
+                                          cuda_close,     cuda_stream_step, cuda_loop,  cuda_census,
+                                          cuda_set_aside, cuda_unpin};
     struct device_info info;
     /* Closing a GPU that never became current would make a context on another. */
-    if (!gpu_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, &info))
+    if (!cuda_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, &info))
         return NULL;
     struct gpu *gpu = alloc_array(1, sizeof *gpu);
     if (!gpu)
@@ -175,6 +177,6 @@ struct device *gpu_open(int index)
     gpu->device.info = info;
     if (start(gpu, index))
         return &gpu->device;
-    gpu_close(&gpu->device);
+    cuda_close(&gpu->device);
     return NULL;
 }

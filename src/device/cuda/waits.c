@@ -11,7 +11,7 @@ enum { EMPTY_LAUNCHES = 12 };
 #define SLICES_NS 20e6         /* long enough for a busy GPU to switch contexts */
 #define SKEW 1e-3              /* far more than the host's clock and the GPU's differ in rate */
 
-void gpu_judge_wait(struct gpu *gpu, double waited_ns, double elapsed_ns)
+void cuda_judge_wait(struct gpu *gpu, double waited_ns, double elapsed_ns)
 {
     gpu->device.disturbed |= waited_ns - elapsed_ns > gpu->allowed_wait_ns + SKEW * elapsed_ns;
 }
@@ -20,11 +20,11 @@ static bool stay(struct gpu *gpu, double ns, struct block_summary *summary)
 {
     struct census_job job = {gpu->mailbox->blocks, gpu->scratch, ++gpu->census_mark,
                              (uint32_t)(ns * gpu->clock_mhz / 1e3)};
-    return gpu_launch(gpu, &(struct launch){kernel_census(), &job, 1, .threads = GRID_THREADS},
-                      summary);
+    return cuda_launch(gpu, &(struct launch){kernel_census(), &job, 1, .threads = GRID_THREADS},
+                       summary);
 }
 
-bool gpu_calibrate_wait(struct gpu *gpu)
+bool cuda_calibrate_wait(struct gpu *gpu)
 {
     double waits_ns[EMPTY_LAUNCHES];
     struct block_summary summary;

@@ -3,37 +3,39 @@
 
 #include <stdio.h>
 
-static void try_operators(struct inquiry *q, enum mode first, enum mode end)
+static void try_operators(struct question_run *q, enum mode first, enum mode end)
 {
-    struct rig *rig = q->lab->rig;
+    struct measure_context *context = q->trials->context;
     control_eviction(q);
     for (enum mode mode = first; mode < end; mode++)
-        if (rig_has_mode(rig, mode) && mode != MODE_evict_last)
-            trial(q, CASE_KEPT, mode_infos[mode].name,
-                  ACTIONS(touch(q, STREAM_A), lab_evict(q->lab, lab_evict_bytes(rig), mode)));
+        if (context_has_mode(context, mode) && mode != MODE_evict_last)
+            question_trial(
+                q, CASE_KEPT, mode_infos[mode].name,
+                ACTIONS(question_touch(q, STREAM_A),
+                        residency_evict(q->trials, residency_evict_bytes(context), mode)));
 }
 
-static void gentle_loads(struct inquiry *q)
+static void gentle_loads(struct question_run *q)
 {
     try_operators(q, 0, MODE_LOADS_END);
 }
 
-static void gentle_stores(struct inquiry *q)
+static void gentle_stores(struct question_run *q)
 {
     try_operators(q, MODE_STORES_BEGIN, MODE_COUNT);
 }
 
-static void gentle_up_to(struct inquiry *q)
+static void gentle_up_to(struct question_run *q)
 {
-    struct rig *rig = q->lab->rig;
-    struct action stream = lab_evict(q->lab, lab_evict_bytes(rig), MODE_cs);
+    struct measure_context *context = q->trials->context;
+    struct action stream = residency_evict(q->trials, residency_evict_bytes(context), MODE_cs);
     control_eviction(q);
     for (uint64_t part = 16; part >= 1; part /= 4) {
         char label[sizeof q->evidence->label];
         snprintf(label, sizeof label, part > 1 ? "1/%d of L2" : "all of L2", (int)part);
-        struct region hot = lab_lay(q->lab, whole_pages(rig_l2_bytes(rig) / part));
-        trial(q, CASE_KEPT, label,
-              ACTIONS(lab_touch(hot, (struct lane){.stream = STREAM_A}), stream));
+        struct region hot = residency_lay(q->trials, whole_pages(context_l2_bytes(context) / part));
+        question_trial(q, CASE_KEPT, label,
+                       ACTIONS(residency_touch(hot, (struct lane){.stream = STREAM_A}), stream));
     }
 }
 
@@ -60,43 +62,47 @@ const struct question streaming_questions[] = {
 };
 
 /* The verdict goes by doublings, as a size on the slope would flip from run to run. */
-static void flush_by(struct inquiry *q, enum mode mode)
+static void flush_by(struct question_run *q, enum mode mode)
 {
     static const int eighths[] = {2, 4, 5, 6, 7, 8, 16, 32};
-    uint64_t l2_bytes = rig_l2_bytes(q->lab->rig);
-    trial(q, CONTROL_KEPT, "nothing streamed", ACTIONS(touch(q, STREAM_A)));
+    uint64_t l2_bytes = context_l2_bytes(q->trials->context);
+    question_trial(q, CONTROL_KEPT, "nothing streamed", ACTIONS(question_touch(q, STREAM_A)));
     for (size_t i = 0; i < COUNT_OF(eighths); i++) {
         uint64_t bytes = l2_bytes / 8 * (uint64_t)eighths[i];
         char label[sizeof q->evidence->label];
         snprintf(label, sizeof label, "%s (%.3g x L2)", units_size((double)bytes).text,
                  eighths[i] / 8.0);
         bool is_doubling = (eighths[i] & (eighths[i] - 1)) == 0;
-        trial(q, is_doubling ? CASE_GONE : ASIDE, label,
-              ACTIONS(touch(q, STREAM_A), lab_evict(q->lab, bytes, mode)));
+        question_trial(
+            q, is_doubling ? CASE_GONE : ASIDE, label,
+            ACTIONS(question_touch(q, STREAM_A), residency_evict(q->trials, bytes, mode)));
     }
 }
 
-static void flush_size(struct inquiry *q)
+static void flush_size(struct question_run *q)
 {
     flush_by(q, MODE_plain);
 }
 
-static void flush_size_writing(struct inquiry *q)
+static void flush_size_writing(struct question_run *q)
 {
     flush_by(q, MODE_st);
 }
 
-static void flush_pinned(struct inquiry *q)
+static void flush_pinned(struct question_run *q)
 {
     control_eviction(q);
-    trial(q, CASE_GONE, "pinned and then streamed past twice", ACTIONS(pin(q), evict(q), evict(q)));
+    question_trial(q, CASE_GONE, "pinned and then streamed past twice",
+                   ACTIONS(question_pin(q), question_evict(q), question_evict(q)));
 }
 
-static void flush_pinned_writing(struct inquiry *q)
+static void flush_pinned_writing(struct question_run *q)
 {
     control_pinning(q);
-    struct action writes = lab_evict(q->lab, lab_evict_bytes(q->lab->rig), MODE_st);
-    trial(q, CASE_KEPT, "pinned and then written past twice", ACTIONS(pin(q), writes, writes));
+    struct action writes =
+        residency_evict(q->trials, residency_evict_bytes(q->trials->context), MODE_st);
+    question_trial(q, CASE_KEPT, "pinned and then written past twice",
+                   ACTIONS(question_pin(q), writes, writes));
 }
 
 const struct question flush_questions[] = {

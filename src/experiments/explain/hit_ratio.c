@@ -9,28 +9,29 @@ struct line_map {
     bool unknown, disturbed;
 };
 
-static struct region lay_map(struct inquiry *q)
+static struct region lay_map(struct question_run *q)
 {
-    return lab_lay(q->lab, MAP_LINES * q->lab->site.line_bytes);
+    return residency_lay(q->trials, MAP_LINES * q->trials->placed.line_bytes);
 }
 
 /* Times every line of the map once, after it was read and a stream has passed. */
-static struct line_map map_after(struct inquiry *q, struct action read)
+static struct line_map map_after(struct question_run *q, struct action read)
 {
-    struct lab *lab = q->lab;
-    struct outcome outcome = lab_run(lab, ACTIONS(read, evict(q)), MAP_LINES);
+    struct residency_trials *trials = q->trials;
+    struct residency outcome = residency_run(trials, ACTIONS(read, question_evict(q)), MAP_LINES);
     struct line_map map = {.share = outcome.kept_share,
                            .unknown = isnan(outcome.kept_share),
                            .disturbed = outcome.disturbed};
     for (size_t hop = 0; hop < MAP_LINES && !map.unknown; hop++)
-        map.kept[lab_offset_bytes(lab, hop) / lab->site.line_bytes] =
-            landmarks_is_kept(&lab->marks, lab->trace[hop]);
+        map.kept[residency_offset_bytes(trials, hop) / trials->placed.line_bytes] =
+            hit_classifier_is_kept(&trials->classifier, trials->trace[hop]);
     return map;
 }
 
-static struct line_map map_at(struct inquiry *q, struct region region, double ratio)
+static struct line_map map_at(struct question_run *q, struct region region, double ratio)
 {
-    return map_after(q, lab_touch(region, lab_window(STREAM_A, region, ACCESS_PERSISTING, ratio)));
+    return map_after(
+        q, residency_touch(region, residency_window(STREAM_A, region, ACCESS_PERSISTING, ratio)));
 }
 
 /* How alike line i of one map and line i ^ flip of another are, from `first` on: 1 if always, 0
@@ -49,72 +50,77 @@ static struct evidence *note_likeness(struct evidence *evidence, const struct li
     return evidence;
 }
 
-static void random_or_fixed(struct inquiry *q)
+static void random_or_fixed(struct question_run *q)
 {
     enum { SHIFT_LINES = 37 };
     struct region region = lay_map(q);
     struct line_map first = map_at(q, region, 0.5);
     struct line_map chased =
-        map_after(q, lab_visit(lab_window(STREAM_B, region, ACCESS_PERSISTING, 0.5)));
-    region.offset += SHIFT_LINES * q->lab->site.line_bytes;
+        map_after(q, residency_visit(residency_window(STREAM_B, region, ACCESS_PERSISTING, 0.5)));
+    region.offset += SHIFT_LINES * q->trials->placed.line_bytes;
     struct line_map shifted = map_at(q, region, 0.5);
-    note_likeness(note(q, CASE_KEPT, "same lines in another order and stream"), &first, &chased, 0,
-                  0);
-    note_likeness(note(q, CASE_KEPT, "same lines with another window base"), &first, &shifted, 0,
-                  2 * (size_t)SHIFT_LINES);
+    note_likeness(question_note(q, CASE_KEPT, "same lines in another order and stream"), &first,
+                  &chased, 0, 0);
+    note_likeness(question_note(q, CASE_KEPT, "same lines with another window base"), &first,
+                  &shifted, 0, 2 * (size_t)SHIFT_LINES);
 }
 
-static void draw_map(struct inquiry *q, const struct line_map *map, double ratio)
+static void draw_map(struct question_run *q, const struct line_map *map, double ratio)
 {
     for (size_t line = 0; line < DRAWN_LINES && !map->unknown; line++) {
-        struct evidence *evidence = note(q, DRAWN, "map");
+        struct evidence *evidence = question_note(q, DRAWN, "map");
         evidence->share = map->kept[line];
         evidence->hit_ratio = ratio;
-        evidence->offset_bytes = (double)(line * q->lab->site.line_bytes);
+        evidence->offset_bytes = (double)(line * q->trials->placed.line_bytes);
     }
 }
 
-static void runs(struct inquiry *q)
+static void runs(struct question_run *q)
 {
     struct region region = lay_map(q);
     for (int quarters = 1; quarters <= 3; quarters++) {
         struct line_map map = map_at(q, region, quarters / 4.0);
         draw_map(q, &map, quarters / 4.0);
         for (size_t lines = 2; lines <= 64 && quarters == 2; lines *= 2) {
-            uint64_t bytes = lines * q->lab->site.line_bytes;
-            note_bytes(note_likeness(
-                           note(q, CASE_KEPT, "halves of %s alike", units_size((double)bytes).text),
-                           &map, &map, lines / 2, 0),
-                       bytes);
+            uint64_t bytes = lines * q->trials->placed.line_bytes;
+            question_note_bytes(note_likeness(question_note(q, CASE_KEPT, "halves of %s alike",
+                                                            units_size((double)bytes).text),
+                                              &map, &map, lines / 2, 0),
+                                bytes);
         }
     }
 }
 
-static void staircase(struct inquiry *q)
+static void staircase(struct question_run *q)
 {
     control_pinning(q);
     for (int stair = 0; stair <= STAIRS; stair++) {
         double ratio = (double)stair / STAIRS;
         struct action read =
-            lab_touch(q->hot, lab_window(STREAM_A, q->hot, ACCESS_PERSISTING, ratio));
-        note_outcome(q, CASE_KEPT, "staircase",
-                     lab_run(q->lab, ACTIONS(read, evict(q)), LAB_MAX_HOPS))
+            residency_touch(q->hot, residency_window(STREAM_A, q->hot, ACCESS_PERSISTING, ratio));
+        question_note_outcome(
+            q, CASE_KEPT, "staircase",
+            residency_run(q->trials, ACTIONS(read, question_evict(q)), RESIDENCY_MAX_HOPS))
             ->hit_ratio = ratio;
     }
 }
 
-static void outgrown(struct inquiry *q)
+static void outgrown(struct question_run *q)
 {
-    struct rig *rig = q->lab->rig;
-    struct region region = lab_lay(
-        q->lab, units_least(q->set_aside_bytes * 3 / 2, device_window_bytes(&rig->device->info)));
-    struct point_spec spec = {MODE_cg, .evict = {lab_evict_bytes(rig), .mode = MODE_plain},
-                              lab_window(0, region, ACCESS_PERSISTING, 1).window};
-    note_outcome(q, CASE_KEPT, "ratio 1: more is pinned than fits", lab_chase(q->lab, &spec))
+    struct measure_context *context = q->trials->context;
+    struct region region =
+        residency_lay(q->trials, min_u64(q->set_aside_bytes * 3 / 2,
+                                         device_window_bytes(&context->device->info)));
+    struct point_spec spec = {MODE_cg,
+                              .evict = {residency_evict_bytes(context), .mode = MODE_plain},
+                              residency_window(0, region, ACCESS_PERSISTING, 1).window};
+    question_note_outcome(q, CASE_KEPT, "ratio 1: more is pinned than fits",
+                          residency_chase(q->trials, &spec))
         ->hit_ratio = 1;
     spec.window.hit_ratio = 0.7 * (double)q->set_aside_bytes / (double)region.bytes;
-    note_outcome(q, CASE_KEPT, "a ratio whose share fits", lab_chase(q->lab, &spec))->hit_ratio =
-        spec.window.hit_ratio;
+    question_note_outcome(q, CASE_KEPT, "a ratio whose share fits",
+                          residency_chase(q->trials, &spec))
+        ->hit_ratio = spec.window.hit_ratio;
 }
 
 const struct question hit_ratio_questions[] = {

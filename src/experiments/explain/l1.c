@@ -7,24 +7,24 @@ static const char *const fence_names[] = {[FENCE_BLOCK] = "__threadfence_block",
                                           [FENCE_DEVICE] = "__threadfence",
                                           [FENCE_SYSTEM] = "__threadfence_system"};
 
-void l1_trial(struct inquiry *q, enum role role, const char *label, const struct action *actions,
-              struct chase_step probe)
+void l1_trial(struct question_run *q, enum role role, const char *label,
+              const struct action *actions, struct chase_step probe)
 {
-    lab_lay(q->lab, L1_LINES * q->lab->site.line_bytes);
+    residency_lay(q->trials, L1_LINES * q->trials->placed.line_bytes);
     probe.mode = MODE_ca;
     probe.trace_hops = L1_LINES;
-    struct outcome outcome = lab_run_probe(q->lab, actions, probe);
-    note_outcome(q, role, label, outcome)->share = outcome.l1_share;
+    struct residency outcome = residency_run_probe(q->trials, actions, probe);
+    question_note_outcome(q, role, label, outcome)->share = outcome.l1_share;
 }
 
-void control_l1(struct inquiry *q)
+void control_l1(struct question_run *q)
 {
     l1_trial(q, CONTROL_KEPT, "loaded by this kernel", NO_ACTIONS,
              (struct chase_step){.warm_hops = L1_LINES});
     l1_trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS, (struct chase_step){0});
 }
 
-static void l1_after_fences(struct inquiry *q)
+static void l1_after_fences(struct question_run *q)
 {
     control_l1(q);
     for (enum fence fence = FENCE_BLOCK; fence <= FENCE_SYSTEM; fence++)
@@ -32,13 +32,14 @@ static void l1_after_fences(struct inquiry *q)
                  (struct chase_step){.warm_hops = L1_LINES, .fence = fence});
 }
 
-static void fence_costs(struct inquiry *q)
+static void fence_costs(struct question_run *q)
 {
     for (enum fence fence = FENCE_BLOCK; fence <= FENCE_SYSTEM; fence++) {
         struct chase_step probe = {
             .mode = MODE_cg, .batches = 16, .batch_hops = 32, .fence = fence};
-        struct outcome outcome = lab_run_probe(q->lab, NO_ACTIONS, probe);
-        struct evidence *evidence = note_outcome(q, CASE_KEPT, fence_names[fence], outcome);
+        struct residency outcome = residency_run_probe(q->trials, NO_ACTIONS, probe);
+        struct evidence *evidence =
+            question_note_outcome(q, CASE_KEPT, fence_names[fence], outcome);
         evidence->value = outcome.fence_cycles;
         evidence->unit = "cycles";
     }
@@ -56,47 +57,48 @@ const struct question fences_questions[] = {
     {0},
 };
 
-static void ca_against_cg(struct inquiry *q)
+static void ca_against_cg(struct question_run *q)
 {
-    note_point(q, CASE_KEPT, "ca: through L1", MODE_ca);
-    note_point(q, CASE_KEPT, "cg: past L1", MODE_cg);
+    question_note_point(q, CASE_KEPT, "ca: through L1", MODE_ca);
+    question_note_point(q, CASE_KEPT, "cg: past L1", MODE_cg);
 }
 
-static void bypass_to_l2(struct inquiry *q)
+static void bypass_to_l2(struct question_run *q)
 {
-    uint64_t past_l1_bytes = 2 * q->lab->rig->device->info.near_cache_bytes;
-    if (past_l1_bytes > rig_l2_bytes(q->lab->rig) / 3) {
-        note(q, CASE_KEPT, "no set is well past L1 and well within L2");
+    uint64_t past_l1_bytes = 2 * q->trials->context->device->info.near_cache_bytes;
+    if (past_l1_bytes > context_l2_bytes(q->trials->context) / 3) {
+        question_note(q, CASE_KEPT, "no set is well past L1 and well within L2");
         return;
     }
-    lab_lay(q->lab, q->hot.bytes > past_l1_bytes ? q->hot.bytes : past_l1_bytes);
+    residency_lay(q->trials, q->hot.bytes > past_l1_bytes ? q->hot.bytes : past_l1_bytes);
     ca_against_cg(q);
 }
 
-static void bypass_to_dram(struct inquiry *q)
+static void bypass_to_dram(struct question_run *q)
 {
-    lab_lay(q->lab, inquiry_largest_bytes(q->lab->rig));
+    residency_lay(q->trials, question_largest_bytes(q->trials->context));
     ca_against_cg(q);
 }
 
 /* In a set twice the size of L1, where the cycle shows no difference between ca and cg. */
-static void shuffled_indices(struct inquiry *q)
+static void shuffled_indices(struct question_run *q)
 {
-    struct site *site = &q->lab->site;
-    uint64_t bytes = 2 * q->lab->rig->device->info.near_cache_bytes;
-    lab_lay(q->lab, bytes);
-    note_point(q, CASE_KEPT, "one cycle of pointers with ca", MODE_ca);
-    note_point(q, ASIDE, "one cycle of pointers with cg", MODE_cg);
-    site_reshape(site, sizeof(uint32_t), PATTERN_RANDOM);
-    site->place.as_indices = true;
-    if (site_resize(site, bytes) && chain_from_shuffle(&site->chain, site->chain.slots)) {
-        note_point(q, CASE_KEPT, "shuffled indices with ca", MODE_index_ca);
-        note_point(q, ASIDE, "shuffled indices with cg", MODE_index_cg);
-        note(q, ASIDE, "indices that the chase ever visits")->share =
-            (double)site->chain.nodes / (double)site->chain.slots;
+    struct placed_chain *placed = &q->trials->placed;
+    uint64_t bytes = 2 * q->trials->context->device->info.near_cache_bytes;
+    residency_lay(q->trials, bytes);
+    question_note_point(q, CASE_KEPT, "one cycle of pointers with ca", MODE_ca);
+    question_note_point(q, ASIDE, "one cycle of pointers with cg", MODE_cg);
+    placed_chain_reshape(placed, sizeof(uint32_t), PATTERN_RANDOM);
+    placed->place.as_indices = true;
+    if (placed_chain_resize(placed, bytes) &&
+        chain_from_shuffle(&placed->chain, placed->chain.slots)) {
+        question_note_point(q, CASE_KEPT, "shuffled indices with ca", MODE_index_ca);
+        question_note_point(q, ASIDE, "shuffled indices with cg", MODE_index_cg);
+        question_note(q, ASIDE, "indices that the chase ever visits")->share =
+            (double)placed->chain.nodes / (double)placed->chain.slots;
     }
-    site_reshape(site, site->line_bytes, PATTERN_RANDOM);
-    site->place.as_indices = false;
+    placed_chain_reshape(placed, placed->line_bytes, PATTERN_RANDOM);
+    placed->place.as_indices = false;
 }
 
 const struct question bypass_questions[] = {

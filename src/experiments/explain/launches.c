@@ -3,30 +3,32 @@
 
 enum { CENSUSES = 48 };
 
-static void l1_after_kernel(struct inquiry *q)
+static void l1_after_kernel(struct question_run *q)
 {
     control_l1(q);
-    struct action visit = lab_visit((struct lane){0});
+    struct action visit = residency_visit((struct lane){0});
     visit.step.mode = MODE_ca;
     l1_trial(q, CASE_KEPT, "loaded by the kernel before", ACTIONS(visit), (struct chase_step){0});
 }
 
-static void l2_after_kernel(struct inquiry *q)
+static void l2_after_kernel(struct question_run *q)
 {
-    trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
-    trial(q, CASE_KEPT, "loaded by the kernel before", ACTIONS(touch(q, 0)));
-    trial(q, CASE_KEPT, "written by the kernel before", ACTIONS(as_write(q, touch(q, 0))));
+    question_trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
+    question_trial(q, CASE_KEPT, "loaded by the kernel before", ACTIONS(question_touch(q, 0)));
+    question_trial(q, CASE_KEPT, "written by the kernel before",
+                   ACTIONS(question_as_write(q, question_touch(q, 0))));
 }
 
 enum trace { SHARED_MARK, GLOBAL_MARK, SAME_SM };
 
 /* Another kernel runs in between, unless that would overwrite the marks. */
-static bool count_traces(struct rig *rig, enum trace trace, size_t other_blocks, double *share)
+static bool count_traces(struct measure_context *context, enum trace trace, size_t other_blocks,
+                         double *share)
 {
-    struct device *device = rig->device;
+    struct device *device = context->device;
     struct census before = {.blocks = (size_t)device->info.sm_count};
     struct census after = before;
-    guard_begin(rig);
+    guard_begin(context);
     device_census(device, &before);
     if (trace == SAME_SM)
         device_census(device, &(struct census){.blocks = other_blocks});
@@ -42,29 +44,29 @@ static bool count_traces(struct rig *rig, enum trace trace, size_t other_blocks,
 }
 
 /* The least share of blocks in any of several pairs of launches. */
-static void note_census(struct inquiry *q, enum trace trace, const char *label)
+static void note_census(struct question_run *q, enum trace trace, const char *label)
 {
-    struct evidence *evidence = note(q, CASE_KEPT, "%s", label);
+    struct evidence *evidence = question_note(q, CASE_KEPT, "%s", label);
     int clean = 0;
     for (int pair = 0; pair < CENSUSES; pair++) {
         double share = NAN;
-        clean += count_traces(q->lab->rig, trace, 1 + 7 * (size_t)pair, &share);
+        clean += count_traces(q->trials->context, trace, 1 + 7 * (size_t)pair, &share);
         evidence->share = fmin(evidence->share, share);
     }
     evidence->disturbed = 2 * clean < CENSUSES;
 }
 
-static void shared_after_kernel(struct inquiry *q)
+static void shared_after_kernel(struct question_run *q)
 {
     note_census(q, SHARED_MARK, "blocks that found the last kernel's marks");
 }
 
-static void writes_after_kernel(struct inquiry *q)
+static void writes_after_kernel(struct question_run *q)
 {
     note_census(q, GLOBAL_MARK, "blocks that saw another block's write");
 }
 
-static void same_sms(struct inquiry *q)
+static void same_sms(struct question_run *q)
 {
     note_census(q, SAME_SM, "blocks on the same SM after another kernel ran");
 }

@@ -8,69 +8,80 @@ static const char *const property_names[] = {[ACCESS_NORMAL] = "Normal",
                                              [ACCESS_STREAMING] = "Streaming",
                                              [ACCESS_PERSISTING] = "Persisting"};
 
-static void both_orders(struct inquiry *q, enum access_property rival)
+static void both_orders(struct question_run *q, enum access_property rival)
 {
-    struct action other = touch_as(q, STREAM_B, rival);
+    struct action other = question_touch_as(q, STREAM_B, rival);
     control_pinning(q);
-    trial(q, CASE_KEPT, "Persisting first", ACTIONS(pin(q), other, evict(q)));
-    trial(q, CASE_KEPT, "Persisting last", ACTIONS(other, pin(q), evict(q)));
+    question_trial(q, CASE_KEPT, "Persisting first",
+                   ACTIONS(question_pin(q), other, question_evict(q)));
+    question_trial(q, CASE_KEPT, "Persisting last",
+                   ACTIONS(other, question_pin(q), question_evict(q)));
 }
 
-static void against_normal(struct inquiry *q)
+static void against_normal(struct question_run *q)
 {
     both_orders(q, ACCESS_NORMAL);
 }
 
-static void against_streaming(struct inquiry *q)
+static void against_streaming(struct question_run *q)
 {
     both_orders(q, ACCESS_STREAMING);
 }
 
 /* Every SM reads all of it in both kernels, which makes them long. Their blocks are small
  * enough to run side by side. */
-static void race(struct inquiry *q, enum role role, const char *label, enum access_property rival)
+static void race(struct question_run *q, enum role role, const char *label,
+                 enum access_property rival)
 {
-    struct action first = pin(q);
-    struct action second = touch_as(q, STREAM_B, rival);
+    struct action first = question_pin(q);
+    struct action second = question_touch_as(q, STREAM_B, rival);
     first.step.order = second.step.order = ORDER_SAME;
     first.step.lane.overlaps_next = true;
-    struct evidence *evidence = trial(q, role, label, ACTIONS(first, second, evict(q)));
-    if (q->lab->rig->device->ran_apart && !evidence->disturbed) {
+    struct evidence *evidence =
+        question_trial(q, role, label, ACTIONS(first, second, question_evict(q)));
+    if (q->trials->context->device->ran_apart && !evidence->disturbed) {
         q->count--;
-        note(q, role, "the kernels did not overlap");
+        question_note(q, role, "the kernels did not overlap");
     }
 }
 
-static void at_once(struct inquiry *q)
+static void at_once(struct question_run *q)
 {
     control_pinning(q);
     race(q, CASE_KEPT, "beside Streaming", ACCESS_STREAMING);
     race(q, ASIDE, "beside Normal: a race for each line", ACCESS_NORMAL);
 }
 
-static void releasing(struct inquiry *q)
+static void releasing(struct question_run *q)
 {
     struct action remove_window =
-        lab_touch(rig_other(q->lab->rig, KIB), (struct lane){.stream = STREAM_A});
+        residency_touch(context_other(q->trials->context, KIB), (struct lane){.stream = STREAM_A});
     control_pinning(q);
-    trial(q, CASE_GONE, "removing the window", ACTIONS(pin(q), remove_window, evict(q)));
-    trial(q, CASE_GONE, "a read with no window", ACTIONS(pin(q), touch(q, STREAM_B), evict(q)));
-    trial(q, CASE_GONE, "a Streaming read",
-          ACTIONS(pin(q), touch_as(q, STREAM_B, ACCESS_STREAMING), evict(q)));
-    trial(q, CASE_GONE, "a Normal read",
-          ACTIONS(pin(q), touch_as(q, STREAM_B, ACCESS_NORMAL), evict(q)));
-    trial(q, CASE_GONE, "cudaCtxResetPersistingL2Cache",
-          ACTIONS(pin(q), {.act = ACT_UNPIN}, evict(q)));
+    question_trial(q, CASE_GONE, "removing the window",
+                   ACTIONS(question_pin(q), remove_window, question_evict(q)));
+    question_trial(q, CASE_GONE, "a read with no window",
+                   ACTIONS(question_pin(q), question_touch(q, STREAM_B), question_evict(q)));
+    question_trial(q, CASE_GONE, "a Streaming read",
+                   ACTIONS(question_pin(q), question_touch_as(q, STREAM_B, ACCESS_STREAMING),
+                           question_evict(q)));
+    question_trial(
+        q, CASE_GONE, "a Normal read",
+        ACTIONS(question_pin(q), question_touch_as(q, STREAM_B, ACCESS_NORMAL), question_evict(q)));
+    question_trial(q, CASE_GONE, "cudaCtxResetPersistingL2Cache",
+                   ACTIONS(question_pin(q), {.act = ACT_UNPIN}, question_evict(q)));
 }
 
-static void releasing_writes(struct inquiry *q)
+static void releasing_writes(struct question_run *q)
 {
     control_pinning(q);
-    trial(q, CASE_GONE, "with no window",
-          ACTIONS(pin(q), as_write(q, touch(q, STREAM_B)), evict(q)));
+    question_trial(q, CASE_GONE, "with no window",
+                   ACTIONS(question_pin(q), question_as_write(q, question_touch(q, STREAM_B)),
+                           question_evict(q)));
     for (enum access_property hit = ACCESS_NORMAL; hit <= ACCESS_STREAMING; hit++)
-        trial(q, CASE_GONE, property_names[hit],
-              ACTIONS(pin(q), as_write(q, touch_as(q, STREAM_B, hit)), evict(q)));
+        question_trial(q, CASE_GONE, property_names[hit],
+                       ACTIONS(question_pin(q),
+                               question_as_write(q, question_touch_as(q, STREAM_B, hit)),
+                               question_evict(q)));
 }
 
 const struct question overlap_questions[] = {
@@ -101,11 +112,12 @@ const struct question overlap_questions[] = {
     {0},
 };
 
-static void which_keeps(struct inquiry *q)
+static void which_keeps(struct question_run *q)
 {
     control_eviction(q);
     for (enum access_property hit = ACCESS_NORMAL; hit <= ACCESS_PERSISTING; hit++)
-        trial(q, CASE_KEPT, property_names[hit], ACTIONS(touch_as(q, STREAM_A, hit), evict(q)));
+        question_trial(q, CASE_KEPT, property_names[hit],
+                       ACTIONS(question_touch_as(q, STREAM_A, hit), question_evict(q)));
 }
 
 /* A ratio of 0 still gives a step of the lines hitProp, so that gets the same property. */
@@ -114,84 +126,90 @@ static struct lane as_miss(struct region region, enum access_property miss)
     return (struct lane){STREAM_B, .window = {region, 0, miss, miss, ATTACH_STREAM}};
 }
 
-static void try_passing(struct inquiry *q, enum mode mode)
+static void try_passing(struct question_run *q, enum mode mode)
 {
-    struct rig *rig = q->lab->rig;
+    struct measure_context *context = q->trials->context;
     struct region other =
-        rig_other(rig, units_least(3 * rig_l2_bytes(rig), device_window_bytes(&rig->device->info)));
+        context_other(context, min_u64(3 * context_l2_bytes(context),
+                                       device_window_bytes(&context->device->info)));
     control_eviction(q);
 
     for (enum access_property property = ACCESS_NORMAL; property <= ACCESS_STREAMING; property++) {
         char label[32];
-        struct action hit = lab_touch(other, lab_window(STREAM_B, other, property, 1));
-        struct action miss = lab_touch(other, as_miss(other, property));
+        struct action hit = residency_touch(other, residency_window(STREAM_B, other, property, 1));
+        struct action miss = residency_touch(other, as_miss(other, property));
         hit.step.mode = miss.step.mode = mode;
         snprintf(label, sizeof label, "hitProp %s", property_names[property]);
-        trial(q, CASE_KEPT, label, ACTIONS(touch(q, STREAM_A), hit));
+        question_trial(q, CASE_KEPT, label, ACTIONS(question_touch(q, STREAM_A), hit));
         snprintf(label, sizeof label, "missProp %s", property_names[property]);
-        trial(q, CASE_KEPT, label, ACTIONS(touch(q, STREAM_A), miss));
+        question_trial(q, CASE_KEPT, label, ACTIONS(question_touch(q, STREAM_A), miss));
     }
 }
 
-static void which_passes(struct inquiry *q)
+static void which_passes(struct question_run *q)
 {
     try_passing(q, MODE_plain);
 }
 
-static void which_passes_writes(struct inquiry *q)
+static void which_passes_writes(struct question_run *q)
 {
     try_passing(q, MODE_st);
 }
 
-static void which_miss_releases(struct inquiry *q)
+static void which_miss_releases(struct question_run *q)
 {
     control_pinning(q);
     for (enum access_property miss = ACCESS_NORMAL; miss <= ACCESS_STREAMING; miss++)
-        trial(q, CASE_GONE, property_names[miss],
-              ACTIONS(pin(q), lab_touch(q->hot, as_miss(q->hot, miss)), evict(q)));
+        question_trial(q, CASE_GONE, property_names[miss],
+                       ACTIONS(question_pin(q), residency_touch(q->hot, as_miss(q->hot, miss)),
+                               question_evict(q)));
 }
 
-static void pinned_speed(struct inquiry *q)
+static void pinned_speed(struct question_run *q)
 {
-    struct action pinning = lab_visit(pin(q).step.lane);
-    trial(q, CASE_KEPT, "an ordinary hit", ACTIONS(lab_visit((struct lane){0})));
-    trial(q, CASE_KEPT, "a pinned hit", ACTIONS(pinning));
-    trial(q, ASIDE, "a pinned hit after a stream has passed", ACTIONS(pinning, evict(q)));
+    struct action pinning = residency_visit(question_pin(q).step.lane);
+    question_trial(q, CASE_KEPT, "an ordinary hit", ACTIONS(residency_visit((struct lane){0})));
+    question_trial(q, CASE_KEPT, "a pinned hit", ACTIONS(pinning));
+    question_trial(q, ASIDE, "a pinned hit after a stream has passed",
+                   ACTIONS(pinning, question_evict(q)));
 }
 
-static void evict_last(struct inquiry *q)
+static void evict_last(struct question_run *q)
 {
-    struct action hinted = touch(q, STREAM_A);
+    struct action hinted = question_touch(q, STREAM_A);
     hinted.step.mode = MODE_evict_last;
-    if (!rig_has_mode(q->lab->rig, MODE_evict_last)) {
-        note(q, CASE_KEPT, "this build has no evict_last for this GPU");
+    if (!context_has_mode(q->trials->context, MODE_evict_last)) {
+        question_note(q, CASE_KEPT, "this build has no evict_last for this GPU");
         return;
     }
     control_pinning(q);
-    trial(q, CASE_KEPT, "evict_last", ACTIONS(hinted, evict(q)));
-    trial(q, CASE_GONE, "evict_last and then a reset",
-          ACTIONS(hinted, {.act = ACT_UNPIN}, evict(q)));
-    device_set_aside(q->lab->rig->device, 0, NULL);
-    trial(q, ASIDE, "evict_last with no set-aside", ACTIONS(hinted, evict(q)));
-    trial(q, ASIDE, "a window with no set-aside", ACTIONS(pin(q), evict(q)));
+    question_trial(q, CASE_KEPT, "evict_last", ACTIONS(hinted, question_evict(q)));
+    question_trial(q, CASE_GONE, "evict_last and then a reset",
+                   ACTIONS(hinted, {.act = ACT_UNPIN}, question_evict(q)));
+    device_set_aside(q->trials->context->device, 0, NULL);
+    question_trial(q, ASIDE, "evict_last with no set-aside", ACTIONS(hinted, question_evict(q)));
+    question_trial(q, ASIDE, "a window with no set-aside",
+                   ACTIONS(question_pin(q), question_evict(q)));
 }
 
 /* A hit on a copy in the near partition of L2 need not reach the line's home in the far one. */
-static void already_cached(struct inquiry *q)
+static void already_cached(struct question_run *q)
 {
     control_pinning(q);
-    trial(q, CASE_KEPT, "read with no window and then through it",
-          ACTIONS(touch(q, STREAM_B), pin(q), evict(q)));
-    trial(q, ASIDE, "and again after the stream",
-          ACTIONS(touch(q, STREAM_B), pin(q), evict(q), pin(q), evict(q)));
+    question_trial(q, CASE_KEPT, "read with no window and then through it",
+                   ACTIONS(question_touch(q, STREAM_B), question_pin(q), question_evict(q)));
+    question_trial(q, ASIDE, "and again after the stream",
+                   ACTIONS(question_touch(q, STREAM_B), question_pin(q), question_evict(q),
+                           question_pin(q), question_evict(q)));
 }
 
-static void writes(struct inquiry *q)
+static void writes(struct question_run *q)
 {
     control_pinning(q);
-    trial(q, CONTROL_GONE, "written with no window",
-          ACTIONS(as_write(q, touch(q, STREAM_A)), evict(q)));
-    trial(q, CASE_KEPT, "written through the window", ACTIONS(as_write(q, pin(q)), evict(q)));
+    question_trial(q, CONTROL_GONE, "written with no window",
+                   ACTIONS(question_as_write(q, question_touch(q, STREAM_A)), question_evict(q)));
+    question_trial(q, CASE_KEPT, "written through the window",
+                   ACTIONS(question_as_write(q, question_pin(q)), question_evict(q)));
 }
 
 const struct question properties_questions[] = {

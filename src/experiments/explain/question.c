@@ -16,29 +16,29 @@ const struct topic *topic_at(size_t index)
     return index < COUNT_OF(topics) ? &topics[index] : NULL;
 }
 
-uint64_t inquiry_largest_bytes(const struct rig *rig)
+uint64_t question_largest_bytes(const struct measure_context *context)
 {
-    return 3 * rig_l2_bytes(rig);
+    return 3 * context_l2_bytes(context);
 }
 
-bool inquiry_run(struct inquiry *inquiry, const struct question *question,
-                 struct verdict_text *verdict)
+bool question_ask(struct question_run *asking, const struct question *question,
+                  struct verdict_text *verdict)
 {
-    struct device *device = inquiry->lab->rig->device;
-    inquiry->count = 0;
-    inquiry->hot = lab_lay(inquiry->lab, lab_hot_bytes(inquiry->lab->rig));
+    struct device *device = asking->trials->context->device;
+    asking->count = 0;
+    asking->hot = residency_lay(asking->trials, residency_hot_bytes(asking->trials->context));
     if (!device->info.no_persistence)
-        device_set_aside(device, device->info.max_set_aside_bytes, &inquiry->set_aside_bytes);
-    if (!fault_free())
+        device_set_aside(device, device->info.max_set_aside_bytes, &asking->set_aside_bytes);
+    if (!error_none())
         return false;
-    question->experiment(inquiry);
-    *verdict = evidence_verdict(inquiry->evidence, inquiry->count, question->rule, question->words);
-    return fault_free();
+    question->experiment(asking);
+    *verdict = evidence_verdict(asking->evidence, asking->count, question->rule, question->words);
+    return error_none();
 }
 
-struct evidence *note(struct inquiry *q, enum role role, const char *format, ...)
+struct evidence *question_note(struct question_run *q, enum role role, const char *format, ...)
 {
-    q->count += q->count < INQUIRY_MAX_EVIDENCE;
+    q->count += q->count < QUESTION_MAX_EVIDENCE;
     struct evidence *evidence = &q->evidence[q->count - 1];
     *evidence = (struct evidence){"", role, NAN, NAN, NAN, NAN, "", NAN, NAN, NAN, false};
     va_list values;
@@ -48,10 +48,10 @@ struct evidence *note(struct inquiry *q, enum role role, const char *format, ...
     return evidence;
 }
 
-struct evidence *note_outcome(struct inquiry *q, enum role role, const char *label,
-                              struct outcome outcome)
+struct evidence *question_note_outcome(struct question_run *q, enum role role, const char *label,
+                                       struct residency outcome)
 {
-    struct evidence *evidence = note(q, role, "%s", label);
+    struct evidence *evidence = question_note(q, role, "%s", label);
     evidence->share = outcome.kept_share;
     evidence->latency_cycles = outcome.latency_cycles;
     evidence->ci95_pct = outcome.ci95_pct;
@@ -59,66 +59,70 @@ struct evidence *note_outcome(struct inquiry *q, enum role role, const char *lab
     return evidence;
 }
 
-void note_bytes(struct evidence *evidence, uint64_t bytes)
+void question_note_bytes(struct evidence *evidence, uint64_t bytes)
 {
     evidence->value = (double)bytes;
     evidence->unit = "bytes";
 }
 
-struct evidence *trial(struct inquiry *q, enum role role, const char *label,
-                       const struct action *actions)
+struct evidence *question_trial(struct question_run *q, enum role role, const char *label,
+                                const struct action *actions)
 {
-    return note_outcome(q, role, label, lab_run(q->lab, actions, LAB_PROBE_HOPS));
+    return question_note_outcome(q, role, label,
+                                 residency_run(q->trials, actions, RESIDENCY_PROBE_HOPS));
 }
 
-struct evidence *note_point(struct inquiry *q, enum role role, const char *label, enum mode mode)
+struct evidence *question_note_point(struct question_run *q, enum role role, const char *label,
+                                     enum mode mode)
 {
     struct point point = {NAN, NAN, NAN, .status = POINT_DISTURBED};
-    point_measure(&q->lab->site, &(struct point_spec){mode, .precision_pct = 0.25}, &point);
-    return note_outcome(q, role, label,
-                        (struct outcome){NAN, NAN, point.latency_cycles, point.ci95_pct, NAN,
-                                         point.status == POINT_DISTURBED});
+    point_measure(&q->trials->placed, &(struct point_spec){mode, .precision_pct = 0.25}, &point);
+    return question_note_outcome(q, role, label,
+                                 (struct residency){NAN, NAN, point.latency_cycles, point.ci95_pct,
+                                                    NAN, point.status == POINT_DISTURBED});
 }
 
-struct action touch(const struct inquiry *q, int stream)
+struct action question_touch(const struct question_run *q, int stream)
 {
-    return lab_touch(q->hot, (struct lane){.stream = stream});
+    return residency_touch(q->hot, (struct lane){.stream = stream});
 }
 
-struct action touch_as(const struct inquiry *q, int stream, enum access_property property)
+struct action question_touch_as(const struct question_run *q, int stream,
+                                enum access_property property)
 {
-    return lab_touch(q->hot, lab_window(stream, q->hot, property, 1));
+    return residency_touch(q->hot, residency_window(stream, q->hot, property, 1));
 }
 
-struct action pin(const struct inquiry *q)
+struct action question_pin(const struct question_run *q)
 {
-    return touch_as(q, STREAM_A, ACCESS_PERSISTING);
+    return question_touch_as(q, STREAM_A, ACCESS_PERSISTING);
 }
 
-struct action evict(const struct inquiry *q)
+struct action question_evict(const struct question_run *q)
 {
-    return lab_evict(q->lab, lab_evict_bytes(q->lab->rig), MODE_plain);
+    return residency_evict(q->trials, residency_evict_bytes(q->trials->context), MODE_plain);
 }
 
-struct action as_write(const struct inquiry *q, struct action read)
+struct action question_as_write(const struct question_run *q, struct action read)
 {
     return (struct action){ACT_WRITE, .step.lane = read.step.lane,
-                           .write_bytes = q->lab->site.line_bytes};
+                           .write_bytes = q->trials->placed.line_bytes};
 }
 
-static void control_gone(struct inquiry *q)
+static void control_gone(struct question_run *q)
 {
-    trial(q, CONTROL_GONE, "no window", ACTIONS(touch(q, STREAM_A), evict(q)));
+    question_trial(q, CONTROL_GONE, "no window",
+                   ACTIONS(question_touch(q, STREAM_A), question_evict(q)));
 }
 
-void control_eviction(struct inquiry *q)
+void control_eviction(struct question_run *q)
 {
-    trial(q, CONTROL_KEPT, "nothing streamed", ACTIONS(touch(q, STREAM_A)));
+    question_trial(q, CONTROL_KEPT, "nothing streamed", ACTIONS(question_touch(q, STREAM_A)));
     control_gone(q);
 }
 
-void control_pinning(struct inquiry *q)
+void control_pinning(struct question_run *q)
 {
-    trial(q, CONTROL_KEPT, "pinned", ACTIONS(pin(q), evict(q)));
+    question_trial(q, CONTROL_KEPT, "pinned", ACTIONS(question_pin(q), question_evict(q)));
     control_gone(q);
 }

@@ -1,25 +1,24 @@
 /* The questions that `explain` answers: each is one small experiment and one table entry. */
-#ifndef L2CHASE_QUESTIONS_H
-#define L2CHASE_QUESTIONS_H
+#pragma once
 
 #include "measure/residency.h"
 #include "rules.h"
 
-enum { TOPIC_COUNT = 12, INQUIRY_MAX_EVIDENCE = 2048 };
+enum { TOPIC_COUNT = 12, QUESTION_MAX_EVIDENCE = 2048 };
 
 /* An experiment in progress. It starts with the hot chain laid and the largest set-aside. */
-struct inquiry {
-    struct lab *lab;
+struct question_run {
+    struct residency_trials *trials;
     struct region hot;
     uint64_t set_aside_bytes;
-    struct evidence evidence[INQUIRY_MAX_EVIDENCE];
+    struct evidence evidence[QUESTION_MAX_EVIDENCE];
     size_t count;
 };
 
 struct question {
     const char *id;
     const char *text;
-    void (*experiment)(struct inquiry *inquiry);
+    void (*experiment)(struct question_run *asking);
     rule_fn *rule;
     const char *words[4];
     const char *promised; /* the verdict that CUDA's documentation promises, if it does */
@@ -33,9 +32,7 @@ struct topic {
 
 const struct topic *topic_at(size_t index); /* NULL after the last */
 /* The largest chain that any experiment lays. */
-uint64_t inquiry_largest_bytes(const struct rig *rig);
+uint64_t question_largest_bytes(const struct measure_context *context);
 /* Runs the experiment from the common starting point, and judges it. */
-bool inquiry_run(struct inquiry *inquiry, const struct question *question,
-                 struct verdict_text *verdict);
-
-#endif
+bool question_ask(struct question_run *asking, const struct question *question,
+                  struct verdict_text *verdict);

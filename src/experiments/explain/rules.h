@@ -1,6 +1,5 @@
 /* From an experiment's evidence to its verdict. Pure. */
-#ifndef L2CHASE_EVIDENCE_H
-#define L2CHASE_EVIDENCE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -59,5 +58,3 @@ rule_fn rule_ranking; /* the labels by rising value */
 /* "inconclusive" if anything judged was disturbed, a control failed, or the rule cannot tell. */
 struct verdict_text evidence_verdict(const struct evidence *evidence, size_t count, rule_fn *rule,
                                      const char *const *words);
-
-#endif

@@ -5,23 +5,24 @@
 
 #include <math.h>
 
-static void at_start(struct inquiry *q)
+static void at_start(struct question_run *q)
 {
-    const struct device *device = q->lab->rig->device;
-    note_bytes(note(q, CASE_KEPT, "as found"), device->found_set_aside_bytes);
-    note_bytes(note(q, ASIDE, "the largest"), q->set_aside_bytes);
+    const struct device *device = q->trials->context->device;
+    question_note_bytes(question_note(q, CASE_KEPT, "as found"), device->found_set_aside_bytes);
+    question_note_bytes(question_note(q, ASIDE, "the largest"), q->set_aside_bytes);
 }
 
-static void ask_for(struct inquiry *q, uint64_t bytes)
+static void ask_for(struct question_run *q, uint64_t bytes)
 {
     uint64_t granted_bytes = 0;
-    device_set_aside(q->lab->rig->device, bytes, &granted_bytes);
-    struct evidence *evidence = note(q, CASE_KEPT, "asked for %s", units_size((double)bytes).text);
+    device_set_aside(q->trials->context->device, bytes, &granted_bytes);
+    struct evidence *evidence =
+        question_note(q, CASE_KEPT, "asked for %s", units_size((double)bytes).text);
     evidence->offset_bytes = (double)bytes;
-    note_bytes(evidence, granted_bytes);
+    question_note_bytes(evidence, granted_bytes);
 }
 
-static void rounding(struct inquiry *q)
+static void rounding(struct question_run *q)
 {
     ask_for(q, 1);
     for (uint64_t part = 1; part <= 3; part++)
@@ -29,38 +30,38 @@ static void rounding(struct inquiry *q)
 }
 
 /* A set that L2 holds with some room to spare, and whose kernels have no window. */
-static struct action neighbour(struct inquiry *q)
+static struct action neighbour(struct question_run *q)
 {
-    lab_lay(q->lab, whole_pages(rig_l2_bytes(q->lab->rig) / 3));
-    return lab_visit((struct lane){0});
+    residency_lay(q->trials, whole_pages(context_l2_bytes(q->trials->context) / 3));
+    return residency_visit((struct lane){0});
 }
 
-static void note_pass(struct inquiry *q, const char *label, double write_share, uint64_t bytes)
+static void note_pass(struct question_run *q, const char *label, double write_share, uint64_t bytes)
 {
     static const struct rounds_plan plan = {.warm_rounds = 2, .timed_ns = 0.5e6};
-    struct rig *rig = q->lab->rig;
-    struct loop_step loop = {
-        {{WORK_PASS, rig_other(rig, lab_evict_bytes(rig)), .write_share = write_share}},
-        .work_count = 1};
+    struct measure_context *context = q->trials->context;
+    struct loop_step loop = {{{WORK_PASS, context_other(context, residency_evict_bytes(context)),
+                               .write_share = write_share}},
+                             .work_count = 1};
     uint64_t granted_bytes = 0;
-    device_set_aside(rig->device, bytes, &granted_bytes);
-    struct evidence *evidence = note(q, CASE_KEPT, "%s", label);
+    device_set_aside(context->device, bytes, &granted_bytes);
+    struct evidence *evidence = question_note(q, CASE_KEPT, "%s", label);
     evidence->set_aside_bytes = (double)granted_bytes;
     evidence->unit = "ns";
     evidence->disturbed = true;
     double round_ns = NAN;
-    for (int attempt = 0; attempt < q->lab->attempts && evidence->disturbed; attempt++) {
-        guard_begin(rig);
-        struct round_times times = rounds_time(rig, loop, &plan, &round_ns);
-        evidence->disturbed = !guard_end(rig);
+    for (int attempt = 0; attempt < q->trials->attempts && evidence->disturbed; attempt++) {
+        guard_begin(context);
+        struct round_times times = rounds_time(context, loop, &plan, &round_ns);
+        evidence->disturbed = !guard_end(context);
         evidence->value = evidence->disturbed ? NAN : 1e3 * times.round_us.mean;
         evidence->ci95_pct = evidence->disturbed ? NAN : stats_ci95_pct(&times.round_us);
     }
-    rig_count(rig, evidence->disturbed);
+    context_count(context, evidence->disturbed);
 }
 
 /* Kernels that pass over several times L2, at each step of the set-aside and with no window. */
-static void cost_unused(struct inquiry *q)
+static void cost_unused(struct question_run *q)
 {
     enum { MOST_STEPS = 16 };
     static const struct {
@@ -68,21 +69,22 @@ static void cost_unused(struct inquiry *q)
         double write_share;
     } passes[] = {{"reads", 0}, {"writes", 1}, {"copies", 0.5}};
     uint64_t step_bytes = 0;
-    device_set_aside(q->lab->rig->device, 1, &step_bytes);
-    uint64_t steps =
-        step_bytes ? units_least(q->set_aside_bytes / step_bytes, MOST_STEPS) : MOST_STEPS;
+    device_set_aside(q->trials->context->device, 1, &step_bytes);
+    uint64_t steps = step_bytes ? min_u64(q->set_aside_bytes / step_bytes, MOST_STEPS) : MOST_STEPS;
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         for (uint64_t step = 0; step <= steps && steps > 0; step++)
             note_pass(q, passes[i].label, passes[i].write_share, q->set_aside_bytes * step / steps);
 }
 
-static void cost_full(struct inquiry *q)
+static void cost_full(struct question_run *q)
 {
     struct action visit = neighbour(q);
-    struct region pinned = rig_other(q->lab->rig, whole_pages(q->set_aside_bytes / 10 * 9));
-    struct action fill = lab_touch(pinned, lab_window(STREAM_A, pinned, ACCESS_PERSISTING, 1));
-    trial(q, CASE_KEPT, "nothing pinned", ACTIONS(visit, visit));
-    trial(q, CASE_KEPT, "9/10 of the largest pinned", ACTIONS(fill, visit, visit));
+    struct region pinned =
+        context_other(q->trials->context, whole_pages(q->set_aside_bytes / 10 * 9));
+    struct action fill =
+        residency_touch(pinned, residency_window(STREAM_A, pinned, ACCESS_PERSISTING, 1));
+    question_trial(q, CASE_KEPT, "nothing pinned", ACTIONS(visit, visit));
+    question_trial(q, CASE_KEPT, "9/10 of the largest pinned", ACTIONS(fill, visit, visit));
 }
 
 const struct question set_aside_questions[] = {

@@ -3,23 +3,24 @@
 
 #include <stdio.h>
 
-static void other_stream(struct inquiry *q)
+static void other_stream(struct question_run *q)
 {
     control_pinning(q);
-    struct action leave_window = pin(q);
-    leave_window.step.region = rig_other(q->lab->rig, KIB);
-    trial(q, CASE_KEPT, "window on A; read from B",
-          ACTIONS(leave_window, touch(q, STREAM_B), evict(q)));
-    trial(q, CASE_KEPT, "window on A; written from B",
-          ACTIONS(leave_window, as_write(q, touch(q, STREAM_B)), evict(q)));
+    struct action leave_window = question_pin(q);
+    leave_window.step.region = context_other(q->trials->context, KIB);
+    question_trial(q, CASE_KEPT, "window on A; read from B",
+                   ACTIONS(leave_window, question_touch(q, STREAM_B), question_evict(q)));
+    question_trial(q, CASE_KEPT, "window on A; written from B",
+                   ACTIONS(leave_window, question_as_write(q, question_touch(q, STREAM_B)),
+                           question_evict(q)));
 }
 
-static void shared_lines(struct inquiry *q)
+static void shared_lines(struct question_run *q)
 {
-    trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
-    trial(q, CASE_KEPT, "loaded by A", ACTIONS(touch(q, STREAM_A)));
-    if (!q->lab->rig->device->info.no_persistence)
-        trial(q, CASE_KEPT, "pinned by A", ACTIONS(pin(q), evict(q)));
+    question_trial(q, CONTROL_GONE, "never loaded", NO_ACTIONS);
+    question_trial(q, CASE_KEPT, "loaded by A", ACTIONS(question_touch(q, STREAM_A)));
+    if (!q->trials->context->device->info.no_persistence)
+        question_trial(q, CASE_KEPT, "pinned by A", ACTIONS(question_pin(q), question_evict(q)));
 }
 
 const struct question streams_questions[] = {
@@ -47,59 +48,65 @@ static struct region slice(struct region whole, uint64_t index, uint64_t count)
 static struct action pin_slice(struct region whole, int index, int count)
 {
     struct region part = slice(whole, (uint64_t)index, (uint64_t)count);
-    return lab_touch(part, lab_window(1 + index, part, ACCESS_PERSISTING, 1));
+    return residency_touch(part, residency_window(1 + index, part, ACCESS_PERSISTING, 1));
 }
 
-static void many_windows(struct inquiry *q)
+static void many_windows(struct question_run *q)
 {
     enum { WINDOWS = DEVICE_MAX_STREAMS - 1 };
     struct action actions[WINDOWS + 2] = {0};
     for (int i = 0; i < WINDOWS; i++)
         actions[i] = pin_slice(q->hot, i, WINDOWS);
-    actions[WINDOWS] = evict(q);
+    actions[WINDOWS] = question_evict(q);
     actions[WINDOWS].step.lane.stream = 0;
     control_pinning(q);
-    trial(q, CASE_KEPT, "64 windows on 64 streams", actions);
+    question_trial(q, CASE_KEPT, "64 windows on 64 streams", actions);
 }
 
-static void note_half(struct inquiry *q, const char *label, struct outcome outcome, uint64_t half)
+static void note_half(struct question_run *q, const char *label, struct residency outcome,
+                      uint64_t half)
 {
-    const struct lab *lab = q->lab;
-    float cycles[LAB_PROBE_HOPS];
+    const struct residency_trials *trials = q->trials;
+    float cycles[RESIDENCY_PROBE_HOPS];
     size_t count = 0;
-    for (size_t hop = 0; hop < lab->step.trace_hops; hop++)
-        if (2 * lab_offset_bytes(lab, hop) / site_span_bytes(&lab->site) == half)
-            cycles[count++] = lab->trace[hop];
-    struct evidence *evidence = note(q, CASE_KEPT, "%s", label);
-    evidence->share = outcome.disturbed ? NAN : landmarks_kept_share(&lab->marks, cycles, count);
+    for (size_t hop = 0; hop < trials->step.trace_hops; hop++)
+        if (2 * residency_offset_bytes(trials, hop) / placed_chain_span_bytes(&trials->placed) ==
+            half)
+            cycles[count++] = trials->trace[hop];
+    struct evidence *evidence = question_note(q, CASE_KEPT, "%s", label);
+    evidence->share =
+        outcome.disturbed ? NAN : hit_classifier_kept_share(&trials->classifier, cycles, count);
     evidence->disturbed = outcome.disturbed;
 }
 
-static void competing_windows(struct inquiry *q)
+static void competing_windows(struct question_run *q)
 {
     control_pinning(q);
-    struct region both = lab_lay(q->lab, whole_pages(q->set_aside_bytes * 3 / 2));
-    struct outcome outcome = lab_run(
-        q->lab, ACTIONS(pin_slice(both, 0, 2), pin_slice(both, 1, 2), evict(q)), LAB_PROBE_HOPS);
+    struct region both = residency_lay(q->trials, whole_pages(q->set_aside_bytes * 3 / 2));
+    struct residency outcome = residency_run(
+        q->trials, ACTIONS(pin_slice(both, 0, 2), pin_slice(both, 1, 2), question_evict(q)),
+        RESIDENCY_PROBE_HOPS);
     note_half(q, "the earlier region", outcome, 0);
     note_half(q, "the later region", outcome, 1);
 }
 
 /* A Streaming window on the other data spares the hot data only if it is in force. */
-static void spare_with(struct inquiry *q, enum role role, const char *label, uint64_t window_bytes)
+static void spare_with(struct question_run *q, enum role role, const char *label,
+                       uint64_t window_bytes)
 {
-    struct region other = rig_other(q->lab->rig, window_bytes);
-    trial(q, role, label,
-          ACTIONS(touch(q, STREAM_A),
-                  lab_touch(other, lab_window(STREAM_B, other, ACCESS_STREAMING, 1))));
+    struct region other = context_other(q->trials->context, window_bytes);
+    question_trial(
+        q, role, label,
+        ACTIONS(question_touch(q, STREAM_A),
+                residency_touch(other, residency_window(STREAM_B, other, ACCESS_STREAMING, 1))));
 }
 
-static void longest_window(struct inquiry *q)
+static void longest_window(struct question_run *q)
 {
-    const struct device_info *info = &q->lab->rig->device->info;
-    struct action unspared = lab_evict(q->lab, info->max_window_bytes, MODE_plain);
-    trial(q, CONTROL_GONE, "that much streamed with no window",
-          ACTIONS(touch(q, STREAM_A), unspared));
+    const struct device_info *info = &q->trials->context->device->info;
+    struct action unspared = residency_evict(q->trials, info->max_window_bytes, MODE_plain);
+    question_trial(q, CONTROL_GONE, "that much streamed with no window",
+                   ACTIONS(question_touch(q, STREAM_A), unspared));
     spare_with(q, CONTROL_KEPT, "through a Streaming window 4 KiB shorter",
                device_window_bytes(info));
     spare_with(q, CASE_KEPT, "through one of the largest size", info->max_window_bytes);
@@ -116,30 +123,31 @@ const struct question windows_questions[] = {
     {0},
 };
 
-static void attach_trial(struct inquiry *q, const char *label, enum attach attach)
+static void attach_trial(struct question_run *q, const char *label, enum attach attach)
 {
-    struct action attached = pin(q);
+    struct action attached = question_pin(q);
     attached.step.lane.window.attach = attach;
-    trial(q, CASE_KEPT, label, ACTIONS(attached, evict(q)));
+    question_trial(q, CASE_KEPT, label, ACTIONS(attached, question_evict(q)));
     char written[sizeof q->evidence->label];
     snprintf(written, sizeof written, "%s: written", label);
-    trial(q, CASE_KEPT, written, ACTIONS(as_write(q, attached), evict(q)));
+    question_trial(q, CASE_KEPT, written,
+                   ACTIONS(question_as_write(q, attached), question_evict(q)));
 }
 
-static void three_ways(struct inquiry *q)
+static void three_ways(struct question_run *q)
 {
     control_pinning(q);
     attach_trial(q, "launch attribute", ATTACH_LAUNCH);
     attach_trial(q, "graph node attribute", ATTACH_GRAPH);
 }
 
-static void captured_window(struct inquiry *q)
+static void captured_window(struct question_run *q)
 {
     control_pinning(q);
     attach_trial(q, "window removed after the capture", ATTACH_CAPTURE);
 }
 
-static void window_around_graph(struct inquiry *q)
+static void window_around_graph(struct question_run *q)
 {
     control_pinning(q);
     attach_trial(q, "window set after the capture", ATTACH_AROUND);

@@ -1,6 +1,5 @@
 /* What experiments are written with. */
-#ifndef L2CHASE_TOPICS_H
-#define L2CHASE_TOPICS_H
+#pragma once
 
 #include "base/error.h"
 #include "base/units.h"
@@ -22,34 +21,35 @@ static inline uint64_t whole_pages(uint64_t bytes)
 }
 
 /* Adds a piece of evidence with nothing known yet. */
-struct evidence *note(struct inquiry *q, enum role role, const char *format, ...) PRINTF_LIKE(3);
-struct evidence *note_outcome(struct inquiry *q, enum role role, const char *label,
-                              struct outcome outcome);
-void note_bytes(struct evidence *evidence, uint64_t bytes);
+struct evidence *question_note(struct question_run *q, enum role role, const char *format, ...)
+    PRINTF_LIKE(3);
+struct evidence *question_note_outcome(struct question_run *q, enum role role, const char *label,
+                                       struct residency outcome);
+void question_note_bytes(struct evidence *evidence, uint64_t bytes);
 /* Notes how much of the hot chain is left after the actions. */
-struct evidence *trial(struct inquiry *q, enum role role, const char *label,
-                       const struct action *actions);
+struct evidence *question_trial(struct question_run *q, enum role role, const char *label,
+                                const struct action *actions);
 /* Notes a sweep's point for the chain as it lies. */
-struct evidence *note_point(struct inquiry *q, enum role role, const char *label, enum mode mode);
+struct evidence *question_note_point(struct question_run *q, enum role role, const char *label,
+                                     enum mode mode);
 
 /* The whole GPU reads the hot chain: with no window, or through one that gives it a property. */
-struct action touch(const struct inquiry *q, int stream);
-struct action touch_as(const struct inquiry *q, int stream, enum access_property property);
-struct action pin(const struct inquiry *q);   /* as persisting, on stream A */
-struct action evict(const struct inquiry *q); /* enough ordinary loads to clear L2 */
+struct action question_touch(const struct question_run *q, int stream);
+struct action question_touch_as(const struct question_run *q, int stream,
+                                enum access_property property);
+struct action question_pin(const struct question_run *q);   /* as persisting, on stream A */
+struct action question_evict(const struct question_run *q); /* enough ordinary loads to clear L2 */
 
 /* The whole GPU writes the hot chain anew, where `read` would have read it. */
-struct action as_write(const struct inquiry *q, struct action read);
+struct action question_as_write(const struct question_run *q, struct action read);
 
 /* That the stream evicts ordinary lines, and that lines stay without it. */
-void control_eviction(struct inquiry *q);
+void control_eviction(struct question_run *q);
 /* That the stream evicts ordinary lines, and not pinned ones. */
-void control_pinning(struct inquiry *q);
+void control_pinning(struct question_run *q);
 
 /* Notes how much of a few lines is in L1 for a probe with this warm-up and fence. */
-void l1_trial(struct inquiry *q, enum role role, const char *label, const struct action *actions,
-              struct chase_step probe);
+void l1_trial(struct question_run *q, enum role role, const char *label,
+              const struct action *actions, struct chase_step probe);
 /* That lines are in L1 after a warm-up, and not without one. */
-void control_l1(struct inquiry *q);
-
-#endif
+void control_l1(struct question_run *q);

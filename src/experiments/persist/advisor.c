@@ -17,12 +17,13 @@ static const struct score disturbed = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN,
 
 static double share_pinned(struct advisor *advisor, double ratio)
 {
-    struct lab *lab = advisor->lab;
-    struct region hot = lab_lay(lab, lab_hot_bytes(lab->rig));
-    return lab_run(lab,
-                   ACTIONS(lab_touch(hot, lab_window(0, hot, ACCESS_PERSISTING, ratio)),
-                           lab_evict(lab, lab_evict_bytes(lab->rig), MODE_plain)),
-                   LAB_PROBE_HOPS)
+    struct residency_trials *trials = advisor->trials;
+    struct region hot = residency_lay(trials, residency_hot_bytes(trials->context));
+    return residency_run(
+               trials,
+               ACTIONS(residency_touch(hot, residency_window(0, hot, ACCESS_PERSISTING, ratio)),
+                       residency_evict(trials, residency_evict_bytes(trials->context), MODE_plain)),
+               RESIDENCY_PROBE_HOPS)
         .kept_share;
 }
 
@@ -44,34 +45,36 @@ static int find_ratio_steps(struct advisor *advisor)
     return fabs(steps * first_share - 1) < 0.3 ? (int)steps : 0;
 }
 
-bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t other_bytes)
+bool advisor_open(struct advisor *advisor, struct residency_trials *trials, uint64_t other_bytes)
 {
-    *advisor = (struct advisor){.lab = lab};
-    struct rig *rig = lab->rig;
-    struct device *device = rig->device;
-    struct dials *dials = &advisor->dials;
-    uint64_t neighbour_bytes = rig_l2_bytes(rig) / 3;
+    *advisor = (struct advisor){.trials = trials};
+    struct measure_context *context = trials->context;
+    struct device *device = context->device;
+    struct persistence_limits *limits = &advisor->limits;
+    uint64_t neighbour_bytes = context_l2_bytes(context) / 3;
     if (!device_probe_persistence(device) ||
-        !rig_other(rig, other_bytes > lab_evict_bytes(rig) ? other_bytes : lab_evict_bytes(rig))
+        !context_other(context, other_bytes > residency_evict_bytes(context)
+                                    ? other_bytes
+                                    : residency_evict_bytes(context))
              .buffer ||
-        !site_open_plain(&advisor->neighbour, rig, neighbour_bytes) ||
-        !site_resize(&advisor->neighbour, neighbour_bytes))
+        !placed_chain_open_plain(&advisor->neighbour, context, neighbour_bytes) ||
+        !placed_chain_resize(&advisor->neighbour, neighbour_bytes))
         return false;
     if (device->info.no_persistence)
         return true;
-    dials->default_set_aside_bytes = device->found_set_aside_bytes;
-    dials->max_window_bytes = device_window_bytes(&device->info);
-    device_set_aside(device, 1, &dials->set_aside_step_bytes);
-    device_set_aside(device, device->info.max_set_aside_bytes, &dials->max_set_aside_bytes);
-    if (dials->set_aside_step_bytes == 0) /* it is rounded down, and any step will do */
-        dials->set_aside_step_bytes = dials->max_set_aside_bytes / 8;
-    dials->ratio_steps = find_ratio_steps(advisor);
-    return fault_free();
+    limits->default_set_aside_bytes = device->found_set_aside_bytes;
+    limits->max_window_bytes = device_window_bytes(&device->info);
+    device_set_aside(device, 1, &limits->set_aside_step_bytes);
+    device_set_aside(device, device->info.max_set_aside_bytes, &limits->max_set_aside_bytes);
+    if (limits->set_aside_step_bytes == 0) /* it is rounded down, and any step will do */
+        limits->set_aside_step_bytes = limits->max_set_aside_bytes / 8;
+    limits->ratio_steps = find_ratio_steps(advisor);
+    return error_none();
 }
 
 void advisor_close(struct advisor *advisor)
 {
-    site_close(&advisor->neighbour);
+    placed_chain_close(&advisor->neighbour);
 }
 
 static struct mean mean_of(const struct stats *stats)
@@ -83,29 +86,29 @@ static struct loop_step program_of(struct advisor *advisor, const struct workloa
                                    const struct setting *setting)
 {
     static const enum work_kind kinds[REUSES] = {WORK_PASS, WORK_LOOKUP, WORK_UPDATE, WORK_ATOMIC};
-    struct rig *rig = advisor->lab->rig;
-    struct region hot = lab_lay(advisor->lab, workload->hot_bytes);
+    struct measure_context *context = advisor->trials->context;
+    struct region hot = residency_lay(advisor->trials, workload->hot_bytes);
     bool streams_all = setting->strategy == STRATEGY_STREAM_ALL;
     return (struct loop_step){
         {{kinds[workload->reuse], hot, .lookups = workload->lookups, workload->lookup_bytes},
-         {WORK_PASS, rig_other(rig, workload->other_bytes), workload->write_share,
+         {WORK_PASS, context_other(context, workload->other_bytes), workload->write_share,
           .streams_loads = streams_all || setting->strategy == STRATEGY_STREAM_LOADS,
           .streams_stores = streams_all}},
         .work_count = 2,
-        .seed = rig->seed,
-        .lane = lab_window(0, (struct region){hot.buffer, hot.offset, setting->window_bytes},
-                           ACCESS_PERSISTING, setting->hit_ratio),
+        .seed = context->seed,
+        .lane = residency_window(0, (struct region){hot.buffer, hot.offset, setting->window_bytes},
+                                 ACCESS_PERSISTING, setting->hit_ratio),
     };
 }
 
-static struct mean time_neighbour(struct site *site, struct chase_step step)
+static struct mean time_neighbour(struct placed_chain *placed, struct chase_step step)
 {
     struct chase_timing timing;
     struct stats cycles = {0};
-    site_walk(site, &step, 2 * site->chain.nodes, true);
+    placed_chain_walk(placed, &step, 2 * placed->chain.nodes, true);
     step.batches = NEIGHBOUR_BATCHES;
     step.batch_hops = NEIGHBOUR_HOPS;
-    guard_chase(site->rig, &step, &timing);
+    guard_chase(placed->context, &step, &timing);
     for (size_t i = 0; i < step.batches; i++)
         stats_add(&cycles, timing.batch_ticks[i] / NEIGHBOUR_HOPS);
     return mean_of(&cycles);
@@ -115,24 +118,25 @@ static struct mean time_neighbour(struct site *site, struct chase_step step)
 static void gather_evidence(struct advisor *advisor, const struct workload *workload,
                             const struct loop_step *program, struct score *score)
 {
-    struct lab *lab = advisor->lab;
+    struct residency_trials *trials = advisor->trials;
     const struct work *other = &program->works[1];
-    struct outcome outcome = {.disturbed = true};
+    struct residency outcome = {.disturbed = true};
     if (!advice_is_scan(workload->reuse))
-        outcome = lab_probe(lab, (struct chase_step){.mode = MODE_cg,
-                                                     .trace_hops = units_least(
-                                                         LAB_PROBE_HOPS, lab->site.chain.nodes),
-                                                     .lane = program->lane});
-    score->neighbour_cycles =
-        time_neighbour(&advisor->neighbour, site_step(&advisor->neighbour, 0, MODE_cg, NULL));
-    score->disturbed = !guard_end(lab->rig);
+        outcome = residency_probe(
+            trials, (struct chase_step){
+                        .mode = MODE_cg,
+                        .trace_hops = min_u64(RESIDENCY_PROBE_HOPS, trials->placed.chain.nodes),
+                        .lane = program->lane});
+    score->neighbour_cycles = time_neighbour(
+        &advisor->neighbour, placed_chain_step(&advisor->neighbour, 0, MODE_cg, NULL));
+    score->disturbed = !guard_end(trials->context);
     struct point_spec scan = {
         MODE_cg,
         .evict = {other->region.bytes, other->streams_loads ? MODE_cs : MODE_plain,
                   other->write_share, other->streams_stores ? MODE_st_cs : MODE_st},
         program->lane.window};
     if (advice_is_scan(workload->reuse) && !score->disturbed)
-        outcome = lab_chase(lab, &scan);
+        outcome = residency_chase(trials, &scan);
     score->latency_cycles = (struct mean){outcome.latency_cycles, outcome.ci95_pct};
     score->kept_share = outcome.kept_share;
     score->disturbed |= outcome.disturbed;
@@ -142,27 +146,27 @@ static struct score try_setting(struct advisor *advisor, const struct workload *
                                 struct setting *setting, const struct rounds_plan *plan,
                                 bool with_evidence)
 {
-    struct rig *rig = advisor->lab->rig;
+    struct measure_context *context = advisor->trials->context;
     if (setting->window_bytes > 0)
-        device_set_aside(rig->device, setting->set_aside_bytes, &setting->set_aside_bytes);
-    else if (!rig->device->info.no_persistence)
-        device_set_aside(rig->device, rig->device->found_set_aside_bytes, NULL);
+        device_set_aside(context->device, setting->set_aside_bytes, &setting->set_aside_bytes);
+    else if (!context->device->info.no_persistence)
+        device_set_aside(context->device, context->device->found_set_aside_bytes, NULL);
     struct loop_step program = program_of(advisor, workload, setting);
-    site_step(&advisor->neighbour, 0, MODE_cg, NULL); /* is placed before the flush */
-    for (int attempt = 0; attempt < RIG_ATTEMPTS && fault_free(); attempt++) {
-        guard_begin(rig);
-        struct round_times times = rounds_time(rig, program, plan, &advisor->round_ns);
+    placed_chain_step(&advisor->neighbour, 0, MODE_cg, NULL); /* is placed before the flush */
+    for (int attempt = 0; attempt < MEASURE_ATTEMPTS && error_none(); attempt++) {
+        guard_begin(context);
+        struct round_times times = rounds_time(context, program, plan, &advisor->round_ns);
         struct score score = disturbed;
         score.step_us = mean_of(&times.round_us);
         score.kernel_us = mean_of(&times.first_us);
-        if (with_evidence && !rig->device->disturbed)
+        if (with_evidence && !context->device->disturbed)
             gather_evidence(advisor, workload, &program, &score);
         else
-            score.disturbed = !guard_end(rig);
+            score.disturbed = !guard_end(context);
         if (!score.disturbed)
             return score;
     }
-    rig_count(rig, true);
+    context_count(context, true);
     return disturbed;
 }
 
@@ -188,25 +192,25 @@ static void alternate(struct advisor *advisor, const struct workload *workload,
         rivals[i]->score.step_us = mean_of(&steps_us[i]);
 }
 
-static void time_finalists(struct advisor *advisor, struct study *study)
+static void time_finalists(struct advisor *advisor, struct advice_result *advice)
 {
-    struct candidates *candidates = &study->candidates;
+    struct candidates *candidates = &advice->candidates;
     struct candidate *rivals[ADVISOR_MAX_RIVALS];
     size_t count = 0;
     advice_shortlist(candidates);
     for (size_t i = 0; i < candidates->count && count < ADVISOR_MAX_RIVALS; i++)
         if (candidates->list[i].is_finalist)
             rivals[count++] = &candidates->list[i];
-    alternate(advisor, &study->workload, rivals, count);
+    alternate(advisor, &advice->workload, rivals, count);
 }
 
 /* The effect of the fresh run, unless the first found the opposite or a step far from it. */
-static struct pick judge(const struct study *study, const struct candidate *chosen,
+static struct pick judge(const struct advice_result *advice, const struct candidate *chosen,
                          struct score again)
 {
-    const struct score *nothing = &study->candidates.list->score;
-    enum effect effect = advice_effect(&again, &study->nothing_again);
-    double gap_pct = advice_change_pct(again.step_us, study->nothing_again.step_us) -
+    const struct score *nothing = &advice->candidates.list->score;
+    enum effect effect = advice_effect(&again, &advice->nothing_again);
+    double gap_pct = advice_change_pct(again.step_us, advice->nothing_again.step_us) -
                      advice_change_pct(chosen->score.step_us, nothing->step_us);
     bool agrees = effect == advice_effect(&chosen->score, nothing) || effect == EFFECT_NONE ||
                   fabs(gap_pct) <= 2 * ADVICE_LEAST_GAIN_PCT;
@@ -214,49 +218,49 @@ static struct pick judge(const struct study *study, const struct candidate *chos
 }
 
 /* The fastest of many noisy trials tends to have been lucky, so the winners are timed afresh. */
-static void confirm(struct advisor *advisor, struct study *study)
+static void confirm(struct advisor *advisor, struct advice_result *advice)
 {
-    const struct candidate *nothing = study->candidates.list;
-    const struct candidate *best = advice_choose(&study->candidates, EVERY_REMEDY);
-    const struct candidate *window = advice_choose(&study->candidates, WINDOW_STRATEGIES);
+    const struct candidate *nothing = advice->candidates.list;
+    const struct candidate *best = advice_choose(&advice->candidates, EVERY_REMEDY);
+    const struct candidate *window = advice_choose(&advice->candidates, WINDOW_STRATEGIES);
     if (!best)
         return;
     struct candidate fresh[] = {{nothing->setting, .score = disturbed},
                                 {best->setting, .score = disturbed},
                                 {(window ? window : best)->setting, .score = disturbed}};
     size_t count = window && window != best ? 3 : 2;
-    alternate(advisor, &study->workload, (struct candidate *[]){fresh, fresh + 1, fresh + 2},
+    alternate(advisor, &advice->workload, (struct candidate *[]){fresh, fresh + 1, fresh + 2},
               count);
     for (size_t i = 0; i < count; i++)
         if (fresh[i].score.disturbed)
             return;
-    study->nothing_again = fresh[0].score;
-    study->best = judge(study, best, fresh[1].score);
+    advice->nothing_again = fresh[0].score;
+    advice->best = judge(advice, best, fresh[1].score);
     if (window)
-        study->best_window = judge(study, window, fresh[count - 1].score);
-    if (study->best.effect != EFFECT_HELPS && study->best_window.effect == EFFECT_HELPS)
-        study->best = study->best_window;
-    else if (study->best.effect == EFFECT_NONE || study->best.effect == EFFECT_HURTS)
-        study->best = (struct pick){nothing, study->nothing_again, EFFECT_NONE};
+        advice->best_window = judge(advice, window, fresh[count - 1].score);
+    if (advice->best.effect != EFFECT_HELPS && advice->best_window.effect == EFFECT_HELPS)
+        advice->best = advice->best_window;
+    else if (advice->best.effect == EFFECT_NONE || advice->best.effect == EFFECT_HURTS)
+        advice->best = (struct pick){nothing, advice->nothing_again, EFFECT_NONE};
 }
 
-bool advisor_study(struct advisor *advisor, struct workload workload, struct study *study)
+bool advisor_advise(struct advisor *advisor, struct workload workload, struct advice_result *advice)
 {
-    struct candidates *candidates = &study->candidates;
-    study->workload = workload;
-    study->nothing_again = disturbed;
-    study->best = study->best_window = (struct pick){NULL, disturbed, EFFECT_UNKNOWN};
+    struct candidates *candidates = &advice->candidates;
+    advice->workload = workload;
+    advice->nothing_again = disturbed;
+    advice->best = advice->best_window = (struct pick){NULL, disturbed, EFFECT_UNKNOWN};
     advisor->round_ns = NAN;
-    advice_list(&advisor->dials, &workload, candidates);
+    advice_list(&advisor->limits, &workload, candidates);
     for (size_t i = 0; i < candidates->count; i++) {
         struct candidate *candidate = &candidates->list[i];
         candidate->score = try_setting(advisor, &workload, &candidate->setting, &glance, true);
         if (candidate->score.disturbed) {
             candidates->count = i + 1;
-            return fault_free();
+            return error_none();
         }
     }
-    time_finalists(advisor, study);
-    confirm(advisor, study);
-    return fault_free();
+    time_finalists(advisor, advice);
+    confirm(advisor, advice);
+    return error_none();
 }

@@ -1,6 +1,5 @@
 /* Measures how best to keep hot data in L2 while other data streams past. */
-#ifndef L2CHASE_ADVISOR_H
-#define L2CHASE_ADVISOR_H
+#pragma once
 
 #include "candidates.h"
 #include "measure/residency.h"
@@ -8,9 +7,9 @@
 enum { ADVISOR_MAX_RIVALS = 16 };
 
 struct advisor {
-    struct lab *lab;
-    struct site neighbour; /* a third of L2, chased with no window */
-    struct dials dials;
+    struct residency_trials *trials;
+    struct placed_chain neighbour; /* a third of L2, chased with no window */
+    struct persistence_limits limits;
     double round_ns; /* of the present workload, with nothing done */
 };
 
@@ -21,7 +20,7 @@ struct pick {
     enum effect effect; /* against doing nothing; unknown unless both runs agree */
 };
 
-struct study {
+struct advice_result {
     struct workload workload;
     struct candidates candidates; /* they end with the first that was disturbed */
     struct score nothing_again;
@@ -29,10 +28,9 @@ struct study {
 };
 
 /* Finds the steps of the set-aside and of the ratio. Close the advisor also if this fails. */
-bool advisor_open(struct advisor *advisor, struct lab *lab, uint64_t other_bytes);
+bool advisor_open(struct advisor *advisor, struct residency_trials *trials, uint64_t other_bytes);
 void advisor_close(struct advisor *advisor);
 
 /* Tries every candidate briefly and the finalists closely, chooses, and confirms. */
-bool advisor_study(struct advisor *advisor, struct workload workload, struct study *study);
-
-#endif
+bool advisor_advise(struct advisor *advisor, struct workload workload,
+                    struct advice_result *advice);

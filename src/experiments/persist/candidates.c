@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 16 }; /* of a dial that are tried, where it is finer */
+enum { MOST_STEPS = 16 }; /* of a limit that are tried, where it is finer */
 enum { FINALISTS = 4 };
 
 /* Many settings lie within the noise of each other. Handicaps make the plainest of them win in
@@ -49,11 +49,11 @@ static void add(struct candidates *candidates, struct setting setting, double ha
             (struct candidate){.setting = setting, .handicap_pct = handicap_pct};
 }
 
-static double window_handicap_pct(const struct dials *dials, uint64_t set_aside_bytes)
+static double window_handicap_pct(const struct persistence_limits *limits, uint64_t set_aside_bytes)
 {
-    double distance = fabs((double)set_aside_bytes - (double)dials->default_set_aside_bytes);
-    double step_bytes =
-        fmax((double)dials->set_aside_step_bytes, (double)dials->max_set_aside_bytes / MOST_STEPS);
+    double distance = fabs((double)set_aside_bytes - (double)limits->default_set_aside_bytes);
+    double step_bytes = fmax((double)limits->set_aside_step_bytes,
+                             (double)limits->max_set_aside_bytes / MOST_STEPS);
     double steps = round(distance / step_bytes);
     return WINDOW_HANDICAP_PCT + (steps > 0 ? SET_ASIDE_HANDICAP_PCT : 0) +
            STEP_HANDICAP_PCT * steps;
@@ -61,19 +61,19 @@ static double window_handicap_pct(const struct dials *dials, uint64_t set_aside_
 
 /* A cyclic scan does best when what is pinned nearly fills the set-aside, so the ratios and
  * lengths gather there. The largest set-aside gets every ratio. */
-static void add_windows(const struct dials *dials, struct setting whole,
+static void add_windows(const struct persistence_limits *limits, struct setting whole,
                         struct candidates *candidates)
 {
     static const double fills[] = {0.75, USUAL_FILL, 1};
-    int steps = dials->ratio_steps ? dials->ratio_steps : MOST_STEPS;
+    int steps = limits->ratio_steps ? limits->ratio_steps : MOST_STEPS;
     double set_aside_bytes = (double)whole.set_aside_bytes;
-    double handicap_pct = window_handicap_pct(dials, whole.set_aside_bytes);
+    double handicap_pct = window_handicap_pct(limits, whole.set_aside_bytes);
     for (int step = 1; step < steps; step++) {
         struct setting part = whole;
         double fill = (double)whole.window_bytes * step / steps / set_aside_bytes;
         /* The middle of a step, which no rounding can move to the next. */
-        part.hit_ratio = (dials->ratio_steps ? step - 0.5 : step) / steps;
-        if (whole.set_aside_bytes == dials->max_set_aside_bytes || (fill >= 0.55 && fill <= 1.05))
+        part.hit_ratio = (limits->ratio_steps ? step - 0.5 : step) / steps;
+        if (whole.set_aside_bytes == limits->max_set_aside_bytes || (fill >= 0.55 && fill <= 1.05))
             add(candidates, part, handicap_pct + RATIO_HANDICAP_PCT);
     }
     bool fits = (double)whole.window_bytes <= set_aside_bytes;
@@ -87,7 +87,7 @@ static void add_windows(const struct dials *dials, struct setting whole,
     }
 }
 
-void advice_list(const struct dials *dials, const struct workload *workload,
+void advice_list(const struct persistence_limits *limits, const struct workload *workload,
                  struct candidates *candidates)
 {
     candidates->count = 0;
@@ -96,22 +96,22 @@ void advice_list(const struct dials *dials, const struct workload *workload,
         add(candidates, (struct setting){.strategy = STRATEGY_STREAM_LOADS}, 0);
     if (workload->write_share > 0)
         add(candidates, (struct setting){.strategy = STRATEGY_STREAM_ALL}, STORES_HANDICAP_PCT);
-    if (dials->set_aside_step_bytes == 0)
+    if (limits->set_aside_step_bytes == 0)
         return;
-    uint64_t most_bytes = dials->max_set_aside_bytes;
-    uint64_t window_bytes = units_least(workload->hot_bytes, dials->max_window_bytes);
+    uint64_t most_bytes = limits->max_set_aside_bytes;
+    uint64_t window_bytes = min_u64(workload->hot_bytes, limits->max_window_bytes);
     add(candidates,
         (struct setting){STRATEGY_RECIPE, most_bytes, window_bytes,
                          fmin((double)most_bytes / (double)window_bytes, 1)},
-        window_handicap_pct(dials, most_bytes) + RATIO_HANDICAP_PCT);
-    uint64_t step_bytes = dials->set_aside_step_bytes;
+        window_handicap_pct(limits, most_bytes) + RATIO_HANDICAP_PCT);
+    uint64_t step_bytes = limits->set_aside_step_bytes;
     step_bytes *= (most_bytes - 1) / (MOST_STEPS * step_bytes) + 1;
     /* Beyond twice the window and the default, more set-aside is only more unused. */
     for (uint64_t bytes = step_bytes; bytes < most_bytes; bytes += step_bytes)
-        if (bytes - step_bytes < 2 * window_bytes || bytes <= dials->default_set_aside_bytes)
-            add_windows(dials, (struct setting){STRATEGY_WINDOW, bytes, window_bytes, 1},
+        if (bytes - step_bytes < 2 * window_bytes || bytes <= limits->default_set_aside_bytes)
+            add_windows(limits, (struct setting){STRATEGY_WINDOW, bytes, window_bytes, 1},
                         candidates);
-    add_windows(dials, (struct setting){STRATEGY_WINDOW, most_bytes, window_bytes, 1}, candidates);
+    add_windows(limits, (struct setting){STRATEGY_WINDOW, most_bytes, window_bytes, 1}, candidates);
 }
 
 const struct candidate *advice_find(const struct candidates *candidates, enum strategy strategy)

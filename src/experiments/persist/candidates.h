@@ -2,8 +2,7 @@
  *
  * Each is judged by the time of a whole step: a kernel on the hot data, then the other traffic.
  * The hot kernel alone would mislead, as a set-aside that speeds it up can slow all writes. */
-#ifndef L2CHASE_ADVICE_H
-#define L2CHASE_ADVICE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,7 +28,7 @@ enum strategy {
 };
 
 /* What a GPU's persistence can be set to. All zero if it has none. */
-struct dials {
+struct persistence_limits {
     uint64_t set_aside_step_bytes, default_set_aside_bytes, max_set_aside_bytes, max_window_bytes;
     int ratio_steps; /* 0 if the share that is pinned follows the ratio smoothly */
 };
@@ -74,7 +73,7 @@ const char *advice_strategy_name(enum strategy strategy);
 const char *advice_effect_name(enum effect effect);
 bool advice_is_scan(enum reuse reuse);
 
-void advice_list(const struct dials *dials, const struct workload *workload,
+void advice_list(const struct persistence_limits *limits, const struct workload *workload,
                  struct candidates *candidates);
 /* The first of that strategy; NULL if there is none. */
 const struct candidate *advice_find(const struct candidates *candidates, enum strategy strategy);
@@ -91,5 +90,3 @@ void advice_shortlist(struct candidates *candidates);
 /* The finalist of these strategies whose step is shortest once its handicap is added. NULL if
  * there is none, or if any candidate was disturbed. */
 const struct candidate *advice_choose(const struct candidates *candidates, unsigned strategies);
-
-#endif

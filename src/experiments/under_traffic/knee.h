@@ -1,6 +1,5 @@
 /* The knee of a curve of latency against bandwidth. Pure. */
-#ifndef L2CHASE_KNEE_H
-#define L2CHASE_KNEE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -8,5 +7,3 @@
  * bandwidth costs more than 1% in latency. Points with a NAN are passed over. Returns `count` if
  * no point lies beyond it, as the curve then shows no knee. */
 size_t knee_find(const double *bandwidths, const double *latencies, size_t count);
-
-#endif

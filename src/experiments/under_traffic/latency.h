@@ -1,6 +1,5 @@
 /* Latency while the other SMs make traffic, from idle to saturation. */
-#ifndef L2CHASE_LOADED_H
-#define L2CHASE_LOADED_H
+#pragma once
 
 #include "measure/point.h"
 
@@ -12,13 +11,11 @@ struct loaded_curve {
 };
 
 /* A chain that fits L2 gets traffic that fits beside it, as more would simply evict it. */
-uint64_t loaded_l2_limit_bytes(const struct rig *rig);
-bool loaded_is_in_l2(const struct site *site);
-struct region loaded_region(struct site *site);
+uint64_t loaded_l2_limit_bytes(const struct measure_context *context);
+bool loaded_is_in_l2(const struct placed_chain *placed);
+struct region loaded_region(struct placed_chain *placed);
 
-bool loaded_measure(struct site *site, struct point_spec spec, enum traffic_kind kind,
+bool loaded_measure(struct placed_chain *placed, struct point_spec spec, enum traffic_kind kind,
                     struct loaded_curve *curve);
 /* The runtime's device-to-device copy, counting bytes read and written; NAN on failure. */
-double loaded_copy_gb_s(struct rig *rig);
-
-#endif
+double loaded_copy_gb_s(struct measure_context *context);

@@ -24,7 +24,7 @@ static void put_setup(struct table *table, const struct table *rows, size_t row)
     }
 }
 
-void reading_put_level(struct table *table, const struct level *level, int decimals)
+void levels_summary_put_level(struct table *table, const struct level *level, int decimals)
 {
     table_put_text(table, "level", level->name);
     table_put_real(table, "latency_cycles", level->latency_cycles, decimals);
@@ -38,7 +38,7 @@ static void put_levels(struct table *table, const struct table *rows, const stru
 {
     for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
         table_put_text(table, "mode", read->curve.mode);
-        reading_put_level(table, &read->levels.level[i], 2);
+        levels_summary_put_level(table, &read->levels.level[i], 2);
         put_setup(table, rows, read->first_row);
     }
 }
@@ -76,10 +76,10 @@ static void show_setup(struct result *result, const struct setup *setup,
     if (setup->curve[0]->levels.count == 0 && setup->count == 1)
         return;
     if (curves->setup_count > 1)
-        reading_show_heading(result, setup, curves);
-    reading_show_levels(result, setup);
+        levels_summary_show_heading(result, setup, curves);
+    levels_summary_show_levels(result, setup);
     for (size_t other = 1; other < setup->count; other++)
-        reading_say_verdict(result, setup, other);
+        levels_summary_say_verdict(result, setup, other);
 }
 
 static bool add_setups(struct result *result, const struct table *rows, const struct curves *curves,
@@ -133,7 +133,7 @@ static void explain_levels(struct result *result, const struct curves *curves)
                    "Capacities need a random chain with one node per line, and no --evict.");
 }
 
-void reading_warn(struct result *result, const struct curves *curves)
+void levels_summary_warn(struct result *result, const struct curves *curves)
 {
     size_t disturbed = 0;
     size_t incomplete = 0;
@@ -157,7 +157,8 @@ void reading_warn(struct result *result, const struct curves *curves)
         result_warn(result, "kept, though noisy or drifted: %zu of %zu rows", noisy, total);
 }
 
-bool reading_add(struct result *result, const struct table *rows, const struct curves *curves)
+bool levels_summary_add(struct result *result, const struct table *rows,
+                        const struct curves *curves)
 {
     const struct read_curve **sorted = alloc_array(curves->count, sizeof(struct read_curve *));
     if (!sorted)
@@ -168,5 +169,5 @@ bool reading_add(struct result *result, const struct table *rows, const struct c
     bool is_done = add_setups(result, rows, curves, sorted);
     free(sorted);
     explain_levels(result, curves);
-    return is_done && fault_status() == EXIT_DONE;
+    return is_done && error_status() == STATUS_OK;
 }

@@ -89,11 +89,11 @@ static const char *bypass_answer(const struct differences *differences)
     return not_cheaper > 0 ? ": bypassing L1 does not make a miss cheaper" : "";
 }
 
-void reading_say_verdict(struct result *result, const struct setup *setup, size_t other)
+void levels_summary_say_verdict(struct result *result, const struct setup *setup, size_t other)
 {
     struct differences differences = setup_differences(setup, other);
-    struct draft draft;
-    if (differences.count == 0 || !draft_open(&draft))
+    struct long_text draft;
+    if (differences.count == 0 || !long_text_open(&draft))
         return;
     const char *base = setup->curve[0]->curve.mode;
     const char *mode = setup->curve[other]->curve.mode;
@@ -102,5 +102,5 @@ void reading_say_verdict(struct result *result, const struct setup *setup, size_
     if (strcmp(mode, "cg") == 0 && (strcmp(base, "ca") == 0 || strcmp(base, "plain") == 0))
         fputs(bypass_answer(&differences), draft.stream);
     fputc('.', draft.stream);
-    draft_close(&draft, result, result_say);
+    long_text_close(&draft, result, result_say);
 }

@@ -30,11 +30,11 @@ static bool tells_apart(const struct table *rows, int column, size_t row,
     return false;
 }
 
-void reading_show_heading(struct result *result, const struct setup *setup,
-                          const struct curves *curves)
+void levels_summary_show_heading(struct result *result, const struct setup *setup,
+                                 const struct curves *curves)
 {
-    struct draft draft;
-    if (!draft_open(&draft))
+    struct long_text draft;
+    if (!long_text_open(&draft))
         return;
     const struct table *rows = setup->rows;
     size_t row = setup->curve[0]->first_row;
@@ -50,7 +50,7 @@ void reading_show_heading(struct result *result, const struct setup *setup,
             fprintf(draft.stream, "%s%s %s", ftell(draft.stream) > 0 ? ", " : "",
                     write_heading(name).text, text);
     }
-    draft_close(&draft, result, result_heading);
+    long_text_close(&draft, result, result_heading);
 }
 
 struct heading {
@@ -110,10 +110,10 @@ bool setup_is_side_by_side(const struct setup *setup)
            setup_differences(setup, 1).count > 0;
 }
 
-void reading_show_levels(struct result *result, const struct setup *setup)
+void levels_summary_show_levels(struct result *result, const struct setup *setup)
 {
-    struct draft draft;
-    if (!draft_open(&draft))
+    struct long_text draft;
+    if (!long_text_open(&draft))
         return;
     bool is_side_by_side = setup_is_side_by_side(setup);
     struct differences differences = {0};
@@ -121,5 +121,5 @@ void reading_show_levels(struct result *result, const struct setup *setup)
         differences = setup_differences(setup, 1);
     for (size_t i = 0; i < (is_side_by_side ? 1 : setup->count); i++)
         write_curve(draft.stream, setup->curve[i], &differences);
-    draft_close(&draft, result, result_verbatim);
+    long_text_close(&draft, result, result_verbatim);
 }

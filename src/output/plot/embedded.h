@@ -1,6 +1,5 @@
 /* Files that the build copies into the binary, so that it needs nothing beside it. */
-#ifndef L2CHASE_EMBEDDED_H
-#define L2CHASE_EMBEDDED_H
+#pragma once
 
 struct embedded_file {
     const char *name; /* without a folder: "sweep.gp" */
@@ -9,5 +8,3 @@ struct embedded_file {
 
 /* The scripts in plots/, sorted by name and ended by a NULL name. */
 extern const struct embedded_file embedded_plots[];
-
-#endif

@@ -109,16 +109,16 @@ static bool protect_rows(struct table *rows)
             protect_text(rows, row, column);
         table_set_text(rows, row, last, ".");
     }
-    return fault_status() == EXIT_DONE;
+    return error_status() == STATUS_OK;
 }
 
 static bool fill_folder(const struct drawing *drawing)
 {
     for (const struct embedded_file *file = embedded_plots; file->name; file++)
-        if (!output_file_write(inside(drawing, file->name, "").text, write_script, file->text))
+        if (!atomic_file_write(inside(drawing, file->name, "").text, write_script, file->text))
             return false;
     return protect_rows(drawing->job->rows) &&
-           output_file_write(inside(drawing, rows_name, "").text, write_rows, drawing->job->rows);
+           atomic_file_write(inside(drawing, rows_name, "").text, write_rows, drawing->job->rows);
 }
 
 static void remove_folder(const struct drawing *drawing)
@@ -144,10 +144,10 @@ static bool report_error(const struct drawing *drawing, int status)
     }
     if (errors)
         fclose(errors);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_UNTRUSTED) /* the script's own verdict */
-        return failure(EXIT_UNTRUSTED, "nothing to draw in '%.500s': %s; measure again",
+    if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_UNTRUSTED) /* the script's own verdict */
+        return failure(STATUS_UNTRUSTED, "nothing to draw in '%.500s': %s; measure again",
                        drawing->path, last);
-    return failure(EXIT_FAILED, "gnuplot could not draw '%.500s' (%s); %s", drawing->path,
+    return failure(STATUS_FAILED, "gnuplot could not draw '%.500s' (%s); %s", drawing->path,
                    WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
                    : *last             ? last
                                        : "it wrote no picture",
@@ -160,7 +160,7 @@ static size_t copy_picture(int from, FILE *to)
     size_t total = 0;
     struct pollfd source = {.fd = from, .events = POLLIN};
     char bytes[16384];
-    while (fault_free()) {
+    while (error_none()) {
         if (poll(&source, 1, 100) <= 0)
             continue;
         ssize_t count = read(from, bytes, sizeof bytes);
@@ -175,21 +175,22 @@ static size_t copy_picture(int from, FILE *to)
 static bool collect(const struct drawing *drawing, pid_t child, int from, FILE *picture)
 {
     size_t bytes = copy_picture(from, picture);
-    if (!fault_free())
+    if (!error_none())
         kill(child, SIGKILL);
     int status = 0;
     waitpid(child, &status, 0);
-    return fault_free() && ((status == 0 && bytes > 0) || report_error(drawing, status));
+    return error_none() && ((status == 0 && bytes > 0) || report_error(drawing, status));
 }
 
 static bool cannot_start(const struct drawing *drawing, int error)
 {
     if (error == ENOENT)
-        return failure(EXIT_FAILED,
+        return failure(STATUS_FAILED,
                        "gnuplot is not installed, so '%.500s' was not drawn; install "
                        "it, or draw on another machine",
                        drawing->path);
-    return failure(EXIT_FAILED, "cannot start gnuplot to draw '%.500s': %s; check its installation",
+    return failure(STATUS_FAILED,
+                   "cannot start gnuplot to draw '%.500s': %s; check its installation",
                    drawing->path, strerror(error));
 }
 
@@ -225,9 +226,10 @@ bool gnuplot_draw(const struct gnuplot_job *job, const char *path)
         temporary = P_tmpdir;
     snprintf(drawing.folder, sizeof drawing.folder, "%s/l2chase-XXXXXX", temporary);
     if (!mkdtemp(drawing.folder))
-        return failure(EXIT_FAILED, "cannot make a folder for gnuplot in '%.500s': %s; set TMPDIR",
-                       temporary, strerror(errno));
-    bool drawn = fill_folder(&drawing) && output_file_write(path, run_gnuplot, &drawing);
+        return failure(STATUS_FAILED,
+                       "cannot make a folder for gnuplot in '%.500s': %s; set TMPDIR", temporary,
+                       strerror(errno));
+    bool drawn = fill_folder(&drawing) && atomic_file_write(path, run_gnuplot, &drawing);
     remove_folder(&drawing);
     return drawn;
 }

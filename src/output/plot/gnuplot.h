@@ -1,6 +1,5 @@
 /* Runs one of the scripts in plots/. No name that a user chose is ever an argument of gnuplot. */
-#ifndef L2CHASE_GNUPLOT_H
-#define L2CHASE_GNUPLOT_H
+#pragma once
 
 #include "results/table.h"
 
@@ -15,5 +14,3 @@ bool gnuplot_is_installed(void);
 bool gnuplot_has_script(const char *kind);
 /* An earlier file at `path` is replaced only on success. */
 bool gnuplot_draw(const struct gnuplot_job *job, const char *path);
-
-#endif

@@ -48,11 +48,11 @@ struct run {
 
 struct runs {
     const struct table *rows;
-    const struct figure_source *sources;
+    const struct plot_source *sources;
     int columns[COUNT_OF(traits)];
     int dividers[MAX_DIVIDERS]; /* the columns in which a change starts a new run */
     size_t divider_count;
-    struct run run[FIGURE_MAX_RUNS];
+    struct run run[PLOT_MAX_RUNS];
     size_t count;
 };
 
@@ -106,7 +106,7 @@ static const struct run *run_of(struct runs *runs, size_t source, size_t row)
     for (size_t i = runs->count; i-- > 0;)
         if (belongs(runs, &runs->run[i], source, row))
             return &runs->run[i];
-    if (runs->count == FIGURE_MAX_RUNS)
+    if (runs->count == PLOT_MAX_RUNS)
         return NULL;
     runs->run[runs->count] = (struct run){.first_row = row, .source = source};
     return &runs->run[runs->count++];
@@ -150,7 +150,7 @@ static void extend_name(struct run *run, const char *words)
 /* A trait enters the name only if it tells the run from one that still reads the same. */
 static void name_run(const struct runs *runs, struct run *run, const char *kind)
 {
-    bool told_apart[FIGURE_MAX_RUNS] = {false};
+    bool told_apart[PLOT_MAX_RUNS] = {false};
     size_t alike = runs->count - 1;
     char own[NAME_BYTES], other[NAME_BYTES];
     for (size_t trait = 0; trait < COUNT_OF(traits); trait++) {
@@ -173,7 +173,7 @@ static void name_run(const struct runs *runs, struct run *run, const char *kind)
         extend_name(run, own);
 }
 
-bool figure_name_runs(struct table *rows, const struct figure_source *sources, size_t count,
+bool legend_name_runs(struct table *rows, const struct plot_source *sources, size_t count,
                       const char *kind)
 {
     struct runs runs = {.rows = rows, .sources = sources};
@@ -183,15 +183,15 @@ bool figure_name_runs(struct table *rows, const struct figure_source *sources, s
     for (size_t source = 0, row = 0; source < count; source++)
         for (size_t i = 0; i < sources[source].rows->row_count; i++)
             if (!run_of(&runs, source, row++))
-                return failure(EXIT_USAGE,
+                return failure(STATUS_USAGE,
                                "more than %d runs cannot be told apart in one picture; give "
                                "fewer, or draw a fleet with `l2chase compare --fleet --plot`",
-                               FIGURE_MAX_RUNS);
+                               PLOT_MAX_RUNS);
     for (size_t i = 0; i < runs.count; i++)
         name_run(&runs, &runs.run[i], kind);
     int column = table_add_column(rows, "run", COLUMN_TEXT, 0);
     for (size_t source = 0, row = 0; source < count; source++)
         for (size_t i = 0; i < sources[source].rows->row_count; i++, row++)
             table_set_text(rows, row, column, run_of(&runs, source, row)->name);
-    return fault_status() == EXIT_DONE;
+    return error_status() == STATUS_OK;
 }

@@ -58,7 +58,7 @@ static void mark_setup(const struct marked_rows *marked, const struct curves *cu
     mark_differences(marked, pair[turned], pair[!turned]);
 }
 
-bool figure_mark_curves(struct table *rows, size_t first_row, const struct table *source)
+bool level_marks_add(struct table *rows, size_t first_row, const struct table *source)
 {
     struct curves curves = {0};
     bool found = curves_from_rows(source, &curves);
@@ -66,5 +66,5 @@ bool figure_mark_curves(struct table *rows, size_t first_row, const struct table
     for (size_t setup = 0; found && setup < curves.setup_count; setup++)
         mark_setup(&marked, &curves, setup);
     curves_free(&curves);
-    return found && fault_status() == EXIT_DONE;
+    return found && error_status() == STATUS_OK;
 }

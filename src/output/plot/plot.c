@@ -16,49 +16,50 @@ static const char *format_of(const char *path)
     for (size_t i = 0; i < COUNT_OF(extensions); i++)
         if (text_has_extension(path, extensions[i]))
             return extensions[i] + 1;
-    fault_record(EXIT_USAGE, "cannot tell what picture '%.500s' is; end it in .svg, .png or .pdf",
+    error_record(STATUS_USAGE, "cannot tell what picture '%.500s' is; end it in .svg, .png or .pdf",
                  path);
     return NULL;
 }
 
-bool figure_check_path(const char *path)
+bool plot_check_path(const char *path)
 {
-    return format_of(path) && output_file_check(path);
+    return format_of(path) && atomic_file_check(path);
 }
 
-bool figure_has_gnuplot(void)
+bool plot_has_gnuplot(void)
 {
     return gnuplot_is_installed();
 }
 
-static const char *name_of(const struct figure_source *source)
+static const char *name_of(const struct plot_source *source)
 {
     return source->name ? source->name : "the result";
 }
 
-static bool check_kind(const struct figure_source *source, const char *kind,
-                       const struct figure_source *first)
+static bool check_kind(const struct plot_source *source, const char *kind,
+                       const struct plot_source *first)
 {
     if (source->rows->row_count == 0)
-        return failure(EXIT_FAILED, "%.500s has no rows to draw; record it again", name_of(source));
+        return failure(STATUS_FAILED, "%.500s has no rows to draw; record it again",
+                       name_of(source));
     int column = table_find(source->rows, "kind");
     for (size_t row = 0; row < source->rows->row_count; row++) {
         const char *other = table_text_at(source->rows, row, column);
         if (strcmp(kind, other) != 0)
-            return failure(EXIT_USAGE,
+            return failure(STATUS_USAGE,
                            "one picture shows one kind of result, but %.500s has %.40s rows and "
                            "%.500s has %.40s rows; draw them apart",
                            name_of(first), kind, source == first ? "also" : name_of(source), other);
     }
     return gnuplot_has_script(kind) ||
-           failure(EXIT_USAGE,
+           failure(STATUS_USAGE,
                    "%.500s has rows of kind '%.40s', which have no picture; draw a "
                    "measurement, such as a sweep",
                    name_of(source), kind);
 }
 
-/* NULL, with the fault, unless all rows are of one kind that can be drawn. */
-static const char *kind_of(const struct figure_source *sources, size_t count)
+/* NULL, with the error, unless all rows are of one kind that can be drawn. */
+static const char *kind_of(const struct plot_source *sources, size_t count)
 {
     const char *kind = sources->rows->row_count ? table_text(sources->rows, 0, "kind") : "";
     for (size_t i = 0; i < count; i++)
@@ -98,7 +99,7 @@ static bool append_source(struct table *rows, const struct table *from, const ch
             return false;
     for (size_t i = 0; i < from->column_count; i++)
         copy_column(rows, first_row, from, (int)i);
-    return strcmp(kind, "sweep") != 0 || figure_mark_curves(rows, first_row, from);
+    return strcmp(kind, "sweep") != 0 || level_marks_add(rows, first_row, from);
 }
 
 /* Whether every row that has a latency can give it in this unit. */
@@ -124,10 +125,10 @@ static const char *choose_unit(const struct table *rows, enum latency_unit unit)
     if (ns && unit != UNIT_CYCLES)
         return "ns";
     if (cycles || ns)
-        fault_record(EXIT_USAGE, "some rows have no latency in %s; use --unit %s",
+        error_record(STATUS_USAGE, "some rows have no latency in %s; use --unit %s",
                      ns ? "cycles" : "nanoseconds", ns ? "ns" : "cycles");
-    fault_record(EXIT_USAGE, "some rows have only cycles and others only nanoseconds; draw them "
-                             "apart");
+    error_record(STATUS_USAGE, "some rows have only cycles and others only nanoseconds; draw them "
+                               "apart");
     return NULL;
 }
 
@@ -137,21 +138,21 @@ static bool has_usable_row(const struct table *rows)
     for (size_t row = 0; row < rows->row_count; row++)
         if (strcmp(table_text_at(rows, row, status), "disturbed") != 0)
             return true;
-    return failure(EXIT_UNTRUSTED, "every row is disturbed, so there is nothing to draw; measure "
-                                   "again when the device is idle");
+    return failure(STATUS_UNTRUSTED, "every row is disturbed, so there is nothing to draw; measure "
+                                     "again when the device is idle");
 }
 
-static bool prepare(struct table *rows, const struct figure_source *sources, size_t count,
+static bool prepare(struct table *rows, const struct plot_source *sources, size_t count,
                     const char *kind)
 {
     for (size_t i = 0; i < count; i++)
         if (!append_source(rows, sources[i].rows, kind))
             return false;
-    return has_usable_row(rows) && figure_name_runs(rows, sources, count, kind);
+    return has_usable_row(rows) && legend_name_runs(rows, sources, count, kind);
 }
 
-bool figure_draw(const struct figure_source *sources, size_t count, enum latency_unit unit,
-                 const char *path)
+bool plot_draw(const struct plot_source *sources, size_t count, enum latency_unit unit,
+               const char *path)
 {
     struct table rows = {0};
     struct gnuplot_job job = {kind_of(sources, count), &rows, format_of(path), NULL};

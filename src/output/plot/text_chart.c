@@ -148,7 +148,7 @@ static void write_sketch(FILE *text, struct sketch *sketch, const struct curves 
     write_axis(text, sketch);
 }
 
-bool figure_sketch(struct result *result, const struct curves *curves, size_t setup)
+bool text_chart_add(struct result *result, const struct curves *curves, size_t setup)
 {
     struct sketch sketch = {
         .smallest_bytes = NAN, .largest_bytes = NAN, .lowest = NAN, .highest = NAN};
@@ -161,9 +161,9 @@ bool figure_sketch(struct result *result, const struct curves *curves, size_t se
     char lines[2048] = "";
     FILE *text = fmemopen(lines, sizeof lines, "w");
     if (!text)
-        return failure(EXIT_FAILED, "out of host memory for the summary; free some");
+        return failure(STATUS_FAILED, "out of host memory for the summary; free some");
     write_sketch(text, &sketch, curves, setup);
     fclose(text);
     result_verbatim(result, "%s", lines);
-    return fault_status() == EXIT_DONE;
+    return error_status() == STATUS_OK;
 }

@@ -11,7 +11,7 @@ bool lines_fail(const struct lines *lines, size_t number, const char *format, ..
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    return failure(EXIT_FAILED, "%s, line %zu: %s", lines->name, number, cause);
+    return failure(STATUS_FAILED, "%s, line %zu: %s", lines->name, number, cause);
 }
 
 /* Keeps more than the longest record in the buffer, so that none is cut by its end. */
@@ -28,12 +28,12 @@ static bool refill(struct lines *lines)
     lines->total_bytes += got;
     lines->is_drained = got < room;
     if (ferror(lines->stream))
-        return failure(EXIT_FAILED, "cannot read %s: %s; name a CSV file", lines->name,
+        return failure(STATUS_FAILED, "cannot read %s: %s; name a CSV file", lines->name,
                        strerror(errno));
     if (lines->total_bytes > CSV_MAX_FILE_BYTES)
         return lines_fail(lines, lines->number, "the input exceeds the limit of %d GiB; split it",
                           CSV_MAX_FILE_BYTES >> 30);
-    return fault_free();
+    return error_none();
 }
 
 /* The offset of the first CR or LF, or `length`. It looks a piece at a time, so that a file with

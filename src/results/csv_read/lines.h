@@ -1,6 +1,5 @@
 /* Cuts a stream into lines, and a line into fields. */
-#ifndef L2CHASE_READ_LINES_H
-#define L2CHASE_READ_LINES_H
+#pragma once
 
 #include "base/error.h"
 #include "results/csv_read.h"
@@ -35,5 +34,3 @@ void lines_split(const struct lines *lines, char separator, struct fields *field
 
 /* Records a failure that names the file and a line. Returns false. */
 bool lines_fail(const struct lines *lines, size_t number, const char *format, ...) PRINTF_LIKE(3);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the name of a column says about its cells. */
-#ifndef L2CHASE_READ_COLUMNS_H
-#define L2CHASE_READ_COLUMNS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -21,5 +20,3 @@ void column_name(const char *title, char name[COLUMN_NAME_BYTES]);
 enum content column_content(const char *name);
 /* Whether a line with this field is a header. */
 bool column_marks_header(const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers as spreadsheets of any locale write them. */
-#ifndef L2CHASE_READ_NUMBER_H
-#define L2CHASE_READ_NUMBER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -16,5 +15,3 @@ struct number {
 bool number_read(const char *text, struct number *number);
 /* Whether the text is a word that R, pandas or a spreadsheet writes for "no value". */
 bool number_is_missing(const char *text);
-
-#endif

@@ -123,7 +123,7 @@ static bool read_lines(struct reader *reader)
     while (lines_next(&reader->lines, section->separator))
         if (!(section->separator ? read_below_header(reader) : read_above_header(reader)))
             return false;
-    if (fault_status() != EXIT_DONE)
+    if (error_status() != STATUS_OK)
         return false;
     if (reader->lines.total_bytes == 0)
         return lines_fail(&reader->lines, 1, "the file is empty; record it again");
@@ -159,11 +159,11 @@ bool csv_read_file(const char *path, struct table *table)
         return csv_read_stream(stdin, "standard input", table);
     struct stat status;
     if (stat(path, &status) == 0 && status.st_size > CSV_MAX_FILE_BYTES)
-        return failure(EXIT_FAILED, "%s has %lld bytes, above the limit of %d GiB; split it", path,
-                       (long long)status.st_size, CSV_MAX_FILE_BYTES >> 30);
+        return failure(STATUS_FAILED, "%s has %lld bytes, above the limit of %d GiB; split it",
+                       path, (long long)status.st_size, CSV_MAX_FILE_BYTES >> 30);
     FILE *stream = fopen(path, "re");
     if (!stream)
-        return failure(EXIT_FAILED, "cannot read %s: %s; check the path", path, strerror(errno));
+        return failure(STATUS_FAILED, "cannot read %s: %s; check the path", path, strerror(errno));
     bool is_read = csv_read_stream(stream, path, table);
     fclose(stream);
     return is_read;

@@ -1,6 +1,5 @@
 /* A header and the rows below it. Concatenated files are several sections. */
-#ifndef L2CHASE_READ_SECTION_H
-#define L2CHASE_READ_SECTION_H
+#pragma once
 
 #include "lines.h"
 #include "names.h"
@@ -54,5 +53,3 @@ static inline const char *section_name_of(const struct section *section, struct 
 {
     return section->table->columns[slot.column].name;
 }
-
-#endif

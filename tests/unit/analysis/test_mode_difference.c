@@ -13,7 +13,7 @@ static void compare(void)
 {
     struct levels levels;
     assert_true(levels_find(&base.curve, &levels));
-    verdict_find(&base.curve, &levels, &other.curve, &differences);
+    mode_difference_find(&base.curve, &levels, &other.curve, &differences);
 }
 
 static void compare_sweeps(double l2_factor, double noise, unsigned short seed)

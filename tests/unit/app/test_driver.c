@@ -15,9 +15,9 @@ static bool run_scripted(const struct cli_args *args, struct result *result)
 {
     const char *end = cli_text(args, &option_end);
     if (strcmp(end, "refused") == 0)
-        return failure(EXIT_DEVICE, "no device");
+        return failure(STATUS_DEVICE, "no device");
     if (strcmp(end, "at-once") == 0)
-        return raise(SIGINT) == 0 && fault_free();
+        return raise(SIGINT) == 0 && error_none();
     for (int i = 1; i <= 2; i++) {
         table_add_row(&result->rows);
         table_put_count(&result->rows, "sm", i);
@@ -25,9 +25,9 @@ static bool run_scripted(const struct cli_args *args, struct result *result)
     }
     result_warn(result, "noisy");
     if (strcmp(end, "lost") == 0)
-        return failure(EXIT_FAILED, "device lost");
+        return failure(STATUS_FAILED, "device lost");
     result_say(result, "All is well.");
-    result->status = strcmp(end, "different") == 0 ? EXIT_DIFFERENT : EXIT_DONE;
+    result->status = strcmp(end, "different") == 0 ? STATUS_DIFFERENT : STATUS_OK;
     return strcmp(end, "mute") != 0;
 }
 
@@ -48,7 +48,7 @@ static int drive(char **argv)
     if (fork() == 0) {
         dup2(creat("out", 0600), STDOUT_FILENO);
         dup2(creat("err", 0600), STDERR_FILENO);
-        fault_catch_signals();
+        signals_catch();
         _exit(driver_run(&scripted, argc, argv));
     }
     int status = 0;
@@ -68,7 +68,7 @@ static void assert_holds(const char *path, const char *text)
 static void a_conclusion_is_the_exit_status_and_the_file_is_complete(void **state)
 {
     (void)state;
-    assert_int_equal(DRIVE("--end", "different", "-o", "a.csv"), EXIT_DIFFERENT);
+    assert_int_equal(DRIVE("--end", "different", "-o", "a.csv"), STATUS_DIFFERENT);
     assert_holds("a.csv", "\n2,map,1,r");
     assert_string_equal(scratch_read("out"), "All is well.\nWrote 2 rows to a.csv\n");
 }
@@ -76,7 +76,7 @@ static void a_conclusion_is_the_exit_status_and_the_file_is_complete(void **stat
 static void quiet_keeps_warnings(void **state)
 {
     (void)state;
-    assert_int_equal(DRIVE("-qo", "a.csv"), EXIT_DONE);
+    assert_int_equal(DRIVE("-qo", "a.csv"), STATUS_OK);
     assert_string_equal(scratch_read("out"), "");
     assert_string_equal(scratch_read("err"), "l2chase: warning: noisy\n");
 }
@@ -85,7 +85,7 @@ static void a_failure_keeps_its_rows_and_the_earlier_file(void **state)
 {
     (void)state;
     scratch_write("a.json", "old");
-    assert_int_equal(DRIVE("--end", "lost", "-o", "a.json"), EXIT_FAILED);
+    assert_int_equal(DRIVE("--end", "lost", "-o", "a.json"), STATUS_FAILED);
     assert_string_equal(scratch_read("a.json"), "old");
     assert_holds("err", "l2chase: device lost; kept 2 rows in a.json.partial\n");
     assert_holds("a.json.partial", "{\"sm\": 2, ");
@@ -95,9 +95,9 @@ static void a_failure_keeps_its_rows_and_the_earlier_file(void **state)
 static void a_refusal_leaves_only_its_error(void **state)
 {
     (void)state;
-    assert_int_equal(DRIVE("--end", "refused", "-o", "a.csv"), EXIT_DEVICE);
+    assert_int_equal(DRIVE("--end", "refused", "-o", "a.csv"), STATUS_DEVICE);
     assert_string_equal(scratch_names(), "err out ");
-    assert_int_equal(DRIVE("--end", "refused", "--format", "json"), EXIT_DEVICE);
+    assert_int_equal(DRIVE("--end", "refused", "--format", "json"), STATUS_DEVICE);
     assert_string_equal(scratch_read("out"), "");
     assert_string_equal(scratch_read("err"), "l2chase: no device\n");
 }
@@ -105,7 +105,7 @@ static void a_refusal_leaves_only_its_error(void **state)
 static void json_is_whole_after_a_signal_before_the_first_row(void **state)
 {
     (void)state;
-    assert_int_equal(DRIVE("--end", "at-once", "--format", "json"), EXIT_SIGNAL + SIGINT);
+    assert_int_equal(DRIVE("--end", "at-once", "--format", "json"), STATUS_SIGNAL + SIGINT);
     assert_holds("out", "\"command\": \"map\",\n  \"rows\": [\n  ],");
     assert_holds("out", "\"error\": \"interrupted by SIGINT\"\n}\n");
 }
@@ -113,7 +113,7 @@ static void json_is_whole_after_a_signal_before_the_first_row(void **state)
 static void a_failure_without_a_cause_is_still_a_failure(void **state)
 {
     (void)state;
-    assert_int_equal(DRIVE("--end", "mute", "-o", "a.csv"), EXIT_FAILED);
+    assert_int_equal(DRIVE("--end", "mute", "-o", "a.csv"), STATUS_FAILED);
     assert_string_equal(scratch_names(), "a.csv.partial err out ");
 }
 
@@ -122,8 +122,8 @@ static void an_input_is_never_the_output(void **state)
     (void)state;
     scratch_write("in.csv", "old");
     assert_int_equal(symlink("in.csv", "p.svg"), 0);
-    assert_int_equal(DRIVE("in.csv", "-o", "./in.csv"), EXIT_USAGE);
-    assert_int_equal(DRIVE("in.csv", "--plot", "p.svg"), EXIT_USAGE);
+    assert_int_equal(DRIVE("in.csv", "-o", "./in.csv"), STATUS_USAGE);
+    assert_int_equal(DRIVE("in.csv", "--plot", "p.svg"), STATUS_USAGE);
     assert_holds("err", "--plot 'p.svg' would replace an input file");
     assert_string_equal(scratch_read("in.csv"), "old");
 }

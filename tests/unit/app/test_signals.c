@@ -11,7 +11,7 @@ static int status_of(int (*run)(void))
 {
     if (fork() == 0) {
         signal(SIGINT, SIG_DFL);
-        fault_catch_signals();
+        signals_catch();
         alarm(120);
         _exit(run());
     }
@@ -32,7 +32,7 @@ static int chase_for_days(void)
     /* Past the interface's own check, as if the signal came once the chase had begun. */
     cpu->ops->chase(
         cpu, &(struct chase_step){&chain, buffer, .batches = 3, .batch_hops = 1ULL << 48}, &timing);
-    return fault_status();
+    return error_status();
 }
 
 static void the_first_ends_a_chase_on_the_cpu(void **state)
@@ -40,7 +40,7 @@ static void the_first_ends_a_chase_on_the_cpu(void **state)
     (void)state;
     int status = status_of(chase_for_days);
     assert_true(WIFEXITED(status));
-    assert_int_equal(WEXITSTATUS(status), EXIT_SIGNAL + SIGINT);
+    assert_int_equal(WEXITSTATUS(status), STATUS_SIGNAL + SIGINT);
 }
 
 static int interrupt_twice(void)

@@ -20,8 +20,8 @@ static const struct shape usual = {.l2_cycles = 200, .l2_doublings = 10.1};
 
 struct run {
     struct curve_point points[POINTS];
-    struct subject_curve read;
-    struct subject subject;
+    struct compared_curve read;
+    struct compared_run compared;
 };
 
 static double climbed(double doublings, double edge)
@@ -48,18 +48,18 @@ static void draw(struct run *run, struct shape shape)
                                      .reported_bytes = {NAN, NAN, NAN}};
 }
 
-static struct subject *read_levels(struct run *run)
+static struct compared_run *read_levels(struct run *run)
 {
     assert_true(levels_find(&run->read.curve, &run->read.levels) && compare_prepare(&run->read));
-    run->subject = (struct subject){.curves = &run->read, .curve_count = 1};
-    return &run->subject;
+    run->compared = (struct compared_run){.curves = &run->read, .curve_count = 1};
+    return &run->compared;
 }
 
 static enum outcome outcome_of(struct run *base, struct run *other, bool is_other_model)
 {
     assert_true(compare_pair(read_levels(base), read_levels(other), TOLERANCE_PCT, is_other_model));
-    enum outcome outcome = compare_outcome(&other->subject);
-    free(other->subject.checks);
+    enum outcome outcome = compare_outcome(&other->compared);
+    free(other->compared.checks);
     return outcome;
 }
 

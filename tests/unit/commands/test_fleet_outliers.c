@@ -20,23 +20,23 @@ static void draw_fleet(size_t count, double deviation)
     }
 }
 
-static struct scatter scatter_of(const double *given, size_t count)
+static struct fleet_limits scatter_of(const double *given, size_t count)
 {
     static double sorted[MOST];
     static double scratch[MOST];
     memcpy(sorted, given, count * sizeof *given);
-    return scatter_find(sorted, count, TOLERANCE_PCT, scratch);
+    return fleet_outliers_find(sorted, count, TOLERANCE_PCT, scratch);
 }
 
 #define SCATTER_OF(...)                                                                            \
     scatter_of((double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double))
 
-static bool is_outlier(struct scatter scatter, double value)
+static bool is_outlier(struct fleet_limits scatter, double value)
 {
     return 100 * fabs(value / scatter.centre - 1) > scatter.limit_pct;
 }
 
-static bool is_doubted(struct scatter scatter, double value)
+static bool is_doubted(struct fleet_limits scatter, double value)
 {
     return value < scatter.doubt_below || value > scatter.doubt_above;
 }
@@ -54,7 +54,7 @@ static struct trial try_fleets(size_t count, double deviation, size_t slow)
         draw_fleet(count, deviation);
         for (size_t i = 0; i < slow; i++)
             values[i] *= 1.15;
-        struct scatter scatter = scatter_of(values, count);
+        struct fleet_limits scatter = scatter_of(values, count);
         bool any_false = false;
         for (size_t i = slow; i < count; i++)
             any_false |= is_outlier(scatter, values[i]);
@@ -103,17 +103,17 @@ static void many_slow_members_do_not_hide_each_other(void **state)
 static void a_tight_fleet_still_allows_the_tolerance(void **state)
 {
     (void)state;
-    struct scatter scatter = SCATTER_OF(32, 32, 32, 32, 32, 32, 32, 34.6);
+    struct fleet_limits scatter = SCATTER_OF(32, 32, 32, 32, 32, 32, 32, 34.6);
     assert_true(scatter.centre == 32 && scatter.limit_pct == TOLERANCE_PCT);
 }
 
 static void two_that_disagree_are_both_doubted(void **state)
 {
     (void)state;
-    struct scatter apart = SCATTER_OF(283, 400);
+    struct fleet_limits apart = SCATTER_OF(283, 400);
     assert_false(is_outlier(apart, 283) || is_outlier(apart, 400));
     assert_true(is_doubted(apart, 283) && is_doubted(apart, 400));
-    struct scatter close = SCATTER_OF(283, 291);
+    struct fleet_limits close = SCATTER_OF(283, 291);
     assert_false(is_doubted(close, 283) || is_doubted(close, 291));
 }
 
@@ -121,7 +121,7 @@ static void two_of_three_convict_only_a_clear_case(void **state)
 {
     (void)state;
     assert_true(is_outlier(SCATTER_OF(279, 283, 330), 330));
-    struct scatter unclear = SCATTER_OF(279, 283, 302);
+    struct fleet_limits unclear = SCATTER_OF(279, 283, 302);
     assert_false(is_outlier(unclear, 302) || is_doubted(unclear, 279));
     assert_true(is_doubted(unclear, 302));
     assert_false(is_doubted(SCATTER_OF(279, 283, 291), 291));
@@ -134,7 +134,7 @@ static void a_fleet_split_in_halves_is_doubted(void **state)
     draw_fleet(200, 0.02);
     for (size_t i = 0; i < 100; i++)
         values[i] *= 1.2;
-    struct scatter scatter = scatter_of(values, 200);
+    struct fleet_limits scatter = scatter_of(values, 200);
     assert_true(is_doubted(scatter, 360) || is_doubted(scatter, 300));
 }
 

@@ -24,7 +24,7 @@ static bool run_sweep(const struct cli_args *args, struct result *result)
 {
     const char *name = cli_text(args, &memory);
     if (sweep_status || strcmp(name, "cluster") == 0)
-        return failure(EXIT_DEVICE, "no %s memory", name);
+        return failure(STATUS_DEVICE, "no %s memory", name);
     for (int power = 10; power < 20; power++) {
         table_add_row(&result->rows);
         table_put_bytes(&result->rows, "ws_bytes", 1 << power);
@@ -42,7 +42,7 @@ static bool run_sweep(const struct cli_args *args, struct result *result)
 static bool run_map(const struct cli_args *args, struct result *result)
 {
     (void)args;
-    if (map_status == EXIT_SIGNAL + SIGINT)
+    if (map_status == STATUS_SIGNAL + SIGINT)
         raise(SIGINT);
     else if (map_status)
         return failure(map_status, "no map here");
@@ -72,7 +72,7 @@ static bool record(const char *folder, int sweep_fails, int map_fails)
 {
     sweep_status = sweep_fails;
     map_status = map_fails;
-    fault_clear();
+    error_clear();
     struct result result;
     result_init(&result, "report");
     struct cli_args *args = cli_parse(passed, 3, (char *[]){"report", "--seed", "77"});
@@ -144,7 +144,7 @@ static void a_new_report_leaves_nothing_of_the_earlier_one(void **state)
     scratch_write("map.svg", "old");
     scratch_write("index.html", "old");
     scratch_write("notes.md", "mine");
-    assert_true(record(".", 0, EXIT_DEVICE));
+    assert_true(record(".", 0, STATUS_DEVICE));
     assert_string_equal(scratch_names(),
                         "memories.csv memories.json notes.md report.txt sweep.csv sweep.json ");
     assert_holds(page_of("."), "Skipped map: no map here.");
@@ -155,14 +155,14 @@ static void a_failed_run_leaves_the_earlier_report(void **state)
     (void)state;
     assert_true(record("r", 0, 0));
     char *earlier = strdup(scratch_read("r/sweep.csv"));
-    assert_false(record("r", 0, EXIT_FAILED));
-    assert_holds(fault_text(), "kept 2 finished sections");
-    assert_holds(fault_text(), "--from 'r/unfinished'");
-    assert_false(record("r", 0, EXIT_FAILED));
-    assert_holds(fault_text(), "--from 'r/unfinished-2'");
-    assert_false(record("r", EXIT_DEVICE, 0));
+    assert_false(record("r", 0, STATUS_FAILED));
+    assert_holds(error_text(), "kept 2 finished sections");
+    assert_holds(error_text(), "--from 'r/unfinished'");
+    assert_false(record("r", 0, STATUS_FAILED));
+    assert_holds(error_text(), "--from 'r/unfinished-2'");
+    assert_false(record("r", STATUS_DEVICE, 0));
     assert_int_equal(access("r/unfinished-3", F_OK), -1);
-    fault_clear();
+    error_clear();
     assert_string_equal(scratch_read("r/sweep.csv"), earlier);
     assert_holds(page_of("r"), "take care");
     assert_holds(page_of("r/unfinished"), "Not measured: the run ended before this section.");
@@ -172,9 +172,9 @@ static void a_failed_run_leaves_the_earlier_report(void **state)
 static void without_a_device_nothing_is_left(void **state)
 {
     (void)state;
-    assert_false(record("r", EXIT_DEVICE, 0));
-    assert_int_equal(fault_status(), EXIT_DEVICE);
-    assert_string_equal(fault_text(), "no device memory");
+    assert_false(record("r", STATUS_DEVICE, 0));
+    assert_int_equal(error_status(), STATUS_DEVICE);
+    assert_string_equal(error_text(), "no device memory");
     assert_string_equal(scratch_names(), "");
 }
 
@@ -185,8 +185,8 @@ static void files_of_the_user_are_not_replaced(void **state)
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         scratch_write(names[i], "mine");
         assert_false(record(".", 0, 0));
-        assert_int_equal(fault_status(), EXIT_USAGE);
-        assert_holds(fault_text(), names[i]);
+        assert_int_equal(error_status(), STATUS_USAGE);
+        assert_holds(error_text(), names[i]);
         assert_string_equal(scratch_read(names[i]), "mine");
         assert_int_equal(unlink(names[i]), 0);
     }
@@ -207,9 +207,9 @@ static void a_damaged_text_is_refused_with_its_line(void **state)
         struct page page;
         report_start_page(&layout, &page);
         scratch_write("report.txt", cases[i][0]);
-        fault_clear();
+        error_clear();
         assert_false(page_read_text("report.txt", &page));
-        assert_holds(fault_text(), cases[i][1]);
+        assert_holds(error_text(), cases[i][1]);
         page_free(&page);
     }
 }
@@ -226,10 +226,10 @@ static void a_text_from_an_editor_reads_the_same(void **state)
 static void an_interrupt_keeps_the_finished_sections(void **state)
 {
     (void)state;
-    fault_catch_signals();
-    assert_false(record(".", 0, EXIT_SIGNAL + SIGINT));
-    assert_int_equal(fault_status(), EXIT_SIGNAL + SIGINT);
-    assert_holds(fault_text(), "interrupted by SIGINT; kept 2 finished sections");
+    signals_catch();
+    assert_false(record(".", 0, STATUS_SIGNAL + SIGINT));
+    assert_int_equal(error_status(), STATUS_SIGNAL + SIGINT);
+    assert_holds(error_text(), "interrupted by SIGINT; kept 2 finished sections");
     assert_string_equal(scratch_names(),
                         "memories.csv memories.json report.txt sweep.csv sweep.json ");
 }

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static struct grid grid;
+static struct size_list sizes;
 static struct curve_point points[256];
 
 static int by_size(const void *left, const void *right)
@@ -17,27 +17,27 @@ static int by_size(const void *left, const void *right)
     return (gap > 0) - (gap < 0);
 }
 
-static void measure_grid(struct site *site, enum mode mode, struct curve *curve,
+static void measure_grid(struct placed_chain *placed, enum mode mode, struct curve *curve,
                          struct levels *levels)
 {
-    for (size_t i = 0; i < grid.count; i++) {
+    for (size_t i = 0; i < sizes.count; i++) {
         struct point point;
-        assert_true(site_resize(site, grid.bytes[i]));
-        assert_true(point_measure(site, &(struct point_spec){mode, .precision_pct = 1}, &point));
+        assert_true(placed_chain_resize(placed, sizes.bytes[i]));
+        assert_true(point_measure(placed, &(struct point_spec){mode, .precision_pct = 1}, &point));
         assert_int_not_equal(point.status, POINT_DISTURBED);
         assert_true(curve->count < sizeof points / sizeof *points);
-        points[curve->count++] = (struct curve_point){(double)grid.bytes[i], point.latency_cycles,
+        points[curve->count++] = (struct curve_point){(double)sizes.bytes[i], point.latency_cycles,
                                                       point.latency_ns, point.ci95_pct, i};
     }
     qsort(points, curve->count, sizeof *points, by_size);
     assert_true(levels_find(curve, levels));
-    grid.count = 0;
+    sizes.count = 0;
 }
 
 static struct levels sweep(struct model_spec spec, enum mode mode)
 {
-    struct rig rig;
-    struct site site;
+    struct measure_context context;
+    struct placed_chain placed;
     struct levels levels;
     struct curve curve = {points,
                           0,
@@ -46,13 +46,13 @@ static struct levels sweep(struct model_spec spec, enum mode mode)
                           .shows_capacity = true,
                           .reported_bytes = {NAN, (double)spec.l2_bytes, NAN}};
     struct size_range range = {512, 4 * spec.l2_bytes};
-    struct model_device *model = model_rig_open(&rig, spec);
-    assert_true(site_open_plain(&site, &rig, range.to));
-    assert_true(grid_add_range(&grid, range, 4, spec.line_bytes));
-    measure_grid(&site, mode, &curve, &levels);
-    assert_true(grid_add_edges(&grid, &curve, &levels, spec.line_bytes));
-    measure_grid(&site, mode, &curve, &levels);
-    site_close(&site);
+    struct model_device *model = model_context_open(&context, spec);
+    assert_true(placed_chain_open_plain(&placed, &context, range.to));
+    assert_true(size_list_add_range(&sizes, range, 4, spec.line_bytes));
+    measure_grid(&placed, mode, &curve, &levels);
+    assert_true(size_list_add_edges(&sizes, &curve, &levels, spec.line_bytes));
+    measure_grid(&placed, mode, &curve, &levels);
+    placed_chain_close(&placed);
     device_close(&model->device);
     return levels;
 }

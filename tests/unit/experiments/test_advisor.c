@@ -10,10 +10,10 @@
 #define ADVISOR_TEST(test) cmocka_unit_test_teardown(test, close_advisor)
 
 static struct model_device *model;
-static struct rig rig;
-static struct lab lab;
+static struct measure_context context;
+static struct residency_trials trials;
 static struct advisor advisor;
-static struct study study;
+static struct advice_result advice;
 static uint64_t other_bytes;
 static double write_share;
 
@@ -21,16 +21,16 @@ static void open_advisor(struct model_spec spec, uint64_t evict_bytes)
 {
     other_bytes = evict_bytes;
     write_share = 0;
-    model = model_rig_open(&rig, spec);
-    assert_true(lab_open(&lab, &rig, 4 * L2_BYTES));
-    assert_true(advisor_open(&advisor, &lab, evict_bytes));
+    model = model_context_open(&context, spec);
+    assert_true(residency_open(&trials, &context, 4 * L2_BYTES));
+    assert_true(advisor_open(&advisor, &trials, evict_bytes));
 }
 
 static int close_advisor(void **state)
 {
     (void)state;
     advisor_close(&advisor);
-    lab_close(&lab);
+    residency_close(&trials);
     device_close(&model->device);
     return 0;
 }
@@ -49,12 +49,12 @@ static struct workload workload_of(uint64_t hot_bytes, enum reuse reuse)
 
 static const struct setting *advised(uint64_t hot_bytes, enum reuse reuse, enum effect effect)
 {
-    assert_true(advisor_study(&advisor, workload_of(hot_bytes, reuse), &study));
-    assert_int_equal(study.best.effect, effect);
-    return &study.best.candidate->setting;
+    assert_true(advisor_advise(&advisor, workload_of(hot_bytes, reuse), &advice));
+    assert_int_equal(advice.best.effect, effect);
+    return &advice.best.candidate->setting;
 }
 
-static void the_dials_are_measured(void **state)
+static void the_limits_are_measured(void **state)
 {
     for (int steps = 4; steps <= 16; steps *= 2) {
         struct model_spec spec = model_spec(4 * L2_BYTES);
@@ -62,9 +62,9 @@ static void the_dials_are_measured(void **state)
         if (steps > 4)
             close_advisor(state);
         open_advisor(spec, L2_BYTES);
-        assert_int_equal(advisor.dials.ratio_steps, steps);
-        assert_int_equal(advisor.dials.set_aside_step_bytes, 4 * STEP_BYTES);
-        assert_int_equal(advisor.dials.max_set_aside_bytes, 40 * STEP_BYTES);
+        assert_int_equal(advisor.limits.ratio_steps, steps);
+        assert_int_equal(advisor.limits.set_aside_step_bytes, 4 * STEP_BYTES);
+        assert_int_equal(advisor.limits.max_set_aside_bytes, 40 * STEP_BYTES);
     }
 }
 
@@ -77,8 +77,8 @@ static void a_set_that_fits_gets_the_least_set_aside_that_holds_it(void **state)
         assert_int_equal(best->strategy, STRATEGY_WINDOW);
         assert_int_equal(best->set_aside_bytes, 3 * STEP_BYTES);
         assert_int_equal(best->window_bytes, 3 * STEP_BYTES);
-        assert_near(study.best.again.kept_share, 1, 0.02);
-        assert_near(study.best.again.latency_cycles.value, 200, 6);
+        assert_near(advice.best.again.kept_share, 1, 0.02);
+        assert_near(advice.best.again.latency_cycles.value, 200, 6);
     }
 }
 
@@ -89,8 +89,8 @@ static void a_scan_that_outgrows_the_set_aside_pins_just_what_fits(void **state)
     open_advisor(without_streaming(), 2 * L2_BYTES);
     const struct setting *best = advised(15 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS);
     assert_int_equal(best->set_aside_bytes, 10 * STEP_BYTES);
-    assert_near(study.best.again.kept_share, 10.0 / 15, 0.04);
-    const struct candidate *recipe = advice_find(&study.candidates, STRATEGY_RECIPE);
+    assert_near(advice.best.again.kept_share, 10.0 / 15, 0.04);
+    const struct candidate *recipe = advice_find(&advice.candidates, STRATEGY_RECIPE);
     assert_near(recipe->setting.hit_ratio, 10.0 / 15, 1e-9);
     assert_near(recipe->score.kept_share, 0, 0.02);
 }
@@ -101,7 +101,7 @@ static void streaming_loads_win_a_tie_with_a_window(void **state)
     open_advisor(model_spec(L2_BYTES), 2 * L2_BYTES);
     assert_int_equal(advised(3 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->strategy,
                      STRATEGY_STREAM_LOADS);
-    assert_int_equal(study.best_window.effect, EFFECT_HELPS);
+    assert_int_equal(advice.best_window.effect, EFFECT_HELPS);
 }
 
 static void nothing_is_advised_where_nothing_is_evicted(void **state)
@@ -109,7 +109,7 @@ static void nothing_is_advised_where_nothing_is_evicted(void **state)
     (void)state;
     open_advisor(model_spec(L2_BYTES), STEP_BYTES);
     assert_int_equal(advised(2 * STEP_BYTES, REUSE_CYCLIC, EFFECT_NONE)->strategy, STRATEGY_NONE);
-    assert_int_equal(study.best_window.effect, EFFECT_NONE);
+    assert_int_equal(advice.best_window.effect, EFFECT_NONE);
 }
 
 static void a_set_beyond_the_longest_window_is_pinned_in_part(void **state)
@@ -120,7 +120,7 @@ static void a_set_beyond_the_longest_window_is_pinned_in_part(void **state)
     open_advisor(spec, 2 * L2_BYTES);
     assert_in_range(advised(L2_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->window_bytes, 3 * STEP_BYTES,
                     4 * STEP_BYTES);
-    const struct candidate *recipe = advice_find(&study.candidates, STRATEGY_RECIPE);
+    const struct candidate *recipe = advice_find(&advice.candidates, STRATEGY_RECIPE);
     assert_int_equal(recipe->setting.window_bytes, 4 * STEP_BYTES);
     assert_near(recipe->score.kept_share, 0.25, 0.02);
 }
@@ -133,8 +133,8 @@ static void without_persistence_only_the_loads_are_tried(void **state)
     open_advisor(spec, 2 * L2_BYTES);
     assert_int_equal(advised(4 * STEP_BYTES, REUSE_RANDOM, EFFECT_HELPS)->strategy,
                      STRATEGY_STREAM_LOADS);
-    assert_int_equal(study.candidates.count, 2);
-    assert_null(study.best_window.candidate);
+    assert_int_equal(advice.candidates.count, 2);
+    assert_null(advice.best_window.candidate);
 }
 
 static void a_short_disturbance_is_outlasted_and_a_long_one_gives_no_advice(void **state)
@@ -144,9 +144,9 @@ static void a_short_disturbance_is_outlasted_and_a_long_one_gives_no_advice(void
     model->spec.disturbance = (struct model_disturbance){model->steps + 150, 2, 0};
     advised(STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS);
     model->spec.disturbance = (struct model_disturbance){model->steps + 500, 1, 3};
-    assert_true(advisor_study(&advisor, workload_of(STEP_BYTES, REUSE_CYCLIC), &study));
-    assert_null(study.best.candidate);
-    assert_int_equal(study.best.effect, EFFECT_UNKNOWN);
+    assert_true(advisor_advise(&advisor, workload_of(STEP_BYTES, REUSE_CYCLIC), &advice));
+    assert_null(advice.best.candidate);
+    assert_int_equal(advice.best.effect, EFFECT_UNKNOWN);
 }
 
 /* The hot kernel gains most from the largest set-aside, but the step loses. */
@@ -161,8 +161,8 @@ static void a_set_aside_that_slows_the_writes_is_advised_only_without_them(void 
     write_share = 0.33;
     assert_int_equal(advised(15 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->set_aside_bytes,
                      3 * STEP_BYTES);
-    const struct candidate *recipe = advice_find(&study.candidates, STRATEGY_RECIPE);
-    assert_int_equal(advice_effect(&recipe->score, &study.candidates.list->score), EFFECT_HURTS);
+    const struct candidate *recipe = advice_find(&advice.candidates, STRATEGY_RECIPE);
+    assert_int_equal(advice_effect(&recipe->score, &advice.candidates.list->score), EFFECT_HURTS);
 }
 
 static void the_gain_is_a_share_of_the_whole_step(void **state)
@@ -172,7 +172,7 @@ static void the_gain_is_a_share_of_the_whole_step(void **state)
     for (enum reuse reuse = REUSE_CYCLIC; reuse <= REUSE_UPDATE; reuse += 2) {
         advised(2 * STEP_BYTES, reuse, EFFECT_HELPS);
         double miss_cost = reuse == REUSE_UPDATE ? 2 : 1; /* and a hit costs a quarter */
-        assert_near(advice_change_pct(study.best.again.step_us, study.nothing_again.step_us),
+        assert_near(advice_change_pct(advice.best.again.step_us, advice.nothing_again.step_us),
                     -100 * 2 * (miss_cost - 0.25) / (2 * miss_cost + 32), 0.1);
     }
 }
@@ -182,8 +182,8 @@ static void a_large_gain_of_a_tiny_kernel_is_left(void **state)
     (void)state;
     open_advisor(model_spec(L2_BYTES), 2 * L2_BYTES);
     assert_int_equal(advised(STEP_BYTES / 4, REUSE_CYCLIC, EFFECT_NONE)->strategy, STRATEGY_NONE);
-    assert_true(study.best_window.again.kernel_us.value <
-                0.3 * study.nothing_again.kernel_us.value);
+    assert_true(advice.best_window.again.kernel_us.value <
+                0.3 * advice.nothing_again.kernel_us.value);
 }
 
 static void stores_are_streamed_too_where_the_traffic_writes(void **state)
@@ -200,10 +200,10 @@ static void outside_traffic_gives_no_advice(void **state)
     (void)state;
     open_advisor(model_spec(L2_BYTES), 2 * L2_BYTES);
     model->spec.outside = (struct model_disturbance){model->steps + 100, UINT64_MAX, 0};
-    rig.guard.waited_ns = INFINITY;
-    assert_true(advisor_study(&advisor, workload_of(STEP_BYTES, REUSE_CYCLIC), &study));
-    assert_int_equal(study.best.effect, EFFECT_UNKNOWN);
-    assert_int_equal(rig.guard.causes, DISTURBED_BY_OUTSIDE_TRAFFIC);
+    context.guard.waited_ns = INFINITY;
+    assert_true(advisor_advise(&advisor, workload_of(STEP_BYTES, REUSE_CYCLIC), &advice));
+    assert_int_equal(advice.best.effect, EFFECT_UNKNOWN);
+    assert_int_equal(context.guard.causes, DISTURBED_BY_OUTSIDE_TRAFFIC);
 }
 
 static struct score scoring(double step_us, double ci95_pct)
@@ -232,9 +232,9 @@ static void an_effect_must_be_beyond_both_one_percent_and_the_noise(void **state
 /* Every window gains 3%, give or take a noise of 0.3 points, unless it gains `larger_pct`. */
 static struct setting choose_among_ties(uint64_t seed, double larger_pct)
 {
-    const struct dials dials = {MIB, 3 * MIB, 10 * MIB, 40 * MIB, 16};
-    struct candidates *all = &study.candidates;
-    advice_list(&dials, &(struct workload){.hot_bytes = 16 * MIB}, all);
+    const struct persistence_limits limits = {MIB, 3 * MIB, 10 * MIB, 40 * MIB, 16};
+    struct candidates *all = &advice.candidates;
+    advice_list(&limits, &(struct workload){.hot_bytes = 16 * MIB}, all);
     for (size_t i = 0; i < all->count; i++) {
         const struct setting *setting = &all->list[i].setting;
         double gain_pct = !setting->window_bytes                ? 0
@@ -261,7 +261,7 @@ static void ties_go_to_the_same_plain_window_whatever_the_noise(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ADVISOR_TEST(the_dials_are_measured),
+        ADVISOR_TEST(the_limits_are_measured),
         ADVISOR_TEST(a_set_that_fits_gets_the_least_set_aside_that_holds_it),
         ADVISOR_TEST(a_scan_that_outgrows_the_set_aside_pins_just_what_fits),
         ADVISOR_TEST(streaming_loads_win_a_tie_with_a_window),

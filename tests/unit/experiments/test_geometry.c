@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Each y is at once a sounding's capacity, share and latency. */
+/* Each y is at once a sample's capacity, share and latency. */
 struct example {
     dimension_fn *dimension;
     double answer;
@@ -37,52 +37,52 @@ struct example {
     }
 
 static const struct example examples[] = {
-    {soundings_line, 128, STRIDES, {100, 100, 99, 120, 140, 250}},
-    {soundings_line, 64, STRIDES, {100, 101, 150, 300, 600, 1200}},
-    {soundings_line, NAN, STRIDES, {100, 100, 100, 100, 100, 100}},
-    {soundings_line, NAN, STRIDES, {100, 100, 100, 104, 220, 430}},
-    {soundings_line, NAN, STRIDES, {100, 100, 80, 150, 300, 600}},
-    {soundings_period, 32, OFFSETS, {0, 1, 1, 1, 0, 1, 1, 1}},
-    {soundings_period, NAN, OFFSETS, {0, 1, 1, 1, 0, 1, 0, 1}},
-    {soundings_period, NAN, OFFSETS, {0, 1, 1, 1, 0.5, 1, 1, 1}},
-    {soundings_period, NAN, OFFSETS, {1, 1, 1, 1, 1, 1, 1, 1}},
-    {soundings_period, NAN, OFFSETS, {0}},
-    {soundings_first_hit, 32, SIZES, {0, 0.05, 0.5, 1}},
-    {soundings_first_hit, NAN, SIZES, {1, 1, 1, 1}},
-    {soundings_first_hit, NAN, SIZES, {0, 0.2, 1, 1}},
-    {soundings_last_hit, 16, SIZES, {1, 0.99, 0.9, 0.5}},
-    {soundings_last_hit, 32, SIZES, {1, 0.975, 1, 0.5}},
-    {soundings_last_hit, NAN, SIZES, {1, 0.6, 1, 0.5}},
-    {soundings_last_hit, NAN, SIZES, {1, 1, 1, 1}},
-    {soundings_reach, 2, SPANS, {283, 283, 284, 283, 288, 283, 293, 283}},
-    {soundings_reach, NAN, SPANS, {283, 283, 284, 283, 283, 283, 284, 283}},
-    {soundings_reach, NAN, SPANS, {293, 283, 293, 283, 293, 283, 293, 283}},
-    {soundings_reach, NAN, SPANS, {283, 283, 288, 288, 293, 293, 299, 299}},
+    {dimension_line, 128, STRIDES, {100, 100, 99, 120, 140, 250}},
+    {dimension_line, 64, STRIDES, {100, 101, 150, 300, 600, 1200}},
+    {dimension_line, NAN, STRIDES, {100, 100, 100, 100, 100, 100}},
+    {dimension_line, NAN, STRIDES, {100, 100, 100, 104, 220, 430}},
+    {dimension_line, NAN, STRIDES, {100, 100, 80, 150, 300, 600}},
+    {dimension_period, 32, OFFSETS, {0, 1, 1, 1, 0, 1, 1, 1}},
+    {dimension_period, NAN, OFFSETS, {0, 1, 1, 1, 0, 1, 0, 1}},
+    {dimension_period, NAN, OFFSETS, {0, 1, 1, 1, 0.5, 1, 1, 1}},
+    {dimension_period, NAN, OFFSETS, {1, 1, 1, 1, 1, 1, 1, 1}},
+    {dimension_period, NAN, OFFSETS, {0}},
+    {dimension_first_hit, 32, SIZES, {0, 0.05, 0.5, 1}},
+    {dimension_first_hit, NAN, SIZES, {1, 1, 1, 1}},
+    {dimension_first_hit, NAN, SIZES, {0, 0.2, 1, 1}},
+    {dimension_last_hit, 16, SIZES, {1, 0.99, 0.9, 0.5}},
+    {dimension_last_hit, 32, SIZES, {1, 0.975, 1, 0.5}},
+    {dimension_last_hit, NAN, SIZES, {1, 0.6, 1, 0.5}},
+    {dimension_last_hit, NAN, SIZES, {1, 1, 1, 1}},
+    {dimension_reach, 2, SPANS, {283, 283, 284, 283, 288, 283, 293, 283}},
+    {dimension_reach, NAN, SPANS, {283, 283, 284, 283, 283, 283, 284, 283}},
+    {dimension_reach, NAN, SPANS, {293, 283, 293, 283, 293, 283, 293, 283}},
+    {dimension_reach, NAN, SPANS, {283, 283, 288, 288, 293, 293, 299, 299}},
 };
 
 static void each_rule_finds_its_answer_or_none(void **state)
 {
     (void)state;
     for (const struct example *at = examples; at < examples + COUNT_OF(examples); at++) {
-        struct sounding soundings[8];
+        struct geometry_sample samples[8];
         for (size_t i = 0; i < at->count; i++)
-            soundings[i] =
-                (struct sounding){at->x[i], NAN, at->y[i], at->y[i], at->y[i], .ci95_pct = 0.2};
-        double answer = soundings_judge(soundings, at->count, at->dimension);
+            samples[i] = (struct geometry_sample){at->x[i], NAN,      at->y[i],
+                                                  at->y[i], at->y[i], .ci95_pct = 0.2};
+        double answer = geometry_judge(samples, at->count, at->dimension);
         if (isnan(at->answer) ? !isnan(answer) : answer != at->answer)
             fail_msg("example %td gives %g, not %g", at - examples, answer, at->answer);
-        soundings[1].disturbed = true;
-        assert_true(isnan(soundings_judge(soundings, at->count, at->dimension)));
+        samples[1].disturbed = true;
+        assert_true(isnan(geometry_judge(samples, at->count, at->dimension)));
     }
 }
 
-static double measure(struct survey *survey, const char *name)
+static double measure(struct geometry_run *geometry, const char *name)
 {
     double bytes = 0;
     for (size_t i = 0; i < GEOMETRY_PROPERTIES; i++)
         if (strcmp(geometry_properties[i].name, name) == 0)
-            geometry_measure(survey, &geometry_properties[i], &bytes);
-    assert_string_equal(fault_text(), "");
+            geometry_measure(geometry, &geometry_properties[i], &bytes);
+    assert_string_equal(error_text(), "");
     return bytes;
 }
 
@@ -92,28 +92,28 @@ static void check_model(uint64_t line_bytes, uint64_t sector_bytes)
     spec.line_bytes = line_bytes;
     spec.sector_bytes = sector_bytes;
     spec.memory_bytes = 128 * MIB;
-    struct rig rig;
-    struct model_device *model = model_rig_open(&rig, spec);
-    struct lab lab;
-    struct survey survey = {.lab = &lab};
-    assert_true(lab_open(&lab, &rig, geometry_largest_bytes(&rig)));
-    assert_near(measure(&survey, "l1-line"), (double)line_bytes, 0);
-    assert_near(measure(&survey, "l2-line"), (double)line_bytes, 0);
-    assert_near(measure(&survey, "l1-sector"), (double)sector_bytes, 0);
-    assert_near(measure(&survey, "l2-fetch"), (double)sector_bytes, 0);
-    assert_near(measure(&survey, "l1-capacity"), (double)spec.l1_bytes,
+    struct measure_context context;
+    struct model_device *model = model_context_open(&context, spec);
+    struct residency_trials trials;
+    struct geometry_run geometry = {.trials = &trials};
+    assert_true(residency_open(&trials, &context, geometry_largest_bytes(&context)));
+    assert_near(measure(&geometry, "l1-line"), (double)line_bytes, 0);
+    assert_near(measure(&geometry, "l2-line"), (double)line_bytes, 0);
+    assert_near(measure(&geometry, "l1-sector"), (double)sector_bytes, 0);
+    assert_near(measure(&geometry, "l2-fetch"), (double)sector_bytes, 0);
+    assert_near(measure(&geometry, "l1-capacity"), (double)spec.l1_bytes,
                 0.02 * (double)spec.l1_bytes);
-    assert_near(measure(&survey, "l2-usable-own"), (double)spec.l2_bytes, 0);
+    assert_near(measure(&geometry, "l2-usable-own"), (double)spec.l2_bytes, 0);
     model->spec.disturbance = (struct model_disturbance){0, 1, 2};
     for (size_t i = 0; i + 1 < GEOMETRY_PROPERTIES; i++)
-        assert_true(isnan(measure(&survey, geometry_properties[i].name)));
+        assert_true(isnan(measure(&geometry, geometry_properties[i].name)));
     model->spec.disturbance.count = 0;
     uint64_t used_bytes = model->used_bytes;
-    assert_true(isnan(measure(&survey, "translation-reach"))); /* it has no limit yet */
+    assert_true(isnan(measure(&geometry, "translation-reach"))); /* it has no limit yet */
     model->used_bytes = used_bytes; /* gives back the memory that it took */
     model->spec.translation_bytes = 12 * MIB;
-    assert_near(measure(&survey, "translation-reach"), 8.0 * MIB, 0); /* the last span below */
-    lab_close(&lab);
+    assert_near(measure(&geometry, "translation-reach"), 8.0 * MIB, 0); /* the last span below */
+    residency_close(&trials);
     device_close(&model->device);
 }
 

@@ -8,25 +8,25 @@
 
 #define L2_BYTES (3 * MIB)
 #define FULL_BYTES (L2_BYTES / 8 * 7) /* fits L2, but not beside outside traffic */
-#define GUARD_TEST(test) cmocka_unit_test_setup_teardown(test, open_site, close_site)
+#define GUARD_TEST(test) cmocka_unit_test_setup_teardown(test, open_chain, close_chain)
 
 static struct model_device *model;
-static struct rig rig;
-static struct site site;
+static struct measure_context context;
+static struct placed_chain placed;
 
-static int open_site(void **state)
+static int open_chain(void **state)
 {
     (void)state;
     struct model_spec spec = model_spec(L2_BYTES);
     spec.clock_mhz = 100; /* so that two seconds of waiting are few steps */
-    model = model_rig_open(&rig, spec);
-    return !site_open_plain(&site, &rig, 2 * L2_BYTES);
+    model = model_context_open(&context, spec);
+    return !placed_chain_open_plain(&placed, &context, 2 * L2_BYTES);
 }
 
-static int close_site(void **state)
+static int close_chain(void **state)
 {
     (void)state;
-    site_close(&site);
+    placed_chain_close(&placed);
     device_close(&model->device);
     return 0;
 }
@@ -34,8 +34,8 @@ static int close_site(void **state)
 static struct point measure(uint64_t bytes, enum mode mode)
 {
     struct point point;
-    assert_true(site_resize(&site, bytes));
-    assert_true(point_measure(&site, &(struct point_spec){mode, .precision_pct = 1}, &point));
+    assert_true(placed_chain_resize(&placed, bytes));
+    assert_true(point_measure(&placed, &(struct point_spec){mode, .precision_pct = 1}, &point));
     return point;
 }
 
@@ -56,11 +56,11 @@ static void light_traffic_marks_only_what_it_could_change(void **state)
     start_outside(UINT64_MAX);
     assert_ok(measure(8 * KIB, MODE_ca), 30);
     assert_ok(measure(L2_BYTES / 4, MODE_cg), 200);
-    assert_int_equal(rig.guard.causes, 0);
+    assert_int_equal(context.guard.causes, 0);
     assert_int_equal(measure(FULL_BYTES, MODE_cg).status, POINT_DISTURBED);
     assert_int_equal(measure(2 * L2_BYTES, MODE_cg).status, POINT_DISTURBED);
-    assert_int_equal(rig.guard.causes, DISTURBED_BY_OUTSIDE_TRAFFIC);
-    assert_near(rig.guard.waited_ns, 2e9, 0.01e9);
+    assert_int_equal(context.guard.causes, DISTURBED_BY_OUTSIDE_TRAFFIC);
+    assert_near(context.guard.waited_ns, 2e9, 0.01e9);
 }
 
 static void heavy_traffic_spares_only_l1(void **state)
@@ -85,8 +85,8 @@ static void traffic_that_passes_is_waited_for_whenever_it_comes(void **state)
 static void a_chase_that_cannot_be_watched_is_watched_afterwards(void **state)
 {
     (void)state;
-    rig.guard.has_looked_ahead = true;
-    site_reshape(&site, site.line_bytes, PATTERN_SEQUENTIAL);
+    context.guard.has_looked_ahead = true;
+    placed_chain_reshape(&placed, placed.line_bytes, PATTERN_SEQUENTIAL);
     start_outside(UINT64_MAX);
     assert_int_equal(measure(FULL_BYTES, MODE_cg).status, POINT_DISTURBED);
 }
@@ -94,14 +94,14 @@ static void a_chase_that_cannot_be_watched_is_watched_afterwards(void **state)
 static void after_one_burst_a_sample_that_an_unseen_one_spoilt_is_not_believed(void **state)
 {
     (void)state;
-    assert_true(site_resize(&site, FULL_BYTES));
-    site_step(&site, 0, MODE_cg, NULL);
+    assert_true(placed_chain_resize(&placed, FULL_BYTES));
+    placed_chain_step(&placed, 0, MODE_cg, NULL);
     start_outside(2);
-    assert_true(guard_expects_bursts(&rig));
+    assert_true(guard_expects_bursts(&context));
     start_outside(2); /* the flush and the chase of the first sample */
     model->spec.hides_outside_from_canaries = true;
     struct point point;
-    assert_true(point_measure(&site, &(struct point_spec){MODE_cg, .precision_pct = 1}, &point));
+    assert_true(point_measure(&placed, &(struct point_spec){MODE_cg, .precision_pct = 1}, &point));
     assert_ok(point, 200);
 }
 

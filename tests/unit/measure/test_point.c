@@ -8,25 +8,25 @@
 
 #define L2_BYTES (256 * KIB)
 #define LARGE_BYTES (3 * MIB) /* too large to be laid at several addresses */
-#define POINT_TEST(test) cmocka_unit_test_setup_teardown(test, open_site, close_site)
+#define POINT_TEST(test) cmocka_unit_test_setup_teardown(test, open_chain, close_chain)
 
 static struct model_device *model;
-static struct rig rig;
-static struct site site;
+static struct measure_context context;
+static struct placed_chain placed;
 static struct point_spec spec;
 
-static int open_site(void **state)
+static int open_chain(void **state)
 {
     (void)state;
-    model = model_rig_open(&rig, model_spec(L2_BYTES));
+    model = model_context_open(&context, model_spec(L2_BYTES));
     spec = (struct point_spec){MODE_cg, .precision_pct = 1};
-    return !site_open_plain(&site, &rig, LARGE_BYTES);
+    return !placed_chain_open_plain(&placed, &context, LARGE_BYTES);
 }
 
-static int close_site(void **state)
+static int close_chain(void **state)
 {
     (void)state;
-    site_close(&site);
+    placed_chain_close(&placed);
     device_close(&model->device);
     return 0;
 }
@@ -34,8 +34,8 @@ static int close_site(void **state)
 static struct point measure(uint64_t bytes)
 {
     struct point point;
-    assert_true(site_resize(&site, bytes));
-    assert_true(point_measure(&site, &spec, &point));
+    assert_true(placed_chain_resize(&placed, bytes));
+    assert_true(point_measure(&placed, &spec, &point));
     return point;
 }
 
@@ -73,7 +73,7 @@ static void fast_and_exact_read_each_level_up_to_its_last_line(void **state)
 static void nanoseconds_follow_the_measured_clock(void **state)
 {
     (void)state;
-    assert_true(rig.clock_settled);
+    assert_true(context.clock_settled);
     model->spec.clock_mhz = 1250;
     struct point point = measure(64 * KIB);
     assert_near(point.clock_mhz, 1250, 1e-6);
@@ -97,7 +97,7 @@ static void fast_agrees_with_exact_on_slopes(void **state)
 {
     (void)state;
     model->spec.slice_cycles = 30;
-    site.chain.stride_bytes = 32;
+    placed.chain.stride_bytes = 32;
     spec.mode = MODE_ca;
     for (uint64_t bytes = 20 * KIB; bytes < MIB; bytes *= 4) {
         spec.exact = true;
@@ -122,7 +122,7 @@ static void a_point_does_not_depend_on_the_points_before_it(void **state)
         measure(24 * KIB);
         spec.mode = mode;
         struct point again; /* on the copies as they lie, as for a size's second mode */
-        assert_true(point_measure(&site, &spec, &again));
+        assert_true(point_measure(&placed, &spec, &again));
         assert_near(again.latency_cycles, alone, 0);
     }
     spec = plain;
@@ -148,8 +148,8 @@ static void the_interval_covers_the_choice_of_address(void **state)
     model->spec.slice_cycles = 30;
     unsigned covered = 0;
     for (uint64_t seed = 0; seed < 300; seed++) {
-        chain_free(&site.chain);
-        site.chain.seed = seed;
+        chain_free(&placed.chain);
+        placed.chain.seed = seed;
         struct point point = measure(2 * KIB);
         covered += 100 * fabs(200 / point.latency_cycles - 1) <= point.ci95_pct;
     }
@@ -197,7 +197,7 @@ static void a_busy_device_gives_no_number_after_a_few_tries(void **state)
     struct point point = measure(64 * KIB);
     assert_int_equal(point.status, POINT_DISTURBED);
     assert_true(isnan(point.latency_cycles) && isnan(point.latency_ns) && isnan(point.ci95_pct));
-    assert_in_range(model->steps - first, RIG_ATTEMPTS, 5 * RIG_ATTEMPTS);
+    assert_in_range(model->steps - first, MEASURE_ATTEMPTS, 5 * MEASURE_ATTEMPTS);
     model->spec.disturbance.count = 0;
     assert_near(cycles_at(64 * KIB), 200, 0);
 }
@@ -206,9 +206,9 @@ static void no_launch_is_too_long_for_a_watchdog(void **state)
 {
     (void)state;
     model->spec.l1_cycles = model->spec.l2_cycles = model->spec.dram_cycles =
-        3000;                     /* as over PCIe */
-    site.chain.stride_bytes = 24; /* which rules out wide laps */
-    spec.mode = MODE_cs;          /* which needs whole laps */
+        3000;                       /* as over PCIe */
+    placed.chain.stride_bytes = 24; /* which rules out wide laps */
+    spec.mode = MODE_cs;            /* which needs whole laps */
     assert_near(cycles_at(LARGE_BYTES), 3000, 0);
     spec.evict.bytes = L2_BYTES;
     assert_near(cycles_at(LARGE_BYTES), 3000, 0);
@@ -242,7 +242,7 @@ static void first_visits_to_shared_sectors_are_counted_over_the_whole_lap(void *
     (void)state;
     spec.evict.bytes = 2 * L2_BYTES;
     spec.evict.mode = MODE_plain;
-    site_reshape(&site, model->spec.sector_bytes / 4, PATTERN_RANDOM);
+    placed_chain_reshape(&placed, model->spec.sector_bytes / 4, PATTERN_RANDOM);
     assert_near(cycles_at(16 * KIB), 200 + 300 / 4.0, 0.5);
     assert_near(cycles_at(L2_BYTES / 2), 200 + 300 / 4.0, 0.5);
 }
@@ -253,8 +253,8 @@ static void a_trace_has_the_same_loads_one_by_one(void **state)
     static float cycles[5000];
     struct point point;
     model->spec.disturbance = (struct model_disturbance){model->steps + 3, 1, 0};
-    assert_true(site_resize(&site, 64 * KIB));
-    assert_true(point_trace(&site, &spec, cycles, COUNT_OF(cycles), &point));
+    assert_true(placed_chain_resize(&placed, 64 * KIB));
+    assert_true(point_trace(&placed, &spec, cycles, COUNT_OF(cycles), &point));
     assert_int_equal(point.hops, COUNT_OF(cycles));
     assert_near(point.latency_cycles, 200, 0);
     for (size_t i = 0; i < COUNT_OF(cycles); i++)
@@ -265,8 +265,8 @@ static void latency_rises_with_traffic_to_a_knee(void **state)
 {
     (void)state;
     struct loaded_curve curve;
-    assert_true(site_resize(&site, 8 * KIB));
-    assert_true(loaded_measure(&site, spec, TRAFFIC_READ, &curve));
+    assert_true(placed_chain_resize(&placed, 8 * KIB));
+    assert_true(loaded_measure(&placed, spec, TRAFFIC_READ, &curve));
     const struct point *saturated = &curve.points[LOADED_POINTS - 1];
     assert_near(curve.points[0].latency_cycles, 200, 0);
     assert_near(saturated->latency_cycles, 600, 1e-6);
@@ -282,9 +282,9 @@ static void traffic_is_refused_where_too_little_is_free_to_get_past_l2(void **st
     (void)state;
     struct loaded_curve curve;
     model->used_bytes = model->spec.memory_bytes - model->spec.l2_bytes;
-    assert_true(site_resize(&site, 8 * KIB));
-    assert_false(loaded_measure(&site, spec, TRAFFIC_READ, &curve));
-    assert_int_equal(fault_status(), EXIT_DEVICE);
+    assert_true(placed_chain_resize(&placed, 8 * KIB));
+    assert_false(loaded_measure(&placed, spec, TRAFFIC_READ, &curve));
+    assert_int_equal(error_status(), STATUS_DEVICE);
 }
 
 static void a_failed_step_fails_the_point(void **state)
@@ -292,9 +292,9 @@ static void a_failed_step_fails_the_point(void **state)
     (void)state;
     struct point point;
     spec.evict.bytes = GIB;
-    assert_true(site_resize(&site, 64 * KIB));
-    assert_false(point_measure(&site, &spec, &point));
-    assert_int_equal(fault_status(), EXIT_DEVICE);
+    assert_true(placed_chain_resize(&placed, 64 * KIB));
+    assert_false(point_measure(&placed, &spec, &point));
+    assert_int_equal(error_status(), STATUS_DEVICE);
 }
 
 int main(void)

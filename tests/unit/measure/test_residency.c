@@ -10,12 +10,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LAB_TEST(test) cmocka_unit_test_teardown(test, close_lab)
+#define RESIDENCY_TEST(test) cmocka_unit_test_teardown(test, close_trials)
 
 static struct model_device *model;
-static struct rig rig;
-static struct lab lab;
-static struct inquiry inquiry;
+static struct measure_context context;
+static struct residency_trials trials;
+static struct question_run asking;
 
 static struct model_spec rough_spec(uint64_t l2_bytes)
 {
@@ -25,30 +25,30 @@ static struct model_spec rough_spec(uint64_t l2_bytes)
     return spec;
 }
 
-static void open_lab(struct model_spec spec)
+static void open_trials(struct model_spec spec)
 {
-    model = model_rig_open(&rig, spec);
-    assert_true(lab_open(&lab, &rig, inquiry_largest_bytes(&rig)));
-    inquiry.lab = &lab;
+    model = model_context_open(&context, spec);
+    assert_true(residency_open(&trials, &context, question_largest_bytes(&context)));
+    asking.trials = &trials;
 }
 
-static int close_lab(void **state)
+static int close_trials(void **state)
 {
     (void)state;
-    lab_close(&lab);
+    residency_close(&trials);
     device_close(&model->device);
     return 0;
 }
 
 static double kept_after(const struct action *actions)
 {
-    return lab_run(&lab, actions, LAB_PROBE_HOPS).kept_share;
+    return residency_run(&trials, actions, RESIDENCY_PROBE_HOPS).kept_share;
 }
 
 static struct verdict_text ask(const struct question *question)
 {
     struct verdict_text verdict;
-    assert_true(inquiry_run(&inquiry, question, &verdict));
+    assert_true(question_ask(&asking, question, &verdict));
     return verdict;
 }
 
@@ -85,19 +85,21 @@ static void the_kept_share_follows_what_was_done(void **state)
     (void)state;
     struct model_spec spec = rough_spec(512 * KIB);
     spec.far_cycles = 260; /* a far hit is almost a near miss */
-    open_lab(spec);
-    assert_true(lab.is_calibrated && lab.marks.separates && lab.marks.is_partitioned);
-    assert_true(device_set_aside(rig.device, spec.max_set_aside_bytes, NULL));
-    struct region hot = lab_lay(&lab, 128 * KIB);
+    open_trials(spec);
+    assert_true(trials.is_calibrated && trials.classifier.separates &&
+                trials.classifier.is_partitioned);
+    assert_true(device_set_aside(context.device, spec.max_set_aside_bytes, NULL));
+    struct region hot = residency_lay(&trials, 128 * KIB);
     struct region quarter = {hot.buffer, hot.offset, hot.bytes / 4};
-    struct action touch = lab_touch(hot, (struct lane){0});
-    struct action evict = lab_evict(&lab, lab_evict_bytes(&rig), MODE_plain);
+    struct action touch = residency_touch(hot, (struct lane){0});
+    struct action evict = residency_evict(&trials, residency_evict_bytes(&context), MODE_plain);
     assert_near(kept_after(ACTIONS(touch)), 1, 0);
     assert_near(kept_after(NO_ACTIONS), 0, 0);
     assert_near(kept_after(ACTIONS(touch, evict)), 0, 0);
-    assert_near(kept_after(ACTIONS(lab_touch(quarter, (struct lane){0}))), 0.25, 0);
+    assert_near(kept_after(ACTIONS(residency_touch(quarter, (struct lane){0}))), 0.25, 0);
     for (int tenths = 0; tenths < 10; tenths += 3) {
-        struct action pin = lab_visit(lab_window(2, hot, ACCESS_PERSISTING, tenths / 10.0));
+        struct action pin =
+            residency_visit(residency_window(2, hot, ACCESS_PERSISTING, tenths / 10.0));
         assert_near(kept_after(ACTIONS(pin, evict)), (floor(1.6 * tenths) + 1) / 16, 0.001);
         assert_near(kept_after(ACTIONS(pin, {.act = ACT_UNPIN}, evict)), 0, 0);
     }
@@ -106,22 +108,22 @@ static void the_kept_share_follows_what_was_done(void **state)
 static void a_disturbed_trial_is_repeated_and_a_busy_one_unknown(void **state)
 {
     (void)state;
-    open_lab(rough_spec(256 * KIB));
-    struct action touch = lab_touch(lab_lay(&lab, 32 * KIB), (struct lane){0});
+    open_trials(rough_spec(256 * KIB));
+    struct action touch = residency_touch(residency_lay(&trials, 32 * KIB), (struct lane){0});
     for (uint64_t step = 0; step < 4; step++) {
         model->spec.disturbance = (struct model_disturbance){model->steps + step, 1, 0};
         assert_near(kept_after(ACTIONS(touch)), 1, 0);
     }
     model->spec.disturbance = (struct model_disturbance){0, 1, 2};
-    struct outcome outcome = lab_run(&lab, ACTIONS(touch), LAB_PROBE_HOPS);
+    struct residency outcome = residency_run(&trials, ACTIONS(touch), RESIDENCY_PROBE_HOPS);
     assert_true(outcome.disturbed && isnan(outcome.kept_share) && isnan(outcome.latency_cycles));
 }
 
 static void assert_words_suffice(const struct question *question)
 {
     size_t cases = 0;
-    for (size_t i = 0; i < inquiry.count; i++)
-        cases += inquiry.evidence[i].role == CASE_KEPT || inquiry.evidence[i].role == CASE_GONE;
+    for (size_t i = 0; i < asking.count; i++)
+        cases += asking.evidence[i].role == CASE_KEPT || asking.evidence[i].role == CASE_GONE;
     if (question->rule == rule_yes_no && cases > 1 && !question->words[2])
         fail_msg("\"%s\" has no word for cases that disagree", question->text);
 }
@@ -144,7 +146,7 @@ static void ask_quiet_and_busy(const struct question *question, const char *path
 static void every_question_gets_its_promised_answer_unless_the_device_is_busy(void **state)
 {
     (void)state;
-    open_lab(rough_spec(768 * KIB));
+    open_trials(rough_spec(768 * KIB));
     char path[64];
     const struct question *question;
     for (size_t i = 0; (question = question_at(i, path)); i++)
@@ -154,7 +156,7 @@ static void every_question_gets_its_promised_answer_unless_the_device_is_busy(vo
 static void the_cost_of_an_empty_set_aside_follows_the_device(void **state)
 {
     (void)state;
-    open_lab(rough_spec(256 * KIB));
+    open_trials(rough_spec(256 * KIB));
     assert_answer("set-aside/unused", "1");
     model->spec.write_penalty = 0.2;
     assert_answer("set-aside/unused", "it slows writes / copies");
@@ -163,7 +165,7 @@ static void the_cost_of_an_empty_set_aside_follows_the_device(void **state)
 static void verdicts_on_l1_follow_the_device(void **state)
 {
     (void)state;
-    open_lab(rough_spec(512 * KIB));
+    open_trials(rough_spec(512 * KIB));
     assert_answer("fences/l1", "__threadfence / __threadfence_system");
     assert_answer("launches/l1", "1");
     assert_answer("bypass/l2", "2");
@@ -179,7 +181,7 @@ static void verdicts_on_l1_follow_the_device(void **state)
 static void verdicts_on_properties_follow_the_device(void **state)
 {
     (void)state;
-    open_lab(rough_spec(256 * KIB));
+    open_trials(rough_spec(256 * KIB));
     assert_answer("overlap/normal", "2");
     assert_answer("streaming/loads", "cs / lu / no-allocate / evict-first");
     assert_answer("graphs/capture", "0");
@@ -194,7 +196,7 @@ static void verdicts_on_properties_follow_the_device(void **state)
 static void the_steps_and_runs_of_the_hit_ratio_are_measured(void **state)
 {
     (void)state;
-    open_lab(rough_spec(768 * KIB));
+    open_trials(rough_spec(768 * KIB));
     assert_answer("hit-ratio/runs", "512 B");
     assert_answer("hit-ratio/steps", "in steps of 1/16");
     model->spec.run_bytes = 2 * KIB;
@@ -212,8 +214,8 @@ static void hits_as_slow_as_misses_give_no_verdict(void **state)
     (void)state;
     struct model_spec spec = rough_spec(256 * KIB);
     spec.dram_cycles = spec.l2_cycles + 5;
-    open_lab(spec);
-    assert_false(lab.marks.separates);
+    open_trials(spec);
+    assert_false(trials.classifier.separates);
     assert_answer("launches/l2", INCONCLUSIVE);
     assert_answer("streams/covers", INCONCLUSIVE);
 }
@@ -223,8 +225,8 @@ static void disturbed_controls_calibrate_nothing(void **state)
     (void)state;
     struct model_spec spec = rough_spec(256 * KIB);
     spec.disturbance = (struct model_disturbance){8, 1, 1};
-    open_lab(spec);
-    assert_false(lab.is_calibrated);
+    open_trials(spec);
+    assert_false(trials.is_calibrated);
     model->spec.disturbance.count = 0;
     assert_answer("launches/l2", INCONCLUSIVE);
 }
@@ -234,7 +236,7 @@ static void questions_that_need_no_persistence_work_without_it(void **state)
     (void)state;
     struct model_spec spec = rough_spec(512 * KIB);
     spec.no_persistence = "it is too old";
-    open_lab(spec);
+    open_trials(spec);
     char path[64];
     const struct question *question;
     for (size_t i = 0; (question = question_at(i, path)); i++)
@@ -246,31 +248,31 @@ static void sms_are_sorted_into_their_partitions(void **state)
 {
     (void)state;
     static int partitions[DEVICE_MAX_SMS];
-    open_lab(rough_spec(256 * KIB));
-    assert_true(partition_find(&rig, partitions));
+    open_trials(rough_spec(256 * KIB));
+    assert_true(partition_find(&context, partitions));
     assert_memory_equal(partitions, ((int[]){0, 0, 0, 0}), 4 * sizeof(int));
     model->spec.far_cycles = 150;
-    assert_true(partition_find(&rig, partitions));
+    assert_true(partition_find(&context, partitions));
     assert_memory_equal(partitions, ((int[]){0, 1, 0, 1}), 4 * sizeof(int));
     model->spec.disturbance = (struct model_disturbance){0, 1, 1};
-    assert_true(partition_find(&rig, partitions));
+    assert_true(partition_find(&context, partitions));
     assert_memory_equal(partitions, ((int[]){-1, -1, -1, -1}), 4 * sizeof(int));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        LAB_TEST(the_kept_share_follows_what_was_done),
-        LAB_TEST(a_disturbed_trial_is_repeated_and_a_busy_one_unknown),
-        LAB_TEST(every_question_gets_its_promised_answer_unless_the_device_is_busy),
-        LAB_TEST(verdicts_on_l1_follow_the_device),
-        LAB_TEST(the_cost_of_an_empty_set_aside_follows_the_device),
-        LAB_TEST(verdicts_on_properties_follow_the_device),
-        LAB_TEST(the_steps_and_runs_of_the_hit_ratio_are_measured),
-        LAB_TEST(hits_as_slow_as_misses_give_no_verdict),
-        LAB_TEST(disturbed_controls_calibrate_nothing),
-        LAB_TEST(questions_that_need_no_persistence_work_without_it),
-        LAB_TEST(sms_are_sorted_into_their_partitions),
+        RESIDENCY_TEST(the_kept_share_follows_what_was_done),
+        RESIDENCY_TEST(a_disturbed_trial_is_repeated_and_a_busy_one_unknown),
+        RESIDENCY_TEST(every_question_gets_its_promised_answer_unless_the_device_is_busy),
+        RESIDENCY_TEST(verdicts_on_l1_follow_the_device),
+        RESIDENCY_TEST(the_cost_of_an_empty_set_aside_follows_the_device),
+        RESIDENCY_TEST(verdicts_on_properties_follow_the_device),
+        RESIDENCY_TEST(the_steps_and_runs_of_the_hit_ratio_are_measured),
+        RESIDENCY_TEST(hits_as_slow_as_misses_give_no_verdict),
+        RESIDENCY_TEST(disturbed_controls_calibrate_nothing),
+        RESIDENCY_TEST(questions_that_need_no_persistence_work_without_it),
+        RESIDENCY_TEST(sms_are_sorted_into_their_partitions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -36,7 +36,7 @@ static struct drawn sketch_of(struct table *rows)
     struct drawn drawn = {0};
     result_init(&result, "sweep");
     assert_true(curves_from_rows(rows, &curves));
-    assert_true(figure_sketch(&result, &curves, 0));
+    assert_true(text_chart_add(&result, &curves, 0));
     if (result.parts)
         snprintf(drawn.text, sizeof drawn.text, "%s\n", result.parts->text);
     for (const char *line = drawn.text; *line; line += strcspn(line, "\n") + 1, drawn.lines++)

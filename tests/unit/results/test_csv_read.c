@@ -14,7 +14,7 @@ static struct table rows;
 
 static bool read_bytes(const char *bytes, size_t size)
 {
-    fault_clear();
+    error_clear();
     table_free(&rows);
     FILE *stream = fmemopen((void *)bytes, size, "r");
     assert_non_null(stream);
@@ -26,13 +26,13 @@ static bool read_bytes(const char *bytes, size_t size)
 static void read_text(const char *text)
 {
     if (!read_bytes(text, strlen(text)))
-        fail_msg("%s\nin:\n%s", fault_text(), text);
+        fail_msg("%s\nin:\n%s", error_text(), text);
 }
 
 static void assert_fault(const char *words)
 {
-    if (fault_status() != EXIT_FAILED || !strstr(fault_text(), words))
-        fail_msg("\"%s\" lacks \"%s\"", fault_text(), words);
+    if (error_status() != STATUS_FAILED || !strstr(error_text(), words))
+        fail_msg("\"%s\" lacks \"%s\"", error_text(), words);
     assert_int_equal(rows.row_count, 0);
 }
 
@@ -200,7 +200,7 @@ static void refuses_what_exceeds_its_limits(void **state)
     assert_false(read_repeated("", "text\n", 2 * CSV_MAX_TITLE_LINES));
     assert_fault("not a result");
 
-    fault_clear();
+    error_clear();
     scratch_write("huge.csv", HEAD);
     assert_int_equal(truncate("huge.csv", CSV_MAX_FILE_BYTES + 1L), 0);
     assert_false(csv_read_file("huge.csv", &rows));

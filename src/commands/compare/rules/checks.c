@@ -10,8 +10,8 @@
 #include <string.h>
 
 struct comparison {
-    const struct subject *base; /* NULL in a fleet */
-    struct subject *const *members;
+    const struct compared_run *base; /* NULL in a fleet */
+    struct compared_run *const *members;
     size_t count;
     double tolerance_pct;
     bool is_other_model;
@@ -25,7 +25,7 @@ static size_t party_count(const struct comparison *comparison)
     return comparison->count + (comparison->base != NULL);
 }
 
-static const struct subject *party(const struct comparison *comparison, size_t index)
+static const struct compared_run *party(const struct comparison *comparison, size_t index)
 {
     return index < comparison->count ? comparison->members[index] : comparison->base;
 }
@@ -36,15 +36,15 @@ static bool is_default_load(const char *mode)
     return !*mode || strcmp(mode, "plain") == 0 || strcmp(mode, "ca") == 0;
 }
 
-static const struct subject_curve *curve_for(const struct subject *subject, const char *mode)
+static const struct compared_curve *curve_for(const struct compared_run *compared, const char *mode)
 {
-    const struct subject_curve *alike = NULL;
-    for (size_t i = 0; i < subject->curve_count; i++) {
-        const char *own_mode = subject->curves[i].curve.mode;
+    const struct compared_curve *alike = NULL;
+    for (size_t i = 0; i < compared->curve_count; i++) {
+        const char *own_mode = compared->curves[i].curve.mode;
         if (strcmp(own_mode, mode) == 0)
-            return &subject->curves[i];
+            return &compared->curves[i];
         if (is_default_load(own_mode) && is_default_load(mode))
-            alike = &subject->curves[i];
+            alike = &compared->curves[i];
     }
     return alike;
 }
@@ -64,8 +64,8 @@ static struct yardstick fleet_yardstick(const struct comparison *comparison)
     if (known == 0)
         return yardstick;
     double half_width = stats_median(comparison->scratch, known);
-    yardstick.scatter =
-        scatter_find(comparison->values, known, comparison->tolerance_pct, comparison->scratch);
+    yardstick.scatter = fleet_outliers_find(comparison->values, known, comparison->tolerance_pct,
+                                            comparison->scratch);
     double centre = yardstick.scatter.centre;
     yardstick.estimate =
         (struct estimate){centre, centre - half_width, centre + half_width, .remark = REMARK_NONE};
@@ -83,13 +83,14 @@ static struct yardstick base_yardstick(const struct comparison *comparison)
         .is_other_model = comparison->is_other_model};
 }
 
-static bool append_check(struct subject *subject, struct check check)
+static bool append_check(struct compared_run *compared, struct check check)
 {
-    struct check *checks = resize_array(subject->checks, subject->check_count + 1, sizeof *checks);
+    struct check *checks =
+        resize_array(compared->checks, compared->check_count + 1, sizeof *checks);
     if (!checks)
         return false;
-    checks[subject->check_count++] = check;
-    subject->checks = checks;
+    checks[compared->check_count++] = check;
+    compared->checks = checks;
     return true;
 }
 
@@ -102,7 +103,7 @@ static bool check_members(const struct comparison *comparison, struct check chec
         if (!judge_applies(own, &yardstick))
             continue;
         judge_check(&check, own, &yardstick);
-        struct subject *member = comparison->members[i];
+        struct compared_run *member = comparison->members[i];
         if (check.quantity <= QUANTITY_NS && !comparison->is_other_model &&
             member->check_count > 0 && member->checks[0].quantity == QUANTITY_CLOCK)
             judge_clock_effect(&check, &member->checks[0]);
@@ -140,7 +141,7 @@ static bool find_span(const struct comparison *comparison, struct level_span *sp
     size_t with_level = 0;
     size_t lead = 0; /* of the commonest next level, by Boyer and Moore's vote */
     for (size_t i = 0; i < party_count(comparison); i++) {
-        const struct subject_curve *read = curve_for(party(comparison, i), span->mode);
+        const struct compared_curve *read = curve_for(party(comparison, i), span->mode);
         const struct level *level = read ? estimate_find_level(&read->levels, span->name) : NULL;
         with_mode += read != NULL;
         if (!level)
@@ -191,14 +192,14 @@ static bool list_levels(struct span_list *list, const char *mode, const struct l
 }
 
 /* The levels that any party has, in the modes of `subject`. */
-static bool list_modes(const struct comparison *comparison, const struct subject *subject,
+static bool list_modes(const struct comparison *comparison, const struct compared_run *compared,
                        struct span_list *list)
 {
-    for (size_t i = 0; i < subject->curve_count; i++) {
-        const char *mode = subject->curves[i].curve.mode;
-        const struct subject_curve *other =
+    for (size_t i = 0; i < compared->curve_count; i++) {
+        const char *mode = compared->curves[i].curve.mode;
+        const struct compared_curve *other =
             comparison->base ? curve_for(comparison->members[0], mode) : NULL;
-        if (!list_levels(list, mode, &subject->curves[i].levels) ||
+        if (!list_levels(list, mode, &compared->curves[i].levels) ||
             (other && !list_levels(list, mode, &other->levels)))
             return false;
     }
@@ -218,11 +219,11 @@ static bool check_levels(const struct comparison *comparison)
     return ok;
 }
 
-static size_t point_count(const struct subject *subject)
+static size_t point_count(const struct compared_run *compared)
 {
     size_t count = 0;
-    for (size_t i = 0; i < subject->curve_count; i++)
-        count += subject->curves[i].curve.count;
+    for (size_t i = 0; i < compared->curve_count; i++)
+        count += compared->curves[i].curve.count;
     return count;
 }
 
@@ -243,26 +244,26 @@ static bool compare(struct comparison comparison)
     return ok;
 }
 
-bool compare_pair(const struct subject *base, struct subject *other, double tolerance_pct,
+bool compare_pair(const struct compared_run *base, struct compared_run *other, double tolerance_pct,
                   bool is_other_model)
 {
     return compare((struct comparison){base, &other, 1, .tolerance_pct = tolerance_pct,
                                        .is_other_model = is_other_model});
 }
 
-bool compare_fleet(struct subject *const *members, size_t count, double tolerance_pct)
+bool compare_fleet(struct compared_run *const *members, size_t count, double tolerance_pct)
 {
     return compare((struct comparison){NULL, members, count, .tolerance_pct = tolerance_pct});
 }
 
-enum outcome compare_outcome(const struct subject *subject)
+enum outcome compare_outcome(const struct compared_run *compared)
 {
     enum outcome worst = OUTCOME_SAME;
     bool has_level = false;
-    for (size_t i = 0; i < subject->check_count; i++) {
-        has_level |= subject->checks[i].quantity != QUANTITY_CLOCK;
-        if (subject->checks[i].outcome > worst)
-            worst = subject->checks[i].outcome;
+    for (size_t i = 0; i < compared->check_count; i++) {
+        has_level |= compared->checks[i].quantity != QUANTITY_CLOCK;
+        if (compared->checks[i].outcome > worst)
+            worst = compared->checks[i].outcome;
     }
     return has_level || worst == OUTCOME_DIFFERENT ? worst : OUTCOME_INCONCLUSIVE;
 }

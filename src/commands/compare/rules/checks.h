@@ -1,6 +1,5 @@
 /* Compares recordings level by level, with a baseline or with their fleet. Pure. */
-#ifndef L2CHASE_COMPARE_H
-#define L2CHASE_COMPARE_H
+#pragma once
 
 #include "analysis/levels.h"
 
@@ -31,15 +30,15 @@ struct check {
     enum remark remark;
 };
 
-struct subject_curve {
+struct compared_curve {
     struct curve curve;
     struct levels levels;
     size_t noisy_count;
 };
 
 /* One run on one device with one set of settings. */
-struct subject {
-    struct subject_curve *curves; /* one per mode */
+struct compared_run {
+    struct compared_curve *curves; /* one per mode */
     size_t curve_count;
     /* Filled by a comparison and freed by the caller. Their names point into the subjects that
      * were compared. The clock comes first, and the checks of one level are adjacent. */
@@ -49,15 +48,13 @@ struct subject {
 
 /* Readies a curve whose levels have been found: drops wild points, and where a few sizes show no
  * level, lets each stand for one. */
-bool compare_prepare(struct subject_curve *read);
+bool compare_prepare(struct compared_curve *read);
 
 /* Checks `other` on every level that either has, in the modes that both have. */
-bool compare_pair(const struct subject *base, struct subject *other, double tolerance_pct,
+bool compare_pair(const struct compared_run *base, struct compared_run *other, double tolerance_pct,
                   bool is_other_model);
 /* Checks each member on the levels that at least half of them have. One alone gets no checks. */
-bool compare_fleet(struct subject *const *members, size_t count, double tolerance_pct);
+bool compare_fleet(struct compared_run *const *members, size_t count, double tolerance_pct);
 
 /* The worst of its checks; inconclusive if no level was checked. */
-enum outcome compare_outcome(const struct subject *subject);
-
-#endif
+enum outcome compare_outcome(const struct compared_run *compared);

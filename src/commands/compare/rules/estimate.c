@@ -120,7 +120,7 @@ static bool is_frail(const struct level *level)
  * its other tenants, so their whole middle counts. Where the next level is not the usual one, a
  * nearer one may have been missed, and the edge may be earlier. Beside a frail level it may be
  * anywhere on the slope. */
-static struct estimate level_capacity(const struct subject_curve *read, const struct level *level,
+static struct estimate level_capacity(const struct compared_curve *read, const struct level *level,
                                       const struct level_span *span)
 {
     const struct curve *curve = &read->curve;
@@ -138,7 +138,7 @@ static struct estimate level_capacity(const struct subject_curve *read, const st
                              fmax(edge, curve->points[above].ws_bytes), .remark = REMARK_NONE};
 }
 
-struct estimate estimate_level(const struct subject_curve *curve, const struct level_span *span,
+struct estimate estimate_level(const struct compared_curve *curve, const struct level_span *span,
                                enum quantity quantity, double *scratch)
 {
     if (!curve)
@@ -152,11 +152,11 @@ struct estimate estimate_level(const struct subject_curve *curve, const struct l
 }
 
 /* Cycles over nanoseconds, so that files without a clock_mhz column have a clock too. */
-struct estimate estimate_clock_mhz(const struct subject *subject, double *scratch)
+struct estimate estimate_clock_mhz(const struct compared_run *compared, double *scratch)
 {
     size_t count = 0;
-    for (size_t i = 0; i < subject->curve_count; i++) {
-        const struct curve *curve = &subject->curves[i].curve;
+    for (size_t i = 0; i < compared->curve_count; i++) {
+        const struct curve *curve = &compared->curves[i].curve;
         for (size_t at = 0; at < curve->count; at++) {
             scratch[count] = 1000 * curve->points[at].latency_cycles / curve->points[at].latency_ns;
             count += isfinite(scratch[count]) ? 1 : 0;

@@ -1,6 +1,5 @@
 /* What one recording says about one level, and how well it knows it. */
-#ifndef L2CHASE_ESTIMATE_H
-#define L2CHASE_ESTIMATE_H
+#pragma once
 
 #include "checks.h"
 
@@ -21,8 +20,6 @@ const struct level *estimate_find_level(const struct levels *levels, const char 
 const char *estimate_next_name(const struct levels *levels, const struct level *level);
 
 /* `scratch` has room for every point of the subject. */
-struct estimate estimate_level(const struct subject_curve *curve, const struct level_span *span,
+struct estimate estimate_level(const struct compared_curve *curve, const struct level_span *span,
                                enum quantity quantity, double *scratch);
-struct estimate estimate_clock_mhz(const struct subject *subject, double *scratch);
-
-#endif
+struct estimate estimate_clock_mhz(const struct compared_run *compared, double *scratch);

@@ -12,26 +12,26 @@ static const double clipped_share = 0.9866;
 /* Cutting one normal sample in two puts the halves' means 2.7 of their own deviations apart. */
 static const double camp_deviations = 5;
 
-struct run {
+struct device_run {
     const double *values; /* ascending */
     size_t count;
 };
 
-static double median_of(struct run run)
+static double median_of(struct device_run run)
 {
     return stats_quantile(run.values, run.count, 0.5);
 }
 
-static struct run near(struct run run, double centre, double reach)
+static struct device_run near(struct device_run run, double centre, double reach)
 {
     while (run.count > 0 && run.values[0] < centre - reach)
-        run = (struct run){run.values + 1, run.count - 1};
+        run = (struct device_run){run.values + 1, run.count - 1};
     while (run.count > 0 && run.values[run.count - 1] > centre + reach)
         run.count--;
     return run;
 }
 
-static struct stats stats_of(struct run run)
+static struct stats stats_of(struct device_run run)
 {
     struct stats stats = {0};
     for (size_t i = 0; i < run.count; i++)
@@ -41,14 +41,15 @@ static struct stats stats_of(struct run run)
 
 /* Drops what lies beyond the tolerance and three robust deviations, until nothing does: outliers
  * would otherwise widen the scatter and hide each other. */
-static struct run core_of(struct run run, double tolerance_pct, double *scratch)
+static struct device_run core_of(struct device_run run, double tolerance_pct, double *scratch)
 {
     for (;;) {
         double centre = median_of(run);
         for (size_t i = 0; i < run.count; i++)
             scratch[i] = fabs(run.values[i] - centre);
         double deviation = 1.4826 * stats_median(scratch, run.count);
-        struct run kept = near(run, centre, fmax(3 * deviation, centre * tolerance_pct / 100));
+        struct device_run kept =
+            near(run, centre, fmax(3 * deviation, centre * tolerance_pct / 100));
         if (kept.count == run.count)
             return run;
         run = kept;
@@ -75,7 +76,7 @@ static double student_point(double normal, size_t degrees)
 /* The prediction interval for the most extreme of `fleet_size` healthy values. With a handful of
  * values Student's t would excuse anything, so doubt about the deviation counts only up to half
  * the tolerance, which is what the user has said that healthy devices stay within. */
-static double outlier_limit_pct(struct run core, size_t fleet_size, double tolerance_pct)
+static double outlier_limit_pct(struct device_run core, size_t fleet_size, double tolerance_pct)
 {
     struct stats stats = stats_of(core);
     if (core.count < 2)
@@ -88,7 +89,7 @@ static double outlier_limit_pct(struct run core, size_t fleet_size, double toler
 }
 
 /* How many values lie below the cut that explains most of the variance. */
-static size_t best_cut(struct run run)
+static size_t best_cut(struct device_run run)
 {
     double mean = stats_of(run).mean;
     double sum_below = 0;
@@ -105,13 +106,13 @@ static size_t best_cut(struct run run)
     return cut;
 }
 
-static void find_camps(struct run run, double tolerance_pct, struct scatter *scatter)
+static void find_camps(struct device_run run, double tolerance_pct, struct fleet_limits *scatter)
 {
     size_t cut = best_cut(run);
     if (cut == 0)
         return;
-    struct stats lower = stats_of((struct run){run.values, cut});
-    struct stats upper = stats_of((struct run){run.values + cut, run.count - cut});
+    struct stats lower = stats_of((struct device_run){run.values, cut});
+    struct stats upper = stats_of((struct device_run){run.values + cut, run.count - cut});
     double pooled = sqrt((lower.squares + upper.squares) / fmax(1, (double)run.count - 2));
     if (upper.mean - lower.mean <= fmax(lower.mean * tolerance_pct / 100, camp_deviations * pooled))
         return;
@@ -121,13 +122,14 @@ static void find_camps(struct run run, double tolerance_pct, struct scatter *sca
         scatter->doubt_above = run.values[cut - 1];
 }
 
-struct scatter scatter_find(double *values, size_t count, double tolerance_pct, double *scratch)
+struct fleet_limits fleet_outliers_find(double *values, size_t count, double tolerance_pct,
+                                        double *scratch)
 {
     stats_sort(values, count);
-    struct run all = {values, count};
-    struct run core = core_of(all, tolerance_pct, scratch);
-    struct scatter scatter = {median_of(core), outlier_limit_pct(core, count, tolerance_pct),
-                              -INFINITY, INFINITY};
+    struct device_run all = {values, count};
+    struct device_run core = core_of(all, tolerance_pct, scratch);
+    struct fleet_limits scatter = {median_of(core), outlier_limit_pct(core, count, tolerance_pct),
+                                   -INFINITY, INFINITY};
     find_camps(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), tolerance_pct,
                &scatter);
     return scatter;

@@ -1,10 +1,9 @@
 /* Tells outliers from the healthy scatter of a fleet. Pure. */
-#ifndef L2CHASE_SCATTER_H
-#define L2CHASE_SCATTER_H
+#pragma once
 
 #include <stddef.h>
 
-struct scatter {
+struct fleet_limits {
     double centre;    /* the median, without the outliers */
     double limit_pct; /* beyond this a value is an outlier; at least the tolerance */
     /* Where the other values form two camps, those below `doubt_below` or above `doubt_above` are
@@ -13,6 +12,5 @@ struct scatter {
 };
 
 /* Sorts the values, which are positive; there is at least one. `scratch` has room for as many. */
-struct scatter scatter_find(double *values, size_t count, double tolerance_pct, double *scratch);
-
-#endif
+struct fleet_limits fleet_outliers_find(double *values, size_t count, double tolerance_pct,
+                                        double *scratch);

@@ -27,7 +27,7 @@ static bool drop_falls(struct curve *curve)
     return dropped_any;
 }
 
-static void name_sizes(struct subject_curve *read)
+static void name_sizes(struct compared_curve *read)
 {
     for (size_t i = 0; i < read->curve.count; i++) {
         struct level *level = &read->levels.level[read->levels.count++];
@@ -39,7 +39,7 @@ static void name_sizes(struct subject_curve *read)
 
 /* On a coarse grid one wild point can split a plateau, and the levels after it then change names.
  */
-bool compare_prepare(struct subject_curve *read)
+bool compare_prepare(struct compared_curve *read)
 {
     if (read->levels.count == 0 && read->curve.count <= LEVELS_MAX) {
         name_sizes(read);

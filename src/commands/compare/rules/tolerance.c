@@ -42,7 +42,7 @@ static double limit_pct(enum quantity quantity, struct estimate own,
     return fmax(yardstick->scatter.limit_pct, yardstick->tolerance_pct + grid_pct);
 }
 
-static enum remark doubt_within_limit(const struct check *check, const struct scatter *scatter)
+static enum remark doubt_within_limit(const struct check *check, const struct fleet_limits *scatter)
 {
     if (check->quantity == QUANTITY_CAPACITY) /* the size grid makes camps of its own */
         return REMARK_NONE;

@@ -1,6 +1,5 @@
 /* The rules that turn a difference into same, different or inconclusive. */
-#ifndef L2CHASE_JUDGE_H
-#define L2CHASE_JUDGE_H
+#pragma once
 
 #include "estimate.h"
 
@@ -9,7 +8,7 @@
 /* What a recording is held against: the baseline, or the middle of its fleet. */
 struct yardstick {
     struct estimate estimate;
-    struct scatter scatter;
+    struct fleet_limits scatter;
     double tolerance_pct;
     bool is_other_model;
     bool is_lone; /* only one member knows its value, and cannot vouch for itself */
@@ -21,5 +20,3 @@ bool judge_applies(struct estimate own, const struct yardstick *yardstick);
 void judge_check(struct check *check, struct estimate own, const struct yardstick *yardstick);
 /* Lays a latency's difference to the clock, where the clock can account for it. */
 void judge_clock_effect(struct check *latency, const struct check *clock);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the host code, in C, and the kernels say to each other. Each kernel takes one job. */
-#ifndef L2CHASE_CUDA_JOBS_H
-#define L2CHASE_CUDA_JOBS_H
+#pragma once
 
 #ifdef __cplusplus
 extern "C" {
@@ -168,6 +167,4 @@ const void *kernel_census(void);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif
