@@ -14,6 +14,7 @@ option(L2CHASE_WERROR "Make warnings errors" OFF)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_SKIP_RPATH ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -31,21 +32,32 @@ add_custom_command(
   DEPENDS ${plot_scripts} ${PROJECT_BINARY_DIR}/plot_scripts.txt cmake/embed.cmake
   VERBATIM)
 
+# The measuring core, which is the library, and the program around it. The back end for CUDA is
+# apart from both, so that tests can put another in its place.
+set(core_folders "api|experiments|measure|analysis|device|chain|base")
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/cuda/)")
-add_library(core STATIC ${core_sources} embedded_plots.c)
-target_link_libraries(core PUBLIC m)
+set(program_sources ${core_sources})
+list(FILTER core_sources INCLUDE REGEX "^src/(${core_folders})")
+list(REMOVE_ITEM program_sources ${core_sources})
+add_library(core OBJECT ${core_sources} src/device/cuda/presence.c)
+add_library(program STATIC ${program_sources} embedded_plots.c $<TARGET_OBJECTS:core>)
+target_link_libraries(program PUBLIC m)
 
 add_library(no_cuda OBJECT src/device/cuda/absent.c)
-
-add_executable(l2chase src/main.c)
-target_link_libraries(l2chase PRIVATE core)
 if(CMAKE_CUDA_COMPILER)
-  link_cuda_back_end(l2chase)
+  add_cuda_back_end()
 else()
-  target_link_libraries(l2chase PRIVATE no_cuda)
+  set(back_end_parts no_cuda)
 endif()
 
+add_executable(l2chase src/main.c)
+target_link_libraries(l2chase PRIVATE program ${back_end_parts} ${cuda_runtime} ${CMAKE_DL_LIBS}
+                                      pthread rt)
+target_link_options(l2chase PRIVATE LINKER:--as-needed)
+
+include(GNUInstallDirs)
+include(cmake/library.cmake)
 include(cmake/package.cmake)
 
 if(L2CHASE_TESTS)

@@ -16,7 +16,7 @@ MAKEFLAGS += --no-print-directory
 all:
 	@scripts/setup.sh build
 	@cmake -B "$(BUILD)" $$CMAKE_ARGS >&2
-	@cmake --build "$(BUILD)" --parallel $(JOBS) --target l2chase help_files >&2
+	@cmake --build "$(BUILD)" --parallel $(JOBS) --target l2chase help_files shared static >&2
 
 run: all
 	@scripts/setup.sh plot

@@ -37,21 +37,23 @@ function(name_cuda_architectures result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-function(add_chase_build target build)
+function(add_chase_build build)
   add_library(chase_${build} OBJECT src/chase.cu)
   target_compile_definitions(chase_${build} PRIVATE CHASE_BUILD=${build})
   target_compile_options(chase_${build} PRIVATE ${ARGN})
-  target_link_libraries(${target} PRIVATE chase_${build})
 endfunction()
 
-function(link_cuda_back_end target)
-  add_chase_build(${target} ca "SHELL:-Xptxas -dlcm=ca")
-  add_chase_build(${target} cg "SHELL:-Xptxas -dlcm=cg")
-  add_chase_build(${target} plain)
-  file(GLOB kernels CONFIGURE_DEPENDS src/device/cuda/kernels/*.cu)
-  target_sources(${target} PRIVATE ${kernels})
-  target_link_libraries(${target} PRIVATE cuda_host)
-  target_link_options(${target} PRIVATE LINKER:--as-needed)
+# Sets `back_end_parts` to its object libraries, and `cuda_runtime` to the archive that they need.
+function(add_cuda_back_end)
+  add_chase_build(ca "SHELL:-Xptxas -dlcm=ca")
+  add_chase_build(cg "SHELL:-Xptxas -dlcm=cg")
+  add_chase_build(plain)
+  file(GLOB sources CONFIGURE_DEPENDS src/device/cuda/kernels/*.cu)
+  add_library(kernels OBJECT ${sources})
+  set(back_end_parts chase_ca chase_cg chase_plain kernels cuda_host PARENT_SCOPE)
+  find_library(runtime cudart_static NO_CACHE REQUIRED
+               HINTS ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
+  set(cuda_runtime ${runtime} PARENT_SCOPE)
 endfunction()
 
 # A search that fails is not cached, so a toolkit that is installed later is found.
@@ -71,7 +73,7 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   set(CMAKE_CUDA_STANDARD 17)
   set(CMAKE_CUDA_STANDARD_REQUIRED ON)
-  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None) # it is linked by name, into the libraries too
   enable_language(CUDA)
   # Compressed kernels would be unpacked at every start. Older toolkits compress only PTX anyway,
   # and their cuobjdump cannot read it uncompressed.
@@ -102,7 +104,7 @@ add_compile_definitions(L2CHASE_CUDA_VERSION="${cuda_version}"
 
 if(cuda_headers)
   file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
-  list(FILTER cuda_host_sources EXCLUDE REGEX "/absent\\.c$")
+  list(FILTER cuda_host_sources EXCLUDE REGEX "/(absent|presence)\\.c$")
   add_library(cuda_host OBJECT EXCLUDE_FROM_ALL ${cuda_host_sources})
   target_include_directories(cuda_host SYSTEM PUBLIC ${cuda_headers})
 endif()

@@ -1,6 +1,5 @@
 # What `cmake --install` and CPack deliver.
 
-include(GNUInstallDirs)
 
 install(TARGETS l2chase)
 install(FILES ${plot_scripts} DESTINATION ${CMAKE_INSTALL_DATADIR}/l2chase/plots)
@@ -36,6 +35,7 @@ set(CPACK_SYSTEM_NAME linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/debian_layout.cmake)
 
 find_program(dpkg_shlibdeps dpkg-shlibdeps NO_CACHE)

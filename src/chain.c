@@ -1,5 +1,6 @@
 #include "chain.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 
 #include <stdlib.h>

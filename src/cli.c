@@ -1,6 +1,7 @@
 /* Option tables to getopt_long, and the checked command line. */
 #include "cli/value.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 
 #include <getopt.h>

@@ -1,6 +1,9 @@
 /* Options declared as data: parsing, checking and help. Knows no command. */
 #pragma once
 
+#include "base/text.h"
+#include "base/units.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -27,10 +30,6 @@ struct cli_option {
     const char *preset; /* the value when the option is not given, as a user would type it */
     double min, max;    /* a max that is not above min sets no limit */
     const char *(*choice)(size_t index); /* the valid words; NULL after the last */
-};
-
-struct size_range {
-    uint64_t from, to; /* equal for a single size */
 };
 
 struct cli_args; /* a checked command line */
@@ -68,15 +67,11 @@ const char *cli_read_sizes(const char *text, struct size_range ranges[CLI_MAX_RA
 /* The index of `word` among the choices, ignoring case; -1 if it is none of them. */
 int cli_find_choice(const char *(*choice)(size_t index), const char *word);
 
-struct cli_phrase {
-    char text[1024];
-};
-
-struct cli_phrase cli_join_choices(const char *(*choice)(size_t index), const char *separator);
+struct phrase cli_join_choices(const char *(*choice)(size_t index), const char *separator);
 /* "-o, --output FILE" */
-struct cli_phrase cli_option_label(const struct cli_option *option);
+struct phrase cli_option_label(const struct cli_option *option);
 /* The option's help, with its choices and its preset. */
-struct cli_phrase cli_option_help(const struct cli_option *option);
+struct phrase cli_option_help(const struct cli_option *option);
 /* How sizes are written; NULL if none of the options takes one. */
 const char *cli_size_help(const struct cli_option *const *options);
 

@@ -1,8 +1,11 @@
 #include "app/help/help.h"
+#include "app/signals.h"
+#include "commands/list.h"
 #include "output/atomic_file.h"
 #include "output/console.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,6 +31,10 @@ int main(int argc, char **argv)
     reserve_standard_descriptors();
     setvbuf(stderr, NULL, _IOLBF, 0); /* whole lines, where many runs share one log */
     signals_catch();
+    command_set_list(command_list);
+    /* The driver's default of eight queues to the GPU adds a tenth of a second to its start.
+     * Kernels of different streams still overlap with one. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     const char *word = argc > 1 && argv[1][0] != '-' ? argv[1] : NULL;
     const struct command *command = word ? command_find(word) : command_at(0);
     int skipped = word ? 1 : 0;

@@ -1,5 +1,6 @@
 #include "hit_classifier.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/stats.h"
 

@@ -108,15 +108,10 @@ static void give_unsure(const struct naming *naming, struct level *level)
     give(naming, level, LEVEL_UNSURE, naming->cache ? name : "plateau");
 }
 
-static bool bypasses_l1(const char *mode)
-{
-    return strcmp(mode, "cg") == 0 || strcmp(mode, "cv") == 0 || strcmp(mode, "atomic") == 0;
-}
-
 static bool is_l1(const struct naming *naming, const struct level *level)
 {
     double end = held_bytes(naming, level->last);
-    if (level_before(naming, level) || end > LARGEST_L1_BYTES || bypasses_l1(naming->curve->mode))
+    if (level_before(naming, level) || end > LARGEST_L1_BYTES || naming->curve->bypasses_l1)
         return false;
     if (naming->is_cpu && !isnan(reported_bytes(naming, 1)))
         return sqrt(held_bytes(naming, level->first) * end) <= reported_bytes(naming, 1);

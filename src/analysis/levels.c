@@ -3,6 +3,7 @@
  * so the grid does not matter. */
 #include "levels.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "level_names.h"
 #include "monotone_fit.h"

@@ -1,5 +1,6 @@
 #include "monotone_fit.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/stats.h"
 

@@ -1,7 +1,7 @@
 /* A curve made fit for finding plateaus: one step per size, and a fit that never falls. */
 #pragma once
 
-#include "levels.h"
+#include "curve.h"
 
 struct fit_step {
     double ws_bytes;

@@ -1,19 +1,23 @@
-/* The list of commands, and the options that they share. */
+/* Finds commands, and adds the options that they all share. */
 #include "command.h"
 
 #include "output/row_sink.h"
 
 #include <string.h>
 
-static const struct command *const commands[] = {
-    &command_sweep,   &command_devices, &command_hist,     &command_map,
-    &command_persist, &command_explain, &command_geometry, &command_load,
-    &command_report,  &command_levels,  &command_plot,     &command_compare,
-};
+static const struct command *const *commands;
+static size_t command_count;
+
+void command_set_list(const struct command *const *list)
+{
+    commands = list;
+    for (command_count = 0; list[command_count];)
+        command_count++;
+}
 
 const struct command *command_at(size_t index)
 {
-    return index < COUNT_OF(commands) ? commands[index] : NULL;
+    return index < command_count ? commands[index] : NULL;
 }
 
 const char *command_name_at(size_t index)

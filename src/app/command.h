@@ -2,7 +2,8 @@
 #pragma once
 
 #include "cli.h"
-#include "results/result.h"
+#include "output/plot/plot.h"
+#include "rows.h"
 
 enum command_output {
     /* Rows go to standard output or -o; the driver adds --output, --format, --plot and --unit. */
@@ -20,15 +21,21 @@ struct command {
     const char *(*operand_choice)(size_t index); /* where operands are words from a list */
     const struct cli_option *const *options;     /* ends with NULL; --help and --quiet are added */
     enum command_output output;
+    const char *shown; /* the columns of its rows that a terminal shows */
+    enum summary_place summary_place;
+    struct plot_spec plot;
+
+    /* A measuring command has `measure`, which is called for each device. It needs `run` only for
+     * options of its own, which that reads and hands to measure_as_asked. Others have only `run`.
+     */
     bool (*run)(const struct cli_args *args, struct result *result);
+    bool (*measure)(const struct device_run *run);
+    unsigned needs; /* abilities of the device */
 };
 
-extern const struct command command_sweep, command_devices, command_levels, command_hist,
-    command_map, command_plot, command_persist, command_explain, command_geometry, command_load,
-    command_report, command_compare;
-
-/* In the order of the help; NULL after the last. The first is the default. */
-const struct command *command_at(size_t index);
+/* The commands in the order of the help, ended by NULL. The first is the default. */
+void command_set_list(const struct command *const *list);
+const struct command *command_at(size_t index); /* NULL after the last */
 const char *command_name_at(size_t index);
 const struct command *command_find(const char *name); /* NULL if there is none */
 

@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "check_paths.h"
 #include "output/console.h"
+#include "output/plot/gnuplot.h"
 #include "output/plot/plot.h"
 #include "output/row_sink.h"
+#include "select_device.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -44,7 +46,10 @@ static void on_progress(void *context, const char *what, size_t done, size_t tot
 static void run_command(struct run *run)
 {
     run->progress = progress_start(run->quiet);
-    if (!error_none() || !run->command->run(run->args, &run->result)) {
+    const struct command *command = run->command;
+    if (!error_none() ||
+        !(command->run ? command->run(run->args, &run->result)
+                       : measure_as_asked(command, run->args, NULL, &run->result))) {
         error_none(); /* a signal is the cause, if nothing else is */
         error_record(STATUS_FAILED, "%s stopped and gave no cause; please report this",
                      run->command->name);
@@ -120,7 +125,8 @@ static const char *keep_for_plot(const struct run *run, const char *plot, struct
 static int draw_plot(const struct run *run, const char *plot)
 {
     const struct plot_source source = {.rows = &run->result.rows};
-    if (error_none() && plot_draw(&source, 1, cli_choice(run->args, &option_unit), plot)) {
+    if (error_none() &&
+        plot_draw(run->command->plot, &source, 1, cli_choice(run->args, &option_unit), plot)) {
         say_written(run, "the plot", plot);
         return STATUS_OK;
     }
@@ -143,7 +149,7 @@ static int run_with_rows(struct run *run)
     const char *plot = cli_text(run->args, &option_plot);
     if (!row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
         return console_error();
-    if (plot && !plot_has_gnuplot())
+    if (plot && !gnuplot_is_installed())
         result_warn(&run->result,
                     "gnuplot is not installed, so '%s' cannot be drawn; the rows "
                     "will be kept as CSV to draw later",
@@ -171,6 +177,8 @@ static int run_parsed(const struct command *command, const struct cli_args *args
 {
     struct run run = {.command = command, .args = args, .quiet = cli_given(args, &option_quiet)};
     result_init(&run.result, command->name);
+    run.result.shown = command->shown;
+    run.result.summary_place = command->summary_place;
     run.result.listener = (struct result_listener){NULL, on_warning, on_progress, &run};
     int status = command->output == OUTPUT_ROWS ? run_with_rows(&run) : run_with_own_output(&run);
     result_free(&run.result);

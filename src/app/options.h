@@ -12,8 +12,8 @@ extern const struct cli_option option_device, option_sm, option_seed, option_ws,
 #define WINDOW_OPTIONS                                                                             \
     &option_persist, &option_window, &option_hit_ratio, &option_set_aside, &option_hit_prop,       \
         &option_miss_prop, &option_attach
-/* All that describes a series of points; see series.h. */
-#define SERIES_OPTIONS                                                                             \
+/* All that describes a sweep plan. */
+#define SWEEP_OPTIONS                                                                              \
     &option_ws, &option_mode, &option_steps, &option_stride, &option_pattern, &option_carveout,    \
         &option_evict, &option_evict_mode, WINDOW_OPTIONS
 

@@ -19,45 +19,45 @@ struct table *rows_add(const struct device_run *run)
 void rows_put_point(const struct device_run *run, const struct point *point)
 {
     struct table *rows = &run->result->rows;
-    table_put_real(rows, "latency_cycles", point->latency_cycles, 2);
-    table_put_real(rows, "latency_ns", point->latency_ns, 3);
-    table_put_real(rows, "ci95_pct", point->ci95_pct, 3);
-    table_put_text(rows, "status", point_status_name(point->status));
+    table_put(rows, COL(latency_cycles), point->latency_cycles);
+    table_put(rows, COL(latency_ns), point->latency_ns);
+    table_put(rows, COL(ci95_pct), point->ci95_pct);
+    table_put_text(rows, COL(status), point_status_name(point->status));
 }
 
 static void put_identity(struct table *table, const struct device_info *info)
 {
     struct utsname system = {0};
     uname(&system);
-    table_put_text(table, "device", info->name);
-    table_put_text(table, "uuid", info->uuid);
-    table_put_text(table, "host", system.nodename);
+    table_put_text(table, COL(device), info->name);
+    table_put_text(table, COL(uuid), info->uuid);
+    table_put_text(table, COL(host), system.nodename);
 }
 
-static void put_if_new(struct table *rows, const char *name, double value, int decimals)
+static void put_if_new(struct table *rows, const char *name, double value)
 {
     if (rows->row_count > 0 && isnan(table_number(rows, rows->row_count - 1, name)))
-        table_put_real(rows, name, value, decimals);
+        table_put(rows, name, value);
 }
 
 void rows_put_device(struct table *table, const struct device_info *info)
 {
     put_identity(table, info);
-    table_put_count(table, "sm_count", or_empty(info->sm_count));
-    table_put_bytes(table, "l1_bytes", or_empty((double)info->cache_bytes[0]));
-    table_put_bytes(table, "l2_bytes", or_empty((double)info->cache_bytes[1]));
-    table_put_bytes(table, "l3_bytes", or_empty((double)info->cache_bytes[2]));
-    put_if_new(table, "line_bytes", (double)info->line_bytes, 0);
-    table_put_text(table, "driver", info->driver);
+    table_put(table, COL(sm_count), or_empty(info->sm_count));
+    table_put(table, COL(l1_bytes), or_empty((double)info->cache_bytes[0]));
+    table_put(table, COL(l2_bytes), or_empty((double)info->cache_bytes[1]));
+    table_put(table, COL(l3_bytes), or_empty((double)info->cache_bytes[2]));
+    put_if_new(table, COL(line_bytes), (double)info->line_bytes);
+    table_put_text(table, COL(driver), info->driver);
 }
 
 void rows_put_context(const struct device_run *run)
 {
     struct table *rows = &run->result->rows;
     const struct measure_context *context = run->context;
-    put_if_new(rows, "sm", context->sm < 0 ? NAN : (double)context->sm, 0);
-    put_if_new(rows, "clock_mhz", context->clock_mhz, 1);
-    table_put_count(rows, "seed", (double)context->seed);
+    put_if_new(rows, COL(sm), context->sm < 0 ? NAN : (double)context->sm);
+    put_if_new(rows, COL(clock_mhz), context->clock_mhz);
+    table_put(rows, COL(seed), (double)context->seed);
     rows_put_device(rows, &context->device->info);
     result_stamp_row(run->result);
 }
@@ -92,7 +92,7 @@ void rows_introduce(const struct device_run *run)
 {
     const struct measure_context *context = run->context;
     const struct device_info *info = &context->device->info;
-    if (info->is_cpu)
+    if (!context_can(context, CAN_RUN_KERNELS))
         result_heading(run->result, "%s, %s huge pages", info->name,
                        info->has_huge_pages ? "with" : "without");
     else

@@ -4,9 +4,10 @@
 #include "measure/residency.h"
 #include "options.h"
 #include "results/result.h"
+#include "settings.h"
 
 struct device_run {
-    const struct cli_args *args;
+    const struct settings *settings;
     struct result *result;
     struct measure_context *context;
 };

@@ -1,24 +1,27 @@
 #include "select_device.h"
 
-#include "base/host.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-static bool device_is(const struct cli_args *args, const char *word)
+struct job {
+    const struct command *command;
+    const struct settings *settings;
+    struct result *result;
+};
+
+static bool device_is(const struct settings *settings, const char *word)
 {
-    return strcasecmp(cli_text(args, &option_device), word) == 0;
+    return strcasecmp(settings->device, word) == 0;
 }
 
-bool targets_are_cpu(const struct cli_args *args)
+int count_devices(const struct backend *backend)
 {
-    if (!device_is(args, "auto") || host_has_gpu() || error_status() != STATUS_OK)
-        return device_is(args, "cpu");
-    int count = gpu_count();
-    error_clear();
-    return count == 0;
+    int count = backend->count();
+    if (count == 0 && error_status() == STATUS_DEVICE)
+        error_enclose("", ", or measure the host with --device cpu");
+    return count;
 }
 
 /* nvidia-smi calls a MIG slice's UUID MIG-, and a whole GPU's GPU-. */
@@ -27,13 +30,13 @@ static const char *uuid_digits(const char *text)
     return !strncasecmp(text, "GPU-", 4) || !strncasecmp(text, "MIG-", 4) ? text + 4 : text;
 }
 
-static bool find_uuid(const char *text, int count, int *index)
+static bool find_uuid(const struct backend *backend, const char *text, int count, int *index)
 {
     const char *digits = uuid_digits(text);
     int matches = 0;
     for (int i = 0; i < count; i++) {
         struct device_info info;
-        if (!gpu_describe(i, &info))
+        if (!backend->describe(i, &info))
             return false;
         if (strncasecmp(uuid_digits(info.uuid), digits, strlen(digits)) == 0 && matches++ == 0)
             *index = i;
@@ -43,36 +46,37 @@ static bool find_uuid(const char *text, int count, int *index)
                    matches ? "more than one" : "no visible", text);
 }
 
-static bool choose_gpus(const struct cli_args *args, int *first, int *last)
+static bool choose_devices(const struct settings *settings, int *first, int *last)
 {
-    const char *text = device_is(args, "auto") ? "0" : cli_text(args, &option_device);
+    const char *text =
+        device_is(settings, "auto") || device_is(settings, "cpu") ? "0" : settings->device;
     const char *digits = uuid_digits(text);
     bool is_number = *text && strspn(text, "0123456789") == strlen(text) && strlen(text) < 8;
     bool is_uuid = strspn(digits, "0123456789abcdefABCDEF-") == strlen(digits) &&
                    strlen(digits) >= (digits == text ? 8 : 1);
-    if (!is_number && !is_uuid && !device_is(args, "all"))
+    if (!is_number && !is_uuid && !device_is(settings, "all"))
         return failure(STATUS_USAGE,
                        "unknown --device '%s'; give a GPU's number or UUID, all, cpu "
                        "or auto",
                        text);
-    int count = gpu_count();
+    int count = count_devices(settings->backend);
     *first = is_number ? (int)strtol(text, NULL, 10) : 0;
-    if (count == 0 || (is_uuid && !find_uuid(text, count, first)))
+    if (count == 0 || (is_uuid && !find_uuid(settings->backend, text, count, first)))
         return false;
-    *last = device_is(args, "all") ? count - 1 : *first;
+    *last = device_is(settings, "all") ? count - 1 : *first;
     return *first < count || failure(STATUS_DEVICE,
                                      "there is no GPU %d, as %d %s visible; see "
                                      "l2chase devices",
                                      *first, count, count == 1 ? "is" : "are");
 }
 
-static bool measure_device(struct device *device, const struct cli_args *args,
-                           struct result *result, bool (*measure)(const struct device_run *run))
+static bool measure_device(const struct job *job, int index)
 {
+    const struct settings *settings = job->settings;
+    struct result *result = job->result;
+    struct device *device = settings->backend->open(index);
     struct measure_context context;
-    int sm = cli_given(args, &option_sm) ? (int)cli_number(args, &option_sm) : -1;
-    bool ok =
-        device && context_open(&context, device, sm, (uint64_t)cli_number(args, &option_seed));
+    bool ok = device && context_open(&context, device, settings->sm, settings->seed);
     if (ok && !context.clock_settled)
         result_warn(result,
                     "the clock of %s did not settle in 1 s; trust cycles before "
@@ -81,7 +85,7 @@ static bool measure_device(struct device *device, const struct cli_args *args,
     if (ok && device->info.is_under_mps)
         result_warn(result, "under MPS, other clients are noticed only while they bring new data "
                             "into L2; make sure that there are none");
-    ok = ok && measure(&(struct device_run){args, result, &context});
+    ok = ok && job->command->measure(&(struct device_run){settings, result, &context});
     if (ok && context.guard.blind_count > 0)
         result_warn(result,
                     "%s would not run two kernels at once, so outside traffic such as "
@@ -96,17 +100,17 @@ static bool measure_device(struct device *device, const struct cli_args *args,
     return ok && error_none();
 }
 
-static bool measure_gpus(const struct cli_args *args, struct result *result,
-                         bool (*measure)(const struct device_run *run))
+static bool measure_chosen(const struct job *job)
 {
+    struct result *result = job->result;
     int first = 0;
     int last = 0;
-    if (!choose_gpus(args, &first, &last))
+    if (!choose_devices(job->settings, &first, &last))
         return false;
     int failed = 0;
     int status = STATUS_OK;
     for (int index = first; index <= last; index++) {
-        if (measure_device(gpu_open(index), args, result, measure))
+        if (measure_device(job, index))
             continue;
         status = error_status();
         bool is_own_fault =
@@ -125,7 +129,7 @@ static size_t count_rows(const struct table *rows, enum point_status status)
 {
     size_t count = 0;
     for (size_t row = 0; row < rows->row_count; row++)
-        count += strcmp(table_text(rows, row, "status"), point_status_name(status)) == 0;
+        count += strcmp(table_text(rows, row, COL(status)), point_status_name(status)) == 0;
     return count;
 }
 
@@ -158,22 +162,35 @@ static void judge_rows(struct result *result)
     }
 }
 
-bool targets_measure(const struct cli_args *args, struct result *result,
-                     bool (*measure)(const struct device_run *run))
+static bool check_device(const struct command *command, const struct settings *settings)
 {
-    bool is_cpu = targets_are_cpu(args);
-    if (is_cpu && device_is(args, "auto"))
+    return (settings->backend->abilities & command->needs) == command->needs ||
+           failure(STATUS_DEVICE,
+                   "%s needs a GPU, and the device is the CPU; only the sweep runs there",
+                   command->name);
+}
+
+bool measure_devices(const struct command *command, const struct settings *settings,
+                     struct result *result)
+{
+    if (!check_device(command, settings))
+        return false;
+    if (settings->sm >= 0 && !(settings->backend->abilities & CAN_RUN_KERNELS))
+        return failure(STATUS_USAGE, "--sm needs a GPU, and the device is the CPU; leave it out");
+    if (settings->backend == backends[BACKEND_CPU] && device_is(settings, "auto"))
         result_warn(result, "this machine has no NVIDIA GPU, so its CPU is measured");
-    bool ok = is_cpu ? measure_device(cpu_open(), args, result, measure)
-                     : measure_gpus(args, result, measure);
+    bool ok = measure_chosen(&(struct job){command, settings, result});
     judge_rows(result);
     return ok;
 }
 
-bool targets_need_gpu(const struct cli_args *args, const struct result *result)
+bool measure_as_asked(const struct command *command, const struct cli_args *args, const void *own,
+                      struct result *result)
 {
-    return !targets_are_cpu(args) ||
-           failure(STATUS_DEVICE,
-                   "%s needs a GPU, and the device is the CPU; only the sweep runs there",
-                   result->kind);
+    struct settings settings = {.own = own};
+    settings_read_device(args, &settings);
+    bool ok = check_device(command, &settings) && settings_read_sweeps(args, &settings) &&
+              measure_devices(command, &settings, result);
+    free(settings.sweeps);
+    return ok;
 }

@@ -1,14 +1,15 @@
 /* Runs a command's measurement on the devices that --device names. */
 #pragma once
 
-#include "rows.h"
-
-bool targets_are_cpu(const struct cli_args *args);
-/* Refuses the CPU, for a command that has nothing to measure there. */
-bool targets_need_gpu(const struct cli_args *args, const struct result *result);
+#include "command.h"
 
 /* Opens each device in turn, and closes it whatever happens. One of several that fails does not
  * stop the others. Warns of rows that are not ok, and sets the exit status if most are disturbed.
  */
-bool targets_measure(const struct cli_args *args, struct result *result,
-                     bool (*measure)(const struct device_run *run));
+bool measure_devices(const struct command *command, const struct settings *settings,
+                     struct result *result);
+/* Reads the settings from the options first. `own` becomes their member of that name. */
+bool measure_as_asked(const struct command *command, const struct cli_args *args, const void *own,
+                      struct result *result);
+/* As the back end's own count, with the remedy of --device cpu if there is none. */
+int count_devices(const struct backend *backend);

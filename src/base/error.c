@@ -1,22 +1,24 @@
 #include "error.h"
 
+#include "text.h"
+
 #include <ctype.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-static int first_status;
-static char first_text[2048];
-static volatile sig_atomic_t caught_signal;
+enum { TEXT_BYTES = 2048 };
 
-static void write_text(char *from, const char *format, va_list values)
+static _Thread_local int first_status;
+static _Thread_local char first_text[TEXT_BYTES];
+static _Thread_local const volatile sig_atomic_t *watched;
+
+static void write_text(const char *before, const char *middle, const char *format, va_list values)
 {
-    vsnprintf(from, sizeof first_text - (size_t)(from - first_text), format, values);
-    for (char *c = from; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
+    char text[TEXT_BYTES] = "";
+    TEXT_APPEND(text, "%s%s", before, middle);
+    text_append_list(text, sizeof text, format, values);
+    for (size_t i = 0; i < TEXT_BYTES; i++)
+        first_text[i] = (char)(text[i] && iscntrl((unsigned char)text[i]) ? '?' : text[i]);
 }
 
 void error_record(int status, const char *format, ...)
@@ -26,16 +28,17 @@ void error_record(int status, const char *format, ...)
     first_status = status;
     va_list values;
     va_start(values, format);
-    write_text(first_text, format, values);
+    write_text("", "", format, values);
     va_end(values);
 }
 
-void error_append(const char *format, ...)
+bool error_enclose(const char *before, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    write_text(first_text + strlen(first_text), format, values);
+    write_text(before, first_text, format, values);
     va_end(values);
+    return false;
 }
 
 int error_status(void)
@@ -54,31 +57,14 @@ void error_clear(void)
     first_text[0] = '\0';
 }
 
-static void note_signal(int number)
+void error_watch(const volatile sig_atomic_t *caught_signal)
 {
-    caught_signal = number;
-}
-
-void signals_catch(void)
-{
-    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
-    /* No SA_RESTART: a signal must also end a wait for input, or for a full pipe. */
-    struct sigaction note = {.sa_handler = note_signal};
-    for (size_t i = 0; i < COUNT_OF(stops); i++) {
-        struct sigaction before;
-        /* A kernel cannot be interrupted, so a second Ctrl-C ends the process instead. */
-        note.sa_flags = stops[i] == SIGINT ? (int)SA_RESETHAND : 0;
-        sigaction(stops[i], &note, &before);
-        if (stops[i] == SIGHUP && before.sa_handler == SIG_IGN) /* under nohup */
-            sigaction(SIGHUP, &before, NULL);
-    }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    watched = caught_signal;
 }
 
 bool error_none(void)
 {
-    int number = caught_signal;
+    int number = watched ? *watched : 0;
     if (number && first_status == STATUS_OK) {
         first_status = STATUS_SIGNAL + number;
         snprintf(first_text, sizeof first_text, "interrupted by SIG%s",
@@ -87,22 +73,4 @@ bool error_none(void)
                                      : "HUP");
     }
     return first_status == STATUS_OK;
-}
-
-static void *checked(void *block, size_t count, size_t size)
-{
-    if (!block)
-        error_record(STATUS_FAILED, "out of host memory for %.0f bytes; free some, or ask for less",
-                     (double)count * (double)size);
-    return block;
-}
-
-void *alloc_array(size_t count, size_t size)
-{
-    return checked(calloc(count ? count : 1, size), count, size);
-}
-
-void *resize_array(void *block, size_t count, size_t size)
-{
-    return checked(reallocarray(block, count ? count : 1, size), count, size);
 }

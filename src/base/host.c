@@ -2,12 +2,10 @@
 
 #include "units.h"
 
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 double host_now_ns(void)
 {
@@ -56,28 +54,4 @@ uint64_t host_free_bytes(void)
         free_bytes = limit_bytes ? min_u64(limit_bytes, free_bytes) : free_bytes;
     }
     return free_bytes;
-}
-
-static bool is_nvidia_gpu(const char *pci_folder)
-{
-    char path[512];
-    char value[32];
-    snprintf(path, sizeof path, "%s/vendor", pci_folder);
-    if (!host_read_value(path, "0x10de", value, sizeof value))
-        return false;
-    snprintf(path, sizeof path, "%s/class", pci_folder);
-    return host_read_value(path, "0x03", value, sizeof value); /* a display or 3D controller */
-}
-
-bool host_has_gpu(void)
-{
-    /* Jetson and WSL do not show their GPU on the PCI bus. */
-    bool found = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/nvmap", F_OK) == 0 ||
-                 access("/usr/lib/wsl/lib/libcuda.so.1", F_OK) == 0;
-    glob_t folders = {0};
-    glob("/sys/bus/pci/devices/*", 0, NULL, &folders);
-    for (size_t i = 0; i < folders.gl_pathc && !found; i++)
-        found = is_nvidia_gpu(folders.gl_pathv[i]);
-    globfree(&folders);
-    return found;
 }

@@ -11,5 +11,3 @@ uint64_t host_free_bytes(void);
 /* The rest of the first line of a file that starts with `key`, less leading blanks and colons.
  * False, and "", if there is none. */
 bool host_read_value(const char *path, const char *key, char *value, size_t size);
-/* Whether the machine has an NVIDIA GPU at all, usable or not. */
-bool host_has_gpu(void);

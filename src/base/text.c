@@ -4,6 +4,30 @@
 #include <string.h>
 #include <strings.h>
 
+void text_append_list(char *text, size_t size, const char *format, va_list values)
+{
+    size_t used = strlen(text);
+    vsnprintf(text + used, size - used, format, values);
+}
+
+void text_append(char *text, size_t size, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    text_append_list(text, size, format, values);
+    va_end(values);
+}
+
+struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, values);
+    va_end(values);
+    return phrase;
+}
+
 size_t text_printable_bytes(const char *text)
 {
     static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000}; /* below 0xa0 are controls */

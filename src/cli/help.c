@@ -4,54 +4,44 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 enum { HELP_COLUMN = 26 };
 
-PRINTF_LIKE(2) static void append(struct cli_phrase *phrase, const char *format, ...)
+struct phrase cli_join_choices(const char *(*choice)(size_t index), const char *separator)
 {
-    size_t used = strlen(phrase->text);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(phrase->text + used, sizeof phrase->text - used, format, values);
-    va_end(values);
-}
-
-struct cli_phrase cli_join_choices(const char *(*choice)(size_t index), const char *separator)
-{
-    struct cli_phrase list = {""};
+    struct phrase list = {""};
     for (size_t i = 0; choice(i); i++)
-        append(&list, "%s%s", i ? separator : "", choice(i));
+        TEXT_APPEND(list.text, "%s%s", i ? separator : "", choice(i));
     return list;
 }
 
-struct cli_phrase cli_option_label(const struct cli_option *option)
+struct phrase cli_option_label(const struct cli_option *option)
 {
-    struct cli_phrase label = {""};
+    struct phrase label = {""};
     if (option->letter)
-        append(&label, "-%c, ", option->letter);
-    append(&label, "--%s", option->name);
+        TEXT_APPEND(label.text, "-%c, ", option->letter);
+    TEXT_APPEND(label.text, "--%s", option->name);
     if (option->type != CLI_FLAG)
-        append(&label, " %s", option->value_name ? option->value_name : "VALUE");
+        TEXT_APPEND(label.text, " %s", option->value_name ? option->value_name : "VALUE");
     return label;
 }
 
-struct cli_phrase cli_option_help(const struct cli_option *option)
+struct phrase cli_option_help(const struct cli_option *option)
 {
-    struct cli_phrase help = {""};
-    append(&help, "%s", option->help);
+    struct phrase help = {""};
+    TEXT_APPEND(help.text, "%s", option->help);
     size_t length = strlen(help.text);
     if (length > 0 && help.text[length - 1] == '.')
         help.text[length - 1] = '\0';
     if (option->choice)
-        append(&help, "; %s %s",
-               option->type == CLI_CHOICES  ? "a list of"
-               : option->type == CLI_CHOICE ? "one of"
-                                            : "such as",
-               cli_join_choices(option->choice, ", ").text);
+        TEXT_APPEND(help.text, "; %s %s",
+                    option->type == CLI_CHOICES  ? "a list of"
+                    : option->type == CLI_CHOICE ? "one of"
+                                                 : "such as",
+                    cli_join_choices(option->choice, ", ").text);
     if (option->preset)
-        append(&help, " (default %s)", option->preset);
+        TEXT_APPEND(help.text, " (default %s)", option->preset);
     return help;
 }
 

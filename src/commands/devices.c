@@ -1,23 +1,23 @@
-#include "app/command.h"
 #include "app/rows.h"
+#include "app/select_device.h"
 
 #include <math.h>
 
 static bool add_device(struct result *result, const struct device_info *info)
 {
     struct table *rows = &result->rows;
+    bool is_gpu = info->abilities & CAN_RUN_KERNELS;
     bool persists = !info->no_persistence;
     table_add_row(rows);
-    table_put_count(rows, "index", info->is_cpu ? NAN : (double)info->index);
+    table_put(rows, COL(index), !is_gpu ? NAN : (double)info->index);
     rows_put_device(rows, info);
-    table_put_real(rows, "compute_capability", info->is_cpu ? NAN : info->capability / 10.0, 1);
-    table_put_bytes(rows, "memory_bytes", (double)info->memory_bytes);
-    table_put_count(rows, "peak_mhz", info->is_cpu ? NAN : info->peak_mhz);
-    table_put_text(rows, "persistence", persists ? "yes" : "no");
-    table_put_bytes(rows, "max_set_aside_bytes",
-                    persists ? (double)info->max_set_aside_bytes : NAN);
-    table_put_bytes(rows, "max_window_bytes", persists ? (double)info->max_window_bytes : NAN);
-    if (info->is_cpu)
+    table_put(rows, COL(compute_capability), !is_gpu ? NAN : info->capability / 10.0);
+    table_put(rows, COL(memory_bytes), (double)info->memory_bytes);
+    table_put(rows, COL(peak_mhz), !is_gpu ? NAN : info->peak_mhz);
+    table_put_text(rows, COL(persistence), persists ? "yes" : "no");
+    table_put(rows, COL(max_set_aside_bytes), persists ? (double)info->max_set_aside_bytes : NAN);
+    table_put(rows, COL(max_window_bytes), persists ? (double)info->max_window_bytes : NAN);
+    if (!is_gpu)
         result_say(result, "The CPU is --device cpu.");
     else
         result_say(
@@ -28,20 +28,19 @@ static bool add_device(struct result *result, const struct device_info *info)
 
 static bool run_devices(const struct cli_args *args, struct result *result)
 {
-    if (cli_given(args, &option_plot))
-        return failure(STATUS_USAGE, "a list of devices has no picture; leave --plot out");
-    result->shown = "index,device,compute_capability,sm_count,l2_bytes,memory_bytes";
-    struct device_info info;
-    int count = gpu_count();
-    if (count == 0) { /* not a failure here: the list is then just the CPU */
-        result_warn(result, "%s", error_text());
-        error_clear();
+    (void)args;
+    for (size_t i = 0; i < BACKENDS; i++) {
+        struct device_info info;
+        int count = count_devices(backends[i]);
+        if (count == 0) { /* no failure here: the list is then shorter */
+            result_warn(result, "%s", error_text());
+            error_clear();
+        }
+        for (int index = 0; index < count; index++)
+            if (!backends[i]->describe(index, &info) || !add_device(result, &info))
+                return false;
     }
-    for (int index = 0; index < count; index++)
-        if (!gpu_describe(index, &info) || !add_device(result, &info))
-            return false;
-    cpu_describe(&info);
-    return add_device(result, &info);
+    return true;
 }
 
 static const struct cli_option *const options[] = {NULL};
@@ -53,5 +52,6 @@ const struct command command_devices = {
                "reports of each. CUDA's numbers can differ from nvidia-smi's; the UUID does not.",
     .examples = "l2chase devices",
     .options = options,
+    .shown = "index,device,compute_capability,sm_count,l2_bytes,memory_bytes",
     .run = run_devices,
 };

@@ -1,5 +1,6 @@
-#include "app/command.h"
+#include "app/rows.h"
 #include "app/select_device.h"
+#include "base/alloc.h"
 #include "base/units.h"
 #include "experiments/explain/question.h"
 
@@ -15,6 +16,17 @@ struct answer {
     struct verdict_text verdict;
 };
 
+struct request {
+    unsigned topics; /* a bit for each */
+    bool shows_evidence;
+};
+
+static const struct request *request_of(const struct device_run *run)
+{
+    static const struct request everything = {~0U, true};
+    return run->settings->own ? run->settings->own : &everything;
+}
+
 static const char *topic_choice(size_t index)
 {
     return topic_at(index) ? topic_at(index)->name : NULL;
@@ -29,25 +41,25 @@ static bool add_row(const struct device_run *run, const struct answer *answer,
                     const struct evidence *evidence)
 {
     struct table *rows = rows_add(run);
-    table_put_text(rows, "topic", answer->topic->name);
-    table_put_text(rows, "question", answer->question->id);
-    table_put_text(rows, "verdict", answer->verdict.text);
-    table_put_text(rows, "case", evidence->label);
-    table_put_real(rows, "kept_share", evidence->share, 3);
-    table_put_real(rows, "latency_cycles", evidence->latency_cycles, 1);
-    table_put_real(rows, "ci95_pct", evidence->ci95_pct, 2);
-    table_put_count(rows, "value", evidence->value);
-    table_put_text(rows, "unit", evidence->unit);
-    table_put_real(rows, "hit_ratio", evidence->hit_ratio, 6);
-    table_put_bytes(rows, "offset_bytes", evidence->role == DRAWN ? evidence->offset_bytes : NAN);
-    table_put_text(rows, "role",
+    table_put_text(rows, COL(topic), answer->topic->name);
+    table_put_text(rows, COL(question), answer->question->id);
+    table_put_text(rows, COL(verdict), answer->verdict.text);
+    table_put_text(rows, COL(case), evidence->label);
+    table_put(rows, COL(kept_share), evidence->share);
+    table_put_real(rows, COL(latency_cycles), evidence->latency_cycles, 1);
+    table_put_real(rows, COL(ci95_pct), evidence->ci95_pct, 2);
+    table_put(rows, COL(value), evidence->value);
+    table_put_text(rows, COL(unit), evidence->unit);
+    table_put(rows, COL(hit_ratio), evidence->hit_ratio);
+    table_put(rows, COL(offset_bytes), evidence->role == DRAWN ? evidence->offset_bytes : NAN);
+    table_put_text(rows, COL(role),
                    is_control(evidence)      ? "control"
                    : evidence->role >= ASIDE ? "aside"
                                              : "case");
-    table_put_text(rows, "status",
+    table_put_text(rows, COL(status),
                    point_status_name(evidence->disturbed ? POINT_DISTURBED : POINT_OK));
     rows_put_context(run);
-    table_put_bytes(rows, "set_aside_bytes", evidence->set_aside_bytes);
+    table_put(rows, COL(set_aside_bytes), evidence->set_aside_bytes);
     return result_end_row(run->result);
 }
 
@@ -114,16 +126,16 @@ static bool add_answer(const struct device_run *run, const struct answer *answer
     struct table *answers = result_finding(run->result, "answers", NULL);
     if (error_none()) {
         table_add_row(answers);
-        table_put_text(answers, "topic", answer->topic->name);
-        table_put_text(answers, "id", answer->question->id);
-        table_put_text(answers, "question", answer->question->text);
-        table_put_text(answers, "verdict", answer->verdict.text);
-        table_put_text(answers, "evidence", line);
-        table_put_text(answers, "standing", standing(answer));
+        table_put_text(answers, COL(topic), answer->topic->name);
+        table_put_text(answers, COL(id), answer->question->id);
+        table_put_text(answers, COL(question), answer->question->text);
+        table_put_text(answers, COL(verdict), answer->verdict.text);
+        table_put_text(answers, COL(evidence), line);
+        table_put_text(answers, COL(standing), standing(answer));
         rows_end_finding(run, answers);
         result_say(run->result, "%s", answer->question->text);
         result_say(run->result, "-> %s (%s)", answer->verdict.text, standing(answer));
-        if (cli_operand_count(run->args) > 0)
+        if (request_of(run)->shows_evidence)
             result_verbatim(run->result, "%s", lines);
     }
     free(line);
@@ -140,9 +152,9 @@ static void add_skipped(const struct device_run *run, const struct topic *topic,
     if (!skipped)
         return;
     table_add_row(skipped);
-    table_put_text(skipped, "topic", topic->name);
-    table_put_count(skipped, "questions", (double)count);
-    table_put_text(skipped, "reason", reason);
+    table_put_text(skipped, COL(topic), topic->name);
+    table_put(skipped, COL(questions), (double)count);
+    table_put_text(skipped, COL(reason), reason);
     rows_end_finding(run, skipped);
     result_say(run->result, "Skipped %zu of its questions, for lack of L2 persistence: %s.", count,
                reason);
@@ -166,14 +178,6 @@ static bool explain_topic(const struct device_run *run, struct question_run *ask
     return true;
 }
 
-static bool is_asked_for(const struct cli_args *args, size_t topic)
-{
-    bool asked = cli_operand_count(args) == 0;
-    for (size_t i = 0; i < cli_operand_count(args); i++)
-        asked |= cli_find_choice(topic_choice, cli_operand(args, i)) == (int)topic;
-    return asked;
-}
-
 static void say_method(const struct device_run *run)
 {
     rows_introduce(run);
@@ -182,7 +186,7 @@ static void say_method(const struct device_run *run)
                "to see how many L2 has kept.%s",
                units_size((double)residency_hot_bytes(run->context)).text,
                units_size((double)residency_evict_bytes(run->context)).text,
-               cli_operand_count(run->args) ? "" : " Name a topic to see its evidence.");
+               request_of(run)->shows_evidence ? "" : " Name a topic to see its evidence.");
 }
 
 static bool explain_device(const struct device_run *run)
@@ -197,7 +201,7 @@ static bool explain_device(const struct device_run *run)
         asking->trials = &trials;
     for (size_t i = 0; ok && topic_at(i); i++) {
         result_progress(run->result, topic_at(i)->name, i, TOPIC_COUNT);
-        ok = !is_asked_for(run->args, i) || explain_topic(run, asking, topic_at(i));
+        ok = !(request_of(run)->topics & 1U << i) || explain_topic(run, asking, topic_at(i));
     }
     if (ok && run->result->rows.row_count > first_row)
         say_method(run);
@@ -211,9 +215,11 @@ static bool explain_device(const struct device_run *run)
 
 static bool run_explain(const struct cli_args *args, struct result *result)
 {
-    result->prefers_summary = result->leads_with_summary = true;
-    result->shown = "topic,question,case,kept_share,latency_cycles,value,unit,status";
-    return targets_need_gpu(args, result) && targets_measure(args, result, explain_device);
+    size_t count = cli_operand_count(args);
+    struct request request = {count ? 0 : ~0U, count > 0};
+    for (size_t i = 0; i < count; i++)
+        request.topics |= 1U << cli_find_choice(topic_choice, cli_operand(args, i));
+    return measure_as_asked(command_find(result->kind), args, &request, result);
 }
 
 static const struct cli_option *const options[] = {DEVICE_OPTIONS, NULL};
@@ -230,5 +236,10 @@ const struct command command_explain = {
     .operands = "[TOPIC...]",
     .operand_choice = topic_choice,
     .options = options,
+    .shown = "topic,question,case,kept_share,latency_cycles,value,unit,status",
+    .summary_place = SUMMARY_FIRST,
+    .plot = {.script = "explain.gp"},
     .run = run_explain,
+    .measure = explain_device,
+    .needs = GPU_ABILITIES,
 };

@@ -1,6 +1,6 @@
 #include "experiments/geometry/geometry.h"
 #include "app/command.h"
-#include "app/select_device.h"
+#include "app/rows.h"
 #include "base/units.h"
 #include "experiments/explain/rules.h"
 
@@ -19,16 +19,16 @@ static bool add_rows(const struct device_run *run, const struct dimension *dimen
     for (size_t i = 0; i < dimension->geometry.count; i++) {
         const struct geometry_sample *sample = &dimension->geometry.samples[i];
         struct table *rows = rows_add(run);
-        table_put_text(rows, "property", dimension->property->name);
-        table_put_bytes(rows, "result_bytes", dimension->bytes);
-        table_put_text(rows, "series", sample->series);
-        table_put_bytes(rows, "x_bytes", sample->x_bytes);
-        table_put_count(rows, "carveout_pct", sample->carveout_pct);
-        table_put_bytes(rows, "capacity_bytes", sample->capacity_bytes);
-        table_put_real(rows, "kept_share", sample->hit_share, 3);
-        table_put_real(rows, "latency_cycles", sample->latency_cycles, 2);
-        table_put_real(rows, "ci95_pct", sample->ci95_pct, 2);
-        table_put_text(rows, "status",
+        table_put_text(rows, COL(property), dimension->property->name);
+        table_put(rows, COL(result_bytes), dimension->bytes);
+        table_put_text(rows, COL(series), sample->series);
+        table_put(rows, COL(x_bytes), sample->x_bytes);
+        table_put(rows, COL(carveout_pct), sample->carveout_pct);
+        table_put(rows, COL(capacity_bytes), sample->capacity_bytes);
+        table_put(rows, COL(kept_share), sample->hit_share);
+        table_put(rows, COL(latency_cycles), sample->latency_cycles);
+        table_put_real(rows, COL(ci95_pct), sample->ci95_pct, 2);
+        table_put_text(rows, COL(status),
                        point_status_name(sample->disturbed ? POINT_DISTURBED : POINT_OK));
         if (!rows_end(run))
             return false;
@@ -46,11 +46,11 @@ static void add_answer(const struct device_run *run, struct table *answers,
         snprintf(meaning, sizeof meaning, "%s at carve-out %.0f%%", property->meaning,
                  carveout_pct);
     table_add_row(answers);
-    table_put_text(answers, "property", property->name);
-    table_put_count(answers, "carveout_pct", carveout_pct);
-    table_put_text(answers, "meaning", meaning);
-    table_put_bytes(answers, "result_bytes", bytes);
-    table_put_text(answers, "verdict", isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
+    table_put_text(answers, COL(property), property->name);
+    table_put(answers, COL(carveout_pct), carveout_pct);
+    table_put_text(answers, COL(meaning), meaning);
+    table_put(answers, COL(result_bytes), bytes);
+    table_put_text(answers, COL(verdict), isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
     rows_end_finding(run, answers);
 }
 
@@ -91,14 +91,6 @@ static bool geometry_device(const struct device_run *run)
     return error_none();
 }
 
-static bool run_geometry(const struct cli_args *args, struct result *result)
-{
-    result->prefers_summary = true;
-    result->shown =
-        "property,series,x_bytes,carveout_pct,capacity_bytes,kept_share,latency_cycles,status";
-    return targets_need_gpu(args, result) && targets_measure(args, result, geometry_device);
-}
-
 static const struct cli_option *const options[] = {DEVICE_OPTIONS, NULL};
 
 const struct command command_geometry = {
@@ -110,5 +102,9 @@ const struct command command_geometry = {
                "the data does not show is inconclusive.",
     .examples = "l2chase geometry --plot geometry.svg",
     .options = options,
-    .run = run_geometry,
+    .shown = "property,series,x_bytes,carveout_pct,capacity_bytes,kept_share,latency_cycles,status",
+    .summary_place = SUMMARY_FOR_ROWS,
+    .plot = {.script = "geometry.gp"},
+    .measure = geometry_device,
+    .needs = GPU_ABILITIES,
 };

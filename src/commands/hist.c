@@ -1,6 +1,6 @@
 #include "app/command.h"
-#include "app/select_device.h"
 #include "app/sweep_rows.h"
+#include "base/alloc.h"
 #include "base/stats.h"
 #include "base/units.h"
 #include "measure/residency.h"
@@ -19,7 +19,7 @@ struct histogram {
     double sorted[LOADS];
     struct point point;
     struct point_spec spec;
-    const struct series *series;
+    const struct sweep_plan *plan;
 };
 
 static double bin_of(double cycles)
@@ -36,8 +36,8 @@ static bool has_peaks(const struct histogram *histogram)
 static void put_key(const struct histogram *histogram, struct table *table)
 {
     table_add_row(table);
-    table_put_bytes(table, "ws_bytes", (double)placed_chain_span_bytes(&histogram->series->placed));
-    table_put_text(table, "mode", mode_infos[histogram->spec.mode].name);
+    table_put(table, COL(ws_bytes), (double)placed_chain_span_bytes(&histogram->plan->placed));
+    table_put_text(table, COL(mode), mode_infos[histogram->spec.mode].name);
 }
 
 static bool add_bin(const struct histogram *histogram, double cycles, double count)
@@ -45,18 +45,18 @@ static bool add_bin(const struct histogram *histogram, double cycles, double cou
     struct table *rows = &histogram->run->result->rows;
     const struct hit_classifier *classifier = &histogram->classifier;
     put_key(histogram, rows);
-    table_put_count(rows, "latency_cycles", cycles);
-    table_put_count(rows, "bin_cycles", BIN_CYCLES);
-    table_put_count(rows, "count", count);
-    table_put_real(rows, "share", count / (double)histogram->point.hops, 6);
-    table_put_text(rows, "status", point_status_name(histogram->point.status));
+    table_put_real(rows, COL(latency_cycles), cycles, 0);
+    table_put(rows, COL(bin_cycles), BIN_CYCLES);
+    table_put(rows, COL(count), count);
+    table_put(rows, COL(share), count / (double)histogram->point.hops);
+    table_put_text(rows, COL(status), point_status_name(histogram->point.status));
     table_put_text(
-        rows, "peak",
+        rows, COL(peak),
         isnan(cycles) || !has_peaks(histogram)
             ? ""
             : hit_classifier_peak_name(classifier, hit_classifier_peak(classifier, cycles)));
-    table_put_real(rows, "timer_cycles", isnan(cycles) ? NAN : histogram->point.timer_cycles, 0);
-    series_put_settings(histogram->run, histogram->series, &histogram->spec, &histogram->point);
+    table_put(rows, COL(timer_cycles), isnan(cycles) ? NAN : histogram->point.timer_cycles);
+    sweep_rows_put_settings(histogram->run, histogram->plan, &histogram->spec, &histogram->point);
     return rows_end(histogram->run);
 }
 
@@ -77,14 +77,15 @@ static void add_percentiles(const struct histogram *histogram)
     static const struct {
         const char *name;
         double share;
-    } columns[] = {{"p1_cycles", 0.01}, {"p10_cycles", 0.1},  {"p50_cycles", 0.5},
-                   {"p90_cycles", 0.9}, {"p99_cycles", 0.99}, {"max_cycles", 1}};
+    } columns[] = {{COL(p1_cycles), 0.01}, {COL(p10_cycles), 0.1},  {COL(p50_cycles), 0.5},
+                   {COL(p90_cycles), 0.9}, {COL(p99_cycles), 0.99}, {COL(max_cycles), 1}};
     struct table *table = histogram->percentiles;
     put_key(histogram, table);
-    table_put_real(table, "mean_cycles", histogram->point.latency_cycles, 1);
+    table_put(table, COL(mean_cycles), histogram->point.latency_cycles);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
-        table_put_count(table, columns[i].name,
-                        stats_quantile(histogram->sorted, histogram->point.hops, columns[i].share));
+        table_put_real(table, columns[i].name,
+                       stats_quantile(histogram->sorted, histogram->point.hops, columns[i].share),
+                       0);
     rows_end_finding(histogram->run, table);
 }
 
@@ -103,20 +104,20 @@ static void add_peaks(const struct histogram *histogram)
         char bar[32];
         snprintf(bar, sizeof bar, "%.*s", (int)ceil(25 * share), "#########################");
         put_key(histogram, histogram->peaks);
-        table_put_text(histogram->peaks, "peak", hit_classifier_peak_name(classifier, peak));
-        table_put_count(histogram->peaks, "median_cycles",
-                        stats_quantile(sorted + first, end - first, 0.5));
-        table_put_real(histogram->peaks, "share", share, 3);
-        table_put_text(histogram->peaks, "bar", bar);
+        table_put_text(histogram->peaks, COL(peak), hit_classifier_peak_name(classifier, peak));
+        table_put_real(histogram->peaks, COL(median_cycles),
+                       stats_quantile(sorted + first, end - first, 0.5), 0);
+        table_put_real(histogram->peaks, COL(share), share, 3);
+        table_put_text(histogram->peaks, COL(bar), bar);
         rows_end_finding(histogram->run, histogram->peaks);
     }
 }
 
-static bool measure_mode(struct histogram *histogram, struct series *series, size_t mode)
+static bool measure_mode(struct histogram *histogram, struct sweep_plan *plan, size_t mode)
 {
-    histogram->series = series;
-    histogram->spec = series_spec(histogram->run, series, mode);
-    if (!point_trace(&series->placed, &histogram->spec, histogram->trace, LOADS, &histogram->point))
+    histogram->plan = plan;
+    histogram->spec = sweep_plan_spec(plan, mode);
+    if (!point_trace(&plan->placed, &histogram->spec, histogram->trace, LOADS, &histogram->point))
         return false;
     if (histogram->point.status == POINT_DISTURBED)
         return add_bin(histogram, NAN, NAN);
@@ -137,7 +138,7 @@ static bool fit_classifier(const struct device_run *run, struct hit_classifier *
     return ok;
 }
 
-static bool measure_series(struct histogram *histogram, struct series *series)
+static bool measure_plan(struct histogram *histogram, struct sweep_plan *plan)
 {
     struct result *result = histogram->run->result;
     rows_introduce(histogram->run);
@@ -147,12 +148,12 @@ static bool measure_series(struct histogram *histogram, struct series *series)
     histogram->peaks =
         result_finding(result, "peaks", "ws_bytes,mode,peak,median_cycles,share,bar");
     bool ok = error_none();
-    for (size_t i = 0; ok && i < series->sizes.count; i++) {
-        result_progress(result, units_size((double)series->sizes.bytes[i]).text, i,
-                        series->sizes.count);
-        ok = placed_chain_resize(&series->placed, series->sizes.bytes[i]);
-        for (size_t mode = 0; ok && mode < series->mode_count; mode++)
-            ok = measure_mode(histogram, series, mode);
+    for (size_t i = 0; ok && i < plan->config.sizes.count; i++) {
+        result_progress(result, units_size((double)plan->config.sizes.bytes[i]).text, i,
+                        plan->config.sizes.count);
+        ok = placed_chain_resize(&plan->placed, plan->config.sizes.bytes[i]);
+        for (size_t mode = 0; ok && mode < plan->config.mode_count; mode++)
+            ok = measure_mode(histogram, plan, mode);
     }
     if (ok && histogram->point.status != POINT_DISTURBED)
         result_say(result,
@@ -166,39 +167,33 @@ static bool measure_series(struct histogram *histogram, struct series *series)
     return ok;
 }
 
-static bool one_size_per_level(struct series *series, const struct device_info *info)
+static bool one_size_per_level(struct sweep_config *config, const struct device_info *info)
 {
     uint64_t l2_bytes = info->cache_bytes[1];
     const uint64_t sizes[] = {pow2_floor(info->near_cache_bytes / 8), pow2_floor(l2_bytes / 8),
                               l2_bytes / 5 * 4, 4 * l2_bytes};
-    return series_add_sizes(series, sizes, COUNT_OF(sizes));
+    return sweep_config_add_sizes(config, sizes, COUNT_OF(sizes));
 }
 
-static bool hist_device(const struct device_run *run)
+static bool measure_histograms(const struct device_run *run, struct sweep_plan *plan)
 {
-    static const enum mode mode = MODE_ca;
-    struct series_list list = {0};
     struct histogram *histogram = alloc_array(1, sizeof *histogram);
-    bool ok =
-        histogram && series_open(run, (struct series_defaults){&mode, one_size_per_level}, &list);
-    if (ok) {
-        histogram->run = run;
-        ok = fit_classifier(run, &histogram->classifier) && measure_series(histogram, list.series);
-    }
-    series_close(&list);
+    if (!histogram)
+        return false;
+    histogram->run = run;
+    bool ok = fit_classifier(run, &histogram->classifier) && measure_plan(histogram, plan);
     free(histogram);
     return ok;
 }
 
-static bool run_hist(const struct cli_args *args, struct result *result)
+static bool measure(const struct device_run *run)
 {
-    result->prefers_summary = true;
-    result->shown = "ws_bytes,mode,latency_cycles,count,share,peak,status";
-    return targets_need_gpu(args, result) && series_check(args) &&
-           targets_measure(args, result, hist_device);
+    static const enum mode mode = MODE_ca;
+    return sweep_rows_measure(run, (struct sweep_defaults){&mode, one_size_per_level},
+                              measure_histograms);
 }
 
-static const struct cli_option *const options[] = {SERIES_OPTIONS, DEVICE_OPTIONS, NULL};
+static const struct cli_option *const options[] = {SWEEP_OPTIONS, DEVICE_OPTIONS, NULL};
 
 const struct command command_hist = {
     .name = "hist",
@@ -210,5 +205,9 @@ const struct command command_hist = {
     .examples = "l2chase hist --ws 40M --plot hist.svg\n"
                 "l2chase hist --ws 64K:256M --steps 4 --plot heat.png",
     .options = options,
-    .run = run_hist,
+    .shown = "ws_bytes,mode,latency_cycles,count,share,peak,status",
+    .summary_place = SUMMARY_FOR_ROWS,
+    .plot = {"hist.gp", .runs = RUNS_BY_MODE},
+    .measure = measure,
+    .needs = GPU_ABILITIES,
 };

@@ -1,13 +1,13 @@
 /* l2chase levels: the reading of a recorded sweep. */
 #include "app/command.h"
+#include "output/levels_summary/levels_summary.h"
 #include "results/csv_read.h"
-#include "results/curves.h"
 
 #include <string.h>
 
 static bool has_sweep(const struct table *rows, size_t first_row)
 {
-    int kind = table_find(rows, "kind");
+    int kind = table_find(rows, COL(kind));
     for (size_t row = first_row; row < rows->row_count; row++)
         if (strcmp(table_text_at(rows, row, kind), "sweep") == 0)
             return true;
@@ -22,8 +22,9 @@ static bool read_sweep(const char *path, bool is_one_of_many, struct table *rows
         return false;
     if (!has_sweep(rows, first_row))
         return failure(STATUS_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
-                       table_text(rows, first_row, "kind"), "record one with l2chase -o FILE.csv");
-    int column = is_one_of_many ? table_add_column(rows, "file", COLUMN_TEXT, 0) : -1;
+                       table_text(rows, first_row, COL(kind)),
+                       "record one with l2chase -o FILE.csv");
+    int column = is_one_of_many ? table_add_column(rows, COL(file), COLUMN_TEXT, 0) : -1;
     for (size_t row = first_row; column >= 0 && row < rows->row_count; row++)
         table_set_text(rows, row, column, path);
     return true;
@@ -69,7 +70,7 @@ static bool add_reading(struct result *result, const struct table *rows)
     struct curves curves;
     if (!curves_from_rows(rows, &curves))
         return false;
-    const char *device = table_text(rows, curves.curve[0].first_row, "device");
+    const char *device = table_text(rows, curves.curve[0].setup_row, COL(device));
     if (curves.setup_count == 1 && *device)
         result_heading(result, "%s", device);
     bool is_done = levels_summary_add(result, rows, &curves) && add_level_rows(result);
@@ -83,8 +84,6 @@ static bool run(const struct cli_args *args, struct result *result)
     size_t count = cli_operand_count(args);
     if (count == 0)
         return failure(STATUS_USAGE, "levels needs a recording; name a CSV file, or - for a pipe");
-    result->prefers_summary = true;
-    result->shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes";
     struct table rows = {0};
     bool is_read = true;
     for (size_t i = 0; is_read && i < count; i++)
@@ -107,5 +106,8 @@ const struct command command_levels = {
     .operands = "FILE...",
     .options = (const struct cli_option *const[]){NULL},
     .output = OUTPUT_ROWS,
+    .shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes",
+    .summary_place = SUMMARY_FOR_ROWS,
+    .plot = {"levels.gp", .runs = RUNS_BY_SETUP},
     .run = run,
 };

@@ -1,4 +1,3 @@
-#include "app/command.h"
 #include "app/select_device.h"
 #include "app/sweep_rows.h"
 #include "base/units.h"
@@ -23,9 +22,14 @@ static const struct cli_option option_traffic = {"traffic",
 
 #define KNEE_COLUMNS "level,traffic,idle_cycles,knee_gb_s,knee_cycles,peak_gb_s,peak_cycles"
 
+struct traffic_kinds {
+    int list[CLI_MAX_CHOICES];
+    size_t count;
+};
+
 struct load {
     const struct device_run *run;
-    struct series *series;
+    struct sweep_plan *plan;
     struct point_spec spec;
     enum traffic_kind kind;
     struct loaded_curve curve;
@@ -35,11 +39,11 @@ struct load {
 
 static void put_key(const struct load *load, struct table *table)
 {
-    const struct placed_chain *placed = &load->series->placed;
+    const struct placed_chain *placed = &load->plan->placed;
     table_add_row(table);
-    table_put_text(table, "traffic", traffic_choice(load->kind));
-    table_put_text(table, "level", loaded_is_in_l2(placed) ? "L2" : "DRAM");
-    table_put_bytes(table, "ws_bytes", (double)placed_chain_span_bytes(placed));
+    table_put_text(table, COL(traffic), traffic_choice(load->kind));
+    table_put_text(table, COL(level), loaded_is_in_l2(placed) ? "L2" : "DRAM");
+    table_put(table, COL(ws_bytes), (double)placed_chain_span_bytes(placed));
 }
 
 static bool add_rows(const struct load *load)
@@ -48,13 +52,13 @@ static bool add_rows(const struct load *load)
     for (size_t i = 0; i < LOADED_POINTS; i++) {
         const struct point *point = &load->curve.points[i];
         put_key(load, rows);
-        table_put_real(rows, "bandwidth_gb_s", point->traffic_gb_s, 1);
+        table_put(rows, COL(bandwidth_gb_s), point->traffic_gb_s);
         rows_put_point(load->run, point);
-        table_put_count(rows, "knee", i == load->curve.knee);
-        table_put_real(rows, "copy_gb_s", load->copy_gb_s, 1);
-        table_put_bytes(rows, "traffic_bytes", (double)loaded_region(&load->series->placed).bytes);
-        table_put_text(rows, "mode", mode_infos[load->spec.mode].name);
-        series_put_settings(load->run, load->series, &load->spec, point);
+        table_put(rows, COL(knee), i == load->curve.knee);
+        table_put(rows, COL(copy_gb_s), load->copy_gb_s);
+        table_put(rows, COL(traffic_bytes), (double)loaded_region(&load->plan->placed).bytes);
+        table_put_text(rows, COL(mode), mode_infos[load->spec.mode].name);
+        sweep_rows_put_settings(load->run, load->plan, &load->spec, point);
         if (!rows_end(load->run))
             return false;
     }
@@ -66,40 +70,41 @@ static void put_stage(struct table *table, const char *gb_s, const char *cycles,
 {
     bool known = point && point->status != POINT_DISTURBED;
     if (gb_s)
-        table_put_count(table, gb_s, known ? point->traffic_gb_s : NAN);
-    table_put_count(table, cycles, known ? point->latency_cycles : NAN);
+        table_put(table, gb_s, known ? point->traffic_gb_s : NAN);
+    table_put(table, cycles, known ? point->latency_cycles : NAN);
 }
 
 static void add_knee(const struct load *load)
 {
     const struct point *points = load->curve.points;
     put_key(load, load->knees);
-    put_stage(load->knees, NULL, "idle_cycles", &points[0]);
-    put_stage(load->knees, "knee_gb_s", "knee_cycles",
+    put_stage(load->knees, NULL, COL(idle_cycles), &points[0]);
+    put_stage(load->knees, COL(knee_gb_s), COL(knee_cycles),
               load->curve.knee < LOADED_POINTS ? &points[load->curve.knee] : NULL);
-    put_stage(load->knees, "peak_gb_s", "peak_cycles", &points[LOADED_POINTS - 1]);
+    put_stage(load->knees, COL(peak_gb_s), COL(peak_cycles), &points[LOADED_POINTS - 1]);
     rows_end_finding(load->run, load->knees);
 }
 
-static bool measure_series(struct load *load)
+static bool measure_plan(struct load *load)
 {
     struct result *result = load->run->result;
-    struct series *series = load->series;
-    int kinds[CLI_MAX_CHOICES];
-    size_t kind_count = cli_choices(load->run->args, &option_traffic, kinds);
+    struct sweep_plan *plan = load->plan;
+    static const struct traffic_kinds all = {{TRAFFIC_READ, TRAFFIC_WRITE, TRAFFIC_COPY}, 3};
+    const struct settings *settings = load->run->settings;
+    const struct traffic_kinds *kinds = settings->own ? settings->own : &all;
+    size_t kind_count = kinds->count;
     rows_introduce(load->run);
-    load->knees = result_finding(result, "knees",
-                                 cli_given(load->run->args, &option_ws) ? "ws_bytes," KNEE_COLUMNS
-                                                                        : KNEE_COLUMNS);
+    load->knees = result_finding(
+        result, "knees", settings->sweeps->sizes.count ? "ws_bytes," KNEE_COLUMNS : KNEE_COLUMNS);
     load->copy_gb_s = loaded_copy_gb_s(load->run->context);
-    for (size_t i = 0; i < series->sizes.count * kind_count; i++) {
-        load->kind = (enum traffic_kind)kinds[i % kind_count];
-        result_progress(result, traffic_choice(load->kind), i, series->sizes.count * kind_count);
-        if (!placed_chain_resize(&series->placed, series->sizes.bytes[i / kind_count]))
+    for (size_t i = 0; i < plan->config.sizes.count * kind_count; i++) {
+        load->kind = (enum traffic_kind)kinds->list[i % kind_count];
+        result_progress(result, traffic_choice(load->kind), i,
+                        plan->config.sizes.count * kind_count);
+        if (!placed_chain_resize(&plan->placed, plan->config.sizes.bytes[i / kind_count]))
             return false;
-        load->spec = series_spec(load->run, series, 0);
-        if (!loaded_measure(&series->placed, load->spec, load->kind, &load->curve) ||
-            !add_rows(load))
+        load->spec = sweep_plan_spec(plan, 0);
+        if (!loaded_measure(&plan->placed, load->spec, load->kind, &load->curve) || !add_rows(load))
             return false;
         add_knee(load);
     }
@@ -111,11 +116,11 @@ static bool measure_series(struct load *load)
     return true;
 }
 
-static bool one_size_in_each(struct series *series, const struct device_info *info)
+static bool one_size_in_each(struct sweep_config *config, const struct device_info *info)
 {
     uint64_t l2_bytes = info->cache_bytes[1];
     uint64_t sizes[] = {pow2_floor(l2_bytes / 8), 2 * pow2_floor(4 * l2_bytes)};
-    return series_add_sizes(series, sizes, COUNT_OF(sizes));
+    return sweep_config_add_sizes(config, sizes, COUNT_OF(sizes));
 }
 
 /* In between, the traffic would move the chain from one level to the other as it rises. */
@@ -133,23 +138,23 @@ static bool check_sizes(const struct measure_context *context, const struct size
     return true;
 }
 
-static bool load_device(const struct device_run *run)
+static bool measure_loads(const struct device_run *run, struct sweep_plan *plan)
+{
+    return check_sizes(run->context, &plan->config.sizes) &&
+           measure_plan(&(struct load){run, .plan = plan});
+}
+
+static bool measure(const struct device_run *run)
 {
     static const enum mode mode = MODE_cg;
-    struct series_list list;
-    bool ok = series_open(run, (struct series_defaults){&mode, one_size_in_each}, &list) &&
-              check_sizes(run->context, &list.series->sizes) &&
-              measure_series(&(struct load){run, .series = list.series});
-    series_close(&list);
-    return ok;
+    return sweep_rows_measure(run, (struct sweep_defaults){&mode, one_size_in_each}, measure_loads);
 }
 
 static bool run_load(const struct cli_args *args, struct result *result)
 {
-    result->prefers_summary = true;
-    result->shown = "ws_bytes,level,traffic,bandwidth_gb_s,latency_cycles,ci95_pct,status,knee";
-    return targets_need_gpu(args, result) && series_check(args) &&
-           targets_measure(args, result, load_device);
+    struct traffic_kinds kinds;
+    kinds.count = cli_choices(args, &option_traffic, kinds.list);
+    return measure_as_asked(command_find(result->kind), args, &kinds, result);
 }
 
 static const struct cli_option *const options[] = {&option_traffic, &option_ws, &option_precision,
@@ -163,5 +168,10 @@ const struct command command_load = {
                "traffic to DRAM; without --ws it measures one of each.",
     .examples = "l2chase load --plot load.svg\nl2chase load --ws 256M --traffic read",
     .options = options,
+    .shown = "ws_bytes,level,traffic,bandwidth_gb_s,latency_cycles,ci95_pct,status,knee",
+    .summary_place = SUMMARY_FOR_ROWS,
+    .plot = {.script = "load.gp"},
     .run = run_load,
+    .measure = measure,
+    .needs = GPU_ABILITIES,
 };

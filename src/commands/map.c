@@ -1,5 +1,4 @@
 #include "app/command.h"
-#include "app/select_device.h"
 #include "app/sweep_rows.h"
 #include "base/stats.h"
 #include "base/units.h"
@@ -18,33 +17,32 @@ struct map {
     struct table *spread;
 };
 
-static bool measure_sms(struct map *map, struct series *series, size_t mode)
+static bool measure_sms(struct map *map, struct sweep_plan *plan, size_t mode)
 {
     const struct device_run *run = map->run;
     const struct device *device = run->context->device;
-    struct point_spec spec = series_spec(run, series, mode);
+    struct point_spec spec = sweep_plan_spec(plan, mode);
     for (int i = 0; i < device->info.sm_count; i++) {
         result_progress(run->result, "SM", (size_t)i, (size_t)device->info.sm_count);
         run->context->sm = device->sms[i];
         struct point point;
-        if (!point_measure(&series->placed, &spec, &point))
+        if (!point_measure(&plan->placed, &spec, &point))
             return false;
         map->cycles[i] = point.status == POINT_DISTURBED ? NAN : point.latency_cycles;
         struct table *rows = rows_add(run);
-        table_put_count(rows, "sm", device->sms[i]);
+        table_put(rows, COL(sm), device->sms[i]);
         rows_put_point(run, &point);
-        table_put_count(rows, "partition",
-                        map->partitions[i] < 0 ? NAN : (double)map->partitions[i]);
-        table_put_bytes(rows, "ws_bytes", (double)placed_chain_span_bytes(&series->placed));
-        table_put_text(rows, "mode", mode_infos[spec.mode].name);
-        series_put_settings(run, series, &spec, &point);
+        table_put(rows, COL(partition), map->partitions[i] < 0 ? NAN : (double)map->partitions[i]);
+        table_put(rows, COL(ws_bytes), (double)placed_chain_span_bytes(&plan->placed));
+        table_put_text(rows, COL(mode), mode_infos[spec.mode].name);
+        sweep_rows_put_settings(run, plan, &spec, &point);
         if (!rows_end(run))
             return false;
     }
     return true;
 }
 
-static void add_spread(const struct map *map, const struct series *series, size_t mode,
+static void add_spread(const struct map *map, const struct sweep_plan *plan, size_t mode,
                        int partition)
 {
     const struct device *device = map->run->context->device;
@@ -62,14 +60,14 @@ static void add_spread(const struct map *map, const struct series *series, size_
     double median = stats_median(cycles, count);
     struct table *table = map->spread;
     table_add_row(table);
-    table_put_bytes(table, "ws_bytes", (double)placed_chain_span_bytes(&series->placed));
-    table_put_text(table, "mode", mode_infos[series->modes[mode]].name);
-    table_put_text(table, "partition", name);
-    table_put_count(table, "sms", (double)count);
-    table_put_real(table, "min_cycles", cycles[0], 1);
-    table_put_real(table, "median_cycles", median, 1);
-    table_put_real(table, "max_cycles", cycles[count - 1], 1);
-    table_put_real(table, "spread_pct", 100 * (cycles[count - 1] - cycles[0]) / median, 1);
+    table_put(table, COL(ws_bytes), (double)placed_chain_span_bytes(&plan->placed));
+    table_put_text(table, COL(mode), mode_infos[plan->config.modes[mode]].name);
+    table_put_text(table, COL(partition), name);
+    table_put(table, COL(sms), (double)count);
+    table_put(table, COL(min_cycles), cycles[0]);
+    table_put(table, COL(median_cycles), median);
+    table_put(table, COL(max_cycles), cycles[count - 1]);
+    table_put(table, COL(spread_pct), 100 * (cycles[count - 1] - cycles[0]) / median);
     rows_end_finding(map->run, table);
 }
 
@@ -95,7 +93,7 @@ static void say_members(const struct map *map, int partition)
         result_say(map->run->result, "The partition is inconclusive for SMs %s.", text);
 }
 
-static bool measure_series(struct map *map, struct series *series)
+static bool measure_plan(struct map *map, struct sweep_plan *plan)
 {
     const struct device_info *info = &map->run->context->device->info;
     for (int i = 0; i < info->sm_count; i++)
@@ -105,46 +103,39 @@ static bool measure_series(struct map *map, struct series *series)
     map->spread = result_finding(
         map->run->result, "spread",
         "ws_bytes,mode,partition,sms,min_cycles,median_cycles,max_cycles,spread_pct");
-    for (size_t i = 0; i < series->sizes.count; i++)
-        for (size_t mode = 0; mode < series->mode_count; mode++) {
-            if (!placed_chain_resize(&series->placed, series->sizes.bytes[i]) ||
-                !measure_sms(map, series, mode))
+    for (size_t i = 0; i < plan->config.sizes.count; i++)
+        for (size_t mode = 0; mode < plan->config.mode_count; mode++) {
+            if (!placed_chain_resize(&plan->placed, plan->config.sizes.bytes[i]) ||
+                !measure_sms(map, plan, mode))
                 return false;
             for (int partition = EVERY_PARTITION; partition < map->partition_count; partition++)
-                add_spread(map, series, mode, partition);
+                add_spread(map, plan, mode, partition);
         }
     for (int partition = -1; partition < map->partition_count; partition++)
         say_members(map, partition);
     return true;
 }
 
-static bool size_in_l2(struct series *series, const struct device_info *info)
+static bool size_in_l2(struct sweep_config *config, const struct device_info *info)
 {
     uint64_t bytes = pow2_floor(info->cache_bytes[1] / 8);
-    return series_add_sizes(series, &bytes, 1);
+    return sweep_config_add_sizes(config, &bytes, 1);
 }
 
-static bool map_device(const struct device_run *run)
+static bool measure_map(const struct device_run *run, struct sweep_plan *plan)
+{
+    struct map map = {.run = run};
+    return partition_find(run->context, map.partitions) && measure_plan(&map, plan);
+}
+
+static bool measure(const struct device_run *run)
 {
     static const enum mode mode = MODE_cg;
-    struct series_list list;
-    struct map map = {.run = run};
-    bool ok = series_open(run, (struct series_defaults){&mode, size_in_l2}, &list) &&
-              partition_find(run->context, map.partitions) && measure_series(&map, list.series);
-    series_close(&list);
-    return ok;
+    return sweep_rows_measure(run, (struct sweep_defaults){&mode, size_in_l2}, measure_map);
 }
 
-static bool run_map(const struct cli_args *args, struct result *result)
-{
-    result->prefers_summary = true;
-    result->shown = "sm,latency_cycles,latency_ns,ci95_pct,status,partition";
-    return targets_need_gpu(args, result) && series_check(args) &&
-           targets_measure(args, result, map_device);
-}
-
-static const struct cli_option *const options[] = {SERIES_OPTIONS, &option_precision,
-                                                   &option_device, &option_seed, NULL};
+static const struct cli_option *const options[] = {SWEEP_OPTIONS, &option_precision, &option_device,
+                                                   &option_seed, NULL};
 
 const struct command command_map = {
     .name = "map",
@@ -154,5 +145,9 @@ const struct command command_map = {
                "one has loaded are near for the other.",
     .examples = "l2chase map --plot map.svg",
     .options = options,
-    .run = run_map,
+    .shown = "sm,latency_cycles,latency_ns,ci95_pct,status,partition",
+    .summary_place = SUMMARY_FOR_ROWS,
+    .plot = {"map.gp", .runs = RUNS_BY_MODE},
+    .measure = measure,
+    .needs = GPU_ABILITIES,
 };

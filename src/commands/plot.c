@@ -1,6 +1,7 @@
 /* l2chase plot: draws recordings. */
 #include "output/plot/plot.h"
 #include "app/command.h"
+#include "base/alloc.h"
 #include "output/atomic_file.h"
 #include "results/csv_read.h"
 
@@ -52,7 +53,7 @@ static bool read_source(const char *name, const char *picture, struct table *row
 
 static void warn_of_disturbed_rows(struct result *result, const struct plot_source *source)
 {
-    int status = table_find(source->rows, "status");
+    int status = table_find(source->rows, COL(status));
     size_t count = 0;
     for (size_t row = 0; row < source->rows->row_count; row++)
         count += strcmp(table_text_at(source->rows, row, status), "disturbed") == 0;
@@ -72,7 +73,10 @@ static bool run_plot(const struct cli_args *args, struct result *result)
     bool ok = tables && sources;
     for (size_t i = 0; ok && i < count; i++)
         ok = read_source(cli_operand(args, i), picture, &tables[i], &sources[i]);
-    ok = ok && plot_draw(sources, count, cli_choice(args, &option_unit), picture);
+    const char *kind = ok ? plot_kind_of(sources, count) : NULL;
+    const struct command *maker = kind ? command_find(kind) : NULL;
+    ok = kind && plot_draw(maker ? maker->plot : (struct plot_spec){0}, sources, count,
+                           cli_choice(args, &option_unit), picture);
     for (size_t i = 0; ok && i < count; i++)
         warn_of_disturbed_rows(result, &sources[i]);
     if (ok)

@@ -1,119 +1,78 @@
+#include "experiments/sweep.h"
+
 #include "app/command.h"
-#include "app/select_device.h"
 #include "app/sweep_rows.h"
-#include "base/host.h"
-#include "base/units.h"
 #include "device/memory_kinds.h"
-#include "output/plot/plot.h"
+#include "output/levels_summary/levels_summary.h"
 
-#include <stdlib.h>
+struct listening {
+    const struct device_run *run;
+    const struct sweep_plan *plan;
+};
 
-static bool measure_size(const struct device_run *run, struct series *series, uint64_t bytes)
+static bool add_row(void *user, const struct point_spec *spec, const struct point *point,
+                    double elapsed_ms)
 {
-    double start_ns = host_now_ns();
-    if (!placed_chain_resize(&series->placed, bytes))
-        return false;
-    for (size_t mode = 0; mode < series->mode_count; mode++) {
-        struct point_spec spec = series_spec(run, series, mode);
-        struct point point;
-        if (!point_measure(&series->placed, &spec, &point))
-            return false;
-        struct table *rows = rows_add(run);
-        table_put_bytes(rows, "ws_bytes", (double)placed_chain_span_bytes(&series->placed));
-        table_put_text(rows, "mode", mode_infos[spec.mode].name);
-        rows_put_point(run, &point);
-        series_put_settings(run, series, &spec, &point);
-        double end_ns = host_now_ns();
-        table_put_real(rows, "elapsed_ms", (end_ns - start_ns) / 1e6, 3);
-        start_ns = end_ns;
-        if (!rows_end(run))
-            return false;
-    }
-    return true;
+    const struct listening *to = user;
+    struct table *rows = rows_add(to->run);
+    table_put(rows, COL(ws_bytes), (double)placed_chain_span_bytes(&to->plan->placed));
+    table_put_text(rows, COL(mode), mode_infos[spec->mode].name);
+    rows_put_point(to->run, point);
+    sweep_rows_put_settings(to->run, to->plan, spec, point);
+    table_put(rows, COL(elapsed_ms), elapsed_ms);
+    return rows_end(to->run);
 }
 
-static bool measure_grid(const struct device_run *run, struct series *series)
+static void show_progress(void *user, uint64_t bytes, size_t done, size_t total)
 {
-    for (size_t i = 0; i < series->sizes.count; i++) {
-        result_progress(run->result, units_size((double)series->sizes.bytes[i]).text, i,
-                        series->sizes.count);
-        if (!measure_size(run, series, series->sizes.bytes[i]))
-            return false;
-    }
-    return true;
+    const struct listening *to = user;
+    result_progress(to->run->result, units_size((double)bytes).text, done, total);
 }
 
-/* The curves of the rows from `first_row` on. They point into `rows`; free both. */
-static bool read_back(const struct result *result, size_t first_row, struct table *rows,
-                      struct curves *curves)
+/* From the rows, so that it says what `levels` would say of them. */
+static bool summarise(struct result *result, struct memory memory, size_t first_row)
 {
-    for (size_t row = first_row; row < result->rows.row_count && table_add_row(rows); row++)
-        table_put_row(rows, &result->rows, row);
-    return error_none() && curves_from_rows(rows, curves);
-}
-
-static bool refine_edges(const struct device_run *run, struct series *series, size_t first_row)
-{
-    struct table rows = {0};
-    struct curves curves = {0};
-    bool ok = read_back(run->result, first_row, &rows, &curves);
-    series->sizes.count = 0;
-    for (size_t i = 0; ok && i < curves.count; i++)
-        ok = size_list_add_edges(&series->sizes, &curves.curve[i].curve, &curves.curve[i].levels,
-                                 series->stride_bytes);
-    curves_free(&curves);
-    table_free(&rows);
-    return ok && measure_grid(run, series);
-}
-
-static bool summarise(const struct device_run *run, const struct series *series, size_t first_row)
-{
-    struct table rows = {0};
-    struct curves curves = {0};
-    bool ok = read_back(run->result, first_row, &rows, &curves);
+    struct curves curves;
+    bool ok = curves_from_rows_after(&result->rows, first_row, &curves);
     bool has_curve = ok && curves.count > 0 && curves.curve[0].curve.count >= 8;
-    ok = ok && (!has_curve || text_chart_add(run->result, &curves, 0)) &&
-         levels_summary_add(run->result, &rows, &curves);
-    const char *hop = memory_infos[series->memory.kind].hop;
+    ok = ok && (!has_curve || text_chart_add(result, &curves, 0)) &&
+         levels_summary_add(result, &result->rows, &curves);
+    const char *hop = memory_infos[memory.kind].hop;
     if (ok && hop)
-        result_say(run->result, "A hop in %s memory %s.", memory_name(series->memory).text, hop);
+        result_say(result, "A hop in %s memory %s.", memory_name(memory).text, hop);
     curves_free(&curves);
-    table_free(&rows);
     return ok;
 }
 
-static bool sweep_device(const struct device_run *run)
+static bool measure_plans(const struct device_run *run, struct sweep_plan *plans)
 {
-    struct series_list list;
-    bool ok = series_open(run, (struct series_defaults){0}, &list);
-    if (ok)
-        rows_introduce(run);
-    for (struct series *series = list.series; ok && series < list.series + list.count; series++) {
-        size_t first_row = run->result->rows.row_count;
-        if (list.count > 1)
-            result_heading(run->result, "%s memory", memory_name(series->memory).text);
-        ok = measure_grid(run, series);
-        /* Twice, since the first added sizes may bring out a narrow level. */
-        for (int pass = 0; ok && pass < 2 && !cli_given(run->args, &option_ws); pass++)
-            ok = refine_edges(run, series, first_row);
-        ok = ok && summarise(run, series, first_row);
+    struct result *result = run->result;
+    size_t count = run->settings->sweep_count;
+    result->summary_place = plans->has_default_sizes ? SUMMARY_FOR_ROWS : SUMMARY_AFTER_ROWS;
+    if (!(run->context->device->info.abilities & CAN_COUNT_CYCLES))
+        result->shown = "ws_bytes,mode,latency_ns,ci95_pct,status";
+    else if (count > 1 || plans->config.memory.kind != MEMORY_DEVICE)
+        result->shown = "ws_bytes,memory,mode,latency_cycles,latency_ns,ci95_pct,status";
+    rows_introduce(run);
+    for (struct sweep_plan *plan = plans; plan < plans + count; plan++) {
+        size_t first_row = result->rows.row_count;
+        if (count > 1)
+            result_heading(result, "%s memory", memory_name(plan->config.memory).text);
+        if (!sweep_run(plan, &(struct sweep_listener){add_row, show_progress,
+                                                      &(struct listening){run, plan}}) ||
+            !summarise(result, plan->config.memory, first_row))
+            return false;
     }
-    series_close(&list);
-    return ok;
+    return true;
 }
 
-static bool run_sweep(const struct cli_args *args, struct result *result)
+static bool measure(const struct device_run *run)
 {
-    result->prefers_summary = !cli_given(args, &option_ws);
-    result->shown = targets_are_cpu(args) ? "ws_bytes,mode,latency_ns,ci95_pct,status"
-                    : cli_given(args, &option_memory)
-                        ? "ws_bytes,memory,mode,latency_cycles,latency_ns,ci95_pct,status"
-                        : "ws_bytes,mode,latency_cycles,latency_ns,ci95_pct,status";
-    return series_check(args) && targets_measure(args, result, sweep_device);
+    return sweep_rows_measure(run, (struct sweep_defaults){0}, measure_plans);
 }
 
-static const struct cli_option *const options[] = {
-    SERIES_OPTIONS, &option_memory, &option_precision, &option_exact, DEVICE_OPTIONS, NULL};
+static const struct cli_option *const options[] = {SWEEP_OPTIONS, &option_memory, &option_precision,
+                                                   &option_exact, DEVICE_OPTIONS, NULL};
 
 const struct command command_sweep = {
     .name = "sweep",
@@ -126,5 +85,7 @@ const struct command command_sweep = {
                 "l2chase --ws 8M --mode cg --evict 256M --persist\n"
                 "l2chase --memory shared,constant,host",
     .options = options,
-    .run = run_sweep,
+    .shown = "ws_bytes,mode,latency_cycles,latency_ns,ci95_pct,status",
+    .plot = {"sweep.gp", RUNS_BY_SETUP, .marks_levels = true},
+    .measure = measure,
 };

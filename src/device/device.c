@@ -4,10 +4,6 @@
 #include "base/units.h"
 #include "memory_kinds.h"
 
-#define MODE_INFO(symbol, name, qualifiers, policy, capability, traits) {name, capability, traits},
-const struct mode_info mode_infos[MODE_COUNT] = {LOADS(MODE_INFO) OTHER_HOPS(MODE_INFO)
-                                                     STORES(MODE_INFO)};
-
 uint64_t device_room(struct device *device, struct memory memory)
 {
     return error_none() ? device->ops->room(device, memory) : 0;

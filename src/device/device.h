@@ -28,9 +28,17 @@ struct memory {
     int peer; /* the other GPU's number */
 };
 
+/* What a device can do beyond the chase of a chain with plain loads, timed in nanoseconds. */
+enum ability {
+    CAN_COUNT_CYCLES = 1,
+    CAN_CHOOSE_LOADS = 2, /* it has modes, and several memories */
+    CAN_RUN_KERNELS = 4,  /* it has SMs, and the steps that use all of them */
+    GPU_ABILITIES = CAN_COUNT_CYCLES | CAN_CHOOSE_LOADS | CAN_RUN_KERNELS,
+};
+
 /* What the driver or the system reports. What it does not is 0 or "". */
 struct device_info {
-    bool is_cpu;
+    unsigned abilities;
     int index;
     char name[256], uuid[48], driver[64];
     int capability; /* 90 for sm_90 */
@@ -41,7 +49,8 @@ struct device_info {
     double peak_mhz;
     uint64_t cache_bytes[3], line_bytes;
     uint64_t memory_bytes;
-    /* No cache that a kernel's own threads share, and that wide laps disturb, is larger. */
+    /* An upper bound on the cache next to the measuring thread: a GPU's L1, or a CPU's L2. Chains
+     * of about this size are warmed by one thread, since many would fill it in another way. */
     uint64_t near_cache_bytes;
     uint64_t max_set_aside_bytes, max_window_bytes;
     const char *no_persistence; /* why windows cannot work here; NULL if they can */
@@ -207,7 +216,7 @@ struct census {
 
 struct device;
 
-/* A CPU has only the first five. */
+/* Those from `stream` on exist only with CAN_RUN_KERNELS. */
 struct device_ops {
     /* The largest buffer of this memory; 0, with the error, if the device has no such memory. */
     uint64_t (*room)(struct device *device, struct memory memory);
@@ -257,10 +266,3 @@ uint64_t device_last_cache_bytes(const struct device_info *info);
 /* The longest window to use. One of the very size that the driver reports may be ignored. */
 uint64_t device_window_bytes(const struct device_info *info);
 uint64_t chase_step_hops(const struct chase_step *step); /* how far it moves along the chain */
-
-/* Back ends. The gpu_ functions record why there is no GPU, and name --device cpu. */
-int gpu_count(void); /* 0 on failure */
-bool gpu_describe(int index, struct device_info *info);
-struct device *gpu_open(int index);
-void cpu_describe(struct device_info *info);
-struct device *cpu_open(void);

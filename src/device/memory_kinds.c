@@ -1,12 +1,8 @@
 #include "memory_kinds.h"
 
-#include "base/error.h"
 #include "base/units.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 const struct memory_info memory_infos[MEMORY_KINDS] = {
     [MEMORY_DEVICE] = {"device", true, false, 0, KIB, 0, NULL},
@@ -33,25 +29,4 @@ struct memory_name memory_name(struct memory memory)
     else
         snprintf(name.text, sizeof name.text, "%s", memory_infos[memory.kind].name);
     return name;
-}
-
-bool memory_parse(const char *text, size_t length, struct memory *memory)
-{
-    char valid[128] = "";
-    for (enum memory_kind kind = 0; kind < MEMORY_KINDS; kind++) {
-        const char *name = memory_infos[kind].name;
-        *memory = (struct memory){.kind = kind};
-        if (kind != MEMORY_PEER && strlen(name) == length && !strncasecmp(text, name, length))
-            return true;
-        size_t used = strlen(valid);
-        snprintf(valid + used, sizeof valid - used, "%s%s", used ? ", " : "", name);
-    }
-    const size_t prefix = strlen("peer:");
-    if (length > prefix && length <= prefix + 4 && !strncasecmp(text, "peer:", prefix) &&
-        strspn(text + prefix, "0123456789") == length - prefix) {
-        *memory = (struct memory){MEMORY_PEER, (int)strtol(text + prefix, NULL, 10)};
-        return true;
-    }
-    return failure(STATUS_USAGE, "unknown --memory '%.*s'; choose from %s", (int)length, text,
-                   valid);
 }

@@ -19,5 +19,3 @@ struct memory_name {
 };
 
 struct memory_name memory_name(struct memory memory); /* "host", "peer:1" */
-/* Reads `length` characters of a --memory list. */
-bool memory_parse(const char *text, size_t length, struct memory *memory);

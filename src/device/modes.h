@@ -52,3 +52,4 @@ struct mode_info {
 };
 
 extern const struct mode_info mode_infos[MODE_COUNT];
+enum mode mode_find(const char *name); /* MODE_COUNT if there is none */

@@ -43,14 +43,15 @@ static bool settle_clock(struct measure_context *context)
 
 bool context_open(struct measure_context *context, struct device *device, int sm, uint64_t seed)
 {
-    *context = (struct measure_context){device,
-                                        -1,
-                                        seed,
-                                        NAN,
-                                        .clock_settled = device->info.is_cpu,
-                                        .l1_cycles = NAN,
-                                        .spin_order = {0, 1}};
-    if (device->info.is_cpu)
+    *context =
+        (struct measure_context){device,
+                                 -1,
+                                 seed,
+                                 NAN,
+                                 .clock_settled = !(device->info.abilities & CAN_COUNT_CYCLES),
+                                 .l1_cycles = NAN,
+                                 .spin_order = {0, 1}};
+    if (!context_can(context, CAN_RUN_KERNELS))
         return true;
     if (!choose_sm(context, sm))
         return false;
@@ -72,7 +73,7 @@ struct chase_step context_spin(const struct measure_context *context)
 
 bool context_flush(struct measure_context *context)
 {
-    if (context->device->info.is_cpu)
+    if (!context_can(context, CAN_RUN_KERNELS))
         return error_none();
     struct stream_step step = {{context->filler, 0, context->filler->bytes}, .mode = MODE_cg};
     return device_unpin(context->device) && device_stream(context->device, &step, NULL);
@@ -101,6 +102,11 @@ void context_count(struct measure_context *context, bool disturbed)
 {
     *(disturbed ? &context->disturbed_count : &context->clean_count) += 1;
     context->guard.causes |= disturbed ? context->guard.cause : 0;
+}
+
+bool context_can(const struct measure_context *context, enum ability ability)
+{
+    return context->device->info.abilities & ability;
 }
 
 bool context_has_mode(const struct measure_context *context, enum mode mode)

@@ -48,5 +48,6 @@ struct eviction {
 bool context_evict(struct measure_context *context, struct eviction eviction);
 
 void context_count(struct measure_context *context, bool disturbed); /* a finished point or trial */
+bool context_can(const struct measure_context *context, enum ability ability);
 bool context_has_mode(const struct measure_context *context, enum mode mode);
 uint64_t context_l2_bytes(const struct measure_context *context);

@@ -63,7 +63,8 @@ static void note_canaries(struct guard *guard, const struct chase_timing *timing
 
 static bool is_reachable(const struct measure_context *context, const struct chase_step *step)
 {
-    return !context->device->info.is_cpu && !memory_infos[step->buffer->memory.kind].is_fixed;
+    return context_can(context, CAN_RUN_KERNELS) &&
+           !memory_infos[step->buffer->memory.kind].is_fixed;
 }
 
 bool guard_chase(struct measure_context *context, struct chase_step *step,
@@ -96,10 +97,12 @@ static double watch_idle(struct measure_context *context)
 
 enum outside_traffic guard_outside(struct measure_context *context)
 {
-    if (!context->guard.is_watched && !context->device->disturbed && !context->device->info.is_cpu)
+    if (!context->guard.is_watched && !context->device->disturbed &&
+        context_can(context, CAN_RUN_KERNELS))
         for (int attempt = 0; attempt < 3 && !context->guard.is_watched; attempt++)
             watch_idle(context);
-    if (!context->guard.is_watched && !context->device->disturbed && !context->device->info.is_cpu)
+    if (!context->guard.is_watched && !context->device->disturbed &&
+        context_can(context, CAN_RUN_KERNELS))
         context->guard.blind_count++;
     context->guard.is_watched = true;
     return context->guard.outside;
@@ -139,7 +142,7 @@ bool guard_end(struct measure_context *context)
 bool guard_expects_bursts(struct measure_context *context)
 {
     struct guard *guard = &context->guard;
-    if (context->device->info.is_cpu)
+    if (!context_can(context, CAN_RUN_KERNELS))
         return false;
     if (!guard->has_seen_outside && !guard->has_looked_ahead && guard->quiet_ns < LOOK_AHEAD_NS) {
         for (double ns = guard->quiet_ns; ns < LOOK_AHEAD_NS && error_none();) {

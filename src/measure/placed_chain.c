@@ -78,8 +78,8 @@ bool placed_chain_is_small(const struct placed_chain *placed)
 
 const char *placed_chain_start_state(const struct placed_chain *placed)
 {
-    bool is_out_of_reach =
-        placed->context->device->info.is_cpu || placed->place.buffer->memory.kind == MEMORY_PEER;
+    bool is_out_of_reach = !context_can(placed->context, CAN_RUN_KERNELS) ||
+                           placed->place.buffer->memory.kind == MEMORY_PEER;
     return is_out_of_reach ? "written" : "flushed";
 }
 

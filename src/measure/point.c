@@ -53,16 +53,16 @@ static double floor_pct(const struct measure_context *context)
     return isnan(scatter_pct) ? 0 : fmin(scatter_pct, 0.2);
 }
 
-static struct point conclude(const struct tally *tally, enum stop stop, bool is_cpu)
+static struct point conclude(const struct tally *tally, enum stop stop, bool in_cycles)
 {
     const struct stats *values = &tally->sampling.values;
     const struct sample *sum = &tally->sum;
     double mean = values->count ? values->mean : NAN;
-    double mhz = is_cpu ? NAN : 1e3 * sum->timed.cycles / sum->timed.ns;
+    double mhz = in_cycles ? 1e3 * sum->timed.cycles / sum->timed.ns : NAN;
     bool drifted = sum->fastest_mhz > (1 + DRIFT_SHARE) * sum->slowest_mhz;
     return (struct point){
-        .latency_cycles = is_cpu ? NAN : mean,
-        .latency_ns = is_cpu ? mean : 1e3 * mean / mhz,
+        .latency_cycles = in_cycles ? mean : NAN,
+        .latency_ns = in_cycles ? 1e3 * mean / mhz : mean,
         .ci95_pct = stopping_ci95_pct(&tally->sampling),
         .status = stop == STOP_DISTURBED ? POINT_DISTURBED
                   : drifted              ? POINT_DRIFTED
@@ -120,7 +120,7 @@ bool point_trace(struct placed_chain *placed, const struct point_spec *spec, flo
         if (cycles && stop != STOP_DISTURBED) /* a trace ends when it is full */
             stop = tally.sum.hops < capacity ? STOP_NOT_YET : STOP_PRECISE;
     }
-    *point = conclude(&tally, stop, device->info.is_cpu);
+    *point = conclude(&tally, stop, context_can(placed->context, CAN_COUNT_CYCLES));
     context_count(placed->context, stop == STOP_DISTURBED);
     if (!isnan(point->clock_mhz))
         stats_add(&placed->context->clocks_mhz, point->clock_mhz);

@@ -1,5 +1,6 @@
 #include "residency.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/stats.h"
 #include "base/units.h"

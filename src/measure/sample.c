@@ -105,9 +105,9 @@ static void plan_timing(const struct placed_chain *placed, const struct point_sp
     }
     /* Enough hops to make the timer's grain and cost negligible. */
     bool near = is_near(placed, spec, 2);
-    uint64_t fewest = placed->context->device->info.is_cpu ? 8 * SMALL_HOPS
-                      : near                               ? SMALL_HOPS
-                                                           : 64;
+    uint64_t fewest = !context_can(placed->context, CAN_COUNT_CYCLES) ? 8 * SMALL_HOPS
+                      : near                                          ? SMALL_HOPS
+                                                                      : 64;
     uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
     step->batches = 1;
     step->batch_hops = spec->exact || nodes <= SMALL_HOPS ? laps_hops

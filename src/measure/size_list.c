@@ -19,8 +19,7 @@ static bool add_size(struct size_list *sizes, uint64_t bytes, uint64_t stride_by
         return true;
     if (sizes->count == SIZE_LIST_MAX)
         return failure(STATUS_USAGE,
-                       "--ws and --steps give more than %d sizes; narrow the range or "
-                       "lower --steps",
+                       "gives more than %d sizes; narrow the range, or take fewer steps",
                        SIZE_LIST_MAX);
     memmove(&sizes->bytes[at + 1], &sizes->bytes[at], (sizes->count++ - at) * sizeof bytes);
     sizes->bytes[at] = bytes;
@@ -32,13 +31,13 @@ bool size_list_add_range(struct size_list *sizes, struct size_range range, int s
 {
     if (range.from / stride_bytes < 2)
         return failure(STATUS_USAGE,
-                       "--ws %" PRIu64 " holds fewer than two nodes %" PRIu64 " bytes "
+                       "%" PRIu64 " holds fewer than two nodes %" PRIu64 " bytes "
                        "apart; ask for at least %" PRIu64 " bytes, or give a unit, as in 4M",
                        range.from, stride_bytes, 2 * stride_bytes);
     if (range.to / stride_bytes > CHAIN_MAX_NODES)
         return failure(STATUS_USAGE,
-                       "--ws %" PRIu64 " needs more than %" PRIu64 " nodes; ask for "
-                       "less, or raise --stride",
+                       "%" PRIu64 " needs more than %" PRIu64 " nodes; ask for "
+                       "less, or for a wider stride",
                        range.to, CHAIN_MAX_NODES);
     for (int step = 0;; step++) {
         double bytes = (double)range.from * exp2((double)step / steps);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/levels.h"
-#include "cli.h"
+#include "base/units.h"
 
 enum { SIZE_LIST_MAX = 10000 };
 
@@ -12,7 +12,8 @@ struct size_list {
 };
 
 /* Adds `steps` sizes per doubling from the range's start, and its end. Refuses sizes of too few
- * or too many nodes, and too many sizes. */
+ * or too many nodes, and too many sizes; the caller puts its own word for the range before
+ * the message. */
 bool size_list_add_range(struct size_list *sizes, struct size_range range, int steps,
                          uint64_t stride_bytes);
 

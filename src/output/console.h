@@ -1,7 +1,7 @@
 /* What the user is told on standard error, and how text looks on a stream. */
 #pragma once
 
-#include "results/csv_write.h"
+#include "terminal.h"
 
 struct text_style console_style(FILE *stream);
 

@@ -30,7 +30,8 @@ bool row_sink_open(struct row_sink *sink, const char *path, enum row_format form
 
 bool row_sink_holds_rows(const struct row_sink *sink, const struct result *result)
 {
-    return sink->format == FORMAT_TABLE && result->prefers_summary && sink->rows == 0;
+    return sink->format == FORMAT_TABLE && result->summary_place != SUMMARY_AFTER_ROWS &&
+           sink->rows == 0;
 }
 
 static void put_start(struct row_sink *sink, const struct result *result)
@@ -85,7 +86,7 @@ static void end_table(struct row_sink *sink, const struct result *result, bool f
     bool has_summary = write_has_summary(result);
     bool owes_rows = row_sink_holds_rows(sink, result) && result->rows.row_count > 0 &&
                      (sink->format_chosen || !finished || !has_summary);
-    bool summary_first = has_summary && result->leads_with_summary;
+    bool summary_first = has_summary && result->summary_place == SUMMARY_FIRST;
     if (summary_first) {
         write_summary(stream, result, sink->style);
         fputs(owes_rows ? "\n" : "", stream);

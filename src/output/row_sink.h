@@ -2,7 +2,8 @@
 #pragma once
 
 #include "atomic_file.h"
-#include "results/csv_write.h"
+#include "results/json_write.h"
+#include "terminal.h"
 
 enum row_format { FORMAT_UNCHOSEN = -1, FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 

@@ -1,5 +1,5 @@
 /* A result's summary for people. */
-#include "results/csv_write.h"
+#include "terminal.h"
 
 #include "base/text.h"
 

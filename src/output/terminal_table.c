@@ -1,5 +1,5 @@
 /* Tables for people: aligned columns under readable headings. */
-#include "results/csv_write.h"
+#include "terminal.h"
 
 #include "base/text.h"
 #include "base/units.h"
@@ -133,7 +133,7 @@ void write_text_header(FILE *stream, const struct table *table, const struct lay
 
 static bool is_flagged(const struct table *table, size_t row)
 {
-    const char *status = table_text(table, row, "status");
+    const char *status = table_text(table, row, COL(status));
     return *status && strcmp(status, "ok") != 0;
 }
 

@@ -1,7 +1,7 @@
-/* Tables and results as CSV, as JSON and for people. Errors show on the stream, not here. */
+/* A table as CSV. Errors show on the stream, not here. */
 #pragma once
 
-#include "result.h"
+#include "table.h"
 
 #include <stdio.h>
 
@@ -12,48 +12,7 @@ struct cell_text {
 /* A number as CSV and JSON hold it; "" for an empty cell. */
 struct cell_text write_number(const struct column *column, size_t row);
 
-/* CSV: the first `columns` columns, since those of the first row are the file's. */
+/* The first `columns` columns, since those of the first row are the file's. */
 void write_csv_header(FILE *stream, const struct table *table, size_t columns);
 void write_csv_row(FILE *stream, const struct table *table, size_t row, size_t columns);
 void write_csv(FILE *stream, const struct table *table); /* header and rows */
-
-/* JSON: the start, each row, then the end with the findings. `error` is NULL for a finished run. */
-void write_json_start(FILE *stream, const struct result *result);
-void write_json_row(FILE *stream, const struct table *table, size_t row, size_t columns);
-void write_json_end(FILE *stream, const struct result *result, const char *error);
-extern const char write_json_cut_end[]; /* makes the start and any rows a valid file */
-
-/* For people: "latency_ns" is headed "latency (ns)", and 4194304 bytes read "4 MiB". */
-struct cell_text write_heading(const char *name);
-/* The cell's own text, or its number in `buffer`; "" for an empty cell. */
-const char *write_cell(const struct column *column, size_t row, struct cell_text *buffer);
-
-enum { LAYOUT_MAX_COLUMNS = 64 };
-
-struct layout {
-    size_t count;
-    int columns[LAYOUT_MAX_COLUMNS]; /* indices into the table */
-    size_t widths[LAYOUT_MAX_COLUMNS];
-};
-
-/* The `shown` columns (NULL is all) that the table has, less those that are empty in all rows. */
-struct layout layout_fitted(const struct table *table, const char *shown);
-/* The `shown` columns, empty or not, with room for rows that are yet to come. */
-struct layout layout_open(const struct table *table, const char *shown);
-
-struct text_style {
-    size_t width; /* of paragraphs */
-    bool colour;
-};
-
-void write_text_header(FILE *stream, const struct table *table, const struct layout *layout,
-                       struct text_style style);
-/* A cell that does not fit widens its column for the rows after it. */
-void write_text_row(FILE *stream, const struct table *table, size_t row, struct layout *layout,
-                    struct text_style style);
-void write_text_table(FILE *stream, const struct table *table, const char *shown,
-                      struct text_style style);
-
-/* The summary is every part but the warnings and the findings that show no column. */
-bool write_has_summary(const struct result *result);
-void write_summary(FILE *stream, const struct result *result, struct text_style style);

@@ -1,150 +1,136 @@
 /* Sorts sweep rows into curves. */
 #include "curves.h"
+#include "base/alloc.h"
+#include "base/error.h"
+#include "base/units.h"
 
 #include <math.h>
+#include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const setup_columns[] = {
-    "memory",       "device",        "uuid",        "host",       "run_id",      "file",
-    "stride_bytes", "pattern",       "seed",        "method",     "start_state", "sm",
-    "carveout_pct", "block_threads", "evict_bytes", "evict_mode", "hit_ratio",   "set_aside_bytes",
-    "hit_prop",     "miss_prop",     "attach",
-};
-
 static const size_t NONE = SIZE_MAX;
 
-/* Numbers the distinct values of some columns, in order of appearance. */
-struct groups {
-    const struct table *rows;
-    const struct column *key[COUNT_OF(setup_columns) + 1];
-    size_t key_count;
-    struct group {
-        size_t row, number; /* counted from 1; 0 in a free slot */
-    } * slots;
-    size_t capacity, count;
-    struct group recent[2]; /* modes alternate, so most rows are like one of the last two */
+/* The columns whose values part rows into groups. */
+struct key {
+    const struct column *columns[COLUMN_IDS];
+    size_t count;
 };
 
-const char *curves_setup_column(size_t index)
-{
-    return index < COUNT_OF(setup_columns) ? setup_columns[index] : NULL;
-}
+struct group {
+    const struct key *key;
+    size_t row, number;
+};
 
-static void add_key(struct groups *groups, const char *name)
+static int by_key(const void *left, const void *right)
 {
-    int column = table_find(groups->rows, name);
-    if (column >= 0)
-        groups->key[groups->key_count++] = &groups->rows->columns[column];
-}
-
-static bool rows_match(const struct groups *groups, size_t left, size_t right)
-{
-    for (size_t i = groups->key_count; i-- > 0;) {
-        union cell a = groups->key[i]->cells[left];
-        union cell b = groups->key[i]->cells[right];
-        bool is_same = groups->key[i]->type == COLUMN_TEXT
-                           ? a.text == b.text || strcmp(a.text, b.text) == 0
-                           : a.number == b.number || (isnan(a.number) && isnan(b.number));
-        if (!is_same)
-            return false;
+    const struct group *one = left, *other = right;
+    int order = 0;
+    for (size_t i = one->key->count; i-- > 0 && order == 0;) {
+        const struct column *column = one->key->columns[i];
+        union cell a = column->cells[one->row], b = column->cells[other->row];
+        if (column->type == COLUMN_TEXT)
+            order = a.text == b.text ? 0 : strcmp(a.text, b.text);
+        else if (isnan(a.number) || isnan(b.number))
+            order = !isnan(a.number) - !isnan(b.number);
+        else
+            order = (a.number > b.number) - (a.number < b.number);
     }
-    return true;
+    return order;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
+static void keep_group(void *group)
 {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15U;
-    return hash ^ (hash >> 32);
+    (void)group;
 }
 
-static size_t hash_row(const struct groups *groups, size_t row)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < groups->key_count; i++) {
-        union cell cell = groups->key[i]->cells[row];
-        uint64_t bits = 0;
-        if (groups->key[i]->type == COLUMN_TEXT)
-            for (const char *c = cell.text; *c; c++)
-                bits = bits * 131 + (unsigned char)*c;
-        else if (fabs(cell.number) > 0)
-            memcpy(&bits, &cell.number, sizeof bits);
-        hash = mix(mix(hash, bits), i);
-    }
-    return (size_t)hash;
-}
-
-static size_t group_of(struct groups *groups, size_t row)
-{
-    for (size_t i = 0; i < COUNT_OF(groups->recent); i++)
-        if (groups->recent[i].number && rows_match(groups, groups->recent[i].row, row))
-            return groups->recent[i].number - 1;
-    size_t at = hash_row(groups, row) % groups->capacity;
-    while (groups->slots[at].number && !rows_match(groups, groups->slots[at].row, row))
-        at = (at + 1) % groups->capacity;
-    if (!groups->slots[at].number)
-        groups->slots[at] = (struct group){row, ++groups->count};
-    groups->recent[1] = groups->recent[0];
-    groups->recent[0] = groups->slots[at];
-    return groups->slots[at].number - 1;
-}
-
-/* Replaces each of `count` row indices, except NONE, with the number of its group. Returns the
- * number of groups, or NONE on failure. */
+/* Replaces each of `count` row indices, except NONE, with the number of its group, in order of
+ * appearance. Returns the number of groups, or NONE on failure. */
 static size_t number_groups(const struct table *rows, bool by_mode, size_t *indices, size_t count)
 {
-    struct groups groups = {.rows = rows, .capacity = 2 * count + 1};
-    groups.slots = alloc_array(groups.capacity, sizeof *groups.slots);
-    if (!groups.slots)
-        return NONE;
-    for (size_t i = 0; i < COUNT_OF(setup_columns); i++)
-        add_key(&groups, setup_columns[i]);
-    if (by_mode)
-        add_key(&groups, "mode");
-    for (size_t i = 0; i < count; i++)
-        if (indices[i] != NONE)
-            indices[i] = group_of(&groups, indices[i]);
-    free(groups.slots);
-    return groups.count;
+    struct key key = {.count = 0};
+    for (const struct column_spec *spec = column_specs; spec < column_specs + COLUMN_IDS; spec++) {
+        int column = table_find(rows, spec->name);
+        if (column >= 0 &&
+            (column_parts_curves(spec) || (by_mode && spec == &column_specs[COLUMN_ID_mode])))
+            key.columns[key.count++] = &rows->columns[column];
+    }
+    struct group *groups = alloc_array(count, sizeof *groups);
+    void *tree = NULL;
+    size_t found = groups ? 0 : NONE;
+    for (size_t i = 0; i < count && found != NONE; i++) {
+        if (indices[i] == NONE)
+            continue;
+        groups[found] = (struct group){&key, indices[i], found};
+        struct group **group = tsearch(&groups[found], &tree, by_key);
+        indices[i] = group ? (*group)->number : NONE;
+        found = group ? found + (indices[i] == found) : NONE;
+    }
+    tdestroy(tree, keep_group);
+    free(groups);
+    if (found == NONE)
+        error_record(STATUS_FAILED, "out of host memory for sorting the rows; free some");
+    return found;
+}
+
+struct phrase curves_setting(const struct table *rows, size_t row, const char *name)
+{
+    const struct column_spec *spec = column_spec_of(name);
+    double number = table_number(rows, row, name);
+    if (isnan(number))
+        return phrase_of("%s", table_text(rows, row, name));
+    if (spec->roles & ROLE_CUT_TO_SIZE && number == table_number(rows, row, COL(ws_bytes)))
+        return phrase_of("the whole chain");
+    return spec->content == CONTENT_BYTES ? phrase_of("%s", units_size(number).text)
+                                          : phrase_of("%.15g", number);
+}
+
+size_t curves_fuller_row(const struct table *rows, int window_column, size_t row, size_t other)
+{
+    double bytes = table_number_at(rows, row, window_column);
+    double other_bytes = table_number_at(rows, other, window_column);
+    bool is_uncut = other_bytes == bytes && other_bytes < table_number(rows, other, COL(ws_bytes));
+    return other_bytes > bytes || is_uncut ? other : row;
 }
 
 static void describe(const struct table *rows, size_t row, struct curve *curve)
 {
-    curve->mode = table_text(rows, row, "mode");
-    curve->memory = table_text(rows, row, "memory");
-    curve->is_cpu = strcasecmp(table_text(rows, row, "uuid"), "cpu") == 0;
-    curve->reported_bytes[0] = table_number(rows, row, "l1_bytes");
-    curve->reported_bytes[1] = table_number(rows, row, "l2_bytes");
-    curve->reported_bytes[2] = table_number(rows, row, "l3_bytes");
-    curve->is_evicted = table_number(rows, row, "evict_bytes") > 0;
-
-    double stride_bytes = table_number(rows, row, "stride_bytes");
-    double line_bytes = table_number(rows, row, "line_bytes");
-    if (!(line_bytes > 0))
-        line_bytes = stride_bytes <= 64 ? 64 : 128;
-    curve->lines_per_node = stride_bytes > 0 ? stride_bytes / line_bytes : 1;
-    const char *pattern = table_text(rows, row, "pattern");
-    bool is_random = !*pattern || strcmp(pattern, "random") == 0;
-    curve->is_blended = !is_random && (curve->is_cpu || curve->lines_per_node < 1);
-    curve->shows_capacity = is_random && curve->lines_per_node == 1 && !curve->is_evicted;
+    const char *pattern = table_text(rows, row, COL(pattern));
+    curve_describe(curve, &(struct curve_origin){
+                              .mode = table_text(rows, row, COL(mode)),
+                              .memory = table_text(rows, row, COL(memory)),
+                              .is_cpu = strcasecmp(table_text(rows, row, COL(uuid)), "cpu") == 0,
+                              .reported_bytes = {table_number(rows, row, COL(l1_bytes)),
+                                                 table_number(rows, row, COL(l2_bytes)),
+                                                 table_number(rows, row, COL(l3_bytes))},
+                              .stride_bytes = table_number(rows, row, COL(stride_bytes)),
+                              .line_bytes = table_number(rows, row, COL(line_bytes)),
+                              .is_sequential = *pattern && strcmp(pattern, "random") != 0,
+                              .is_evicted = table_number(rows, row, COL(evict_bytes)) > 0,
+                          });
 }
 
-/* Gives each curve its first row, its setup and room for its points. */
+/* Gives each curve a row of its own, its setup and room for its points. */
 static bool start_curves(const struct table *rows, const size_t *curve_of, struct curves *curves)
 {
     size_t *setup_of = alloc_array(curves->count, sizeof *setup_of);
     if (!setup_of)
         return false;
-    for (size_t row = 0; row < rows->row_count; row++)
-        if (curve_of[row] != NONE && curves->curve[curve_of[row]].curve.count++ == 0)
-            curves->curve[curve_of[row]].first_row = setup_of[curve_of[row]] = row;
+    int window = table_find(rows, COL(window_bytes));
+    for (size_t row = 0; row < rows->row_count; row++) {
+        if (curve_of[row] == NONE)
+            continue;
+        struct read_curve *read = &curves->curve[curve_of[row]];
+        read->setup_row = setup_of[curve_of[row]] =
+            read->curve.count++ ? curves_fuller_row(rows, window, read->setup_row, row) : row;
+    }
     curves->setup_count = number_groups(rows, false, setup_of, curves->count);
     bool is_done = curves->setup_count != NONE;
     for (size_t i = 0; is_done && i < curves->count; i++) {
         struct curve *curve = &curves->curve[i].curve;
         curves->curve[i].setup = setup_of[i];
-        describe(rows, curves->curve[i].first_row, curve);
+        describe(rows, curves->curve[i].setup_row, curve);
         curve->points = alloc_array(curve->count, sizeof *curve->points);
         curve->count = 0;
         is_done = curve->points != NULL;
@@ -161,11 +147,11 @@ static double positive_at(const struct table *rows, size_t row, int column)
 
 static void add_points(const struct table *rows, const size_t *curve_of, struct curves *curves)
 {
-    int size = table_find(rows, "ws_bytes");
-    int cycles = table_find(rows, "latency_cycles");
-    int ns = table_find(rows, "latency_ns");
-    int interval = table_find(rows, "ci95_pct");
-    int status = table_find(rows, "status");
+    int size = table_find(rows, COL(ws_bytes));
+    int cycles = table_find(rows, COL(latency_cycles));
+    int ns = table_find(rows, COL(latency_ns));
+    int interval = table_find(rows, COL(ci95_pct));
+    int status = table_find(rows, COL(status));
     for (size_t row = 0; row < rows->row_count; row++) {
         if (curve_of[row] == NONE)
             continue;
@@ -208,21 +194,13 @@ static void keep_common_units(struct read_curve *read)
     curve->count = kept;
 }
 
-static int by_size(const void *left, const void *right)
+static bool fill_curves(const struct table *rows, size_t skipped, size_t *curve_of,
+                        struct curves *curves)
 {
-    const struct curve_point *a = left;
-    const struct curve_point *b = right;
-    if (a->ws_bytes != b->ws_bytes)
-        return a->ws_bytes > b->ws_bytes ? 1 : -1;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
-static bool fill_curves(const struct table *rows, size_t *curve_of, struct curves *curves)
-{
-    int kind = table_find(rows, "kind");
+    int kind = table_find(rows, COL(kind));
     for (size_t row = 0; row < rows->row_count; row++) {
         const char *word = table_text_at(rows, row, kind);
-        curve_of[row] = !*word || strcmp(word, "sweep") == 0 ? row : NONE;
+        curve_of[row] = row >= skipped && (!*word || strcmp(word, "sweep") == 0) ? row : NONE;
     }
     size_t count = number_groups(rows, true, curve_of, rows->row_count);
     curves->curve = count == NONE ? NULL : alloc_array(count, sizeof *curves->curve);
@@ -234,7 +212,7 @@ static bool fill_curves(const struct table *rows, size_t *curve_of, struct curve
     add_points(rows, curve_of, curves);
     for (struct read_curve *read = curves->curve; read < curves->curve + count; read++) {
         keep_common_units(read);
-        qsort(read->curve.points, read->curve.count, sizeof *read->curve.points, by_size);
+        curve_sort(&read->curve);
         if (!levels_find(&read->curve, &read->levels))
             return false;
     }
@@ -243,9 +221,14 @@ static bool fill_curves(const struct table *rows, size_t *curve_of, struct curve
 
 bool curves_from_rows(const struct table *rows, struct curves *curves)
 {
+    return curves_from_rows_after(rows, 0, curves);
+}
+
+bool curves_from_rows_after(const struct table *rows, size_t skipped, struct curves *curves)
+{
     *curves = (struct curves){0};
     size_t *curve_of = alloc_array(rows->row_count, sizeof *curve_of);
-    bool is_done = curve_of && fill_curves(rows, curve_of, curves);
+    bool is_done = curve_of && fill_curves(rows, skipped, curve_of, curves);
     free(curve_of);
     if (!is_done)
         curves_free(curves);

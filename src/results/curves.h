@@ -1,14 +1,15 @@
-/* Sweep rows as curves, and their reading: the levels and the verdict between modes. */
+/* Sweep rows as curves, each with its levels. */
 #pragma once
 
 #include "analysis/levels.h"
-#include "result.h"
+#include "base/text.h"
+#include "table.h"
 
 struct read_curve {
     struct curve curve;
     struct levels levels;
     size_t setup;     /* curves that differ only in their mode share this number, from 0 up */
-    size_t first_row; /* for the device and settings, which all its rows share */
+    size_t setup_row; /* one of its rows, for the device and the settings */
     size_t noisy_rows, disturbed_rows;
     size_t incomplete_rows; /* left out for lack of a unit that most of the others have */
 };
@@ -22,6 +23,7 @@ struct curves {
 /* Keeps rows of different runs, devices, settings, memories and modes apart, skips rows of other
  * kinds, and finds each curve's levels. The curves point into `rows`. */
 bool curves_from_rows(const struct table *rows, struct curves *curves);
+bool curves_from_rows_after(const struct table *rows, size_t skipped, struct curves *curves);
 void curves_free(struct curves *curves);
 
 /* Negative if `a` is the base to which `b` is compared: ca, plain, then by name. The order of the
@@ -31,11 +33,7 @@ int curves_mode_order(const struct curve *a, const struct curve *b);
 /* The curve that speaks for a setup: the one with the most levels, as `ca` has L1 and `cg` not. */
 const struct read_curve *curves_richest(const struct curves *curves, size_t setup);
 
-/* The columns whose values keep setups apart; NULL after the last. */
-const char *curves_setup_column(size_t index);
-
-/* Adds the findings `levels` and `verdict` to the result, with their summary. */
-bool levels_summary_add(struct result *result, const struct table *rows,
-                        const struct curves *curves);
-/* Warns of the rows of a recording that were left out, and of the noisy ones that were kept. */
-void levels_summary_warn(struct result *result, const struct curves *curves);
+/* A run's value of a setting, written alike however a spreadsheet has saved it; "" for none. */
+struct phrase curves_setting(const struct table *rows, size_t row, const char *name);
+/* Of two rows of one run, the one that shows its settings better: see ROLE_CUT_TO_SIZE. */
+size_t curves_fuller_row(const struct table *rows, int window_column, size_t row, size_t other);

@@ -1,4 +1,4 @@
-#include "csv_write.h"
+#include "json_write.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,5 @@
 #include "result.h"
+#include "base/alloc.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,11 +44,11 @@ void result_stamp_row(struct result *result)
     struct table *rows = &result->rows;
     if (rows->row_count == 0)
         return;
-    put_if_empty(rows, "kind", result->kind);
-    table_put_count(rows, "schema", RESULT_SCHEMA);
-    put_if_empty(rows, "run_id", result->run_id);
-    put_if_empty(rows, "version", L2CHASE_VERSION);
-    put_if_empty(rows, "time", result->time);
+    put_if_empty(rows, COL(kind), result->kind);
+    table_put(rows, COL(schema), RESULT_SCHEMA);
+    put_if_empty(rows, COL(run_id), result->run_id);
+    put_if_empty(rows, COL(version), L2CHASE_VERSION);
+    put_if_empty(rows, COL(time), result->time);
 }
 
 bool result_end_row(struct result *result)

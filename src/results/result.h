@@ -23,6 +23,13 @@ struct result_part {
     struct result_part *next;
 };
 
+/* In the table format. */
+enum summary_place {
+    SUMMARY_AFTER_ROWS,
+    SUMMARY_FOR_ROWS, /* the rows are left out, unless --format asks for them */
+    SUMMARY_FIRST,    /* likewise, and then they follow it */
+};
+
 struct result;
 
 /* Any member may be NULL. */
@@ -38,9 +45,8 @@ struct result {
     char run_id[24];
     char time[24]; /* the start, in UTC */
     struct table rows;
-    const char *shown;         /* the rows' columns for people; NULL shows all */
-    bool prefers_summary;      /* the table format omits the rows, unless --format asked for it */
-    bool leads_with_summary;   /* and then they follow it */
+    const char *shown; /* the rows' columns for people; NULL shows all */
+    enum summary_place summary_place;
     unsigned disturbances;     /* why rows are disturbed: a set of enum disturbance */
     int status;                /* the exit status of a run that finished: 0, or what it concluded */
     struct result_part *parts; /* in order of appearance */

@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 
 #include <math.h>
@@ -122,9 +123,13 @@ void table_put_real(struct table *table, const char *name, double value, int dec
     put_number(table, name, COLUMN_NUMBER, decimals, value);
 }
 
-void table_put_count(struct table *table, const char *name, double value)
+void table_put(struct table *table, const char *name, double value)
 {
-    put_number(table, name, COLUMN_NUMBER, 0, value);
+    const struct column_spec *spec = column_spec_of(name);
+    if (spec->content == CONTENT_BYTES)
+        table_put_bytes(table, name, value);
+    else
+        table_put_real(table, name, value, spec->decimals);
 }
 
 void table_put_bytes(struct table *table, const char *name, double value)

@@ -1,6 +1,8 @@
 /* The one table type: named, typed columns, filled by commands and by the CSV reader. */
 #pragma once
 
+#include "columns.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -40,9 +42,10 @@ int table_add_column(struct table *table, const char *name, enum column_type typ
 void table_set_text(struct table *table, size_t row, int column, const char *text);
 
 /* These fill a cell of the last row, and add the column on first use. NAN or NULL is empty. */
+void table_put(struct table *table, const char *name,
+               double value); /* a number, as the schema has it */
 void table_put_text(struct table *table, const char *name, const char *text);
 void table_put_real(struct table *table, const char *name, double value, int decimals);
-void table_put_count(struct table *table, const char *name, double value);
 void table_put_bytes(struct table *table, const char *name, double value);
 /* Copies every cell of one row of `from` into the last row. */
 void table_put_row(struct table *table, const struct table *from, size_t row);

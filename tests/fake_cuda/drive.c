@@ -1,6 +1,7 @@
 #include "drive.h"
 
-#include "app/command.h"
+#include "app/signals.h"
+#include "commands/list.h"
 #include "results/csv_read.h"
 
 #include <fcntl.h>
@@ -63,6 +64,7 @@ static int run_captured(int argc, char **argv)
 {
     capture_output();
     error_clear();
+    command_set_list(command_list);
     int status = driver_run(command_find(argv[0]), argc, argv);
     machine_end_process();
     release_output();

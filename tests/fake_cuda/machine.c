@@ -122,7 +122,7 @@ double __wrap_host_now_ns(void)
     return machine->has_gpu ? (double)true_ns() : __real_host_now_ns();
 }
 
-bool __wrap_host_has_gpu(void)
+bool __wrap_cuda_is_on_the_bus(void)
 {
     return machine->has_gpu;
 }

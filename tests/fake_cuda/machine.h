@@ -113,6 +113,7 @@ struct machine {
     size_t call_site_count, call_count;
     bool has_started;
     int current;
+    enum cudaStreamCaptureMode capture_mode;
     uint64_t cycles;
     char misuse[128]; /* the first thing done wrong, or left undone */
 };

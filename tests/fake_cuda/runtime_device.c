@@ -1,4 +1,5 @@
 /* The runtime's calls that describe, choose and limit a GPU. */
+#include "device/cuda/driver.h"
 #include "stand_in.h"
 
 #include <stdio.h>
@@ -134,10 +135,32 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *f
     return attr->ptxVersion < 0 ? cudaErrorNoKernelImageForDevice : cudaSuccess;
 }
 
-cudaError_t cudaDeviceSynchronize(void)
+cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode)
 {
-    ENTER();
-    return machine_gpu()->open_error;
+    enum cudaStreamCaptureMode before = machine->capture_mode;
+    machine->capture_mode = *mode;
+    *mode = before;
+    return cudaSuccess;
+}
+
+/* A context is the address of its GPU. */
+static CUresult get_context(CUcontext *context)
+{
+    *context = (CUcontext)(void *)&machine->gpus[machine->current];
+    return CUDA_SUCCESS;
+}
+
+static CUresult set_context(CUcontext context)
+{
+    machine->current = (int)((struct fake_gpu *)(void *)context - machine->gpus);
+    return CUDA_SUCCESS;
+}
+
+const struct cuda_driver *__wrap_cuda_driver(void)
+{
+    static const struct cuda_driver driver = {.cuCtxGetCurrent = get_context,
+                                              .cuCtxSetCurrent = set_context};
+    return &driver;
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice)

@@ -1,8 +1,8 @@
 /* Any bytes are either refused with a message, or read into rows whose reading makes sense. */
 #include "fuzz.h"
 
+#include "output/levels_summary/levels_summary.h"
 #include "results/csv_read.h"
-#include "results/curves.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "model_device.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "scratch.h"
@@ -409,6 +410,7 @@ struct model_spec model_spec(uint64_t l2_bytes)
 static struct device_info describe(const struct model_spec *spec)
 {
     return (struct device_info){
+        .abilities = GPU_ABILITIES,
         .name = "Model GPU",
         .capability = 90,
         .code_capability = 90,

@@ -63,7 +63,7 @@ static void put_command_case(FILE *stream, const struct command *command, const 
 
 void help_bash_completion(FILE *stream)
 {
-    const struct cli_phrase commands = cli_join_choices(command_name_at, " ");
+    const struct phrase commands = cli_join_choices(command_name_at, " ");
     fprintf(stream, "%s    ((COMP_CWORD == 1)) && command=''\n    case $command in\n    help)\n",
             start);
     put_option_names(stream, help_options);

@@ -1,6 +1,7 @@
 /* l2chase compare: recordings against a baseline, or against each other. */
 #include "app/command.h"
 
+#include "base/alloc.h"
 #include "compare.h"
 #include "settings_diff.h"
 
@@ -47,8 +48,8 @@ static const struct recording *closest(const struct recordings *bases,
     int best_score = 0;
     for (size_t i = 0; i < bases->count; i++) {
         const struct recording *base = &bases->list[i];
-        int score = 8 * traits_match(&base->traits, &recording->traits, TRAIT_MODEL) +
-                    4 * traits_match(&base->traits, &recording->traits, TRAIT_SETTING) +
+        int score = 8 * traits_match(&base->traits, &recording->traits, ROLE_MODEL) +
+                    4 * traits_match(&base->traits, &recording->traits, ROLE_SETTING) +
                     2 * same_device(base, recording) +
                     traits_match(&base->traits, &recording->traits, TRAIT_EXTENT);
         if (!base->defect && score >= best_score) {
@@ -120,7 +121,7 @@ static bool compare_with_bases(const struct recordings *bases, struct recordings
             continue;
         recording->base = base;
         bool is_other_model =
-            *traits_differences(&recording->traits, &base->traits, TRAIT_MODEL).text;
+            *traits_differences(&recording->traits, &base->traits, ROLE_MODEL).text;
         if (!compare_pair(&base->compared, &recording->compared, tolerance_pct, is_other_model))
             return false;
     }
@@ -157,7 +158,7 @@ static size_t gather_group(struct recordings *fleet, size_t first, size_t group,
         struct recording *recording = &fleet->list[i];
         if (recording->defect || recording->group ||
             !traits_match(&recording->traits, &fleet->list[first].traits,
-                          TRAIT_MODEL | TRAIT_SETTING))
+                          ROLE_MODEL | ROLE_SETTING))
             continue;
         recording->group = group;
         members[count++] = &recording->compared;
@@ -215,5 +216,8 @@ const struct command command_compare = {
     .operands = "FILE...",
     .options = (const struct cli_option *const[]){&option_fleet, &option_tolerance, NULL},
     .output = OUTPUT_ROWS,
+    .shown = "label,mode,level,quantity,value,reference,difference_pct,verdict,remark",
+    .summary_place = SUMMARY_FOR_ROWS,
+    .plot = {"compare.gp", .runs = RUNS_BY_ID},
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "settings_diff.h"
 
+#include "base/alloc.h"
 #include "results/csv_read.h"
 #include "results/curves.h"
 
@@ -10,17 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...)
-{
-    size_t length = strlen(phrase->text);
-    snprintf(phrase->text + length, sizeof phrase->text - length, "%s", length ? separator : "");
-    length = strlen(phrase->text);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(phrase->text + length, sizeof phrase->text - length, format, values);
-    va_end(values);
-}
 
 const char *recordings_keep(struct recordings *recordings, const char *format, ...)
 {
@@ -84,12 +74,12 @@ static bool keep_curve(struct recordings *owner, struct compared_run *compared,
 static void identify(struct recordings *owner, struct recording *recording,
                      const struct table *rows, size_t row)
 {
-    recording->device = recordings_keep(owner, "%s", table_text(rows, row, "device"));
-    recording->uuid = recordings_keep(owner, "%s", table_text(rows, row, "uuid"));
-    recording->host = recordings_keep(owner, "%s", table_text(rows, row, "host"));
-    recording->run_id = recordings_keep(owner, "%s", table_text(rows, row, "run_id"));
-    recording->sm_count = table_number(rows, row, "sm_count");
-    recording->l2_bytes = table_number(rows, row, "l2_bytes");
+    recording->device = recordings_keep(owner, "%s", table_text(rows, row, COL(device)));
+    recording->uuid = recordings_keep(owner, "%s", table_text(rows, row, COL(uuid)));
+    recording->host = recordings_keep(owner, "%s", table_text(rows, row, COL(host)));
+    recording->run_id = recordings_keep(owner, "%s", table_text(rows, row, COL(run_id)));
+    recording->sm_count = table_number(rows, row, COL(sm_count));
+    recording->l2_bytes = table_number(rows, row, COL(l2_bytes));
     traits_read(owner, recording, rows, row);
 }
 
@@ -109,7 +99,7 @@ static bool keep_setup(struct recordings *recordings, const char *path, const st
         recording->row_count += read->curve.count + read->disturbed_rows;
         recording->disturbed_rows += read->disturbed_rows;
     }
-    identify(recordings, recording, rows, curves->curve[first].first_row);
+    identify(recordings, recording, rows, curves->curve[first].setup_row);
     if (2 * recording->disturbed_rows > recording->row_count)
         recording->defect = "most of its rows are disturbed";
     return true;

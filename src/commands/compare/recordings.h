@@ -1,18 +1,17 @@
 /* The recordings that `compare` works on: what is kept of each once its file has been read. */
 #pragma once
 
+#include "base/text.h"
 #include "commands/compare/rules/checks.h"
 #include "results/result.h"
 
-enum trait_class {
-    TRAIT_MODEL = 1,   /* what makes devices alike */
-    TRAIT_SETTING = 2, /* changes what is measured */
-    TRAIT_CONTEXT = 4, /* should not matter, but may explain a difference */
-    TRAIT_EXTENT = 8,  /* the modes and sizes that it covers */
-    TRAIT_ANY = TRAIT_MODEL | TRAIT_SETTING | TRAIT_CONTEXT | TRAIT_EXTENT,
+/* A recording's traits are its columns of the roles model, setting and context, and its extent:
+ * the modes and the sizes that it covers. */
+enum {
+    TRAIT_EXTENT = 1 << 8,
+    TRAIT_ANY = ROLE_MODEL | ROLE_SETTING | ROLE_CONTEXT | TRAIT_EXTENT,
+    TRAIT_COUNT = 2 + COLUMN_IDS,
 };
-
-enum { TRAIT_COUNT = 23 };
 
 struct traits {
     const char *text[TRAIT_COUNT]; /* NULL where the file has no such column */
@@ -47,14 +46,6 @@ void recordings_free(struct recordings *recordings);
 
 const char *recordings_keep(struct recordings *recordings, const char *format, ...) PRINTF_LIKE(2);
 enum outcome recording_outcome(const struct recording *recording);
-
-struct phrase {
-    char text[1024];
-};
-
-/* Appends, after `separator` unless the phrase is empty. What does not fit is cut. */
-void phrase_add(struct phrase *phrase, const char *separator, const char *format, ...)
-    PRINTF_LIKE(3);
 
 /* "node17 GPU-1a2b3c4d-... (node17.csv)", with the parts that are known. */
 struct phrase recording_name(const struct recording *recording);

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const quantity_columns[] = {"latency_cycles", "latency_ns", "halfway_bytes",
-                                               "clock_mhz", ""};
+static const char *const quantity_columns[] = {COL(latency_cycles), COL(latency_ns),
+                                               COL(halfway_bytes), COL(clock_mhz), ""};
 static const char *const remark_words[] = {"",          "clock",      "no-plateau", "not-measured",
                                            "busy-host", "lone-point", "uncertain",  "split"};
 
@@ -25,16 +25,16 @@ static struct phrase label_of(const struct recording *recording)
 
 static void put_origin(struct table *table, const struct recording *recording)
 {
-    table_put_count(table, "group", recording->group ? (double)recording->group : NAN);
-    table_put_text(table, "label", label_of(recording).text);
-    table_put_text(table, "file", recording->file);
-    table_put_text(table, "reference_file", recording->base ? recording->base->file : "");
-    table_put_text(table, "device", recording->device);
-    table_put_text(table, "uuid", recording->uuid);
-    table_put_text(table, "host", recording->host);
-    table_put_count(table, "sm_count", recording->sm_count);
-    table_put_bytes(table, "l2_bytes", recording->l2_bytes);
-    table_put_text(table, "recording_run_id", recording->run_id);
+    table_put(table, COL(group), recording->group ? (double)recording->group : NAN);
+    table_put_text(table, COL(label), label_of(recording).text);
+    table_put_text(table, COL(file), recording->file);
+    table_put_text(table, COL(reference_file), recording->base ? recording->base->file : "");
+    table_put_text(table, COL(device), recording->device);
+    table_put_text(table, COL(uuid), recording->uuid);
+    table_put_text(table, COL(host), recording->host);
+    table_put(table, COL(sm_count), recording->sm_count);
+    table_put(table, COL(l2_bytes), recording->l2_bytes);
+    table_put_text(table, COL(recording_run_id), recording->run_id);
 }
 
 static bool add_row(struct result *result, const struct recording *recording, size_t number,
@@ -43,18 +43,19 @@ static bool add_row(struct result *result, const struct recording *recording, si
     struct table *rows = &result->rows;
     if (!table_add_row(rows))
         return false;
-    table_put_count(rows, "recording", (double)number);
-    table_put_text(rows, "mode", check->mode);
-    table_put_text(rows, "level", check->level);
-    table_put_text(rows, "quantity", quantity_columns[check->quantity]);
-    table_put_real(rows, "value", check->value, 2);
-    table_put_real(rows, "reference", check->reference, 2);
-    table_put_real(rows, "difference_pct", check->difference_pct, 2);
-    table_put_real(rows, "margin_pct", check->margin_pct, 2);
-    table_put_real(rows, "limit_pct", check->limit_pct, 2);
-    table_put_text(rows, "verdict", compare_outcome_word(check->outcome));
-    table_put_text(rows, "remark", remark);
-    table_put_text(rows, "recording_verdict", compare_outcome_word(recording_outcome(recording)));
+    table_put(rows, COL(recording), (double)number);
+    table_put_text(rows, COL(mode), check->mode);
+    table_put_text(rows, COL(level), check->level);
+    table_put_text(rows, COL(quantity), quantity_columns[check->quantity]);
+    table_put_real(rows, COL(value), check->value, 2);
+    table_put(rows, COL(reference), check->reference);
+    table_put(rows, COL(difference_pct), check->difference_pct);
+    table_put(rows, COL(margin_pct), check->margin_pct);
+    table_put(rows, COL(limit_pct), check->limit_pct);
+    table_put_text(rows, COL(verdict), compare_outcome_word(check->outcome));
+    table_put_text(rows, COL(remark), remark);
+    table_put_text(rows, COL(recording_verdict),
+                   compare_outcome_word(recording_outcome(recording)));
     put_origin(rows, recording);
     return result_end_row(result);
 }
@@ -79,8 +80,6 @@ static bool add_rows(struct result *result, const struct recording *recording, s
 
 bool compare_add_rows(struct result *result, const struct recordings *recordings)
 {
-    result->shown = "label,mode,level,quantity,value,reference,difference_pct,verdict,remark";
-    result->prefers_summary = true;
     struct table *verdicts = result_finding(result, "recordings", NULL);
     if (!verdicts)
         return false;
@@ -88,9 +87,9 @@ bool compare_add_rows(struct result *result, const struct recordings *recordings
         const struct recording *recording = &recordings->list[i];
         if (!add_rows(result, recording, i + 1) || !table_add_row(verdicts))
             return false;
-        table_put_count(verdicts, "recording", (double)(i + 1));
-        table_put_text(verdicts, "verdict", compare_outcome_word(recording_outcome(recording)));
-        table_put_text(verdicts, "reason", compare_reason(recording).text);
+        table_put(verdicts, COL(recording), (double)(i + 1));
+        table_put_text(verdicts, COL(verdict), compare_outcome_word(recording_outcome(recording)));
+        table_put_text(verdicts, COL(reason), compare_reason(recording).text);
         put_origin(verdicts, recording);
     }
     return true;

@@ -1,53 +1,23 @@
 #include "settings_diff.h"
 
 #include "base/units.h"
+#include "results/curves.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { TRAIT_MODES, TRAIT_SIZES };
+enum { TRAIT_MODES, TRAIT_SIZES, FIRST_COLUMN };
 
-/* All but the first two are columns. */
-static const struct {
-    const char *name;
-    enum trait_class class;
-} known_traits[] = {
-    {"modes", TRAIT_EXTENT},
-    {"sizes", TRAIT_EXTENT},
-    {"device", TRAIT_MODEL},
-    {"sm_count", TRAIT_MODEL},
-    {"l2_bytes", TRAIT_MODEL},
-    {"memory", TRAIT_SETTING},
-    {"stride_bytes", TRAIT_SETTING},
-    {"pattern", TRAIT_SETTING},
-    {"start_state", TRAIT_SETTING},
-    {"carveout_pct", TRAIT_SETTING},
-    {"block_threads", TRAIT_SETTING},
-    {"evict_bytes", TRAIT_SETTING},
-    {"evict_mode", TRAIT_SETTING},
-    {"hit_ratio", TRAIT_SETTING},
-    {"set_aside_bytes", TRAIT_SETTING},
-    {"hit_prop", TRAIT_SETTING},
-    {"miss_prop", TRAIT_SETTING},
-    {"attach", TRAIT_SETTING},
-    {"method", TRAIT_CONTEXT},
-    {"seed", TRAIT_CONTEXT},
-    {"sm", TRAIT_CONTEXT},
-    {"driver", TRAIT_CONTEXT},
-    {"version", TRAIT_CONTEXT},
-};
-_Static_assert(COUNT_OF(known_traits) == TRAIT_COUNT, "TRAIT_COUNT counts known_traits");
-
-/* Numbers are written anew, since a spreadsheet may have turned 1.00 into 1. */
-static const char *cell_text(struct recordings *owner, const struct table *rows, size_t row,
-                             int column)
+static unsigned class_of(size_t trait)
 {
-    double number = table_number_at(rows, row, column);
-    if (isnan(number))
-        return recordings_keep(owner, "%s", table_text_at(rows, row, column));
-    if (rows->columns[column].type == COLUMN_BYTES)
-        return recordings_keep(owner, "%s", units_size(number).text);
-    return recordings_keep(owner, "%.15g", number);
+    return trait < FIRST_COLUMN ? TRAIT_EXTENT : column_specs[trait - FIRST_COLUMN].roles;
+}
+
+static const char *name_of(size_t trait)
+{
+    return trait == TRAIT_MODES   ? "modes"
+           : trait == TRAIT_SIZES ? "sizes"
+                                  : column_specs[trait - FIRST_COLUMN].name;
 }
 
 static void read_extent(struct recordings *owner, struct recording *recording)
@@ -73,11 +43,10 @@ void traits_read(struct recordings *owner, struct recording *recording, const st
                  size_t row)
 {
     read_extent(owner, recording);
-    for (size_t i = TRAIT_SIZES + 1; i < TRAIT_COUNT; i++) {
-        int column = table_find(rows, known_traits[i].name);
-        if (column >= 0)
-            recording->traits.text[i] = cell_text(owner, rows, row, column);
-    }
+    for (size_t i = FIRST_COLUMN; i < TRAIT_COUNT; i++)
+        if (class_of(i) & TRAIT_ANY && table_find(rows, name_of(i)) >= 0)
+            recording->traits.text[i] =
+                recordings_keep(owner, "%s", curves_setting(rows, row, name_of(i)).text);
 }
 
 static bool is_equal(const char *one, const char *other)
@@ -88,7 +57,7 @@ static bool is_equal(const char *one, const char *other)
 bool traits_match(const struct traits *one, const struct traits *other, unsigned classes)
 {
     for (size_t i = 0; i < TRAIT_COUNT; i++)
-        if ((known_traits[i].class & classes) && !is_equal(one->text[i], other->text[i]))
+        if ((class_of(i) & classes) && !is_equal(one->text[i], other->text[i]))
             return false;
     return true;
 }
@@ -100,8 +69,8 @@ struct phrase traits_differences(const struct traits *own, const struct traits *
     for (size_t i = 0; i < TRAIT_COUNT; i++) {
         const char *found = own->text[i];
         const char *expected = usual->text[i];
-        if ((known_traits[i].class & classes) && found && expected && !is_equal(found, expected))
-            phrase_add(&list, "; ", "%s %s, not %s", known_traits[i].name, *found ? found : "none",
+        if ((class_of(i) & classes) && found && expected && !is_equal(found, expected))
+            phrase_add(&list, "; ", "%s %s, not %s", name_of(i), *found ? found : "none",
                        *expected ? expected : "none");
     }
     return list;

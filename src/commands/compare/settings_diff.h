@@ -7,7 +7,7 @@
 void traits_read(struct recordings *owner, struct recording *recording, const struct table *rows,
                  size_t row);
 
-/* `classes` is a set of enum trait_class. An unrecorded trait matches only another such. */
+/* `classes` is a set of roles, and TRAIT_EXTENT. An unrecorded trait matches only another such. */
 bool traits_match(const struct traits *one, const struct traits *other, unsigned classes);
 /* "stride_bytes 64 B, not 128 B; ...". Says nothing of traits that one side did not record. */
 struct phrase traits_differences(const struct traits *own, const struct traits *usual,

@@ -53,9 +53,9 @@ static void show_pair(struct result *result, const struct recording *recording,
     else
         result_say(result, "Verdict: %s: %s.", compare_outcome_word(outcome),
                    compare_reason(recording).text);
-    say_differences(result, recording, TRAIT_MODEL, "The model differs");
-    say_differences(result, recording, TRAIT_SETTING, "Settings that affect latency differ");
-    say_differences(result, recording, TRAIT_CONTEXT | TRAIT_EXTENT, "Other differences");
+    say_differences(result, recording, ROLE_MODEL, "The model differs");
+    say_differences(result, recording, ROLE_SETTING, "Settings that affect latency differ");
+    say_differences(result, recording, ROLE_CONTEXT | TRAIT_EXTENT, "Other differences");
 }
 
 static void name_one(struct result *result, const struct recordings *recordings,
@@ -118,9 +118,9 @@ static void say_settings(struct result *result, const struct recordings *recordi
                          const struct recording *member)
 {
     for (const struct recording *other = recordings->list; other < member; other++) {
-        if (!other->group || !traits_match(&other->traits, &member->traits, TRAIT_MODEL))
+        if (!other->group || !traits_match(&other->traits, &member->traits, ROLE_MODEL))
             continue;
-        struct phrase list = traits_differences(&member->traits, &other->traits, TRAIT_SETTING);
+        struct phrase list = traits_differences(&member->traits, &other->traits, ROLE_SETTING);
         result_say(result, "Kept apart from group %zu by its settings: %s.", other->group,
                    *list.text ? list.text : "one of them does not record them all");
         return;

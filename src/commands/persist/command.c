@@ -1,6 +1,6 @@
 #include "app/command.h"
 #include "app/select_device.h"
-#include "app/sweep_rows.h"
+#include "base/alloc.h"
 #include "base/units.h"
 #include "persist.h"
 
@@ -41,48 +41,37 @@ static const struct cli_option option_lookup_size = {
 static const struct cli_option option_few_steps = {
     "steps", 0, CLI_INTEGER, "N", "sizes per doubling of a range", "2", .min = 1, .max = 1024};
 
-struct plan {
+/* What the options ask for. A zero takes the default. */
+struct request {
     struct size_list sizes;
+    int steps;
+    int reuses[CLI_MAX_CHOICES];
+    size_t reuse_count;
+    uint64_t lookups, lookup_bytes, other_bytes;
+    double write_share;
+};
+
+struct plan {
+    struct request request; /* with the defaults for this GPU */
     struct advice_result advices[REUSES];
     struct table *advice, *window_advice;
 };
 
-static bool read_sizes(const struct cli_args *args, uint64_t l2_bytes, struct size_list *sizes)
+/* Every size is tried with the first reuse, then with the next. */
+static struct workload workload_at(const struct request *request, size_t index)
 {
-    int steps = (int)cli_number(args, &option_few_steps);
-    uint64_t middle_bytes = pow2_floor(l2_bytes);
-    return cli_given(args, &option_ws) || l2_bytes == 0
-               ? series_read_sizes(args, steps, GPU_LINE_BYTES, sizes)
-               : size_list_add_range(sizes, (struct size_range){middle_bytes / 4, 4 * middle_bytes},
-                                     steps, GPU_LINE_BYTES);
+    uint64_t hot_bytes = request->sizes.bytes[index % request->sizes.count];
+    enum reuse reuse = (enum reuse)request->reuses[index / request->sizes.count];
+    uint64_t bytes = request->lookup_bytes ? request->lookup_bytes : reuse == REUSE_ATOMIC ? 4 : 16;
+    uint64_t lookups = request->lookups ? request->lookups : hot_bytes / max_u64(4 * bytes, 64);
+    return (struct workload){
+        hot_bytes, reuse, max_u64(lookups, 1), bytes, request->other_bytes, request->write_share};
 }
 
-/* `other_bytes` is for where --evict is not given. */
-static struct workload read_workload(const struct cli_args *args, uint64_t hot_bytes,
-                                     enum reuse reuse, uint64_t other_bytes)
+static bool check_lookups(const struct request *request)
 {
-    uint64_t bytes = reuse == REUSE_ATOMIC ? 4 : 16;
-    if (cli_given(args, &option_lookup_size))
-        bytes = (uint64_t)cli_number(args, &option_lookup_size);
-    uint64_t lookups = hot_bytes / (bytes > 16 ? 4 * bytes : 64);
-    if (cli_given(args, &option_lookups))
-        lookups = (uint64_t)cli_number(args, &option_lookups);
-    if (cli_given(args, &option_evict))
-        other_bytes = (uint64_t)cli_number(args, &option_evict) / 16 * 16;
-    return (struct workload){hot_bytes, reuse,       lookups ? lookups : 1,
-                             bytes,     other_bytes, cli_number(args, &option_writes) / 100};
-}
-
-static bool check_lookups(const struct cli_args *args, const struct size_list *sizes)
-{
-    const struct cli_option *given = options_first_given(
-        args, (const struct cli_option *const[]){&option_lookups, &option_lookup_size, NULL});
-    int reuses[CLI_MAX_CHOICES];
-    size_t reuse_count = cli_choices(args, &option_reuse, reuses);
-    bool has_lookups = false;
-    for (size_t i = 0; i < reuse_count * sizes->count; i++) {
-        struct workload load = read_workload(args, sizes->bytes[i % sizes->count],
-                                             (enum reuse)reuses[i / sizes->count], 0);
+    for (size_t i = 0; i < request->reuse_count * request->sizes.count; i++) {
+        struct workload load = workload_at(request, i);
         if (advice_is_scan(load.reuse))
             continue;
         if (load.lookup_bytes % 4 != 0 || load.lookup_bytes > load.hot_bytes)
@@ -95,11 +84,43 @@ static bool check_lookups(const struct cli_args *args, const struct size_list *s
                            "the look-ups of one step would touch %s; stay within 8 GiB",
                            units_size((double)(load.lookups * load.lookup_bytes)).text);
     }
-    for (size_t i = 0; i < reuse_count; i++)
-        has_lookups |= !advice_is_scan((enum reuse)reuses[i]);
-    return !given || has_lookups ||
-           failure(STATUS_USAGE, "--%s does not apply to a scan; add random or atomic to --reuse",
-                   given->name);
+    return true;
+}
+
+static uint64_t given_or_zero(const struct cli_args *args, const struct cli_option *option)
+{
+    return cli_given(args, option) ? (uint64_t)cli_number(args, option) : 0;
+}
+
+static bool read_request(const struct cli_args *args, struct request *request)
+{
+    request->steps = (int)cli_number(args, &option_few_steps);
+    request->reuse_count = cli_choices(args, &option_reuse, request->reuses);
+    request->lookups = given_or_zero(args, &option_lookups);
+    request->lookup_bytes = given_or_zero(args, &option_lookup_size);
+    request->other_bytes = given_or_zero(args, &option_evict) / 16 * 16;
+    request->write_share = cli_number(args, &option_writes) / 100;
+    bool has_lookups = false;
+    for (size_t i = 0; i < request->reuse_count; i++)
+        has_lookups |= !advice_is_scan((enum reuse)request->reuses[i]);
+    if (!has_lookups && (request->lookups || request->lookup_bytes))
+        return failure(STATUS_USAGE,
+                       "--%s does not apply to a scan; add random or atomic to --reuse",
+                       request->lookups ? option_lookups.name : option_lookup_size.name);
+    return settings_read_sizes(args, request->steps, GPU_LINE_BYTES, &request->sizes) &&
+           check_lookups(request);
+}
+
+static bool fill_in_defaults(struct request *request, const struct measure_context *context)
+{
+    uint64_t middle_bytes = pow2_floor(context_l2_bytes(context));
+    if (request->other_bytes == 0)
+        request->other_bytes = residency_evict_bytes(context);
+    return request->sizes.count > 0 ||
+           (size_list_add_range(&request->sizes,
+                                (struct size_range){middle_bytes / 4, 4 * middle_bytes},
+                                request->steps, GPU_LINE_BYTES) &&
+            check_lookups(request));
 }
 
 static void say_method(const struct device_run *run, const struct advisor *advisor,
@@ -131,14 +152,14 @@ static bool advise(const struct device_run *run, struct advisor *advisor, struct
         run->result->status = STATUS_UNTRUSTED;
         result_warn(run->result, "the advice is inconclusive; measure again on an idle GPU");
     }
-    if (plan->sizes.count == 1)
+    if (plan->request.sizes.count == 1)
         persist_tell_answer(run->result, advice);
     return error_none();
 }
 
 static void start_findings(struct result *result, const struct advisor *advisor, struct plan *plan)
 {
-    bool is_range = plan->sizes.count > 1;
+    bool is_range = plan->request.sizes.count > 1;
     plan->advice = result_finding(
         result, "advice",
         is_range ? "reuse,ws_bytes,strategy,verdict,step_us,saved_us,step_change_pct" : NULL);
@@ -152,18 +173,15 @@ static void start_findings(struct result *result, const struct advisor *advisor,
 
 static bool advise_all(const struct device_run *run, struct advisor *advisor, struct plan *plan)
 {
-    int reuses[CLI_MAX_CHOICES];
-    size_t reuse_count = cli_choices(run->args, &option_reuse, reuses);
-    const struct size_list *sizes = &plan->sizes;
+    size_t reuse_count = plan->request.reuse_count;
+    const struct size_list *sizes = &plan->request.sizes;
     const char *no_persistence = run->context->device->info.no_persistence;
     if (no_persistence)
         result_warn(run->result, "no window is tried, for lack of L2 persistence: %s",
                     no_persistence);
     start_findings(run->result, advisor, plan);
     for (size_t i = 0; i < reuse_count * sizes->count; i++) {
-        struct workload workload = read_workload(run->args, sizes->bytes[i % sizes->count],
-                                                 (enum reuse)reuses[i / sizes->count],
-                                                 residency_evict_bytes(run->context));
+        struct workload workload = workload_at(&plan->request, i);
         result_progress(run->result, units_size((double)workload.hot_bytes).text, i,
                         reuse_count * sizes->count);
         if (!advise(run, advisor, plan, workload, &plan->advices[i / sizes->count]))
@@ -171,7 +189,7 @@ static bool advise_all(const struct device_run *run, struct advisor *advisor, st
     }
     say_method(run, advisor, &plan->advices->workload, sizes->bytes[sizes->count - 1]);
     for (size_t i = 0; i < reuse_count && sizes->count == 1; i++) {
-        result_heading(run->result, "%s reuse", advice_reuse_name((size_t)reuses[i]));
+        result_heading(run->result, "%s reuse", advice_reuse_name(plan->advices[i].workload.reuse));
         persist_add_highlights(run, advisor, &plan->advices[i]);
         persist_tell_how(run->result, advisor, &plan->advices[i]);
     }
@@ -182,13 +200,15 @@ static bool persist_device(const struct device_run *run)
 {
     struct residency_trials trials = {0};
     struct advisor advisor = {0};
-    uint64_t other_bytes =
-        read_workload(run->args, 0, REUSE_CYCLIC, residency_evict_bytes(run->context)).other_bytes;
     struct plan *plan = alloc_array(1, sizeof *plan);
-    bool ok = plan && read_sizes(run->args, context_l2_bytes(run->context), &plan->sizes) &&
-              check_lookups(run->args, &plan->sizes) &&
-              rows_open_trials(run, &trials, plan->sizes.bytes[plan->sizes.count - 1]) &&
-              advisor_open(&advisor, &trials, other_bytes) && advise_all(run, &advisor, plan);
+    if (!plan)
+        return false;
+    struct request *request = &plan->request;
+    *request = *(const struct request *)run->settings->own;
+    bool ok = fill_in_defaults(request, run->context) &&
+              rows_open_trials(run, &trials, request->sizes.bytes[request->sizes.count - 1]) &&
+              advisor_open(&advisor, &trials, request->other_bytes) &&
+              advise_all(run, &advisor, plan);
     advisor_close(&advisor);
     residency_close(&trials);
     free(plan);
@@ -197,12 +217,9 @@ static bool persist_device(const struct device_run *run)
 
 static bool run_persist(const struct cli_args *args, struct result *result)
 {
-    struct size_list sizes = {0};
-    result->prefers_summary = result->leads_with_summary = true;
-    result->shown = "ws_bytes,reuse,strategy,set_aside_bytes,window_bytes,hit_ratio,step_us,"
-                    "step_change_pct,kernel_us,latency_cycles,recommended";
-    return read_sizes(args, 0, &sizes) && check_lookups(args, &sizes) &&
-           targets_need_gpu(args, result) && targets_measure(args, result, persist_device);
+    struct request request = {0};
+    return read_request(args, &request) &&
+           measure_as_asked(command_find(result->kind), args, &request, result);
 }
 
 static const struct cli_option *const options[] = {
@@ -223,5 +240,11 @@ const struct command command_persist = {
                 "l2chase persist --ws 24M --reuse update,atomic --writes 0\n"
                 "l2chase persist --ws 8M:128M --reuse cyclic --plot persist.svg",
     .options = options,
+    .shown = "ws_bytes,reuse,strategy,set_aside_bytes,window_bytes,hit_ratio,step_us,"
+             "step_change_pct,kernel_us,latency_cycles,recommended",
+    .summary_place = SUMMARY_FIRST,
+    .plot = {.script = "persist.gp"},
     .run = run_persist,
+    .measure = persist_device,
+    .needs = GPU_ABILITIES,
 };

@@ -9,42 +9,41 @@ static void put_setting(struct table *table, const struct advice_result *advice,
     const struct setting *setting = candidate ? &candidate->setting : NULL;
     bool has_window = setting && setting->window_bytes > 0;
     table_add_row(table);
-    table_put_bytes(table, "ws_bytes", (double)advice->workload.hot_bytes);
-    table_put_text(table, "reuse", advice_reuse_name(advice->workload.reuse));
-    table_put_text(table, "strategy", setting ? advice_strategy_name(setting->strategy) : NULL);
-    table_put_bytes(table, "set_aside_bytes", has_window ? (double)setting->set_aside_bytes : NAN);
-    table_put_bytes(table, "window_bytes", has_window ? (double)setting->window_bytes : NAN);
-    table_put_real(table, "hit_ratio", has_window ? setting->hit_ratio : NAN, 4);
+    table_put(table, COL(ws_bytes), (double)advice->workload.hot_bytes);
+    table_put_text(table, COL(reuse), advice_reuse_name(advice->workload.reuse));
+    table_put_text(table, COL(strategy), setting ? advice_strategy_name(setting->strategy) : NULL);
+    table_put(table, COL(set_aside_bytes), has_window ? (double)setting->set_aside_bytes : NAN);
+    table_put(table, COL(window_bytes), has_window ? (double)setting->window_bytes : NAN);
+    table_put_real(table, COL(hit_ratio), has_window ? setting->hit_ratio : NAN, 4);
 }
 
 static void put_score(struct table *table, const struct advice_result *advice,
                       const struct score *score)
 {
     const struct score *nothing = &advice->candidates.list[0].score;
-    table_put_real(table, "latency_cycles", score->latency_cycles.value, 1);
-    table_put_real(table, "ci95_pct", score->latency_cycles.ci95_pct, 2);
-    table_put_real(table, "kept_share", score->kept_share, 3);
-    table_put_real(table, "kernel_us", score->kernel_us.value, 2);
-    table_put_real(table, "kernel_ci95_pct", score->kernel_us.ci95_pct, 2);
-    table_put_real(table, "neighbour_cycles", score->neighbour_cycles.value, 1);
-    table_put_real(table, "neighbour_cost_pct",
-                   100 * (score->neighbour_cycles.value / nothing->neighbour_cycles.value - 1), 1);
+    table_put_real(table, COL(latency_cycles), score->latency_cycles.value, 1);
+    table_put_real(table, COL(ci95_pct), score->latency_cycles.ci95_pct, 2);
+    table_put(table, COL(kept_share), score->kept_share);
+    table_put(table, COL(kernel_us), score->kernel_us.value);
+    table_put(table, COL(kernel_ci95_pct), score->kernel_us.ci95_pct);
+    table_put(table, COL(neighbour_cycles), score->neighbour_cycles.value);
+    table_put(table, COL(neighbour_cost_pct),
+              100 * (score->neighbour_cycles.value / nothing->neighbour_cycles.value - 1));
 }
 
 static void put_step(struct table *table, const struct score *score, const struct score *nothing)
 {
-    table_put_real(table, "step_us", score->step_us.value, 2);
-    table_put_real(table, "step_change_pct", advice_change_pct(score->step_us, nothing->step_us),
-                   2);
-    table_put_real(table, "step_ci95_pct", score->step_us.ci95_pct, 2);
+    table_put(table, COL(step_us), score->step_us.value);
+    table_put(table, COL(step_change_pct), advice_change_pct(score->step_us, nothing->step_us));
+    table_put(table, COL(step_ci95_pct), score->step_us.ci95_pct);
 }
 
 static void put_workload(struct table *table, const struct workload *workload)
 {
     bool is_scan = advice_is_scan(workload->reuse);
-    table_put_real(table, "writes_pct", 100 * workload->write_share, 1);
-    table_put_count(table, "lookups", is_scan ? NAN : (double)workload->lookups);
-    table_put_bytes(table, "lookup_bytes", is_scan ? NAN : (double)workload->lookup_bytes);
+    table_put(table, COL(writes_pct), 100 * workload->write_share);
+    table_put(table, COL(lookups), is_scan ? NAN : (double)workload->lookups);
+    table_put(table, COL(lookup_bytes), is_scan ? NAN : (double)workload->lookup_bytes);
 }
 
 /* The change for the hot data alone: of the chase for a cyclic scan, else of the hot kernel. */
@@ -73,21 +72,20 @@ bool persist_add_rows(const struct device_run *run, const struct advisor *adviso
         struct table *rows = &run->result->rows;
         put_setting(rows, advice, one);
         put_score(rows, advice, &one->score);
-        table_put_real(rows, "latency_ns",
+        table_put_real(rows, COL(latency_ns),
                        1e3 * one->score.latency_cycles.value / run->context->clock_mhz, 1);
-        table_put_text(rows, "effect",
+        table_put_text(rows, COL(effect),
                        one == all->list
                            ? NULL
                            : advice_effect_name(advice_effect(&one->score, &all->list->score)));
-        table_put_count(rows, "recommended",
-                        one == advice->best.candidate && advice->best.effect != EFFECT_UNKNOWN);
-        table_put_count(rows, "best_window", one == advice->best_window.candidate);
-        table_put_count(rows, "ratio_1", is_ratio_1(advisor, advice, &one->setting));
-        table_put_text(rows, "status",
+        table_put(rows, COL(recommended),
+                  one == advice->best.candidate && advice->best.effect != EFFECT_UNKNOWN);
+        table_put(rows, COL(best_window), one == advice->best_window.candidate);
+        table_put(rows, COL(ratio_1), is_ratio_1(advisor, advice, &one->setting));
+        table_put_text(rows, COL(status),
                        point_status_name(one->score.disturbed ? POINT_DISTURBED : POINT_OK));
-        table_put_bytes(rows, "evict_bytes", (double)advice->workload.other_bytes);
-        table_put_bytes(rows, "neighbour_bytes",
-                        (double)placed_chain_span_bytes(&advisor->neighbour));
+        table_put(rows, COL(evict_bytes), (double)advice->workload.other_bytes);
+        table_put(rows, COL(neighbour_bytes), (double)placed_chain_span_bytes(&advisor->neighbour));
         rows_put_context(run);
         put_step(rows, &one->score, &all->list->score);
         put_workload(rows, &advice->workload);
@@ -111,7 +109,7 @@ void persist_add_highlights(const struct device_run *run, const struct advisor *
             !is_ratio_1(advisor, advice, &one->setting))
             continue;
         put_setting(table, advice, one);
-        table_put_text(table, "tried",
+        table_put_text(table, COL(tried),
                        is_best && one->setting.strategy == STRATEGY_WINDOW ? "best window"
                        : advice->workload.write_share == 1 &&
                                one->setting.strategy == STRATEGY_STREAM_ALL
@@ -132,15 +130,15 @@ void persist_add_pick(const struct device_run *run, struct table *finding,
     if (!finding)
         return;
     put_setting(finding, advice, known);
-    table_put_text(finding, "verdict", advice_effect_name(pick->effect));
-    table_put_real(finding, "change_pct", hot_change_pct(advice, &pick->again, nothing), 1);
-    table_put_real(finding, "against_recipe_pct",
-                   recipe ? hot_change_pct(advice, &pick->again, &recipe->score) : NAN, 1);
+    table_put_text(finding, COL(verdict), advice_effect_name(pick->effect));
+    table_put(finding, COL(change_pct), hot_change_pct(advice, &pick->again, nothing));
+    table_put(finding, COL(against_recipe_pct),
+              recipe ? hot_change_pct(advice, &pick->again, &recipe->score) : NAN);
     put_score(finding, advice, &pick->again);
     put_step(finding, &pick->again, nothing);
-    table_put_real(finding, "saved_us", nothing->step_us.value - pick->again.step_us.value, 2);
+    table_put(finding, COL(saved_us), nothing->step_us.value - pick->again.step_us.value);
     put_workload(finding, &advice->workload);
-    table_put_text(finding, "cuda",
+    table_put_text(finding, COL(cuda),
                    known && pick->effect == EFFECT_HELPS
                        ? snippet_for(&known->setting, advice->workload.write_share).text
                        : NULL);

@@ -1,13 +1,10 @@
+#include "base/text.h"
 #include "base/units.h"
 #include "cuda_snippet.h"
 #include "persist.h"
 
 #include <math.h>
 #include <stdio.h>
-
-struct phrase {
-    char text[256];
-};
 
 static struct phrase describe_setting(const struct advice_result *advice,
                                       const struct setting *setting)

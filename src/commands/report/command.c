@@ -20,27 +20,29 @@ static const struct cli_option option_from = {
     .help = "measure nothing, and draw the plots and index.html of the report in DIR",
 };
 
-static const char *const other_memories[] = {"shared",  "cluster", "constant",
-                                             "texture", "host",    NULL};
+extern const struct command command_sweep, command_hist, command_map, command_load, command_explain,
+    command_geometry;
+
+static const enum memory_kind other_memories[] = {MEMORY_SHARED, MEMORY_CLUSTER, MEMORY_CONSTANT,
+                                                  MEMORY_TEXTURE, MEMORY_HOST};
 
 static const struct report_plan plans[] = {
-    {"sweep", "Latency against size", &command_sweep, NULL},
-    {"memories", "Other memories", &command_sweep, other_memories},
-    {"hist", "Single loads", &command_hist, NULL},
-    {"map", "From each SM", &command_map, NULL},
-    {"load", "Under load", &command_load, NULL},
-    {"explain", "Persistence and caching", &command_explain, NULL},
+    {"sweep", "Latency against size", .command = &command_sweep},
+    {"memories", "Other memories", &command_sweep, other_memories, COUNT_OF(other_memories)},
+    {"hist", "Single loads", .command = &command_hist},
+    {"map", "From each SM", .command = &command_map},
+    {"load", "Under load", .command = &command_load},
+    {"explain", "Persistence and caching", .command = &command_explain},
     /* Last, because it frees most of the GPU's memory, which slows DRAM for some tenths of a
        second. */
-    {"geometry", "Cache geometry", &command_geometry, NULL},
+    {"geometry", "Cache geometry", .command = &command_geometry},
 };
 _Static_assert(COUNT_OF(plans) < PAGE_MAX_SECTIONS, "the page needs room for every section");
 
-static const struct cli_option *const passed[] = {DEVICE_OPTIONS, NULL};
-
-static bool redraw(const struct report *report, const char *folder)
+static bool redraw(const struct cli_args *args, const struct report *report, const char *folder)
 {
-    const struct cli_option *given = options_first_given(report->args, passed);
+    const struct cli_option *given =
+        options_first_given(args, (const struct cli_option *const[]){DEVICE_OPTIONS, NULL});
     if (given)
         return failure(STATUS_USAGE, "--from measures nothing, so --%s has no effect; leave it out",
                        given->name);
@@ -52,7 +54,7 @@ static bool redraw(const struct report *report, const char *folder)
 
 static bool run_report(const struct cli_args *args, struct result *result)
 {
-    const struct report report = {plans, COUNT_OF(plans), args, passed, result};
+    struct report report = {plans, COUNT_OF(plans), .unit = cli_choice(args, &option_unit), result};
     const char *folder = cli_text(args, &option_folder), *from = cli_text(args, &option_from);
     if (!folder == !from)
         return failure(STATUS_USAGE,
@@ -61,7 +63,10 @@ static bool run_report(const struct cli_args *args, struct result *result)
     if (strcasecmp(cli_text(args, &option_device), "all") == 0)
         return failure(STATUS_USAGE,
                        "a report is of one device, not --device all; give its number");
-    return from ? redraw(&report, from) : report_record(&report, folder);
+    if (from)
+        return redraw(args, &report, from);
+    settings_read_device(args, &report.settings);
+    return report_record(&report, folder);
 }
 
 static const struct cli_option *const options[] = {&option_folder, &option_from, DEVICE_OPTIONS,

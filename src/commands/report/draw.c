@@ -33,7 +33,7 @@ static bool read_rows(const char *folder, const char *run_id, struct page_sectio
     if (!csv_read_file(path.text, rows))
         return false;
     for (size_t row = 0; row < rows->row_count; row++)
-        if (strcmp(table_text(rows, row, "run_id"), run_id) != 0)
+        if (strcmp(table_text(rows, row, COL(run_id)), run_id) != 0)
             return failure(STATUS_FAILED,
                            "%.1024s holds rows of another run than the report's text; put the "
                            "report's own file back, or draw this one with `l2chase plot`",
@@ -55,12 +55,12 @@ static bool read_picture(const char *path, struct page_section *section)
 }
 
 /* Rows with nothing to show, or not in this unit, cost only their own picture. */
-static bool draw_section(const struct report *report, const char *folder,
+static bool draw_section(const struct report *report, struct plot_spec plot, const char *folder,
                          struct page_section *section)
 {
     struct report_path path = report_path(folder, section->name, ".svg");
     const struct plot_source source = {&section->result.rows, section->name};
-    if (plot_draw(&source, 1, cli_choice(report->args, &option_unit), path.text))
+    if (plot_draw(plot, &source, 1, report->unit, path.text))
         return read_picture(path.text, section);
     if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
         return false;
@@ -83,8 +83,9 @@ bool report_draw(const struct report *report, const char *folder)
     bool ok = page_read_text(REPORT_TEXT(folder), &page);
     for (size_t i = 0; ok && i < page.count; i++)
         ok = !page.section[i].has_rows || read_rows(folder, page.run_id, &page.section[i]);
-    for (size_t i = 0; ok && i < page.count; i++)
-        ok = !page.section[i].has_rows || draw_section(report, folder, &page.section[i]);
+    for (size_t i = 1; ok && i < page.count; i++)
+        ok = !page.section[i].has_rows ||
+             draw_section(report, report->plans[i - 1].command->plot, folder, &page.section[i]);
     ok = ok && error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, &page);
     page_free(&page);
     return ok;

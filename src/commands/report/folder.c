@@ -2,7 +2,7 @@
 #include "report.h"
 
 #include "output/atomic_file.h"
-#include "results/csv_write.h"
+#include "results/json_write.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -181,15 +181,15 @@ bool report_record(const struct report *report, const char *folder)
     struct report_folder recording = {.report = report, .folder = folder};
     report_start_page(report, &recording.earlier);
     report_start_page(report, &recording.page);
-    bool draws = plot_has_gnuplot();
+    bool draws = gnuplot_is_installed();
     bool ok = open_folder(&recording) && measure_all(&recording) &&
               (!draws || report_draw(report, recording.draft.text)) &&
               (!recording.replaces || replace_earlier(&recording));
     if (ok)
         show_outcome(&recording, draws);
     else if (recording.saved > 0)
-        error_append("; kept %zu finished section%s, to draw with: l2chase report --from '%s'",
-                     recording.saved, recording.saved == 1 ? "" : "s", recording.draft.text);
+        error_enclose("", "; kept %zu finished section%s, to draw with: l2chase report --from '%s'",
+                      recording.saved, recording.saved == 1 ? "" : "s", recording.draft.text);
     if (recording.made_folder || strcmp(recording.draft.text, folder) != 0)
         rmdir(recording.made_folder ? folder : recording.draft.text); /* only if it is empty */
     page_free(&recording.earlier);

@@ -1,11 +1,11 @@
 /* The top of a report: what was measured, and every level of every memory in one table. */
-#include "output/levels_summary/findings.h"
+#include "output/levels_summary/levels_summary.h"
 #include "report.h"
 
 static void put_levels(struct table *table, const struct read_curve *read)
 {
     for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
-        table_put_text(table, "memory", read->curve.memory);
+        table_put_text(table, COL(memory), read->curve.memory);
         levels_summary_put_level(table, &read->levels.level[i], 1);
     }
 }
@@ -27,11 +27,11 @@ bool report_add_hierarchy(struct page *page)
     result_free(top);
     if (rows->row_count == 0)
         return true;
-    const char *device = table_text(rows, 0, "device");
+    const char *device = table_text(rows, 0, COL(device));
     snprintf(page->title, sizeof page->title, "Memory latency of %s", device);
     result_say(top, "Measured on %s (%s, host %s) at %s with l2chase %s.", device,
-               table_text(rows, 0, "uuid"), table_text(rows, 0, "host"),
-               table_text(rows, 0, "time"), table_text(rows, 0, "version"));
+               table_text(rows, 0, COL(uuid)), table_text(rows, 0, COL(host)),
+               table_text(rows, 0, COL(time)), table_text(rows, 0, COL(version)));
     struct table *table = result_finding(
         top, "levels",
         "memory,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes");

@@ -1,63 +1,43 @@
 /* Runs the command behind one section of a report. */
 #include "report.h"
 
+#include "app/select_device.h"
+#include "device/memory_kinds.h"
+
 #include <string.h>
 
-enum { MAX_WORDS = 32 };
-
-struct command_line {
-    char *words[MAX_WORDS];
-    char names[MAX_WORDS][32];
-    int count;
-};
-
-static void add_option(struct command_line *line, const char *name, const char *value)
-{
-    snprintf(line->names[line->count], sizeof line->names[0], "--%s", name);
-    line->words[line->count] = line->names[line->count];
-    line->words[line->count + 1] = (char *)value;
-    line->count += 2;
-}
-
-static bool takes(const struct command *command, const struct cli_option *option)
-{
-    for (const struct cli_option *const *own = command->options; *own; own++)
-        if (strcmp((*own)->name, option->name) == 0)
-            return true;
-    return false;
-}
-
+/* Another memory than the device's own gets a coarse sweep with plain loads. */
 static bool run_command(const struct report *report, const struct command *command,
-                        const char *memory, struct result *result)
+                        const enum memory_kind *kind, struct result *result)
 {
-    struct command_line line = {.words = {(char *)command->name}, .count = 1};
-    for (const struct cli_option *const *option = report->passed; *option; option++)
-        if (cli_given(report->args, *option) && takes(command, *option))
-            add_option(&line, (*option)->name, cli_text(report->args, *option));
-    if (memory) {
-        add_option(&line, "memory", memory);
-        add_option(&line, "mode", "plain");
-        add_option(&line, "steps", "2");
+    struct settings settings = report->settings;
+    unsigned abilities = settings.backend->abilities;
+    struct sweep_config config;
+    sweep_config_init(&config, abilities, settings.backend->line_bytes(),
+                      kind ? &(struct memory){.kind = *kind} : NULL);
+    if (kind && !(abilities & CAN_CHOOSE_LOADS))
+        return failure(STATUS_USAGE, "the CPU has no %s memory; its one memory is host",
+                       memory_infos[*kind].name);
+    if (kind) {
+        config.modes[config.mode_count++] = MODE_plain;
+        config.steps = 2;
     }
-    for (size_t i = 0; command->operand_choice && command->operand_choice(i); i++)
-        line.words[line.count++] = (char *)command->operand_choice(i);
-    struct cli_args *args = cli_parse(command->options, line.count, line.words);
-    bool ran = args && command->run(args, result);
-    cli_free(args);
-    return error_none() && ran;
+    settings.sweeps = &config;
+    settings.sweep_count = 1;
+    return measure_devices(command, &settings, result) && error_none();
 }
 
 /* One run of a command. */
 struct step {
     const struct report *report;
     const struct report_plan *plan;
-    const char *memory; /* may be NULL */
+    const enum memory_kind *memory; /* may be NULL */
     struct result *section;
 };
 
 static const char *step_name(const struct step *step)
 {
-    return step->memory ? step->memory : step->plan->name;
+    return step->memory ? memory_infos[*step->memory].name : step->plan->name;
 }
 
 static bool goes_on(void *context, const struct result *result)
@@ -85,7 +65,7 @@ static void pass_progress(void *context, const char *what, size_t done, size_t t
 static bool suits_page(const struct step *step, const struct result *result,
                        struct result_part *part)
 {
-    const char *device = result->rows.row_count ? table_text(&result->rows, 0, "device") : "";
+    const char *device = result->rows.row_count ? table_text(&result->rows, 0, COL(device)) : "";
     if (part->type == PART_HEADING && *device && strstr(part->text, device))
         return step->plan == step->report->plans;
     if (strcmp(result->kind, "sweep") != 0)
@@ -103,7 +83,7 @@ static void take_over(const struct step *step, struct result *result)
     for (size_t row = 0; row < result->rows.row_count && table_add_row(rows); row++)
         table_put_row(rows, &result->rows, row);
     if (step->memory)
-        result_heading(step->section, "%s memory", step->memory);
+        result_heading(step->section, "%s memory", step_name(step));
     struct result_part **end = &step->section->parts, **next = &result->parts;
     while (*end)
         end = &(*end)->next;
@@ -156,7 +136,7 @@ static bool measure_once(struct step *step)
 static bool is_measured(const struct page *page, const char *memory)
 {
     const struct table *first = &page->section[1].result.rows;
-    return first->row_count > 0 && strcmp(table_text(first, 0, "memory"), memory) == 0;
+    return first->row_count > 0 && strcmp(table_text(first, 0, COL(memory)), memory) == 0;
 }
 
 bool report_measure(const struct report *report, size_t index, struct page *page)
@@ -166,8 +146,10 @@ bool report_measure(const struct report *report, size_t index, struct page *page
     section->result.kind = step.plan->command->name;
     memcpy(section->result.run_id, page->run_id, sizeof page->run_id);
     bool ok = step.plan->memories || measure_once(&step);
-    for (size_t i = 0; ok && step.plan->memories && (step.memory = step.plan->memories[i]); i++)
-        ok = is_measured(page, step.memory) || measure_once(&step);
+    for (size_t i = 0; ok && i < step.plan->memory_count; i++) {
+        step.memory = &step.plan->memories[i];
+        ok = is_measured(page, step_name(&step)) || measure_once(&step);
+    }
     section->has_rows = section->result.rows.row_count > 0;
     return ok;
 }

@@ -2,7 +2,7 @@
 #include "page.h"
 
 #include "base/text.h"
-#include "results/csv_write.h"
+#include "output/terminal.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "page.h"
 
 #include "base/text.h"
-#include "results/csv_write.h"
+#include "output/terminal.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/command.h"
+#include "output/plot/gnuplot.h"
 #include "output/plot/plot.h"
 #include "page.h"
 
@@ -10,14 +11,15 @@
 struct report_plan {
     const char *name, *title;
     const struct command *command;
-    const char *const *memories; /* it runs once for each; NULL runs it once, as it is */
+    const enum memory_kind *memories; /* it runs once for each; NULL runs it once, as it is */
+    size_t memory_count;
 };
 
 struct report {
     const struct report_plan *plans; /* without the first there is no report */
     size_t plan_count;
-    const struct cli_args *args;
-    const struct cli_option *const *passed; /* given on to the commands that have them */
+    struct settings settings; /* its device, SM and seed */
+    enum latency_unit unit;
     struct result *result;
 };
 

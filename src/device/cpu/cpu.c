@@ -1,8 +1,9 @@
 /* The host's own caches, behind the device interface. */
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "base/units.h"
-#include "device/device.h"
+#include "device/backends.h"
 
 #include <errno.h>
 #include <math.h>
@@ -51,10 +52,10 @@ static void describe_caches(struct device_info *info)
     }
 }
 
-void cpu_describe(struct device_info *info)
+static bool cpu_describe(int index, struct device_info *info)
 {
+    (void)index;
     *info = (struct device_info){
-        .is_cpu = true,
         .index = -1,
         .uuid = "cpu",
         .line_bytes = 64,
@@ -68,6 +69,7 @@ void cpu_describe(struct device_info *info)
     info->memory_bytes = strtoull(total_kib, NULL, 10) * KIB;
     describe_caches(info);
     info->near_cache_bytes = info->cache_bytes[1] ? info->cache_bytes[1] : MIB;
+    return true;
 }
 
 static uint64_t cpu_room(struct device *device, struct memory memory)
@@ -211,7 +213,7 @@ static double timer_cost_ns(void)
     return least_ns;
 }
 
-struct device *cpu_open(void)
+static struct device *cpu_open(int index)
 {
     static const struct device_ops ops = {.room = cpu_room,
                                           .alloc = cpu_alloc,
@@ -233,7 +235,21 @@ struct device *cpu_open(void)
         return NULL;
     }
     cpu->device.ops = &ops;
-    cpu_describe(&cpu->device.info);
+    cpu_describe(index, &cpu->device.info);
     cpu->timer_ns = timer_cost_ns();
     return &cpu->device;
 }
+
+static uint64_t cpu_line_bytes(void)
+{
+    struct device_info info;
+    cpu_describe(0, &info);
+    return info.line_bytes;
+}
+
+static int cpu_count(void)
+{
+    return 1;
+}
+
+const struct backend cpu_backend = {0, cpu_line_bytes, cpu_count, cpu_describe, cpu_open};

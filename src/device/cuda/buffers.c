@@ -1,4 +1,5 @@
 /* Buffers in each kind of memory. Shared and constant memory are filled from a device buffer. */
+#include "base/alloc.h"
 #include "base/host.h"
 #include "base/units.h"
 #include "cuda_device.h"
@@ -18,10 +19,10 @@ static uint64_t free_device_bytes(int index)
 
 static bool can_reach(const struct device_info *info, int peer)
 {
-    int count = gpu_count();
+    int count = cuda_count();
     int reachable = 0;
     if (peer == info->index)
-        return failure(STATUS_DEVICE, "peer:%d is the measuring GPU itself; use --memory device",
+        return failure(STATUS_DEVICE, "peer:%d is the measuring GPU itself; choose device memory",
                        peer);
     if (peer >= count)
         return failure(STATUS_DEVICE,
@@ -46,7 +47,7 @@ static uint64_t peer_room(const struct device_info *info, int peer)
 
 static uint64_t lacks(const struct device_info *info, const char *memory, const char *reason)
 {
-    error_record(STATUS_DEVICE, "%s has no %s memory to measure, as %s; choose another --memory",
+    error_record(STATUS_DEVICE, "%s has no %s memory to measure, as %s; choose another memory",
                  info->name, memory, reason);
     return 0;
 }

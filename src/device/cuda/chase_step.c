@@ -216,6 +216,5 @@ bool cuda_chase(struct device *device, const struct chase_step *step, struct cha
         if (gpu->mailbox->chase.ticket == job.ticket)
             return ended_right(step, &job, &gpu->mailbox->chase) && read_timing(gpu, step, timing);
     }
-    return failure(STATUS_DEVICE, "no block would run on SM %d; choose another with --sm",
-                   step->sm);
+    return failure(STATUS_DEVICE, "no block would run on SM %d; choose another SM", step->sm);
 }

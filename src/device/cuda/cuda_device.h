@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "device/backends.h"
 #include "device/cuda/kernels/jobs.h"
+#include "driver.h"
 
 #include <cuda_runtime_api.h>
 
@@ -44,6 +46,9 @@ struct gpu {
     uint32_t census_mark;
     double clock_mhz;       /* during the last chase */
     double allowed_wait_ns; /* for a launch to start and report back */
+    /* What the calling thread had before, since it may be another program's. */
+    CUcontext found_context;
+    enum cudaStreamCaptureMode found_capture_mode;
     unsigned found_flags;
     bool flags_changed;
     bool set_aside_changed, may_have_pinned;
@@ -53,6 +58,8 @@ struct gpu {
 bool cuda_check(cudaError_t error, const char *doing);
 int cuda_attribute(enum cudaDeviceAttr attribute, int index); /* 0, with the error, on failure */
 
+int cuda_count(void);
+bool cuda_describe(int index, struct device_info *info);
 uint64_t cuda_room(struct device *device, struct memory memory);
 struct buffer *cuda_alloc(struct device *device, struct memory memory, uint64_t bytes);
 void cuda_free_buffers(struct gpu *gpu);

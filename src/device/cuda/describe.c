@@ -37,12 +37,8 @@ int cuda_attribute(enum cudaDeviceAttr attribute, int index)
                                                                                             : 0;
 }
 
-int gpu_count(void)
+int cuda_count(void)
 {
-    static const char or_cpu[] = "or measure the host with --device cpu";
-    /* The driver's default of eight queues to the GPU adds a tenth of a second to its start.
-     * Kernels of different streams still overlap with one. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     int count = 0;
     cudaError_t error = cudaGetDeviceCount(&count);
     if (error == cudaSuccess && count > 0)
@@ -50,17 +46,17 @@ int gpu_count(void)
     int driver = 0;
     cudaDriverGetVersion(&driver);
     if (driver == 0)
-        error_record(STATUS_DEVICE, "no NVIDIA driver is installed; install one, %s", or_cpu);
+        error_record(STATUS_DEVICE, "no NVIDIA driver is installed; install one");
     else if (error == cudaErrorInsufficientDriver)
         error_record(STATUS_DEVICE,
                      "the NVIDIA driver runs CUDA %d.%d, and this build needs %d; update the "
-                     "driver, rebuild with an older toolkit, %s",
-                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, or_cpu);
+                     "driver, rebuild with an older toolkit",
+                     driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
     else if (error == cudaSuccess || error == cudaErrorNoDevice)
-        error_record(STATUS_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES, %s", or_cpu);
+        error_record(STATUS_DEVICE, "no GPU is visible; check CUDA_VISIBLE_DEVICES");
     else
-        error_record(STATUS_DEVICE, "CUDA cannot start: %s; check nvidia-smi, %s",
-                     cudaGetErrorString(error), or_cpu);
+        error_record(STATUS_DEVICE, "CUDA cannot start: %s; check nvidia-smi",
+                     cudaGetErrorString(error));
     return 0;
 }
 
@@ -105,12 +101,13 @@ static const char *why_no_persistence(const struct device_info *info)
     return NULL;
 }
 
-bool gpu_describe(int index, struct device_info *info)
+bool cuda_describe(int index, struct device_info *info)
 {
     struct cudaDeviceProp properties;
     if (!cuda_check(cudaGetDeviceProperties(&properties, index), "to query the GPU"))
         return false;
     *info = (struct device_info){
+        .abilities = GPU_ABILITIES,
         .index = index,
         .capability = 10 * properties.major + properties.minor,
         .sm_count = properties.multiProcessorCount,

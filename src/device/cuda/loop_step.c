@@ -1,6 +1,7 @@
 /* The loop step: rounds of a model program's kernels, as one graph, timed on the GPU. */
 #include "cuda_device.h"
 
+#include "base/alloc.h"
 #include "base/stats.h"
 
 #include <math.h>

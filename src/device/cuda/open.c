@@ -1,4 +1,5 @@
 /* Opens a GPU, and undoes on closing all that was done to it. */
+#include "base/alloc.h"
 #include "base/host.h"
 #include "cuda_device.h"
 
@@ -30,16 +31,25 @@ static bool cuda_unpin(struct device *device)
     return true;
 }
 
+static void leave_thread(struct gpu *gpu)
+{
+    cudaThreadExchangeStreamCaptureMode(&gpu->found_capture_mode);
+    cuda_driver()->cuCtxSetCurrent(gpu->found_context);
+    free(gpu);
+}
+
 /* Every call is tried, whatever became of the one before. A failure may have left a peer current.
  */
 static void cuda_close(struct device *device)
 {
     struct gpu *gpu = (struct gpu *)device;
     cuda_check(cudaSetDevice(device->info.index), "to return to the GPU");
-    cuda_check(cudaDeviceSynchronize(), "while a kernel ran");
+    /* Only its own streams: a wait for the whole GPU would break another thread's capture. */
     for (size_t i = 0; i < COUNT_OF(gpu->streams); i++)
-        if (gpu->streams[i])
+        if (gpu->streams[i]) {
+            cuda_check(cudaStreamSynchronize(gpu->streams[i]), "while a kernel ran");
             cuda_check(cudaStreamDestroy(gpu->streams[i]), "to destroy a stream");
+        }
     cuda_unpin(device);
     if (gpu->set_aside_changed)
         cuda_check(
@@ -52,7 +62,7 @@ static void cuda_close(struct device *device)
         cuda_check(cudaSetDeviceFlags(gpu->found_flags), "to restore the scheduling");
     if (gpu->mailbox)
         cuda_check(cudaFreeHost(gpu->mailbox), "to free memory");
-    free(gpu);
+    leave_thread(gpu);
 }
 
 static bool make_scratch(struct gpu *gpu)
@@ -152,7 +162,6 @@ static bool start(struct gpu *gpu, int index)
     if (!info->no_persistence && !find_set_aside(&gpu->device))
         return false;
     gpu->clock_mhz = info->peak_mhz;
-    gpu->may_have_pinned = true; /* by a program that was killed */
     gpu->census_mark = (uint32_t)chain_random((uint64_t)host_now_ns(), 0, UINT32_MAX);
     gpu->max_shared_bytes = cuda_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
     gpu->grid_blocks =
@@ -161,22 +170,37 @@ static bool start(struct gpu *gpu, int index)
     return error_none() && make_scratch(gpu) && cuda_calibrate_wait(gpu) && find_sms(gpu);
 }
 
-struct device *gpu_open(int index)
+static struct device *cuda_open(int index)
 {
     static const struct device_ops ops = {cuda_room,      cuda_alloc,       cuda_place, cuda_chase,
                                           cuda_close,     cuda_stream_step, cuda_loop,  cuda_census,
                                           cuda_set_aside, cuda_unpin};
-    struct device_info info;
-    /* Closing a GPU that never became current would make a context on another. */
-    if (!cuda_check(cudaSetDevice(index), "to open the GPU") || !gpu_describe(index, &info))
-        return NULL;
-    struct gpu *gpu = alloc_array(1, sizeof *gpu);
+    struct gpu *gpu = cuda_driver() ? alloc_array(1, sizeof *gpu) : NULL;
     if (!gpu)
         return NULL;
+    cuda_driver()->cuCtxGetCurrent(&gpu->found_context);
+    /* In any other mode, an allocation here would break a capture in another thread. */
+    gpu->found_capture_mode = cudaStreamCaptureModeRelaxed;
+    cudaThreadExchangeStreamCaptureMode(&gpu->found_capture_mode);
+    /* Closing a GPU that never became current would make a context on another. */
+    if (!cuda_check(cudaSetDevice(index), "to open the GPU") ||
+        !cuda_describe(index, &gpu->device.info)) {
+        leave_thread(gpu);
+        return NULL;
+    }
     gpu->device.ops = &ops;
-    gpu->device.info = info;
-    if (start(gpu, index))
+    if (start(gpu, index)) {
+        gpu->may_have_pinned = true; /* by a program that was killed */
         return &gpu->device;
+    }
     cuda_close(&gpu->device);
     return NULL;
 }
+
+static uint64_t line_bytes(void)
+{
+    return GPU_LINE_BYTES;
+}
+
+const struct backend cuda_backend = {GPU_ABILITIES, line_bytes, cuda_count, cuda_describe,
+                                     cuda_open};

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/stats.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,19 +36,10 @@ static size_t count_saying(const struct evidence *const *cases, size_t count, en
     return saying;
 }
 
-static PRINTF_LIKE(2) void append(struct verdict_text *verdict, const char *format, ...)
-{
-    size_t used = strlen(verdict->text);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(verdict->text + used, sizeof verdict->text - used, format, values);
-    va_end(values);
-}
-
 static struct verdict_text word(const char *text)
 {
     struct verdict_text verdict = unclear;
-    append(&verdict, "%s", text ? text : "");
+    TEXT_APPEND(verdict.text, "%s", text ? text : "");
     return verdict;
 }
 
@@ -87,8 +78,8 @@ RULE(rule_list)
         if (isnan(cases[i]->share))
             return unclear;
         if (says(cases[i]) != SAYS_NO)
-            append(&verdict, "%s%s%s", *verdict.text ? " / " : "", cases[i]->label,
-                   says(cases[i]) == SAYS_YES ? "" : " (in part)");
+            TEXT_APPEND(verdict.text, "%s%s%s", *verdict.text ? " / " : "", cases[i]->label,
+                        says(cases[i]) == SAYS_YES ? "" : " (in part)");
     }
     if (count_saying(cases, count, SAYS_NEITHER) == count)
         return unclear;
@@ -158,7 +149,7 @@ RULE(rule_rounding)
     }
     struct verdict_text verdict = word(exact ? words[0] : "");
     if (up && !exact)
-        append(&verdict, "up to a multiple of %s", units_size(step).text);
+        TEXT_APPEND(verdict.text, "up to a multiple of %s", units_size(step).text);
     return verdict;
 }
 
@@ -193,7 +184,7 @@ RULE(rule_steps)
     double steps = (double)jump_count + round(cases[0]->share / stats_median(jumps, jump_count));
     if (jump_count > 0 && 10 * (flats + jump_count) >= 9 * (count - 1) &&
         cases[count - 1]->share >= KEPT_SHARE)
-        append(&verdict, "in steps of 1/%.0f", steps);
+        TEXT_APPEND(verdict.text, "in steps of 1/%.0f", steps);
     return verdict;
 }
 
@@ -221,8 +212,8 @@ RULE(rule_slows)
             worst = fmax(worst, cases[end]->value / cases[first]->value);
         }
         if (worst > 1.05)
-            append(&verdict, "%s %s%s", slowed++ ? " /" : "", cases[first]->label,
-                   worst > 1.25 ? "" : " (a little)");
+            TEXT_APPEND(verdict.text, "%s %s%s", slowed++ ? " /" : "", cases[first]->label,
+                        worst > 1.25 ? "" : " (a little)");
     }
     return slowed ? verdict : word(words[1]);
 }
@@ -240,8 +231,8 @@ RULE(rule_ranking)
     }
     struct verdict_text verdict = word(sorted[0]->label);
     for (size_t i = 1; i < count; i++)
-        append(&verdict, " %s %s", sorted[i]->value > 1.2 * sorted[i - 1]->value ? "<" : "~",
-               sorted[i]->label);
+        TEXT_APPEND(verdict.text, " %s %s",
+                    sorted[i]->value > 1.2 * sorted[i - 1]->value ? "<" : "~", sorted[i]->label);
     return verdict;
 }
 

@@ -1,7 +1,9 @@
 /* Turns curves into the findings `levels` and `verdict`, their notes and their warnings. */
 #include "findings.h"
 
-#include "cli.h"
+#include "base/alloc.h"
+#include "device/modes.h"
+#include "levels_summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +13,9 @@ enum { MAX_SHOWN_SETUPS = 16 };
 /* Adds those of the columns that keep setups apart which the rows have. */
 static void put_setup(struct table *table, const struct table *rows, size_t row)
 {
-    const char *name;
-    for (size_t i = 0; (name = curves_setup_column(i)); i++) {
-        int index = table_find(rows, name);
+    for (size_t i = 0; i < COLUMN_IDS; i++) {
+        const char *name = column_specs[i].name;
+        int index = column_parts_curves(&column_specs[i]) ? table_find(rows, name) : -1;
         const struct column *column = index < 0 ? NULL : &rows->columns[index];
         if (column && column->type == COLUMN_TEXT)
             table_put_text(table, name, column->cells[row].text);
@@ -26,20 +28,20 @@ static void put_setup(struct table *table, const struct table *rows, size_t row)
 
 void levels_summary_put_level(struct table *table, const struct level *level, int decimals)
 {
-    table_put_text(table, "level", level->name);
-    table_put_real(table, "latency_cycles", level->latency_cycles, decimals);
-    table_put_real(table, "latency_ns", level->latency_ns, decimals);
-    table_put_bytes(table, "fits_bytes", level->fits_bytes);
-    table_put_bytes(table, "halfway_bytes", level->halfway_bytes);
-    table_put_bytes(table, "reported_bytes", level->reported_bytes);
+    table_put_text(table, COL(level), level->name);
+    table_put_real(table, COL(latency_cycles), level->latency_cycles, decimals);
+    table_put_real(table, COL(latency_ns), level->latency_ns, decimals);
+    table_put(table, COL(fits_bytes), level->fits_bytes);
+    table_put(table, COL(halfway_bytes), level->halfway_bytes);
+    table_put(table, COL(reported_bytes), level->reported_bytes);
 }
 
 static void put_levels(struct table *table, const struct table *rows, const struct read_curve *read)
 {
     for (size_t i = 0; i < read->levels.count && table_add_row(table); i++) {
-        table_put_text(table, "mode", read->curve.mode);
+        table_put_text(table, COL(mode), read->curve.mode);
         levels_summary_put_level(table, &read->levels.level[i], 2);
-        put_setup(table, rows, read->first_row);
+        put_setup(table, rows, read->setup_row);
     }
 }
 
@@ -48,16 +50,16 @@ static void put_differences(struct table *table, const struct setup *setup, size
     struct differences differences = setup_differences(setup, other);
     for (size_t i = 0; i < differences.count && table_add_row(table); i++) {
         const struct difference *difference = &differences.at[i];
-        table_put_text(table, "mode", setup->curve[other]->curve.mode);
-        table_put_text(table, "base_mode", setup->curve[0]->curve.mode);
-        table_put_text(table, "level", difference->level);
-        table_put_text(table, "verdict", verdict_word(difference->verdict));
-        table_put_real(table, "difference_cycles", difference->cycles, 2);
-        table_put_real(table, "difference_ns", difference->ns, 2);
-        table_put_real(table, "difference_pct", difference->pct, 2);
-        table_put_real(table, "ci95_pct", difference->ci95_pct, 2);
-        table_put_count(table, "pairs", (double)difference->pairs);
-        put_setup(table, setup->rows, setup->curve[0]->first_row);
+        table_put_text(table, COL(mode), setup->curve[other]->curve.mode);
+        table_put_text(table, COL(base_mode), setup->curve[0]->curve.mode);
+        table_put_text(table, COL(level), difference->level);
+        table_put_text(table, COL(verdict), verdict_word(difference->verdict));
+        table_put(table, COL(difference_cycles), difference->cycles);
+        table_put(table, COL(difference_ns), difference->ns);
+        table_put(table, COL(difference_pct), difference->pct);
+        table_put_real(table, COL(ci95_pct), difference->ci95_pct, 2);
+        table_put(table, COL(pairs), (double)difference->pairs);
+        put_setup(table, setup->rows, setup->curve[0]->setup_row);
     }
 }
 
@@ -96,7 +98,7 @@ static bool add_setups(struct result *result, const struct table *rows, const st
         struct setup setup = {rows, sorted + first, end - first};
         for (size_t other = 1; other < setup.count; other++)
             put_differences(verdict, &setup, other);
-        if (sorted[first]->setup < MAX_SHOWN_SETUPS && setup.count <= CLI_MAX_CHOICES)
+        if (sorted[first]->setup < MAX_SHOWN_SETUPS && setup.count <= MODE_COUNT)
             show_setup(result, &setup, curves);
     }
     if (curves->setup_count > MAX_SHOWN_SETUPS && levels->row_count > 0)

@@ -3,6 +3,7 @@
 
 #include "analysis/mode_difference.h"
 #include "results/curves.h"
+#include "results/result.h"
 
 struct setup {
     const struct table *rows;
@@ -18,8 +19,6 @@ static inline struct differences setup_differences(const struct setup *setup, si
     return differences;
 }
 
-/* Puts a level's name, latencies and capacities in the last row. */
-void levels_summary_put_level(struct table *table, const struct level *level, int decimals);
 /* Adds a heading with the device and whatever tells this setup from the other `curves`. */
 void levels_summary_show_heading(struct result *result, const struct setup *setup,
                                  const struct curves *curves);

@@ -1,7 +1,7 @@
 /* The levels for people, in as few lines as will hold them. */
 #include "findings.h"
 
-#include "results/csv_write.h"
+#include "output/terminal.h"
 #include "results/long_text.h"
 
 #include <string.h>
@@ -19,11 +19,11 @@ static bool tells_apart(const struct table *rows, int column, size_t row,
                         const struct curves *curves)
 {
     const char *name = rows->columns[column].name;
-    int within = strcmp(name, "uuid") == 0     ? table_find(rows, "device")
-                 : strcmp(name, "run_id") == 0 ? table_find(rows, "file")
+    int within = strcmp(name, "uuid") == 0     ? table_find(rows, COL(device))
+                 : strcmp(name, "run_id") == 0 ? table_find(rows, COL(file))
                                                : -1;
     for (size_t i = 0; i < curves->count; i++) {
-        size_t other_row = curves->curve[i].first_row;
+        size_t other_row = curves->curve[i].setup_row;
         if (reads_alike(rows, within, row, other_row) && !reads_alike(rows, column, row, other_row))
             return true;
     }
@@ -37,11 +37,12 @@ void levels_summary_show_heading(struct result *result, const struct setup *setu
     if (!long_text_open(&draft))
         return;
     const struct table *rows = setup->rows;
-    size_t row = setup->curve[0]->first_row;
-    fputs(table_text(rows, row, "device"), draft.stream);
-    const char *name;
-    for (size_t i = 0; (name = curves_setup_column(i)); i++) {
-        int column = table_find(rows, name);
+    size_t row = setup->curve[0]->setup_row;
+    fputs(table_text(rows, row, COL(device)), draft.stream);
+    for (size_t i = 0; i < COLUMN_IDS; i++) {
+        const char *name = column_specs[i].name;
+        int column =
+            column_specs[i].roles & (ROLE_IDENTITY | ROLE_SETTING) ? table_find(rows, name) : -1;
         if (column < 0 || strcmp(name, "device") == 0 || !tells_apart(rows, column, row, curves))
             continue;
         struct cell_text buffer;
@@ -53,15 +54,9 @@ void levels_summary_show_heading(struct result *result, const struct setup *setu
     long_text_close(&draft, result, result_heading);
 }
 
-struct heading {
-    char text[96];
-};
-
-static struct heading heading_of(const char *mode, const char *unit)
+static struct phrase heading_of(const char *mode, const char *unit)
 {
-    struct heading heading;
-    snprintf(heading.text, sizeof heading.text, "%.40s%s%s", mode, *mode ? " " : "", unit);
-    return heading;
+    return phrase_of("%.40s%s%s", mode, *mode ? " " : "", unit);
 }
 
 static void put_level(struct table *table, const char *mode, const struct level *level)

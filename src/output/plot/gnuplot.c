@@ -1,5 +1,6 @@
 #include "gnuplot.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "embedded.h"
 #include "output/atomic_file.h"
@@ -28,10 +29,10 @@ struct path {
     char text[PATH_MAX];
 };
 
-static struct path inside(const struct drawing *drawing, const char *name, const char *extension)
+static struct path inside(const struct drawing *drawing, const char *name)
 {
     struct path path;
-    snprintf(path.text, sizeof path.text, "%s/%s%s", drawing->folder, name, extension);
+    snprintf(path.text, sizeof path.text, "%s/%s", drawing->folder, name);
     return path;
 }
 
@@ -58,16 +59,6 @@ bool gnuplot_is_installed(void)
         return false;
     waitpid(child, NULL, 0);
     return true;
-}
-
-bool gnuplot_has_script(const char *kind)
-{
-    for (const struct embedded_file *file = embedded_plots; file->name; file++) {
-        size_t length = strcspn(file->name, ".");
-        if (strlen(kind) == length && !strncmp(file->name, kind, length))
-            return strstr(file->text, "gnuplot -c") != NULL; /* the others are loaded by these */
-    }
-    return false;
 }
 
 static bool write_script(FILE *stream, const void *text)
@@ -115,18 +106,18 @@ static bool protect_rows(struct table *rows)
 static bool fill_folder(const struct drawing *drawing)
 {
     for (const struct embedded_file *file = embedded_plots; file->name; file++)
-        if (!atomic_file_write(inside(drawing, file->name, "").text, write_script, file->text))
+        if (!atomic_file_write(inside(drawing, file->name).text, write_script, file->text))
             return false;
     return protect_rows(drawing->job->rows) &&
-           atomic_file_write(inside(drawing, rows_name, "").text, write_rows, drawing->job->rows);
+           atomic_file_write(inside(drawing, rows_name).text, write_rows, drawing->job->rows);
 }
 
 static void remove_folder(const struct drawing *drawing)
 {
     for (const struct embedded_file *file = embedded_plots; file->name; file++)
-        unlink(inside(drawing, file->name, "").text);
-    unlink(inside(drawing, rows_name, "").text);
-    unlink(inside(drawing, errors_name, "").text);
+        unlink(inside(drawing, file->name).text);
+    unlink(inside(drawing, rows_name).text);
+    unlink(inside(drawing, errors_name).text);
     rmdir(drawing->folder);
 }
 
@@ -134,7 +125,7 @@ static void remove_folder(const struct drawing *drawing)
 static bool report_error(const struct drawing *drawing, int status)
 {
     char line[1024], last[sizeof line] = "";
-    FILE *errors = fopen(inside(drawing, errors_name, "").text, "re");
+    FILE *errors = fopen(inside(drawing, errors_name).text, "re");
     while (errors && fgets(line, sizeof line, errors)) {
         line[strcspn(line, "\n")] = '\0';
         const char *folder = strstr(line, drawing->folder);
@@ -197,8 +188,8 @@ static bool cannot_start(const struct drawing *drawing, int error)
 static bool run_gnuplot(FILE *picture, const void *context)
 {
     const struct drawing *drawing = context;
-    struct path script = inside(drawing, drawing->job->kind, ".gp");
-    struct path rows = inside(drawing, rows_name, "");
+    struct path script = inside(drawing, drawing->job->script);
+    struct path rows = inside(drawing, rows_name);
     char *const argv[] = {"gnuplot",
                           "-d",
                           "-c",
@@ -211,7 +202,7 @@ static bool run_gnuplot(FILE *picture, const void *context)
     if (pipe2(ends, O_CLOEXEC) != 0)
         return cannot_start(drawing, errno);
     pid_t child;
-    int error = start(&child, argv, ends[1], inside(drawing, errors_name, "").text);
+    int error = start(&child, argv, ends[1], inside(drawing, errors_name).text);
     close(ends[1]);
     bool drawn = error ? cannot_start(drawing, error) : collect(drawing, child, ends[0], picture);
     close(ends[0]);

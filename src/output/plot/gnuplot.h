@@ -4,13 +4,12 @@
 #include "results/table.h"
 
 struct gnuplot_job {
-    const char *kind;   /* the script is KIND.gp */
+    const char *script;
     struct table *rows; /* is changed, so that gnuplot reads its text as it was */
     const char *format; /* svg, png or pdf */
     const char *unit;   /* cycles or ns */
 };
 
 bool gnuplot_is_installed(void);
-bool gnuplot_has_script(const char *kind);
 /* An earlier file at `path` is replaced only on success. */
 bool gnuplot_draw(const struct gnuplot_job *job, const char *path);

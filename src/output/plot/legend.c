@@ -7,39 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NAME_BYTES = 256, MAX_DIVIDERS = 32 };
-
-struct trait {
-    const char *column; /* NULL stands for the file's name */
-    const char *before; /* the words before its value */
-    const char *absent;
-};
-
-/* In the order in which a reader would want to hear of them. */
-static const struct trait traits[] = {
-    {"device", "", "unnamed device"},
-    {"memory", "", "device memory"},
-    {"mode", "", "no mode"},
-    {"evict_bytes", "evict ", "nothing evicted"},
-    {"hit_ratio", "window at ratio ", "no window"},
-    {"set_aside_bytes", "set-aside ", "no set-aside"},
-    {"hit_prop", "hit ", "no window"},
-    {"miss_prop", "miss ", "no window"},
-    {"attach", "on ", "no window"},
-    {"evict_mode", "evict by ", "nothing evicted"},
-    {"stride_bytes", "stride ", "unknown stride"},
-    {"pattern", "", "unknown pattern"},
-    {"method", "", "unknown method"},
-    {"carveout_pct", "carve-out ", "default carve-out"},
-    {"host", "", "unnamed host"},
-    {"sm", "SM ", "no SM"},
-    {"driver", "driver ", "no driver"},
-    {"uuid", "", "no UUID"},
-    {NULL, "", "unnamed file"},
-    {"seed", "seed ", "no seed"},
-    {"time", "", "undated"},
-    {"run_id", "", "no run_id"},
-};
+enum { NAME_BYTES = 256 };
 
 struct run {
     size_t first_row, source;
@@ -49,38 +17,20 @@ struct run {
 struct runs {
     const struct table *rows;
     const struct plot_source *sources;
-    int columns[COUNT_OF(traits)];
-    int dividers[MAX_DIVIDERS]; /* the columns in which a change starts a new run */
+    int window_column;
+    int dividers[COLUMN_IDS]; /* the columns in which a change starts a new run */
     size_t divider_count;
     struct run run[PLOT_MAX_RUNS];
     size_t count;
 };
 
-/* A run of these kinds has a line for each mode. */
-static bool is_of_curves(const char *kind)
+static bool divides(enum plot_runs by, enum column_id id)
 {
-    return !strcmp(kind, "sweep") || !strcmp(kind, "levels");
-}
-
-static void divide_by(struct runs *runs, const char *name)
-{
-    int column = table_find(runs->rows, name);
-    if (column >= 0 && runs->divider_count < MAX_DIVIDERS)
-        runs->dividers[runs->divider_count++] = column;
-}
-
-/* Other commands than the sweep vary their settings within a run, and `compare` even the device. */
-static void choose_dividers(struct runs *runs, const char *kind)
-{
-    divide_by(runs, "run_id");
-    if (strcmp(kind, "compare") == 0)
-        return;
-    divide_by(runs, "device");
-    divide_by(runs, "uuid");
-    if (!strcmp(kind, "hist") || !strcmp(kind, "map"))
-        divide_by(runs, "mode");
-    for (size_t i = 0; is_of_curves(kind) && curves_setup_column(i); i++)
-        divide_by(runs, curves_setup_column(i));
+    if (by == RUNS_BY_SETUP)
+        return column_parts_curves(&column_specs[id]);
+    return id == COLUMN_ID_run_id ||
+           (by != RUNS_BY_ID && (id == COLUMN_ID_device || id == COLUMN_ID_uuid)) ||
+           (by == RUNS_BY_MODE && id == COLUMN_ID_mode);
 }
 
 static bool same_cell(const struct table *rows, int column, size_t a, size_t b)
@@ -101,7 +51,7 @@ static bool belongs(const struct runs *runs, const struct run *run, size_t sourc
 }
 
 /* The run of this row, which is added if it is new; NULL when there are too many. */
-static const struct run *run_of(struct runs *runs, size_t source, size_t row)
+static struct run *run_of(struct runs *runs, size_t source, size_t row)
 {
     for (size_t i = runs->count; i-- > 0;)
         if (belongs(runs, &runs->run[i], source, row))
@@ -125,70 +75,67 @@ static const char *file_name(const struct runs *runs, const struct run *run)
     return start ? start : "";
 }
 
-static void describe(const struct runs *runs, const struct run *run, size_t index,
-                     char words[NAME_BYTES])
+static struct phrase describe(const struct runs *runs, const struct run *run,
+                              const struct column_spec *spec)
 {
-    const struct trait *trait = &traits[index];
-    int column = runs->columns[index];
-    double number = table_number_at(runs->rows, run->first_row, column);
-    const char *text =
-        trait->column ? table_text_at(runs->rows, run->first_row, column) : file_name(runs, run);
-    if (isnan(number))
-        snprintf(words, NAME_BYTES, "%s%s", *text ? trait->before : trait->absent, text);
-    else if (runs->rows->columns[column].type == COLUMN_BYTES)
-        snprintf(words, NAME_BYTES, "%s%s", trait->before, units_size(number).text);
-    else
-        snprintf(words, NAME_BYTES, "%s%.15g", trait->before, number);
+    struct phrase value = spec == &column_specs[COLUMN_ID_file]
+                              ? phrase_of("%s", file_name(runs, run))
+                              : curves_setting(runs->rows, run->first_row, spec->name);
+    return phrase_of("%s%s", *value.text ? spec->legend.before : spec->legend.absent, value.text);
 }
 
-static void extend_name(struct run *run, const char *words)
+/* NULL after the last. */
+static const struct column_spec *of_rank(int rank)
 {
-    size_t used = strlen(run->name);
-    snprintf(run->name + used, sizeof run->name - used, "%s%s", used ? " · " : "", words);
+    for (size_t i = 0; i < COLUMN_IDS; i++)
+        if (column_specs[i].legend.rank == rank)
+            return &column_specs[i];
+    return NULL;
 }
 
-/* A trait enters the name only if it tells the run from one that still reads the same. */
-static void name_run(const struct runs *runs, struct run *run, const char *kind)
+/* A column enters the name only if it tells the run from one that still reads the same. */
+static void name_run(const struct runs *runs, struct run *run, enum plot_runs by)
 {
     bool told_apart[PLOT_MAX_RUNS] = {false};
     size_t alike = runs->count - 1;
-    char own[NAME_BYTES], other[NAME_BYTES];
-    for (size_t trait = 0; trait < COUNT_OF(traits); trait++) {
-        if (is_of_curves(kind) && traits[trait].column && !strcmp(traits[trait].column, "mode"))
-            continue;
+    const struct column_spec *spec;
+    for (int rank = 1; (spec = of_rank(rank)); rank++) {
+        if (by == RUNS_BY_SETUP && spec == &column_specs[COLUMN_ID_mode])
+            continue; /* such a run has a line for each mode */
         size_t alike_before = alike;
-        describe(runs, run, trait, own);
-        for (size_t i = 0; i < runs->count; i++) {
-            describe(runs, &runs->run[i], trait, other);
-            if (!told_apart[i] && strcmp(own, other) != 0) {
+        struct phrase own = describe(runs, run, spec);
+        for (size_t i = 0; i < runs->count; i++)
+            if (!told_apart[i] && strcmp(own.text, describe(runs, &runs->run[i], spec).text) != 0) {
                 told_apart[i] = true;
                 alike--;
             }
-        }
         if (alike < alike_before)
-            extend_name(run, own);
+            TEXT_APPEND(run->name, "%s%s", *run->name ? " · " : "", own.text);
     }
-    snprintf(own, sizeof own, "run %td", run - runs->run + 1);
     if (alike > 0)
-        extend_name(run, own);
+        TEXT_APPEND(run->name, "%srun %td", *run->name ? " · " : "", run - runs->run + 1);
 }
 
 bool legend_name_runs(struct table *rows, const struct plot_source *sources, size_t count,
-                      const char *kind)
+                      enum plot_runs by)
 {
-    struct runs runs = {.rows = rows, .sources = sources};
-    for (size_t i = 0; i < COUNT_OF(traits); i++)
-        runs.columns[i] = traits[i].column ? table_find(rows, traits[i].column) : -1;
-    choose_dividers(&runs, kind);
+    struct runs runs = {rows, sources, .window_column = table_find(rows, COL(window_bytes))};
+    for (enum column_id id = 0; id < COLUMN_IDS; id++)
+        if (divides(by, id))
+            runs.dividers[runs.divider_count++] = table_find(rows, column_specs[id].name);
+
     for (size_t source = 0, row = 0; source < count; source++)
-        for (size_t i = 0; i < sources[source].rows->row_count; i++)
-            if (!run_of(&runs, source, row++))
+        for (size_t i = 0; i < sources[source].rows->row_count; i++, row++) {
+            struct run *run = run_of(&runs, source, row);
+            if (!run)
                 return failure(STATUS_USAGE,
                                "more than %d runs cannot be told apart in one picture; give "
                                "fewer, or draw a fleet with `l2chase compare --fleet --plot`",
                                PLOT_MAX_RUNS);
+            run->first_row = curves_fuller_row(rows, runs.window_column, run->first_row, row);
+        }
     for (size_t i = 0; i < runs.count; i++)
-        name_run(&runs, &runs.run[i], kind);
+        name_run(&runs, &runs.run[i], by);
     int column = table_add_column(rows, "run", COLUMN_TEXT, 0);
     for (size_t source = 0, row = 0; source < count; source++)
         for (size_t i = 0; i < sources[source].rows->row_count; i++, row++)

@@ -26,11 +26,6 @@ bool plot_check_path(const char *path)
     return format_of(path) && atomic_file_check(path);
 }
 
-bool plot_has_gnuplot(void)
-{
-    return gnuplot_is_installed();
-}
-
 static const char *name_of(const struct plot_source *source)
 {
     return source->name ? source->name : "the result";
@@ -42,7 +37,7 @@ static bool check_kind(const struct plot_source *source, const char *kind,
     if (source->rows->row_count == 0)
         return failure(STATUS_FAILED, "%.500s has no rows to draw; record it again",
                        name_of(source));
-    int column = table_find(source->rows, "kind");
+    int column = table_find(source->rows, COL(kind));
     for (size_t row = 0; row < source->rows->row_count; row++) {
         const char *other = table_text_at(source->rows, row, column);
         if (strcmp(kind, other) != 0)
@@ -51,17 +46,12 @@ static bool check_kind(const struct plot_source *source, const char *kind,
                            "%.500s has %.40s rows; draw them apart",
                            name_of(first), kind, source == first ? "also" : name_of(source), other);
     }
-    return gnuplot_has_script(kind) ||
-           failure(STATUS_USAGE,
-                   "%.500s has rows of kind '%.40s', which have no picture; draw a "
-                   "measurement, such as a sweep",
-                   name_of(source), kind);
+    return true;
 }
 
-/* NULL, with the error, unless all rows are of one kind that can be drawn. */
-static const char *kind_of(const struct plot_source *sources, size_t count)
+const char *plot_kind_of(const struct plot_source *sources, size_t count)
 {
-    const char *kind = sources->rows->row_count ? table_text(sources->rows, 0, "kind") : "";
+    const char *kind = sources->rows->row_count ? table_text(sources->rows, 0, COL(kind)) : "";
     for (size_t i = 0; i < count; i++)
         if (!check_kind(&sources[i], kind, sources))
             return NULL;
@@ -91,7 +81,7 @@ static void copy_column(struct table *rows, size_t first_row, const struct table
         rows->columns[column].decimals = DECIMALS;
 }
 
-static bool append_source(struct table *rows, const struct table *from, const char *kind)
+static bool append_source(struct table *rows, const struct table *from, bool marks_levels)
 {
     size_t first_row = rows->row_count;
     for (size_t row = 0; row < from->row_count; row++)
@@ -99,14 +89,14 @@ static bool append_source(struct table *rows, const struct table *from, const ch
             return false;
     for (size_t i = 0; i < from->column_count; i++)
         copy_column(rows, first_row, from, (int)i);
-    return strcmp(kind, "sweep") != 0 || level_marks_add(rows, first_row, from);
+    return !marks_levels || level_marks_add(rows, first_row, from);
 }
 
 /* Whether every row that has a latency can give it in this unit. */
 static bool has_unit(const struct table *rows, enum latency_unit unit)
 {
-    int cycles = table_find(rows, "latency_cycles"), ns = table_find(rows, "latency_ns");
-    int clock = table_find(rows, "clock_mhz");
+    int cycles = table_find(rows, COL(latency_cycles)), ns = table_find(rows, COL(latency_ns));
+    int clock = table_find(rows, COL(clock_mhz));
     for (size_t row = 0; row < rows->row_count; row++) {
         bool in_cycles = !isnan(table_number_at(rows, row, cycles));
         bool in_ns = !isnan(table_number_at(rows, row, ns)) ||
@@ -134,7 +124,7 @@ static const char *choose_unit(const struct table *rows, enum latency_unit unit)
 
 static bool has_usable_row(const struct table *rows)
 {
-    int status = table_find(rows, "status");
+    int status = table_find(rows, COL(status));
     for (size_t row = 0; row < rows->row_count; row++)
         if (strcmp(table_text_at(rows, row, status), "disturbed") != 0)
             return true;
@@ -143,20 +133,26 @@ static bool has_usable_row(const struct table *rows)
 }
 
 static bool prepare(struct table *rows, const struct plot_source *sources, size_t count,
-                    const char *kind)
+                    struct plot_spec spec)
 {
     for (size_t i = 0; i < count; i++)
-        if (!append_source(rows, sources[i].rows, kind))
+        if (!append_source(rows, sources[i].rows, spec.marks_levels))
             return false;
-    return has_usable_row(rows) && legend_name_runs(rows, sources, count, kind);
+    return has_usable_row(rows) && legend_name_runs(rows, sources, count, spec.runs);
 }
 
-bool plot_draw(const struct plot_source *sources, size_t count, enum latency_unit unit,
-               const char *path)
+bool plot_draw(struct plot_spec spec, const struct plot_source *sources, size_t count,
+               enum latency_unit unit, const char *path)
 {
+    const char *kind = plot_kind_of(sources, count);
+    if (kind && !spec.script)
+        return failure(STATUS_USAGE,
+                       "%.500s has rows of kind '%.40s', which have no picture; draw a "
+                       "measurement, such as a sweep",
+                       name_of(sources), kind);
     struct table rows = {0};
-    struct gnuplot_job job = {kind_of(sources, count), &rows, format_of(path), NULL};
-    if (job.kind && job.format && prepare(&rows, sources, count, job.kind))
+    struct gnuplot_job job = {spec.script, &rows, format_of(path), NULL};
+    if (kind && job.format && prepare(&rows, sources, count, spec))
         job.unit = choose_unit(&rows, unit);
     bool drawn = job.unit && gnuplot_draw(&job, path);
     table_free(&rows);

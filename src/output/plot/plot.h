@@ -2,8 +2,24 @@
 #pragma once
 
 #include "results/curves.h"
+#include "results/result.h"
 
 enum latency_unit { UNIT_AUTO = -1, UNIT_CYCLES, UNIT_NS };
+
+/* What makes rows one run, which gets its own colour and its own name in the legend. */
+enum plot_runs {
+    RUNS_BY_DEVICE, /* the same run on the same device; the command varies its own settings */
+    RUNS_BY_MODE,   /* and the same mode */
+    RUNS_BY_SETUP,  /* and all the same settings, but any mode */
+    RUNS_BY_ID,     /* the same run, whatever the device */
+};
+
+/* How a command's rows are drawn. */
+struct plot_spec {
+    const char *script; /* in plots/; NULL if they have no picture */
+    enum plot_runs runs;
+    bool marks_levels; /* they are sweeps, and the script also gets their levels */
+};
 
 struct plot_source {
     const struct table *rows;
@@ -12,10 +28,12 @@ struct plot_source {
 
 /* Checks, before any measuring, that `path` ends in .svg, .png or .pdf and can be written. */
 bool plot_check_path(const char *path);
-bool plot_has_gnuplot(void);
-/* Draws rows of any one kind. An earlier file at `path` is replaced only on success. */
-bool plot_draw(const struct plot_source *sources, size_t count, enum latency_unit unit,
-               const char *path);
+/* The kind of all the rows; NULL, with the error, unless there are rows and they are of one kind.
+ */
+const char *plot_kind_of(const struct plot_source *sources, size_t count);
+/* An earlier file at `path` is replaced only on success. */
+bool plot_draw(struct plot_spec spec, const struct plot_source *sources, size_t count,
+               enum latency_unit unit, const char *path);
 
 /* Adds the curves of one setup to the summary, drawn in text, at most 78 columns wide. */
 bool text_chart_add(struct result *result, const struct curves *curves, size_t setup);

@@ -8,7 +8,7 @@ enum { PLOT_MAX_RUNS = 21 }; /* seven colours in three shapes */
 /* Sets the column `run` to a name that says only what tells the row's run from the others.
  * `rows` holds the sources' rows in their order. */
 bool legend_name_runs(struct table *rows, const struct plot_source *sources, size_t count,
-                      const char *kind);
+                      enum plot_runs by);
 
 /* Adds the levels, and the difference between two modes, of a source whose rows stand in `rows`
  * from `first_row` on. */

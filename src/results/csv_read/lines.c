@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool lines_fail(const struct lines *lines, size_t number, const char *format, ...)
 {
-    char cause[512];
+    char cause[512] = "";
     va_list values;
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
@@ -14,107 +15,98 @@ bool lines_fail(const struct lines *lines, size_t number, const char *format, ..
     return failure(STATUS_FAILED, "%s, line %zu: %s", lines->name, number, cause);
 }
 
-/* Keeps more than the longest record in the buffer, so that none is cut by its end. */
-static bool refill(struct lines *lines)
+/* Reads for getline, which knows only LF and no limits. Input without line endings stops early. */
+static ssize_t read_source(void *cookie, char *bytes, size_t size)
 {
-    size_t left = lines->filled - lines->next;
-    if (lines->is_drained || left > CSV_MAX_LINE_BYTES + 2)
-        return true;
-    memmove(lines->buffer, lines->buffer + lines->next, left);
-    size_t room = sizeof lines->buffer - left;
-    size_t got = fread(lines->buffer + left, 1, room, lines->stream);
-    lines->next = 0;
-    lines->filled = left + got;
-    lines->total_bytes += got;
-    lines->is_drained = got < room;
-    if (ferror(lines->stream))
+    struct lines *lines = cookie;
+    if (lines->unbroken_bytes > CSV_MAX_LINE_BYTES || !error_none())
+        return 0;
+    size_t count = fread(bytes, 1, size, lines->source), kept = count;
+    if (ferror(lines->source))
         return failure(STATUS_FAILED, "cannot read %s: %s; name a CSV file", lines->name,
                        strerror(errno));
-    if (lines->total_bytes > CSV_MAX_FILE_BYTES)
+    if ((lines->total_bytes += count) > CSV_MAX_FILE_BYTES)
         return lines_fail(lines, lines->number, "the input exceeds the limit of %d GiB; split it",
                           CSV_MAX_FILE_BYTES >> 30);
-    return error_none();
-}
-
-/* The offset of the first CR or LF, or `length`. It looks a piece at a time, so that a file with
- * only one of the two is not searched far ahead for the other on every line. */
-static size_t find_break(const char *text, size_t length)
-{
-    enum { PIECE = 512 };
-    for (size_t at = 0; at < length; at += PIECE) {
-        size_t piece = length - at < PIECE ? length - at : PIECE;
-        const char *feed = memchr(text + at, '\n', piece);
-        const char *ret = memchr(text + at, '\r', feed ? (size_t)(feed - text) - at : piece);
-        if (ret || feed)
-            return (size_t)((ret ? ret : feed) - text);
-    }
-    return length;
-}
-
-/* The same outside quoted fields; `length` + 1 if a quote is never closed. */
-static size_t find_unquoted_break(struct lines *lines, size_t length, char separator)
-{
-    enum { AT_START, IN_PLAIN, IN_QUOTES } state = AT_START;
-    for (size_t at = 0; at < length; at++) {
-        char c = lines->text[at];
-        if (state == IN_QUOTES) {
-            lines->inner_breaks += c == '\n';
-            state = c == '"' ? AT_START : IN_QUOTES; /* so a doubled quote opens again */
-        } else if (c == '\n' || c == '\r') {
-            return at;
-        } else if (c == separator) {
-            state = AT_START;
-        } else if (state == AT_START && c != ' ') {
-            state = c == '"' ? IN_QUOTES : IN_PLAIN;
+    if (lines->follows_return || memchr(bytes, '\r', count)) {
+        kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            bool is_second_half = lines->follows_return && bytes[i] == '\n';
+            lines->follows_return = bytes[i] == '\r';
+            if (!is_second_half)
+                bytes[kept++] = (char)(lines->follows_return ? '\n' : bytes[i]);
         }
     }
-    return length + (state == IN_QUOTES);
+    lines->unbroken_bytes = memchr(bytes, '\n', kept) ? 0 : lines->unbroken_bytes + kept;
+    return (ssize_t)kept;
 }
 
-static bool starts_with(const struct lines *lines, const char *mark)
+bool lines_open(struct lines *lines, FILE *source, const char *name)
 {
-    size_t length = strlen(mark);
-    return lines->filled - lines->next >= length &&
-           memcmp(lines->buffer + lines->next, mark, length) == 0;
+    lines->source = source;
+    lines->name = name;
+    lines->stream = fopencookie(lines, "r", (cookie_io_functions_t){.read = read_source});
+    return lines->stream ||
+           failure(STATUS_FAILED, "out of host memory to read %s; free some", name);
 }
 
-static bool check_line(const struct lines *lines)
+void lines_close(struct lines *lines)
 {
-    if (starts_with(lines, "\xff\xfe") || starts_with(lines, "\xfe\xff"))
+    if (lines->stream)
+        fclose(lines->stream);
+    free(lines->line);
+}
+
+static bool ends_in_quotes(const char *text, size_t length, char separator)
+{
+    enum { AT_START, IN_PLAIN, IN_QUOTES } state = AT_START;
+    for (const char *c = text; c < text + length; c++)
+        if (state == IN_QUOTES)
+            state = *c == '"' ? AT_START : IN_QUOTES; /* so a doubled quote opens again */
+        else if (*c == separator)
+            state = AT_START;
+        else if (state == AT_START && *c != ' ')
+            state = *c == '"' ? IN_QUOTES : IN_PLAIN;
+    return state == IN_QUOTES;
+}
+
+/* Opening brackets and then a quote or a closing bracket, perhaps on the next line. */
+static bool is_json(struct lines *lines, const char *line)
+{
+    size_t length = strspn(line, "{[ \t\n");
+    bool is_open = lines->follows_bracket || strcspn(line, "{[") < length;
+    lines->follows_bracket = is_open && !line[length];
+    return is_open && line[length] && strchr("\"}]", line[length]);
+}
+
+/* Adds a line to the record. False at the end and on failure. */
+static bool read_line(struct lines *lines, char separator)
+{
+    ssize_t count = getline(&lines->line, &lines->line_room, lines->stream);
+    if (count <= 0 || !error_none())
+        return false;
+    /* A byte order mark can start any line, since files are concatenated. */
+    const char *line = lines->line + (strncmp(lines->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    size_t length = (size_t)(lines->line + count - line);
+    if (strncmp(line, "\xff\xfe", 2) == 0 || strncmp(line, "\xfe\xff", 2) == 0)
         return lines_fail(lines, lines->number, "the text is UTF-16; save it as CSV in UTF-8");
-    if (memchr(lines->text, '\0', lines->length))
+    if (strlen(line) < length)
         return lines_fail(lines, lines->number,
                           "binary data (a workbook, an archive, UTF-16 or a damaged file); "
                           "save it as CSV in UTF-8");
+    if (!separator && is_json(lines, line)) /* it is often one long line, so this comes first */
+        return lines_fail(
+            lines, lines->number,
+            "this is JSON, which l2chase does not read back; record CSV (-o FILE.csv)");
+    lines->is_ended = lines->line[count - 1] == '\n';
+    if (lines->length + length - lines->is_ended > CSV_MAX_LINE_BYTES)
+        return lines->length == 0 &&
+               lines_fail(lines, lines->number,
+                          "the line exceeds the limit of %d KiB; name a CSV result of l2chase",
+                          CSV_MAX_LINE_BYTES >> 10);
+    memcpy(lines->text + lines->length, line, length);
+    lines->length += length;
     return true;
-}
-
-static bool find_record(struct lines *lines, char separator)
-{
-    size_t left = lines->filled - lines->next;
-    size_t reach = left > CSV_MAX_LINE_BYTES ? CSV_MAX_LINE_BYTES + 1 : left;
-    lines->text = lines->buffer + lines->next;
-    lines->length = find_break(lines->text, reach);
-    if (separator && memchr(lines->text, '"', lines->length) && *lines->text != '#')
-        lines->length = find_unquoted_break(lines, reach, separator);
-    if (lines->length > reach)
-        return lines_fail(lines, lines->number,
-                          "a quote is never closed; the file is cut off, or the quote is stray");
-    return check_line(lines);
-}
-
-/* JSON is often one long line, so this comes before the limit on lines. */
-static bool is_json(const struct lines *lines)
-{
-    const char *c = lines->text;
-    const char *end = lines->buffer + lines->filled;
-    bool is_open = false;
-    for (; c < end && *c && strchr("{[ \t\r\n", *c); c++) {
-        is_open |= *c == '{' || *c == '[';
-        if (!is_open && (*c == '\r' || *c == '\n'))
-            return false;
-    }
-    return is_open && c < end && (*c == '"' || *c == '}' || *c == ']');
 }
 
 /* Spreadsheets and web pages put no-break spaces in names and between thousands. */
@@ -136,23 +128,18 @@ bool lines_next(struct lines *lines, char separator)
 {
     lines->number += 1 + lines->inner_breaks;
     lines->inner_breaks = 0;
-    if (!refill(lines))
+    lines->length = 0;
+    if (!read_line(lines, separator))
         return false;
-    if (starts_with(lines, "\xef\xbb\xbf")) /* on any line: files are concatenated */
-        lines->next += 3;
-    if (lines->next == lines->filled || !refill(lines) || !find_record(lines, separator))
-        return false;
-    if (!separator && is_json(lines))
-        return lines_fail(
-            lines, lines->number,
-            "this is JSON, which l2chase does not read back; record CSV (-o FILE.csv)");
-    if (lines->length > CSV_MAX_LINE_BYTES)
-        return lines_fail(lines, lines->number,
-                          "the line exceeds the limit of %d KiB; name a CSV result of l2chase",
-                          CSV_MAX_LINE_BYTES >> 10);
-    lines->next += lines->length;
-    lines->is_ended = lines->next < lines->filled;
-    lines->next += starts_with(lines, "\r\n") ? 2 : lines->is_ended;
+    while (separator && *lines->text != '#' && memchr(lines->text, '"', lines->length) &&
+           ends_in_quotes(lines->text, lines->length, separator)) {
+        lines->inner_breaks++;
+        if (!read_line(lines, separator))
+            return lines_fail(
+                lines, lines->number,
+                "a quote is never closed; the file is cut off, or the quote is stray");
+    }
+    lines->length -= lines->is_ended;
     soften_spaces(lines);
     return true;
 }

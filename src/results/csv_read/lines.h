@@ -5,18 +5,21 @@
 #include "results/csv_read.h"
 
 struct lines {
-    FILE *stream;
+    FILE *source;
+    FILE *stream; /* the source, with every kind of line ending turned into LF */
     const char *name;
     size_t number; /* of the line on which the present record starts */
     size_t inner_breaks;
     size_t total_bytes;
-    size_t next, filled; /* the unread part of the buffer */
-    bool is_drained;
+    size_t unbroken_bytes; /* read since the last line ending */
+    bool follows_return, follows_bracket;
+    char *line; /* the last one that was read */
+    size_t line_room;
 
-    const char *text; /* the present record, without its line ending and not terminated */
+    char text[CSV_MAX_LINE_BYTES +
+              1]; /* the present record, without its line ending and not terminated */
     size_t length;
     bool is_ended; /* by a line ending, which a file that was cut off lacks */
-    char buffer[4 * CSV_MAX_LINE_BYTES];
 };
 
 struct fields {
@@ -26,6 +29,9 @@ struct fields {
     char bytes[CSV_MAX_LINE_BYTES + 1];
 };
 
+/* For a zeroed `lines`. Close it also if this fails; the source stays open. */
+bool lines_open(struct lines *lines, FILE *source, const char *name);
+void lines_close(struct lines *lines);
 /* The next record; false at the end and on failure. A quoted field, which starts after a
  * `separator`, may span lines. With a separator of 0, every line is a record. */
 bool lines_next(struct lines *lines, char separator);

@@ -1,32 +1,10 @@
 #include "names.h"
 
-#include "base/error.h"
+#include "results/columns.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-
-/* Names between spaces. One that starts with an underscore is a unit, and ends any name. */
-static const struct {
-    enum content content;
-    const char *names;
-} known[] = {
-    {CONTENT_WORD, " mode status kind memory pattern method start_state evict_mode hit_prop"
-                   " miss_prop attach reuse strategy role traffic "},
-    {CONTENT_TEXT, " device uuid host driver run_id version time "},
-    {CONTENT_REAL, " latency_cycles latency_ns ci95_pct hit_ratio share _share _us _mhz _gb_s "},
-    {CONTENT_COUNT, " nodes seed hops samples sm sm_count block_threads schema count partition"
-                    " recommended knee index "},
-    {CONTENT_BYTES, " _bytes "},
-    {CONTENT_SIGNED, " value _cycles _ns _pct "},
-};
-
-static bool is_listed(const char *names, const char *name)
-{
-    char word[COLUMN_NAME_BYTES + 2];
-    snprintf(word, sizeof word, " %s ", name);
-    return strstr(names, word) != NULL;
-}
 
 void column_name(const char *title, char name[COLUMN_NAME_BYTES])
 {
@@ -46,16 +24,8 @@ void column_name(const char *title, char name[COLUMN_NAME_BYTES])
     name[length] = '\0';
 }
 
-enum content column_content(const char *name)
-{
-    for (const char *tail = name; tail; tail = *tail ? strchr(tail + 1, '_') : NULL)
-        for (size_t i = 0; i < COUNT_OF(known); i++)
-            if (is_listed(known[i].names, tail))
-                return known[i].content;
-    return CONTENT_OTHER;
-}
-
 bool column_marks_header(const char *name)
 {
-    return is_listed(" ws_bytes latency_cycles latency_ns run_id kind ", name);
+    return !strcmp(name, COL(ws_bytes)) || !strcmp(name, COL(latency_cycles)) ||
+           !strcmp(name, COL(latency_ns)) || !strcmp(name, COL(run_id)) || !strcmp(name, COL(kind));
 }

@@ -17,7 +17,6 @@ struct spelling {
     char mark[MAX_RUNS];
     char digits[MAX_LENGTH + 1];
     size_t digit_count;
-    uint64_t mantissa;
 };
 
 static bool is_digit(char c)
@@ -43,13 +42,10 @@ static size_t read_mark(const char *text, char *mark)
 static const char *read_runs(const char *text, struct spelling *spelling)
 {
     spelling->digit_count = 0;
-    spelling->mantissa = 0;
     for (size_t run = 0;; run++) {
         size_t before = spelling->digit_count;
-        for (; is_digit(*text) && spelling->digit_count < MAX_LENGTH; text++) {
+        for (; is_digit(*text) && spelling->digit_count < MAX_LENGTH; text++)
             spelling->digits[spelling->digit_count++] = *text;
-            spelling->mantissa = 10 * spelling->mantissa + (uint64_t)(*text - '0');
-        }
         spelling->length[run] = spelling->digit_count - before;
         spelling->run_count = run + 1;
         size_t mark_length = run + 1 < MAX_RUNS ? read_mark(text, &spelling->mark[run + 1]) : 0;
@@ -99,16 +95,13 @@ static bool read_exponent(const char *text, struct number *number)
     return true;
 }
 
-/* Dividing two exact doubles rounds correctly, and is several times faster than strtod. */
-static double value_of(const struct spelling *spelling, int decimals)
+static double value_of(struct spelling *spelling, int decimals)
 {
-    static const double tens[EXACT_DIGITS + 1] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    if (spelling->digit_count <= EXACT_DIGITS && decimals >= 0 && decimals <= EXACT_DIGITS)
-        return (double)spelling->mantissa / tens[decimals];
+    spelling->digits[spelling->digit_count] = '\0';
+    if (decimals == 0 && spelling->digit_count <= EXACT_DIGITS)
+        return (double)strtoll(spelling->digits, NULL, 10);
     char plain[MAX_LENGTH + 16];
-    snprintf(plain, sizeof plain, "%.*se%d", (int)spelling->digit_count, spelling->digits,
-             -decimals);
+    snprintf(plain, sizeof plain, "%se%d", spelling->digits, -decimals);
     return strtod(plain, NULL);
 }
 

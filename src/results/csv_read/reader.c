@@ -1,4 +1,5 @@
 /* Decides what each line of a file is: a header, a row, or something to pass over. */
+#include "base/alloc.h"
 #include "section.h"
 
 #include <ctype.h>
@@ -140,12 +141,11 @@ bool csv_read_stream(FILE *stream, const char *name, struct table *table)
     struct reader *reader = alloc_array(1, sizeof *reader);
     if (!reader)
         return false;
-    reader->lines.stream = stream;
-    reader->lines.name = name;
     reader->section.lines = &reader->lines;
     reader->section.table = table;
     size_t rows_before = table->row_count;
-    bool is_read = read_lines(reader);
+    bool is_read = lines_open(&reader->lines, stream, name) && read_lines(reader);
+    lines_close(&reader->lines);
     if (!is_read)
         table->row_count = rows_before;
     free(reader->section.doubts);

@@ -53,14 +53,14 @@ bool section_begin(struct section *section, const struct fields *header, char se
     if (header->used > CSV_MAX_COLUMNS || section->table->column_count > CSV_MAX_COLUMNS)
         return FAIL_HERE(section, "more than the limit of %d columns; remove some",
                          CSV_MAX_COLUMNS);
-    section->kind = table_add_column(section->table, "kind", COLUMN_TEXT, 0);
-    section->status = table_find(section->table, "status");
-    section->schema = field_of(section, "schema");
-    section->ws_bytes = field_of(section, "ws_bytes");
-    section->latency_cycles = field_of(section, "latency_cycles");
-    section->latency_ns = field_of(section, "latency_ns");
-    section->nodes = field_of(section, "nodes");
-    section->stride_bytes = field_of(section, "stride_bytes");
+    section->kind = table_add_column(section->table, COL(kind), COLUMN_TEXT, 0);
+    section->status = table_find(section->table, COL(status));
+    section->schema = field_of(section, COL(schema));
+    section->ws_bytes = field_of(section, COL(ws_bytes));
+    section->latency_cycles = field_of(section, COL(latency_cycles));
+    section->latency_ns = field_of(section, COL(latency_ns));
+    section->nodes = field_of(section, COL(nodes));
+    section->stride_bytes = field_of(section, COL(stride_bytes));
     return section->kind >= 0;
 }
 
@@ -171,7 +171,7 @@ static void restore_size(struct section *section, const struct number *numbers)
     const struct number *size = &numbers[section->ws_bytes];
     double span = number_in(numbers, section->nodes) * number_in(numbers, section->stride_bytes);
     if (fabs(span - size->value) <= 0.5 * pow(10, -size->decimals))
-        table_put_bytes(section->table, "ws_bytes", span);
+        table_put(section->table, COL(ws_bytes), span);
 }
 
 bool section_add_row(struct section *section, const struct fields *fields,

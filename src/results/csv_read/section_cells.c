@@ -1,4 +1,5 @@
 /* Stores cells, and settles those whose digits can be read in two ways. */
+#include "base/alloc.h"
 #include "section.h"
 
 #include <ctype.h>

@@ -88,7 +88,7 @@ static void finds_no_l1_where_loads_bypass_it(void **state)
     assert_names("L2");
     bypassed.plateau[0].latency = 120; /* fast enough for an L1, but the mode rules that out */
     sweep(&bypassed, KIB, 64 * KIB, 50 * MIB);
-    model.curve.mode = "cg";
+    model.curve.bypasses_l1 = true;
     assert_names("L2");
 }
 

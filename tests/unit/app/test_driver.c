@@ -1,6 +1,7 @@
 /* The driver, with a command that ends in ways that a real device cannot be made to. */
 #include "app/command.h"
 
+#include "app/signals.h"
 #include "scratch.h"
 
 #include <fcntl.h>
@@ -20,7 +21,7 @@ static bool run_scripted(const struct cli_args *args, struct result *result)
         return raise(SIGINT) == 0 && error_none();
     for (int i = 1; i <= 2; i++) {
         table_add_row(&result->rows);
-        table_put_count(&result->rows, "sm", i);
+        table_put_real(&result->rows, "sm", i, 0);
         result_end_row(result);
     }
     result_warn(result, "noisy");
@@ -35,6 +36,7 @@ static const struct command scripted = {
     .name = "map",
     .operands = "[FILE...]",
     .options = (const struct cli_option *const[]){&option_end, NULL},
+    .plot = {.script = "map.gp"},
     .run = run_scripted,
 };
 

@@ -1,6 +1,7 @@
 /* Ctrl-C in the middle of a long chase. Each case runs in a process of its own. */
+#include "app/signals.h"
 #include "base/error.h"
-#include "device/device.h"
+#include "device/backends.h"
 #include "scratch.h"
 
 #include <signal.h>
@@ -22,7 +23,7 @@ static int status_of(int (*run)(void))
 
 static int chase_for_days(void)
 {
-    struct device *cpu = cpu_open();
+    struct device *cpu = cpu_backend.open(0);
     struct chain chain = {.stride_bytes = 64};
     struct buffer *buffer = device_alloc(cpu, (struct memory){.kind = MEMORY_HOST}, 4096);
     struct chase_timing timing = {0};

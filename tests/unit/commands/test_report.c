@@ -2,6 +2,9 @@
  * page is made from the text directly; the end-to-end tests draw. */
 #include "commands/report/report.h"
 
+#include "app/signals.h"
+#include "device/memory_kinds.h"
+#include "model_device.h"
 #include "scratch.h"
 
 #include <signal.h>
@@ -10,19 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct cli_option seed = {.name = "seed", .type = CLI_INTEGER};
-static const struct cli_option memory = {.name = "memory", .type = CLI_TEXT, .preset = "device"};
-static const struct cli_option mode = {.name = "mode", .type = CLI_TEXT};
-static const struct cli_option steps = {.name = "steps", .type = CLI_TEXT};
-static const struct cli_option *const sweep_options[] = {&seed, &memory, &mode, &steps, NULL};
-static const struct cli_option *const no_options[] = {NULL}, *const passed[] = {&seed, NULL};
-
 static int sweep_status, map_status;
 static char summary[4096];
 
-static bool run_sweep(const struct cli_args *args, struct result *result)
+static bool run_sweep(const struct device_run *run)
 {
-    const char *name = cli_text(args, &memory);
+    struct result *result = run->result;
+    const char *name = memory_infos[run->settings->sweeps->memory.kind].name;
     if (sweep_status || strcmp(name, "cluster") == 0)
         return failure(STATUS_DEVICE, "no %s memory", name);
     for (int power = 10; power < 20; power++) {
@@ -30,7 +27,7 @@ static bool run_sweep(const struct cli_args *args, struct result *result)
         table_put_bytes(&result->rows, "ws_bytes", 1 << power);
         table_put_real(&result->rows, "latency_cycles", strcmp(name, "shared") ? 300 : 23, 1);
         table_put_text(&result->rows, "memory", name);
-        table_put_count(&result->rows, "seed", cli_number(args, &seed));
+        table_put_real(&result->rows, "seed", (double)run->context->seed, 0);
         table_put_text(&result->rows, "device", "Synthetic <GPU>");
         if (!result_end_row(result))
             return false;
@@ -39,15 +36,15 @@ static bool run_sweep(const struct cli_args *args, struct result *result)
     return true;
 }
 
-static bool run_map(const struct cli_args *args, struct result *result)
+static bool run_map(const struct device_run *run)
 {
-    (void)args;
+    struct result *result = run->result;
     if (map_status == STATUS_SIGNAL + SIGINT)
         raise(SIGINT);
     else if (map_status)
         return failure(map_status, "no map here");
     table_add_row(&result->rows);
-    table_put_count(&result->rows, "sm", 0);
+    table_put_real(&result->rows, "sm", 0, 0);
     result_heading(result, "a \"b\"");
     result_say(result, "one, two\t<script>&");
     result_verbatim(result, "x < y\n\n  z");
@@ -60,13 +57,20 @@ static bool run_map(const struct cli_args *args, struct result *result)
     return result_end_row(result);
 }
 
-static const struct command sweep = {.name = "sweep", .options = sweep_options, .run = run_sweep};
-static const struct command map = {.name = "map", .options = no_options, .run = run_map};
-static const char *const memories[] = {"shared", "cluster", "host", NULL};
-static const struct report_plan plans[] = {{"sweep", "Sweep", &sweep, NULL},
-                                           {"memories", "Memories", &sweep, memories},
-                                           {"map", "Map", &map, NULL}};
-static const struct report layout = {plans, COUNT_OF(plans), NULL, passed, NULL};
+static struct device *open_model(int index)
+{
+    (void)index;
+    return &model_device_open(model_spec(64 * KIB))->device;
+}
+
+static const struct command sweep = {.name = "sweep", .measure = run_sweep};
+static const struct command map = {.name = "map", .measure = run_map};
+static const enum memory_kind memories[] = {MEMORY_SHARED, MEMORY_CLUSTER, MEMORY_HOST};
+static const struct report_plan plans[] = {
+    {"sweep", "Sweep", .command = &sweep},
+    {"memories", "Memories", &sweep, memories, COUNT_OF(memories)},
+    {"map", "Map", .command = &map}};
+static const struct report layout = {plans, .plan_count = COUNT_OF(plans)};
 
 static bool record(const char *folder, int sweep_fails, int map_fails)
 {
@@ -75,14 +79,16 @@ static bool record(const char *folder, int sweep_fails, int map_fails)
     error_clear();
     struct result result;
     result_init(&result, "report");
-    struct cli_args *args = cli_parse(passed, 3, (char *[]){"report", "--seed", "77"});
-    const struct report report = {plans, COUNT_OF(plans), args, passed, &result};
+    struct backend model = cpu_backend;
+    model.abilities = GPU_ABILITIES;
+    model.open = open_model;
+    const struct report report = {
+        plans, COUNT_OF(plans), {&model, "0", -1, .seed = 77}, UNIT_AUTO, &result};
     bool ok = report_record(&report, folder);
     FILE *stream = fmemopen(summary, sizeof summary, "w");
     for (const struct result_part *part = result.parts; part; part = part->next)
         fprintf(stream, "%s\n", part->text);
     fclose(stream);
-    cli_free(args);
     result_free(&result);
     return ok;
 }

@@ -63,9 +63,9 @@ static void too_few_nodes_too_many_and_too_many_sizes_are_refused(void **state)
     assert_true(start(256, 256, 1, 128));
     assert_refused(start(255, KIB, 1, 128), "at least 256 bytes");
     assert_true(start(KIB, 8 * CHAIN_MAX_NODES, 1, 8));
-    assert_refused(start(KIB, 8 * (CHAIN_MAX_NODES + 1), 1, 8), "raise --stride");
-    assert_refused(start(KIB, UINT64_MAX, 1, 128), "raise --stride");
-    assert_refused(start(MIB, 4 * GIB, 1000, 8), "lower --steps");
+    assert_refused(start(KIB, 8 * (CHAIN_MAX_NODES + 1), 1, 8), "wider stride");
+    assert_refused(start(KIB, UINT64_MAX, 1, 128), "wider stride");
+    assert_refused(start(MIB, 4 * GIB, 1000, 8), "fewer steps");
     assert_int_equal(sizes.count, SIZE_LIST_MAX);
 }
 

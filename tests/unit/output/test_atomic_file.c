@@ -1,5 +1,6 @@
 #include "output/atomic_file.h"
 
+#include "app/signals.h"
 #include "base/error.h"
 #include "scratch.h"
 

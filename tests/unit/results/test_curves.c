@@ -29,7 +29,7 @@ static void keeps_runs_settings_and_modes_apart(void **state)
     const size_t setups[] = {0, 1, 0, 2};
     for (size_t i = 0; i < COUNT_OF(setups); i++) {
         assert_int_equal(curves.curve[i].setup, setups[i]);
-        assert_int_equal(curves.curve[i].first_row, i);
+        assert_int_equal(curves.curve[i].setup_row, i);
     }
     const struct curve *first = &curves.curve[0].curve;
     assert_int_equal(first->count, 2);
@@ -45,7 +45,7 @@ static void finds_each_of_many_interleaved_runs_again(void **state)
     for (int i = 0; i < RUNS * SIZES && table_add_row(&rows); i++) {
         table_put_bytes(&rows, "ws_bytes", 1 + i);
         table_put_real(&rows, "latency_ns", 1, 0);
-        table_put_count(&rows, "seed", i % RUNS);
+        table_put_real(&rows, "seed", i % RUNS, 0);
     }
     curves_free(&curves);
     assert_true(curves_from_rows(&rows, &curves));

@@ -1,4 +1,5 @@
-#include "results/csv_write.h"
+#include "output/terminal.h"
+#include "results/json_write.h"
 
 #include "base/text.h"
 #include "scratch.h"

@@ -2,6 +2,7 @@
 
 #include "tolerance.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/stats.h"
 

@@ -1,58 +1,44 @@
 /* The grid, the sampler and the levels together, on models whose hierarchy is known. */
 #include "base/units.h"
-#include "measure/point.h"
-#include "measure/size_list.h"
+#include "experiments/sweep.h"
 #include "model_device.h"
 #include "near.h"
 
-#include <stdlib.h>
-
-static struct size_list sizes;
+static struct sweep_plan plan;
 static struct curve_point points[256];
 
-static int by_size(const void *left, const void *right)
+static bool keep(void *user, const struct point_spec *spec, const struct point *point,
+                 double elapsed_ms)
 {
-    double gap = ((const struct curve_point *)left)->ws_bytes -
-                 ((const struct curve_point *)right)->ws_bytes;
-    return (gap > 0) - (gap < 0);
-}
-
-static void measure_grid(struct placed_chain *placed, enum mode mode, struct curve *curve,
-                         struct levels *levels)
-{
-    for (size_t i = 0; i < sizes.count; i++) {
-        struct point point;
-        assert_true(placed_chain_resize(placed, sizes.bytes[i]));
-        assert_true(point_measure(placed, &(struct point_spec){mode, .precision_pct = 1}, &point));
-        assert_int_not_equal(point.status, POINT_DISTURBED);
-        assert_true(curve->count < sizeof points / sizeof *points);
-        points[curve->count++] = (struct curve_point){(double)sizes.bytes[i], point.latency_cycles,
-                                                      point.latency_ns, point.ci95_pct, i};
-    }
-    qsort(points, curve->count, sizeof *points, by_size);
-    assert_true(levels_find(curve, levels));
-    sizes.count = 0;
+    (void)spec, (void)elapsed_ms;
+    struct curve *curve = user;
+    assert_int_not_equal(point->status, POINT_DISTURBED);
+    assert_true(curve->count < sizeof points / sizeof *points);
+    points[curve->count++] =
+        (struct curve_point){(double)placed_chain_span_bytes(&plan.placed), point->latency_cycles,
+                             point->latency_ns, .ci95_pct = point->ci95_pct};
+    return true;
 }
 
 static struct levels sweep(struct model_spec spec, enum mode mode)
 {
     struct measure_context context;
-    struct placed_chain placed;
     struct levels levels;
-    struct curve curve = {points,
-                          0,
-                          mode_infos[mode].name,
-                          "",
-                          .shows_capacity = true,
-                          .reported_bytes = {NAN, (double)spec.l2_bytes, NAN}};
-    struct size_range range = {512, 4 * spec.l2_bytes};
+    struct curve curve = {.points = points};
+    curve_describe(&curve,
+                   &(struct curve_origin){mode_infos[mode].name, "",
+                                          .reported_bytes = {NAN, (double)spec.l2_bytes, NAN}});
     struct model_device *model = model_context_open(&context, spec);
-    assert_true(placed_chain_open_plain(&placed, &context, range.to));
-    assert_true(size_list_add_range(&sizes, range, 4, spec.line_bytes));
-    measure_grid(&placed, mode, &curve, &levels);
-    assert_true(size_list_add_edges(&sizes, &curve, &levels, spec.line_bytes));
-    measure_grid(&placed, mode, &curve, &levels);
-    placed_chain_close(&placed);
+    sweep_config_init(&plan.config, GPU_ABILITIES, spec.line_bytes, NULL);
+    plan.config.modes[plan.config.mode_count++] = mode;
+    plan.has_default_sizes = true; /* so that it adds sizes at the edges */
+    assert_true(size_list_add_range(&plan.config.sizes, (struct size_range){512, 4 * spec.l2_bytes},
+                                    4, spec.line_bytes));
+    assert_true(sweep_plan_open(&plan, &context));
+    assert_true(sweep_run(&plan, &(struct sweep_listener){keep, NULL, &curve}));
+    curve_sort(&curve);
+    assert_true(levels_find(&curve, &levels));
+    sweep_plan_close(&plan);
     device_close(&model->device);
     return levels;
 }

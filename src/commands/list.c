@@ -1,0 +1,14 @@
+#include "list.h"
+
+/* In the order of the help. The first is the default. */
+#define COMMANDS(X)                                                                                \
+    X(sweep)                                                                                       \
+    X(devices)                                                                                     \
+    X(hist) X(map) X(persist) X(explain) X(geometry) X(load) X(report) X(levels) X(plot)           \
+        X(compare)
+
+#define DECLARE(name) extern const struct command command_##name;
+COMMANDS(DECLARE)
+
+#define LIST(name) &command_##name,
+const struct command *const command_list[] = {COMMANDS(LIST) NULL};

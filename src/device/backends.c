@@ -1,0 +1,3 @@
+#include "backends.h"
+
+const struct backend *const backends[BACKENDS] = {&cuda_backend, &cpu_backend};

@@ -1,0 +1,32 @@
+#include "driver.h"
+
+#include "base/error.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+static struct cuda_driver driver;
+static bool is_loaded;
+
+/* Through a second macro, since cuda.h turns some names into those of later versions. */
+#define SYMBOL_OF(name) #name
+#define FIND(name) is_loaded &= (*(void **)&driver.name = dlsym(library, SYMBOL_OF(name))) != NULL;
+
+static void load(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    is_loaded = library != NULL;
+    if (library) {
+        DRIVER_CALLS(FIND)
+    }
+}
+
+const struct cuda_driver *cuda_driver(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    if (!is_loaded)
+        error_record(STATUS_DEVICE,
+                     "no NVIDIA driver of CUDA 12 or later is installed; install one");
+    return is_loaded ? &driver : NULL;
+}

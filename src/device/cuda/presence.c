@@ -1,0 +1,30 @@
+#include "base/host.h"
+#include "device/backends.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static bool is_nvidia_gpu(const char *pci_folder)
+{
+    char path[512];
+    char value[32];
+    snprintf(path, sizeof path, "%s/vendor", pci_folder);
+    if (!host_read_value(path, "0x10de", value, sizeof value))
+        return false;
+    snprintf(path, sizeof path, "%s/class", pci_folder);
+    return host_read_value(path, "0x03", value, sizeof value); /* a display or 3D controller */
+}
+
+bool cuda_is_on_the_bus(void)
+{
+    /* Jetson and WSL do not show their GPU on the PCI bus. */
+    bool found = access("/dev/nvidiactl", F_OK) == 0 || access("/dev/nvmap", F_OK) == 0 ||
+                 access("/usr/lib/wsl/lib/libcuda.so.1", F_OK) == 0;
+    glob_t folders = {0};
+    glob("/sys/bus/pci/devices/*", 0, NULL, &folders);
+    for (size_t i = 0; i < folders.gl_pathc && !found; i++)
+        found = is_nvidia_gpu(folders.gl_pathv[i]);
+    globfree(&folders);
+    return found;
+}

@@ -1,0 +1,41 @@
+/* What is to be measured in one memory: sizes, modes and conditions. */
+#pragma once
+
+#include "point.h"
+#include "size_list.h"
+
+struct sweep_config {
+    struct memory memory;
+    enum mode modes[MODE_COUNT];
+    size_t mode_count; /* 0 sets ca against cg, or takes plain where there are no modes */
+    uint64_t stride_bytes;
+    enum pattern pattern;
+    int steps;                /* sizes per doubling */
+    struct size_list sizes;   /* none takes the memory's default range */
+    struct point_spec spec;   /* all but the mode; its window is as long as was asked for */
+    uint64_t set_aside_bytes; /* for a window; more than the largest gets the largest */
+};
+
+/* A configuration on an open device, with its memory and its set-aside taken. */
+struct sweep_plan {
+    struct sweep_config config;
+    bool has_default_sizes;
+    uint64_t granted_bytes; /* the set-aside */
+    struct placed_chain placed;
+};
+
+/* For a device with these abilities and lines; NULL takes its own memory. */
+void sweep_config_init(struct sweep_config *config, unsigned abilities, uint64_t line_bytes,
+                       const struct memory *memory);
+bool sweep_config_has_modes(const struct sweep_config *config, unsigned abilities);
+/* Adds sizes that a command has chosen, raised to two nodes where they are less. */
+bool sweep_config_add_sizes(struct sweep_config *config, const uint64_t *sizes, size_t count);
+
+/* Fills in the defaults of `plan->config`, and refuses modes that the device lacks. */
+bool sweep_plan_complete(struct sweep_plan *plan, const struct device_info *info);
+/* Takes memory and the set-aside. Close the plan also if this fails. */
+bool sweep_plan_open(struct sweep_plan *plan, struct measure_context *context);
+void sweep_plan_close(struct sweep_plan *plan);
+uint64_t sweep_plan_largest_bytes(const struct sweep_plan *plan);
+/* For the chain's present size, with the window cut to that and to the device's longest. */
+struct point_spec sweep_plan_spec(const struct sweep_plan *plan, size_t mode);

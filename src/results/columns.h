@@ -1,0 +1,54 @@
+/* The one schema of columns. Writing, reading, grouping, legends and `compare` follow from it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum content {
+    CONTENT_OTHER, /* text in a column that the reader asks nothing of */
+    CONTENT_TEXT,
+    CONTENT_WORD,   /* one of a list, in lower case */
+    CONTENT_SIGNED, /* this and all below are numbers */
+    CONTENT_REAL,   /* this and all below are never negative */
+    CONTENT_COUNT,  /* this and all below are whole */
+    CONTENT_BYTES,
+};
+
+enum column_role {
+    ROLE_MEASUREMENT = 0,
+    ROLE_IDENTITY = 1,     /* says which run on which device a row is from */
+    ROLE_MODEL = 2,        /* devices that agree in these are of one model */
+    ROLE_SETTING = 4,      /* changes what is measured */
+    ROLE_CONTEXT = 8,      /* should not matter, but may explain a difference */
+    ROLE_CUT_TO_SIZE = 16, /* less in the rows of short chains, so a run's value is its largest */
+    ROLE_DERIVED = 32,     /* nothing computes with it again, so the reader accepts anything */
+};
+
+struct column_spec {
+    const char *name;
+    enum content content;
+    int decimals;
+    unsigned roles;
+    struct {
+        int rank; /* 0 if legends never mention it */
+        const char *before, *absent;
+    } legend;
+};
+
+enum column_id {
+#define COLUMN(name, ...) COLUMN_ID_##name,
+#include "columns.def"
+#undef COLUMN
+    COLUMN_IDS
+};
+
+/* A column's name as a string. One that the schema lacks does not compile. */
+#define COL(name) (&#name[0 * COLUMN_ID_##name])
+
+extern const struct column_spec column_specs[COLUMN_IDS];
+
+const struct column_spec *column_spec_of(const char *name); /* NULL if the schema lacks it */
+/* What the reader expects of its cells. A name that the schema lacks is judged by its unit. */
+enum content column_content(const char *name);
+/* Whether rows that differ in it belong to different curves. */
+bool column_parts_curves(const struct column_spec *spec);
