@@ -50,8 +50,7 @@ const struct cli_option option_output = {
     .letter = 'o',
     .type = CLI_PATH,
     .value_name = "FILE",
-    .help = "write the rows to FILE, and only the summary to standard output",
-};
+    .help = "write the rows to FILE, and only the summary to standard output"};
 
 const struct cli_option option_format = {
     .name = "format",
@@ -59,37 +58,29 @@ const struct cli_option option_format = {
     .value_name = "FORMAT",
     .help = "how rows are written, by default as the extension of -o says, else as a table on a "
             "terminal and as CSV elsewhere",
-    .choice = format_name,
-};
+    .choice = format_name};
 
 const struct cli_option option_plot = {
     .name = "plot",
     .type = CLI_PATH,
     .value_name = "FILE",
-    .help = "also draw the result with gnuplot, as .svg, .png or .pdf",
-};
+    .help = "also draw the result with gnuplot, as .svg, .png or .pdf"};
 
 const struct cli_option option_unit = {
     .name = "unit",
     .type = CLI_CHOICE,
     .value_name = "UNIT",
     .help = "the unit of latency in plots, by default cycles where the rows have them",
-    .choice = unit_name,
-};
+    .choice = unit_name};
 
 const struct cli_option option_quiet = {
     .name = "quiet",
     .letter = 'q',
     .type = CLI_FLAG,
-    .help = "show no progress, and no summary beside the data; warnings and errors still appear",
-};
+    .help = "show no progress, and no summary beside the data; warnings and errors still appear"};
 
 const struct cli_option option_help = {
-    .name = "help",
-    .letter = 'h',
-    .type = CLI_FLAG,
-    .help = "show this help",
-};
+    .name = "help", .letter = 'h', .type = CLI_FLAG, .help = "show this help"};
 
 /* An option that is there already is not added again. */
 static void add_options(struct command_options *all, const struct cli_option *const *options)

@@ -87,11 +87,9 @@ static void say_written(const struct run *run, const char *what, const char *pat
     fputc('\n', stream);
 }
 
-static struct cell_text count_rows(size_t count)
+static struct phrase count_rows(size_t count)
 {
-    struct cell_text words;
-    snprintf(words.text, sizeof words.text, "%zu row%s", count, count == 1 ? "" : "s");
-    return words;
+    return phrase_of("%zu row%s", count, count == 1 ? "" : "s");
 }
 
 /* The one line of a run that stopped early: why, and where its rows are. */

@@ -1,6 +1,5 @@
 #include "select_device.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -125,14 +124,6 @@ static bool measure_chosen(const struct job *job)
                                   last - first + 1);
 }
 
-static size_t count_rows(const struct table *rows, enum point_status status)
-{
-    size_t count = 0;
-    for (size_t row = 0; row < rows->row_count; row++)
-        count += strcmp(table_text(rows, row, COL(status)), point_status_name(status)) == 0;
-    return count;
-}
-
 static const char *disturbance_cause(unsigned disturbances)
 {
     if (disturbances == DISTURBED_WITHOUT_TRAFFIC)
@@ -153,7 +144,7 @@ static void judge_rows(struct result *result)
     };
     size_t total = result->rows.row_count;
     for (enum point_status status = POINT_NOISY; status <= POINT_DISTURBED; status++) {
-        size_t count = count_rows(&result->rows, status);
+        size_t count = table_count(&result->rows, 0, COL(status), point_status_name(status));
         if (count > 0)
             result_warn(result, "%s: %zu of %zu rows %s", point_status_name(status), count, total,
                         causes[status]);

@@ -1,5 +1,6 @@
 #include "host.h"
 
+#include "text.h"
 #include "units.h"
 
 #include <stdio.h>
@@ -33,7 +34,7 @@ bool host_read_value(const char *path, const char *key, char *value, size_t size
     return found;
 }
 
-static uint64_t read_number(const char *path, const char *key)
+uint64_t host_read_number(const char *path, const char *key)
 {
     char value[64];
     host_read_value(path, key, value, sizeof value);
@@ -42,15 +43,14 @@ static uint64_t read_number(const char *path, const char *key)
 
 uint64_t host_free_bytes(void)
 {
-    uint64_t free_bytes = read_number("/proc/meminfo", "MemAvailable") * KIB;
+    uint64_t free_bytes = host_read_number("/proc/meminfo", "MemAvailable") * KIB;
     /* A container's limit is on the root of the control groups, and a batch job's further down. */
     char group[512];
     host_read_value("/proc/self/cgroup", "0::", group, sizeof group);
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        char path[600];
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", group);
-        uint64_t limit_bytes = read_number(path, "");
+        uint64_t limit_bytes =
+            host_read_number(phrase_of("/sys/fs/cgroup%s/memory.max", group).text, "");
         free_bytes = limit_bytes ? min_u64(limit_bytes, free_bytes) : free_bytes;
     }
     return free_bytes;

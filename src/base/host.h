@@ -11,3 +11,4 @@ uint64_t host_free_bytes(void);
 /* The rest of the first line of a file that starts with `key`, less leading blanks and colons.
  * False, and "", if there is none. */
 bool host_read_value(const char *path, const char *key, char *value, size_t size);
+uint64_t host_read_number(const char *path, const char *key); /* likewise; 0 if there is none */

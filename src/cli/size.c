@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char malformed[] = "is not a size; write one like 4096, 64K or 1.5G";
@@ -12,24 +13,16 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " ");
 }
 
-/* strtod would also take signs, exponents, hexadecimal and "inf". */
-static bool scan_decimal(const char **text, double *whole, double *fraction)
+/* Only digits and a point: strtod alone would also take signs, exponents, hexadecimal and "inf". */
+static bool scan_decimal(const char **text, double *number)
 {
-    const char *at = *text;
-    for (*whole = 0; isdigit((unsigned char)*at); at++)
-        *whole = *whole * 10 + (*at - '0');
-    *fraction = 0;
-    if (*at == '.') {
-        size_t digits = strspn(at + 1, "0123456789");
-        if (digits == 0)
-            return false;
-        for (size_t i = digits; i > 0; i--)
-            *fraction = (*fraction + (at[i] - '0')) / 10;
-        at += digits + 1;
-    }
-    bool found = at != *text;
-    *text = at;
-    return found;
+    static const char digits[] = "0123456789";
+    size_t length = strspn(*text, digits);
+    if ((*text)[length] == '.' && isdigit((unsigned char)(*text)[length + 1]))
+        length += 1 + strspn(*text + length + 1, digits);
+    *number = strtod(phrase_of("%.*s", (int)length, *text).text, NULL);
+    *text += length;
+    return length > 0 && length < sizeof(struct phrase);
 }
 
 static int scan_unit_shift(const char **text)
@@ -50,17 +43,17 @@ static const char *scan_size(const char **text, const char *ends, uint64_t *byte
     *text = skip_spaces(*text);
     bool negative = **text == '-';
     *text += negative;
-    double whole, fraction;
-    if (!scan_decimal(text, &whole, &fraction))
+    double number;
+    if (!scan_decimal(text, &number))
         return malformed;
     int shift = scan_unit_shift(text);
     if (!strchr(ends, **text))
         return malformed;
     if (negative)
         return "is negative; give a positive size";
-    if (shift == 0 && fraction != 0)
+    if (shift == 0 && number != floor(number))
         return "has a fraction of a byte; add a unit, as in 1.5M";
-    double exact = ldexp(whole, shift) + round(ldexp(fraction, shift));
+    double exact = round(ldexp(number, shift));
     if (exact > (double)CLI_MAX_WHOLE)
         return "is too large; give a size below 8P";
     *bytes = (uint64_t)exact;

@@ -79,11 +79,11 @@ static bool check_number(const struct cli_option *option, const char *text)
     if (number >= option->min && number <= upper_limit(option))
         return true;
     const char *wanted = option->type == CLI_INTEGER ? "a whole number" : "a number";
-    char problem[160];
-    snprintf(problem, sizeof problem, "is %s%s; give %s from %.16g to %.16g",
-             isnan(number) ? "not " : "out of range", isnan(number) ? wanted : "",
-             isnan(number) ? "one" : wanted, option->min, upper_limit(option));
-    return refuse(option, text, problem);
+    struct phrase problem =
+        phrase_of("is %s%s; give %s from %.16g to %.16g", isnan(number) ? "not " : "out of range",
+                  isnan(number) ? wanted : "", isnan(number) ? "one" : wanted, option->min,
+                  upper_limit(option));
+    return refuse(option, text, problem.text);
 }
 
 static bool check_size_limits(const struct cli_option *option, const char *text, uint64_t bytes)
@@ -91,11 +91,10 @@ static bool check_size_limits(const struct cli_option *option, const char *text,
     bool small = (double)bytes < option->min;
     if (!small && (double)bytes <= upper_limit(option))
         return true;
-    char problem[96];
-    snprintf(problem, sizeof problem, "is too %s %s",
-             small ? "small; give at least" : "large; give at most",
-             units_size(small ? option->min : upper_limit(option)).text);
-    return refuse(option, text, problem);
+    struct phrase problem =
+        phrase_of("is too %s %s", small ? "small; give at least" : "large; give at most",
+                  units_size(small ? option->min : upper_limit(option)).text);
+    return refuse(option, text, problem.text);
 }
 
 static bool check_size(const struct cli_option *option, const char *text)

@@ -5,7 +5,6 @@
 #include "experiments/explain/question.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +62,10 @@ static bool add_row(const struct device_run *run, const struct answer *answer,
     return result_end_row(run->result);
 }
 
+struct told {
+    char text[4096];
+};
+
 /* A staircase is told by its quarters; the rows and the plot have all of it. */
 static bool is_told(const struct evidence *evidence)
 {
@@ -70,41 +73,37 @@ static bool is_told(const struct evidence *evidence)
     return evidence->role != DRAWN && (!is_stair || fmod(evidence->hit_ratio, 0.25) == 0);
 }
 
-static void tell(FILE *text, const struct evidence *evidence)
+static void tell(struct told *told, const struct evidence *evidence)
 {
-    fprintf(text, "%s%s", is_control(evidence) ? "control, " : "", evidence->label);
+    TEXT_APPEND(told->text, "%s%s", is_control(evidence) ? "control, " : "", evidence->label);
     if (!isnan(evidence->hit_ratio))
-        fprintf(text, " at %.2f", evidence->hit_ratio);
+        TEXT_APPEND(told->text, " at %.2f", evidence->hit_ratio);
     if (!isnan(evidence->set_aside_bytes))
-        fprintf(text, " with %s set aside", units_size(evidence->set_aside_bytes).text);
-    fprintf(text, ":%s", evidence->disturbed ? " disturbed" : "");
+        TEXT_APPEND(told->text, " with %s set aside", units_size(evidence->set_aside_bytes).text);
+    TEXT_APPEND(told->text, ":%s", evidence->disturbed ? " disturbed" : "");
     if (!isnan(evidence->share))
-        fprintf(text, " %.0f%%", 100 * evidence->share);
+        TEXT_APPEND(told->text, " %.0f%%", 100 * evidence->share);
     if (!isnan(evidence->latency_cycles))
-        fprintf(text, isnan(evidence->share) ? " %.1f cycles" : " kept, %.0f cycles",
-                evidence->latency_cycles);
+        TEXT_APPEND(told->text, isnan(evidence->share) ? " %.1f cycles" : " kept, %.0f cycles",
+                    evidence->latency_cycles);
     else if (isnan(evidence->share) && !isnan(evidence->value) &&
              strcmp(evidence->unit, "bytes") == 0)
-        fprintf(text, " %s", units_size(evidence->value).text);
+        TEXT_APPEND(told->text, " %s", units_size(evidence->value).text);
     else if (!isnan(evidence->value) && strcmp(evidence->unit, "ns") == 0)
-        fprintf(text, " %.1f microseconds", evidence->value / 1e3);
+        TEXT_APPEND(told->text, " %.1f microseconds", evidence->value / 1e3);
     else if (isnan(evidence->share) && !isnan(evidence->value))
-        fprintf(text, " %.0f %s", evidence->value, evidence->unit);
+        TEXT_APPEND(told->text, " %.0f %s", evidence->value, evidence->unit);
 }
 
-/* The caller frees it. */
-static char *tell_all(const struct question_run *asking, const char *lead, const char *between)
+static struct told tell_all(const struct question_run *asking, const char *lead,
+                            const char *between)
 {
-    char *all = NULL;
-    size_t size = 0;
-    FILE *text = open_memstream(&all, &size);
-    for (size_t i = 0; text && i < asking->count; i++)
+    struct told all = {""};
+    for (size_t i = 0; i < asking->count; i++)
         if (is_told(&asking->evidence[i])) {
-            fprintf(text, "%s%s", ftell(text) > 0 ? between : "", lead);
-            tell(text, &asking->evidence[i]);
+            TEXT_APPEND(all.text, "%s%s", *all.text ? between : "", lead);
+            tell(&all, &asking->evidence[i]);
         }
-    if (!text || fclose(text) != 0)
-        error_record(STATUS_FAILED, "out of host memory for the evidence; free some");
     return all;
 }
 
@@ -121,8 +120,6 @@ static const char *standing(const struct answer *answer)
 
 static bool add_answer(const struct device_run *run, const struct answer *answer)
 {
-    char *line = tell_all(answer->asking, "", "; ");
-    char *lines = tell_all(answer->asking, "    ", "\n");
     struct table *answers = result_finding(run->result, "answers", NULL);
     if (error_none()) {
         table_add_row(answers);
@@ -130,16 +127,14 @@ static bool add_answer(const struct device_run *run, const struct answer *answer
         table_put_text(answers, COL(id), answer->question->id);
         table_put_text(answers, COL(question), answer->question->text);
         table_put_text(answers, COL(verdict), answer->verdict.text);
-        table_put_text(answers, COL(evidence), line);
+        table_put_text(answers, COL(evidence), tell_all(answer->asking, "", "; ").text);
         table_put_text(answers, COL(standing), standing(answer));
         rows_end_finding(run, answers);
         result_say(run->result, "%s", answer->question->text);
         result_say(run->result, "-> %s (%s)", answer->verdict.text, standing(answer));
         if (request_of(run)->shows_evidence)
-            result_verbatim(run->result, "%s", lines);
+            result_verbatim(run->result, "%s", tell_all(answer->asking, "    ", "\n").text);
     }
-    free(line);
-    free(lines);
     for (size_t i = 0; i < answer->asking->count && error_none(); i++)
         add_row(run, answer, &answer->asking->evidence[i]);
     return error_none();

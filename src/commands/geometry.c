@@ -5,8 +5,6 @@
 #include "experiments/explain/rules.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 struct dimension {
     const struct property *property;
@@ -39,16 +37,12 @@ static bool add_rows(const struct device_run *run, const struct dimension *dimen
 static void add_answer(const struct device_run *run, struct table *answers,
                        const struct property *property, double carveout_pct, double bytes)
 {
-    char meaning[96];
-    if (isnan(carveout_pct))
-        snprintf(meaning, sizeof meaning, "%s", property->meaning);
-    else
-        snprintf(meaning, sizeof meaning, "%s at carve-out %.0f%%", property->meaning,
-                 carveout_pct);
+    struct phrase meaning = phrase_of(isnan(carveout_pct) ? "%s" : "%s at carve-out %.0f%%",
+                                      property->meaning, carveout_pct);
     table_add_row(answers);
     table_put_text(answers, COL(property), property->name);
     table_put(answers, COL(carveout_pct), carveout_pct);
-    table_put_text(answers, COL(meaning), meaning);
+    table_put_text(answers, COL(meaning), meaning.text);
     table_put(answers, COL(result_bytes), bytes);
     table_put_text(answers, COL(verdict), isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
     rows_end_finding(run, answers);

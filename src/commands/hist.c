@@ -6,7 +6,6 @@
 #include "measure/residency.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { LOADS = 32768, BIN_CYCLES = 4 };
@@ -101,14 +100,13 @@ static void add_peaks(const struct histogram *histogram)
         double share = (double)(end - first) / (double)count;
         if (share < 0.005)
             continue;
-        char bar[32];
-        snprintf(bar, sizeof bar, "%.*s", (int)ceil(25 * share), "#########################");
+        struct phrase bar = phrase_of("%.*s", (int)ceil(25 * share), "#########################");
         put_key(histogram, histogram->peaks);
         table_put_text(histogram->peaks, COL(peak), hit_classifier_peak_name(classifier, peak));
         table_put_real(histogram->peaks, COL(median_cycles),
                        stats_quantile(sorted + first, end - first, 0.5), 0);
         table_put_real(histogram->peaks, COL(share), share, 3);
-        table_put_text(histogram->peaks, COL(bar), bar);
+        table_put_text(histogram->peaks, COL(bar), bar.text);
         rows_end_finding(histogram->run, histogram->peaks);
     }
 }

@@ -5,22 +5,13 @@
 
 #include <string.h>
 
-static bool has_sweep(const struct table *rows, size_t first_row)
-{
-    int kind = table_find(rows, COL(kind));
-    for (size_t row = first_row; row < rows->row_count; row++)
-        if (strcmp(table_text_at(rows, row, kind), "sweep") == 0)
-            return true;
-    return false;
-}
-
 /* Files from other tools have no run_id, so their names keep them apart. */
 static bool read_sweep(const char *path, bool is_one_of_many, struct table *rows)
 {
     size_t first_row = rows->row_count;
     if (!csv_read_file(path, rows))
         return false;
-    if (!has_sweep(rows, first_row))
+    if (table_count(rows, first_row, COL(kind), "sweep") == 0)
         return failure(STATUS_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
                        table_text(rows, first_row, COL(kind)),
                        "record one with l2chase -o FILE.csv");

@@ -5,7 +5,6 @@
 #include "experiments/l2_partitions.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { EVERY_PARTITION = -1 };
 
@@ -54,15 +53,13 @@ static void add_spread(const struct map *map, const struct sweep_plan *plan, siz
             cycles[count++] = map->cycles[i];
     if (count == 0)
         return;
-    char name[16] = "all";
-    if (partition != EVERY_PARTITION)
-        snprintf(name, sizeof name, "%d", partition);
+    struct phrase name = phrase_of(partition == EVERY_PARTITION ? "all" : "%d", partition);
     double median = stats_median(cycles, count);
     struct table *table = map->spread;
     table_add_row(table);
     table_put(table, COL(ws_bytes), (double)placed_chain_span_bytes(&plan->placed));
     table_put_text(table, COL(mode), mode_infos[plan->config.modes[mode]].name);
-    table_put_text(table, COL(partition), name);
+    table_put_text(table, COL(partition), name.text);
     table_put(table, COL(sms), (double)count);
     table_put(table, COL(min_cycles), cycles[0]);
     table_put(table, COL(median_cycles), median);
@@ -76,20 +73,18 @@ static void say_members(const struct map *map, int partition)
 {
     const struct device *device = map->run->context->device;
     char text[8 * DEVICE_MAX_SMS] = "";
-    int used = 0;
     for (int first = 0, last = 0; first < device->info.sm_count; first = ++last) {
         if (map->partitions[first] != partition)
             continue;
         while (last + 1 < device->info.sm_count && map->partitions[last + 1] == partition &&
                device->sms[last + 1] == device->sms[last] + 1)
             last++;
-        used += sprintf(text + used, "%s%d", used ? ", " : "", device->sms[first]);
-        if (last > first)
-            used += sprintf(text + used, "-%d", device->sms[last]);
+        TEXT_APPEND(text, last > first ? "%s%d-%d" : "%s%d", *text ? ", " : "", device->sms[first],
+                    device->sms[last]);
     }
-    if (used > 0 && partition >= 0)
+    if (*text && partition >= 0)
         result_say(map->run->result, "Partition %d of L2 serves SMs %s.", partition, text);
-    else if (used > 0)
+    else if (*text)
         result_say(map->run->result, "The partition is inconclusive for SMs %s.", text);
 }
 

@@ -8,20 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct cli_option option_picture = {
-    .name = "output",
-    .letter = 'o',
-    .type = CLI_PATH,
-    .value_name = "FILE",
-    .help = "the picture to write, as .svg, .png or .pdf",
-};
+static const struct cli_option option_picture = {.name = "output",
+                                                 .letter = 'o',
+                                                 .type = CLI_PATH,
+                                                 .value_name = "FILE",
+                                                 .help =
+                                                     "the picture to write, as .svg, .png or .pdf"};
 
 static const struct cli_option option_picture_as_plot = {
-    .name = "plot",
-    .type = CLI_PATH,
-    .value_name = "FILE",
-    .help = "the same as --output",
-};
+    .name = "plot", .type = CLI_PATH, .value_name = "FILE", .help = "the same as --output"};
 
 static const char *picture_path(const struct cli_args *args)
 {
@@ -53,10 +48,7 @@ static bool read_source(const char *name, const char *picture, struct table *row
 
 static void warn_of_disturbed_rows(struct result *result, const struct plot_source *source)
 {
-    int status = table_find(source->rows, COL(status));
-    size_t count = 0;
-    for (size_t row = 0; row < source->rows->row_count; row++)
-        count += strcmp(table_text_at(source->rows, row, status), "disturbed") == 0;
+    size_t count = table_count(source->rows, 0, COL(status), "disturbed");
     if (count > 0)
         result_warn(result, "%s: %zu disturbed %s left out", source->name, count,
                     count == 1 ? "row is" : "rows are");

@@ -2,8 +2,6 @@
 
 #include "base/units.h"
 
-#include <stdio.h>
-
 const struct memory_info memory_infos[MEMORY_KINDS] = {
     [MEMORY_DEVICE] = {"device", true, false, 0, KIB, 0, NULL},
     [MEMORY_SHARED] = {"shared", false, true, 0, KIB, 32 * KIB,
@@ -21,12 +19,8 @@ const struct memory_info memory_infos[MEMORY_KINDS] = {
     [MEMORY_PEER] = {"peer:N", true, false, 0, 4 * KIB, 0, NULL},
 };
 
-struct memory_name memory_name(struct memory memory)
+struct phrase memory_name(struct memory memory)
 {
-    struct memory_name name;
-    if (memory.kind == MEMORY_PEER)
-        snprintf(name.text, sizeof name.text, "peer:%d", memory.peer);
-    else
-        snprintf(name.text, sizeof name.text, "%s", memory_infos[memory.kind].name);
-    return name;
+    return memory.kind == MEMORY_PEER ? phrase_of("peer:%d", memory.peer)
+                                      : phrase_of("%s", memory_infos[memory.kind].name);
 }

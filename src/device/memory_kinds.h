@@ -1,6 +1,7 @@
 /* The memories that a chain can lie in. */
 #pragma once
 
+#include "base/text.h"
 #include "device.h"
 
 struct memory_info {
@@ -14,8 +15,4 @@ struct memory_info {
 
 extern const struct memory_info memory_infos[MEMORY_KINDS];
 
-struct memory_name {
-    char text[24];
-};
-
-struct memory_name memory_name(struct memory memory); /* "host", "peer:1" */
+struct phrase memory_name(struct memory memory); /* "host", "peer:1" */

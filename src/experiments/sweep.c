@@ -57,7 +57,7 @@ static bool choose_edge_sizes(struct sweep *sweep)
 {
     struct sweep_config *config = &sweep->plan->config;
     const struct device_info *info = &sweep->plan->placed.context->device->info;
-    struct memory_name memory = memory_name(config->memory);
+    struct phrase memory = memory_name(config->memory);
     struct curve_origin origin = {
         .memory = memory.text,
         .is_cpu = !(info->abilities & CAN_RUN_KERNELS),

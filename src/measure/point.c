@@ -27,11 +27,8 @@ const char *point_status_name(enum point_status status)
  * share one address, and count as one. */
 static void add_sample(struct tally *tally, const struct sample *sample, bool is_small)
 {
-    struct stats at_address = {0};
-    for (size_t i = 0; i < sample->batches; i++)
-        stats_add(is_small ? &at_address : &tally->sampling.values, sample->batch_means[i]);
-    if (is_small)
-        stats_add(&tally->sampling.values, at_address.mean);
+    for (size_t i = 0; i < (is_small ? 1 : sample->batches); i++)
+        stats_add(&tally->sampling.values, is_small ? sample_mean(sample) : sample->batch_means[i]);
     tally->sampling.clean_tries++;
     tally->sampling.spent_ns += sample->spent_ns;
     struct sample *sum = &tally->sum;

@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include "base/host.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { USUAL_WIDTH = 80, READABLE_WIDTH = 100, BAR_WIDTH = 20 };
@@ -57,9 +57,7 @@ int console_error(void)
 
 static double now_s(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return host_now_ns() / 1e9;
 }
 
 struct progress progress_start(bool quiet)

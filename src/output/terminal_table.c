@@ -56,11 +56,6 @@ const char *write_cell(const struct column *column, size_t row, struct cell_text
     return buffer->text;
 }
 
-static size_t larger(size_t one, size_t other)
-{
-    return one > other ? one : other;
-}
-
 static size_t width_of(const char *text)
 {
     return text_width(text, strlen(text));
@@ -74,11 +69,11 @@ static void add_column(struct layout *layout, const struct table *table, int ind
     size_t width = !open ? 0 : column->type == COLUMN_TEXT ? OPEN_TEXT_WIDTH : OPEN_NUMBER_WIDTH;
     struct cell_text buffer;
     for (size_t row = 0; row < table->row_count; row++)
-        width = larger(width, width_of(write_cell(column, row, &buffer)));
+        width = max_u64(width, width_of(write_cell(column, row, &buffer)));
     if (width == 0)
         return;
     layout->columns[layout->count] = index;
-    layout->widths[layout->count++] = larger(width, width_of(write_heading(column->name).text));
+    layout->widths[layout->count++] = max_u64(width, width_of(write_heading(column->name).text));
 }
 
 static struct layout lay_out(const struct table *table, const char *shown, bool open)
@@ -87,10 +82,9 @@ static struct layout lay_out(const struct table *table, const char *shown, bool 
     for (size_t i = 0; !shown && i < table->column_count; i++)
         add_column(&layout, table, (int)i, open);
     while (shown && *shown) {
-        char name[128];
         size_t length = strcspn(shown, ",");
-        snprintf(name, sizeof name, "%.*s", (int)length, shown);
-        add_column(&layout, table, table_find(table, name), open);
+        add_column(&layout, table, table_find(table, phrase_of("%.*s", (int)length, shown).text),
+                   open);
         shown += length + (shown[length] == ',');
     }
     return layout;
@@ -147,7 +141,7 @@ void write_text_row(FILE *stream, const struct table *table, size_t row, struct 
         const struct column *column = &table->columns[layout->columns[i]];
         struct cell_text buffer;
         const char *text = write_cell(column, row, &buffer);
-        layout->widths[i] = larger(layout->widths[i], width_of(text));
+        layout->widths[i] = max_u64(layout->widths[i], width_of(text));
         owed = put_aligned(stream, column, *text ? text : "-", layout->widths[i], owed);
     }
     fputs(yellow ? "\033[0m\n" : "\n", stream);

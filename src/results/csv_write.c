@@ -69,9 +69,11 @@ void write_csv_row(FILE *stream, const struct table *table, size_t row, size_t c
     }
 }
 
-void write_csv(FILE *stream, const struct table *table)
+bool write_csv(FILE *stream, const void *whole)
 {
+    const struct table *table = whole;
     write_csv_header(stream, table, table->column_count);
     for (size_t row = 0; row < table->row_count; row++)
         write_csv_row(stream, table, row, table->column_count);
+    return true;
 }

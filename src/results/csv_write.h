@@ -15,4 +15,4 @@ struct cell_text write_number(const struct column *column, size_t row);
 /* The first `columns` columns, since those of the first row are the file's. */
 void write_csv_header(FILE *stream, const struct table *table, size_t columns);
 void write_csv_row(FILE *stream, const struct table *table, size_t row, size_t columns);
-void write_csv(FILE *stream, const struct table *table); /* header and rows */
+bool write_csv(FILE *stream, const void *table); /* header and rows; always true */

@@ -15,7 +15,7 @@ struct text_block {
     char bytes[];
 };
 
-static const char *keep_text(struct table *table, const char *text)
+const char *table_keep_text(struct table *table, const char *text)
 {
     size_t size = strlen(text) + 1;
     struct text_block *block = table->texts;
@@ -81,7 +81,7 @@ int table_add_column(struct table *table, const char *name, enum column_type typ
     if (!columns)
         return -1;
     table->columns = columns;
-    const char *kept_name = keep_text(table, name);
+    const char *kept_name = table_keep_text(table, name);
     union cell *cells = kept_name ? alloc_array(table->row_capacity, sizeof *cells) : NULL;
     if (!cells)
         return -1;
@@ -99,7 +99,7 @@ void table_set_text(struct table *table, size_t row, int column, const char *tex
     const char *kept = "";
     if (text && *text) /* most text repeats the row above, and is then stored once */
         kept = row > 0 && strcmp(cells[row - 1].text, text) == 0 ? cells[row - 1].text
-                                                                 : keep_text(table, text);
+                                                                 : table_keep_text(table, text);
     if (kept)
         cells[row].text = kept;
 }
@@ -137,16 +137,33 @@ void table_put_bytes(struct table *table, const char *name, double value)
     put_number(table, name, COLUMN_BYTES, 0, round(value));
 }
 
+void table_put_cell(struct table *table, const struct column *from, size_t row)
+{
+    if (from->type == COLUMN_TEXT)
+        table_put_text(table, from->name, from->cells[row].text);
+    else
+        put_number(table, from->name, from->type, from->decimals, from->cells[row].number);
+}
+
 void table_put_row(struct table *table, const struct table *from, size_t row)
 {
-    for (size_t i = 0; i < from->column_count; i++) {
-        const struct column *column = &from->columns[i];
-        if (column->type == COLUMN_TEXT)
-            table_put_text(table, column->name, column->cells[row].text);
-        else
-            put_number(table, column->name, column->type, column->decimals,
-                       column->cells[row].number);
-    }
+    for (size_t i = 0; i < from->column_count; i++)
+        table_put_cell(table, &from->columns[i], row);
+}
+
+void table_append(struct table *table, const struct table *from)
+{
+    for (size_t row = 0; table && row < from->row_count && table_add_row(table); row++)
+        table_put_row(table, from, row);
+}
+
+size_t table_count(const struct table *table, size_t first_row, const char *name, const char *text)
+{
+    int column = table_find(table, name);
+    size_t count = 0;
+    for (size_t row = first_row; row < table->row_count; row++)
+        count += strcmp(table_text_at(table, row, column), text) == 0;
+    return count;
 }
 
 int table_find(const struct table *table, const char *name)

@@ -34,6 +34,8 @@ struct table {
 };
 
 void table_free(struct table *table);
+const char *table_keep_text(struct table *table,
+                            const char *text); /* a copy that it owns; NULL on failure */
 
 /* Writing. Out of memory is recorded as the run's fault, and the call does nothing. */
 bool table_add_row(struct table *table); /* all cells empty */
@@ -47,6 +49,10 @@ void table_put(struct table *table, const char *name,
 void table_put_text(struct table *table, const char *name, const char *text);
 void table_put_real(struct table *table, const char *name, double value, int decimals);
 void table_put_bytes(struct table *table, const char *name, double value);
+/* Copies one cell of another table's column into the last row. */
+void table_put_cell(struct table *table, const struct column *from, size_t row);
+/* Adds all rows of `from`. */
+void table_append(struct table *table, const struct table *from);
 /* Copies every cell of one row of `from` into the last row. */
 void table_put_row(struct table *table, const struct table *from, size_t row);
 
@@ -54,5 +60,7 @@ void table_put_row(struct table *table, const struct table *from, size_t row);
 int table_find(const struct table *table, const char *name);
 double table_number_at(const struct table *table, size_t row, int column);
 const char *table_text_at(const struct table *table, size_t row, int column);
+/* How many rows, from `first_row` on, hold this text in this column. */
+size_t table_count(const struct table *table, size_t first_row, const char *name, const char *text);
 double table_number(const struct table *table, size_t row, const char *name);
 const char *table_text(const struct table *table, size_t row, const char *name);

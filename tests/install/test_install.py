@@ -6,6 +6,7 @@ Slow, and made for Debian, so .ci/run runs it and `make test` does not.
 import csv
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -19,6 +20,7 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in 
 C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread)\.so\.\d|ld-linux.*")
 INSTALLED_FILES = {
     "bin/l2chase",
+    "include/l2chase.h",
     "share/bash-completion/completions/l2chase",
     "share/doc/l2chase/README.md",
     "share/doc/l2chase/docs/install.md",
@@ -125,6 +127,34 @@ class InstallTest(unittest.TestCase):
                 self.assertIn("65536", [row["ws_bytes"] for row in rows])
                 self.assertIn("16 KiB", Path(work, "a.svg").read_text())
                 self.assertEqual(Path(work, "b.png").read_bytes()[:4], b"\x89PNG")
+
+    def test_the_example_of_the_manual_builds_and_runs(self):
+        page = (ROOT / "docs/library.md").read_text()
+        source, lists = (
+            re.search(rf"```{name}\n(.*?)```", page, re.S)[1] for name in ("c", "cmake")
+        )
+        lists += "add_executable(alone levels.c)\n"
+        lists += "target_link_libraries(alone l2chase::l2chase_static)\n"
+        for way, prefix in self.prefixes.items():
+            with self.subTest(way), tempfile.TemporaryDirectory() as work:
+                Path(work, "levels.c").write_text(source)
+                Path(work, "CMakeLists.txt").write_text(lists)
+                (package,) = prefix.rglob("l2chase.pc")
+                flags = shlex.split(run("pkg-config", "--cflags", "--libs", package))
+                run("cc", "levels.c", *flags, f"-Wl,-rpath,{package.parents[1]}", cwd=work)
+                run("cmake", "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=work)
+                run("cmake", "--build", ".", cwd=work)
+                self.assertIn("libl2chase.so.1", run("readelf", "--dynamic", f"{work}/a.out"))
+                self.assertNotIn("libl2chase", run("readelf", "--dynamic", f"{work}/alone"))
+                for program in ("a.out", "levels", "alone") if way == "deb" else ("alone",):
+                    self.assertRegex(run(f"{work}/{program}", "cpu"), r"plain L1: \d")
+
+    def test_the_libraries_export_the_header_and_nothing_else(self):
+        declared = set(re.findall(r"\b(l2chase_\w+)\(", (ROOT / "include/l2chase.h").read_text()))
+        for name, option in (("libl2chase.so", "--dynamic"), ("libl2chase.a", "--extern-only")):
+            (library,) = self.prefixes["deb"].rglob(name)
+            symbols = run("nm", "--defined-only", option, library)
+            self.assertEqual(set(re.findall(r"^\w+ \w (\S+)", symbols, re.M)), declared, name)
 
     def test_the_man_page_is_found(self):
         for way, prefix in self.prefixes.items():

@@ -7,22 +7,13 @@
 #include "results/curves.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-const char *recordings_keep(struct recordings *recordings, const char *format, ...)
+const char *recordings_keep(struct recordings *recordings, const char *text)
 {
-    struct phrase phrase;
-    va_list values;
-    va_start(values, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, values);
-    va_end(values);
-    if (!table_add_row(&recordings->texts))
-        return "";
-    table_put_text(&recordings->texts, "text", phrase.text);
-    return table_text(&recordings->texts, recordings->texts.row_count - 1, "text");
+    const char *kept = table_keep_text(&recordings->texts, text);
+    return kept ? kept : "";
 }
 
 struct phrase recording_name(const struct recording *recording)
@@ -60,8 +51,8 @@ static bool keep_curve(struct recordings *owner, struct compared_run *compared,
         return false;
     compared->curves = curves;
     struct curve curve = read->curve;
-    curve.mode = recordings_keep(owner, "%s", curve.mode);
-    curve.memory = recordings_keep(owner, "%s", curve.memory);
+    curve.mode = recordings_keep(owner, curve.mode);
+    curve.memory = recordings_keep(owner, curve.memory);
     curve.points = alloc_array(curve.count, sizeof *curve.points);
     if (!curve.points)
         return false;
@@ -74,10 +65,10 @@ static bool keep_curve(struct recordings *owner, struct compared_run *compared,
 static void identify(struct recordings *owner, struct recording *recording,
                      const struct table *rows, size_t row)
 {
-    recording->device = recordings_keep(owner, "%s", table_text(rows, row, COL(device)));
-    recording->uuid = recordings_keep(owner, "%s", table_text(rows, row, COL(uuid)));
-    recording->host = recordings_keep(owner, "%s", table_text(rows, row, COL(host)));
-    recording->run_id = recordings_keep(owner, "%s", table_text(rows, row, COL(run_id)));
+    recording->device = recordings_keep(owner, table_text(rows, row, COL(device)));
+    recording->uuid = recordings_keep(owner, table_text(rows, row, COL(uuid)));
+    recording->host = recordings_keep(owner, table_text(rows, row, COL(host)));
+    recording->run_id = recordings_keep(owner, table_text(rows, row, COL(run_id)));
     recording->sm_count = table_number(rows, row, COL(sm_count));
     recording->l2_bytes = table_number(rows, row, COL(l2_bytes));
     traits_read(owner, recording, rows, row);
@@ -124,7 +115,7 @@ static bool keep_unreadable(struct recordings *recordings, const char *path)
 {
     if (error_status() > STATUS_SIGNAL)
         return false;
-    const char *cause = recordings_keep(recordings, "%s", error_text());
+    const char *cause = recordings_keep(recordings, error_text());
     error_clear();
     struct recording *recording = append(recordings, path);
     if (!recording)

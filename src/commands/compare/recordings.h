@@ -44,7 +44,7 @@ bool recordings_read(struct recordings *recordings, const char *path);
 bool recordings_warn(const struct recordings *recordings, struct result *result);
 void recordings_free(struct recordings *recordings);
 
-const char *recordings_keep(struct recordings *recordings, const char *format, ...) PRINTF_LIKE(2);
+const char *recordings_keep(struct recordings *recordings, const char *text);
 enum outcome recording_outcome(const struct recording *recording);
 
 /* "node17 GPU-1a2b3c4d-... (node17.csv)", with the parts that are known. */

@@ -33,10 +33,10 @@ static void read_extent(struct recordings *owner, struct recording *recording)
         smallest = fmin(smallest, curve->points[0].ws_bytes);
         largest = fmax(largest, curve->points[curve->count - 1].ws_bytes);
     }
-    recording->traits.text[TRAIT_MODES] = recordings_keep(owner, "%s", modes.text);
+    recording->traits.text[TRAIT_MODES] = recordings_keep(owner, modes.text);
     if (!isnan(smallest))
-        recording->traits.text[TRAIT_SIZES] =
-            recordings_keep(owner, "%s to %s", units_size(smallest).text, units_size(largest).text);
+        recording->traits.text[TRAIT_SIZES] = recordings_keep(
+            owner, phrase_of("%s to %s", units_size(smallest).text, units_size(largest).text).text);
 }
 
 void traits_read(struct recordings *owner, struct recording *recording, const struct table *rows,
@@ -46,7 +46,7 @@ void traits_read(struct recordings *owner, struct recording *recording, const st
     for (size_t i = FIRST_COLUMN; i < TRAIT_COUNT; i++)
         if (class_of(i) & TRAIT_ANY && table_find(rows, name_of(i)) >= 0)
             recording->traits.text[i] =
-                recordings_keep(owner, "%s", curves_setting(rows, row, name_of(i)).text);
+                recordings_keep(owner, curves_setting(rows, row, name_of(i)).text);
 }
 
 static bool is_equal(const char *one, const char *other)

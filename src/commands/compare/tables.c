@@ -4,7 +4,6 @@
 #include "base/units.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 struct level_line {
@@ -42,21 +41,17 @@ static bool next_line(const struct compared_run *compared, size_t *next, struct 
     return true;
 }
 
-static struct size_text latency_cell(double latency)
+static struct phrase latency_cell(double latency)
 {
-    struct size_text cell = {"-"};
-    if (!isnan(latency))
-        snprintf(cell.text, sizeof cell.text, "%.*f", latency < 10 ? 2 : 1, latency);
-    return cell;
+    return phrase_of(isnan(latency) ? "-" : "%.*f", latency < 10 ? 2 : 1, latency);
 }
 
-static struct size_text percent_cell(double percent, bool is_signed)
+static struct phrase percent_cell(double percent, bool is_signed)
 {
-    struct size_text cell = {"-"};
-    if (!isnan(percent))
-        snprintf(cell.text, sizeof cell.text, is_signed ? "%+.1f%%" : "%.1f%%",
-                 fabs(percent) < 0.05 ? 0 : percent);
-    return cell;
+    return phrase_of(isnan(percent) ? "-"
+                     : is_signed    ? "%+.1f%%"
+                                    : "%.1f%%",
+                     fabs(percent) < 0.05 ? 0 : percent);
 }
 
 static struct size_text size_cell(double bytes)

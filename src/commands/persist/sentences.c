@@ -4,41 +4,36 @@
 #include "persist.h"
 
 #include <math.h>
-#include <stdio.h>
 
 static struct phrase describe_setting(const struct advice_result *advice,
                                       const struct setting *setting)
 {
-    struct phrase phrase = {"streaming loads on the other data"};
+    if (setting->strategy == STRATEGY_STREAM_LOADS)
+        return phrase_of("streaming loads on the other data");
     if (setting->strategy == STRATEGY_STREAM_ALL)
-        snprintf(phrase.text, sizeof phrase.text, "streaming %sstores on the other data",
-                 advice->workload.write_share < 1 ? "loads and " : "");
-    else if (setting->window_bytes > 0)
-        snprintf(phrase.text, sizeof phrase.text,
-                 "a window over %s%s at hit ratio %.3g, with %s set aside",
-                 setting->window_bytes < advice->workload.hot_bytes ? "the first " : "all ",
-                 units_size((double)setting->window_bytes).text, setting->hit_ratio,
-                 units_size((double)setting->set_aside_bytes).text);
-    return phrase;
+        return phrase_of("streaming %sstores on the other data",
+                         advice->workload.write_share < 1 ? "loads and " : "");
+    return phrase_of("a window over %s%s at hit ratio %.3g, with %s set aside",
+                     setting->window_bytes < advice->workload.hot_bytes ? "the first " : "all ",
+                     units_size((double)setting->window_bytes).text, setting->hit_ratio,
+                     units_size((double)setting->set_aside_bytes).text);
 }
 
 static struct phrase describe_gain(const struct advice_result *advice, const struct pick *pick)
 {
     struct mean before = advice->nothing_again.step_us, after = pick->again.step_us;
-    struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s %.1f of a step's %.1f microseconds (%+.1f%%)",
-             after.value < before.value ? "saves" : "adds", fabs(after.value - before.value),
-             before.value, advice_change_pct(after, before));
-    return phrase;
+    return phrase_of("%s %.1f of a step's %.1f microseconds (%+.1f%%)",
+                     after.value < before.value ? "saves" : "adds",
+                     fabs(after.value - before.value), before.value,
+                     advice_change_pct(after, before));
 }
 
 void persist_tell_answer(struct result *result, const struct advice_result *advice)
 {
     const struct pick *best = &advice->best;
-    struct phrase lead;
-    snprintf(lead.text, sizeof lead.text, "%s of hot data, %s reuse",
-             units_size((double)advice->workload.hot_bytes).text,
-             advice_reuse_name(advice->workload.reuse));
+    struct phrase lead =
+        phrase_of("%s of hot data, %s reuse", units_size((double)advice->workload.hot_bytes).text,
+                  advice_reuse_name(advice->workload.reuse));
     if (best->effect == EFFECT_UNKNOWN)
         result_say(result, "%s: inconclusive, as %s.", lead.text,
                    best->candidate ? "a fresh run did not confirm the winner; run it again"

@@ -10,15 +10,13 @@ static const struct cli_option option_folder = {
     .letter = 'o',
     .type = CLI_PATH,
     .value_name = "DIR",
-    .help = "measure, and write the data, the plots and index.html into DIR",
-};
+    .help = "measure, and write the data, the plots and index.html into DIR"};
 
 static const struct cli_option option_from = {
     .name = "from",
     .type = CLI_PATH,
     .value_name = "DIR",
-    .help = "measure nothing, and draw the plots and index.html of the report in DIR",
-};
+    .help = "measure nothing, and draw the plots and index.html of the report in DIR"};
 
 extern const struct command command_sweep, command_hist, command_map, command_load, command_explain,
     command_geometry;

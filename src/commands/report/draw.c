@@ -32,13 +32,11 @@ static bool read_rows(const char *folder, const char *run_id, struct page_sectio
     struct table *rows = &section->result.rows;
     if (!csv_read_file(path.text, rows))
         return false;
-    for (size_t row = 0; row < rows->row_count; row++)
-        if (strcmp(table_text(rows, row, COL(run_id)), run_id) != 0)
-            return failure(STATUS_FAILED,
-                           "%.1024s holds rows of another run than the report's text; put the "
-                           "report's own file back, or draw this one with `l2chase plot`",
-                           path.text);
-    return true;
+    return table_count(rows, 0, COL(run_id), run_id) == rows->row_count ||
+           failure(STATUS_FAILED,
+                   "%.1024s holds rows of another run than the report's text; put the "
+                   "report's own file back, or draw this one with `l2chase plot`",
+                   path.text);
 }
 
 static bool read_picture(const char *path, struct page_section *section)

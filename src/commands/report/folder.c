@@ -5,7 +5,6 @@
 #include "results/json_write.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,9 +56,9 @@ static bool cannot_make(const char *folder)
 static bool make_draft(struct report_folder *recording)
 {
     for (int number = 1;; number++) {
-        char name[32];
-        snprintf(name, sizeof name, number == 1 ? "unfinished" : "unfinished-%d", number);
-        recording->draft = report_path(recording->folder, name, "");
+        recording->draft =
+            report_path(recording->folder,
+                        phrase_of(number == 1 ? "unfinished" : "unfinished-%d", number).text, "");
         if (mkdir(recording->draft.text, ACCESSPERMS) == 0)
             return true;
         if (errno != EEXIST)
@@ -84,12 +83,6 @@ static bool open_folder(struct report_folder *recording)
     return check_names(recording) && (!recording->replaces || make_draft(recording));
 }
 
-static bool write_rows(FILE *stream, const void *context)
-{
-    write_csv(stream, &((const struct result *)context)->rows);
-    return true;
-}
-
 static bool write_findings(FILE *stream, const void *context)
 {
     const struct result *result = context;
@@ -111,10 +104,10 @@ static bool save(struct report_folder *recording, const struct page_section *sec
 {
     const char *draft = recording->draft.text;
     const struct result *result = &section->result;
-    if (section->has_rows &&
-        !(atomic_file_write(report_path(draft, section->name, ".csv").text, write_rows, result) &&
-          atomic_file_write(report_path(draft, section->name, ".json").text, write_findings,
-                            result)))
+    if (section->has_rows && !(atomic_file_write(report_path(draft, section->name, ".csv").text,
+                                                 write_csv, &result->rows) &&
+                               atomic_file_write(report_path(draft, section->name, ".json").text,
+                                                 write_findings, result)))
         return false;
     if (!report_add_hierarchy(&recording->page) ||
         !atomic_file_write(REPORT_TEXT(draft), write_text, &recording->page))
@@ -161,12 +154,9 @@ static void show_outcome(const struct report_folder *recording, bool drawn)
 {
     struct result *result = recording->report->result;
     for (const struct result_part *part = recording->page.section[0].result.parts; part;
-         part = part->next) {
-        struct table *copy =
-            part->type == PART_FINDING ? result_finding(result, part->text, part->shown) : NULL;
-        for (size_t row = 0; copy && row < part->table.row_count && table_add_row(copy); row++)
-            table_put_row(copy, &part->table, row);
-    }
+         part = part->next)
+        if (part->type == PART_FINDING)
+            table_append(result_finding(result, part->text, part->shown), &part->table);
     if (drawn)
         result_verbatim(result, "Wrote the report to %s", REPORT_PAGE(recording->folder));
     else

@@ -55,9 +55,8 @@ static void pass_warning(void *context, const char *text)
 static void pass_progress(void *context, const char *what, size_t done, size_t total)
 {
     const struct step *step = context;
-    char words[128];
-    snprintf(words, sizeof words, "%s: %s", step_name(step), what);
-    result_progress(step->report->result, words, done, total);
+    result_progress(step->report->result, phrase_of("%s: %s", step_name(step), what).text, done,
+                    total);
 }
 
 /* A sweep draws its curve and its tables in characters. The page has the plot for the one, and
@@ -79,9 +78,7 @@ static bool suits_page(const struct step *step, const struct result *result,
 
 static void take_over(const struct step *step, struct result *result)
 {
-    struct table *rows = &step->section->rows;
-    for (size_t row = 0; row < result->rows.row_count && table_add_row(rows); row++)
-        table_put_row(rows, &result->rows, row);
+    table_append(&step->section->rows, &result->rows);
     if (step->memory)
         result_heading(step->section, "%s memory", step_name(step));
     struct result_part **end = &step->section->parts, **next = &result->parts;
@@ -109,11 +106,10 @@ static bool skip(const struct step *step)
     if (step->plan == step->report->plans ||
         (status != STATUS_DEVICE && status != STATUS_USAGE && status != STATUS_UNTRUSTED))
         return false;
-    char reason[1024];
-    snprintf(reason, sizeof reason, "Skipped %s: %.900s.", step_name(step), error_text());
+    struct phrase reason = phrase_of("Skipped %s: %.900s.", step_name(step), error_text());
     error_clear();
-    result_say(step->section, "%s", reason);
-    result_say(step->report->result, "%s", reason);
+    result_say(step->section, "%s", reason.text);
+    result_say(step->report->result, "%s", reason.text);
     if (status == STATUS_UNTRUSTED)
         step->report->result->status = status;
     return error_none();

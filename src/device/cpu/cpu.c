@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/host.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "device/backends.h"
 
@@ -38,10 +39,9 @@ static void describe_caches(struct device_info *info)
         static const char *const files[] = {"level", "type", "size", "coherency_line_size"};
         char values[COUNT_OF(files)][32];
         for (size_t i = 0; i < COUNT_OF(files); i++) {
-            char path[128];
-            snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cache/index%d/%s",
-                     sched_getcpu(), index, files[i]);
-            if (!host_read_value(path, "", values[i], sizeof values[i]))
+            struct phrase path = phrase_of("/sys/devices/system/cpu/cpu%d/cache/index%d/%s",
+                                           sched_getcpu(), index, files[i]);
+            if (!host_read_value(path.text, "", values[i], sizeof values[i]))
                 return;
         }
         unsigned long level = strtoul(values[0], NULL, 10);
@@ -64,9 +64,7 @@ static bool cpu_describe(int index, struct device_info *info)
     };
     if (!host_read_value("/proc/cpuinfo", "model name", info->name, sizeof info->name))
         snprintf(info->name, sizeof info->name, "CPU");
-    char total_kib[32];
-    host_read_value("/proc/meminfo", "MemTotal", total_kib, sizeof total_kib);
-    info->memory_bytes = strtoull(total_kib, NULL, 10) * KIB;
+    info->memory_bytes = host_read_number("/proc/meminfo", "MemTotal") * KIB;
     describe_caches(info);
     info->near_cache_bytes = info->cache_bytes[1] ? info->cache_bytes[1] : MIB;
     return true;
@@ -81,9 +79,7 @@ static uint64_t cpu_room(struct device *device, struct memory memory)
 
 static uint64_t huge_page_bytes(void)
 {
-    char kib[32];
-    host_read_value("/proc/self/smaps_rollup", "AnonHugePages", kib, sizeof kib);
-    return strtoull(kib, NULL, 10) * KIB;
+    return host_read_number("/proc/self/smaps_rollup", "AnonHugePages") * KIB;
 }
 
 static struct buffer *cpu_alloc(struct device *device, struct memory memory, uint64_t bytes)

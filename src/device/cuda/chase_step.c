@@ -65,8 +65,7 @@ static bool start_traffic(struct gpu *gpu, const struct chase_step *step, uint32
                             GRID_THREADS,
                             .carveout_pct = step->carveout_pct,
                             .lane = {TRAFFIC_STREAM, .overlaps_next = true}};
-    struct block_summary unused;
-    return cuda_launch(gpu, &launch, &unused);
+    return cuda_launch(gpu, &launch, &(struct block_summary){0});
 }
 
 static bool start_canaries(struct gpu *gpu, const struct chase_step *step, uint32_t ticket)
@@ -80,8 +79,7 @@ static bool start_canaries(struct gpu *gpu, const struct chase_step *step, uint3
                             CANARY_THREADS,
                             .carveout_pct = step->carveout_pct,
                             .lane = {TRAFFIC_STREAM, .overlaps_next = true}};
-    struct block_summary unused;
-    return cuda_launch(gpu, &launch, &unused);
+    return cuda_launch(gpu, &launch, &(struct block_summary){0});
 }
 
 /* What runs beside the chase is started at the last moment, when nothing else is left to do. */

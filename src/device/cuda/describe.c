@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 bool cuda_check(cudaError_t error, const char *doing)
 {

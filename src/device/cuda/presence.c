@@ -1,19 +1,16 @@
 #include "base/host.h"
+#include "base/text.h"
 #include "device/backends.h"
 
 #include <glob.h>
-#include <stdio.h>
 #include <unistd.h>
 
 static bool is_nvidia_gpu(const char *pci_folder)
 {
-    char path[512];
-    char value[32];
-    snprintf(path, sizeof path, "%s/vendor", pci_folder);
-    if (!host_read_value(path, "0x10de", value, sizeof value))
-        return false;
-    snprintf(path, sizeof path, "%s/class", pci_folder);
-    return host_read_value(path, "0x03", value, sizeof value); /* a display or 3D controller */
+    char rest[32];
+    /* Class 3 is a display or 3D controller. */
+    return host_read_value(phrase_of("%s/vendor", pci_folder).text, "0x10de", rest, sizeof rest) &&
+           host_read_value(phrase_of("%s/class", pci_folder).text, "0x03", rest, sizeof rest);
 }
 
 bool cuda_is_on_the_bus(void)

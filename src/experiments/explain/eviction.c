@@ -1,8 +1,6 @@
 /* What evicts ordinary lines: the topics streaming and flush. */
 #include "topics.h"
 
-#include <stdio.h>
-
 static void try_operators(struct question_run *q, enum mode first, enum mode end)
 {
     struct measure_context *context = q->trials->context;
@@ -31,10 +29,9 @@ static void gentle_up_to(struct question_run *q)
     struct action stream = residency_evict(q->trials, residency_evict_bytes(context), MODE_cs);
     control_eviction(q);
     for (uint64_t part = 16; part >= 1; part /= 4) {
-        char label[sizeof q->evidence->label];
-        snprintf(label, sizeof label, part > 1 ? "1/%d of L2" : "all of L2", (int)part);
+        struct phrase label = phrase_of(part > 1 ? "1/%d of L2" : "all of L2", (int)part);
         struct region hot = residency_lay(q->trials, whole_pages(context_l2_bytes(context) / part));
-        question_trial(q, CASE_KEPT, label,
+        question_trial(q, CASE_KEPT, label.text,
                        ACTIONS(residency_touch(hot, (struct lane){.stream = STREAM_A}), stream));
     }
 }
@@ -69,12 +66,11 @@ static void flush_by(struct question_run *q, enum mode mode)
     question_trial(q, CONTROL_KEPT, "nothing streamed", ACTIONS(question_touch(q, STREAM_A)));
     for (size_t i = 0; i < COUNT_OF(eighths); i++) {
         uint64_t bytes = l2_bytes / 8 * (uint64_t)eighths[i];
-        char label[sizeof q->evidence->label];
-        snprintf(label, sizeof label, "%s (%.3g x L2)", units_size((double)bytes).text,
-                 eighths[i] / 8.0);
+        struct phrase label =
+            phrase_of("%s (%.3g x L2)", units_size((double)bytes).text, eighths[i] / 8.0);
         bool is_doubling = (eighths[i] & (eighths[i] - 1)) == 0;
         question_trial(
-            q, is_doubling ? CASE_GONE : ASIDE, label,
+            q, is_doubling ? CASE_GONE : ASIDE, label.text,
             ACTIONS(question_touch(q, STREAM_A), residency_evict(q->trials, bytes, mode)));
     }
 }

@@ -2,8 +2,6 @@
  */
 #include "topics.h"
 
-#include <stdio.h>
-
 static const char *const property_names[] = {[ACCESS_NORMAL] = "Normal",
                                              [ACCESS_STREAMING] = "Streaming",
                                              [ACCESS_PERSISTING] = "Persisting"};
@@ -135,14 +133,13 @@ static void try_passing(struct question_run *q, enum mode mode)
     control_eviction(q);
 
     for (enum access_property property = ACCESS_NORMAL; property <= ACCESS_STREAMING; property++) {
-        char label[32];
         struct action hit = residency_touch(other, residency_window(STREAM_B, other, property, 1));
         struct action miss = residency_touch(other, as_miss(other, property));
         hit.step.mode = miss.step.mode = mode;
-        snprintf(label, sizeof label, "hitProp %s", property_names[property]);
-        question_trial(q, CASE_KEPT, label, ACTIONS(question_touch(q, STREAM_A), hit));
-        snprintf(label, sizeof label, "missProp %s", property_names[property]);
-        question_trial(q, CASE_KEPT, label, ACTIONS(question_touch(q, STREAM_A), miss));
+        question_trial(q, CASE_KEPT, phrase_of("hitProp %s", property_names[property]).text,
+                       ACTIONS(question_touch(q, STREAM_A), hit));
+        question_trial(q, CASE_KEPT, phrase_of("missProp %s", property_names[property]).text,
+                       ACTIONS(question_touch(q, STREAM_A), miss));
     }
 }
 

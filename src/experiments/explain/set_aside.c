@@ -3,8 +3,6 @@
 
 #include "measure/rounds.h"
 
-#include <math.h>
-
 static void at_start(struct question_run *q)
 {
     const struct device *device = q->trials->context->device;

@@ -1,8 +1,6 @@
 /* Whose kernels a window covers: the topics streams, windows and graphs. */
 #include "topics.h"
 
-#include <stdio.h>
-
 static void other_stream(struct question_run *q)
 {
     control_pinning(q);
@@ -128,9 +126,7 @@ static void attach_trial(struct question_run *q, const char *label, enum attach 
     struct action attached = question_pin(q);
     attached.step.lane.window.attach = attach;
     question_trial(q, CASE_KEPT, label, ACTIONS(attached, question_evict(q)));
-    char written[sizeof q->evidence->label];
-    snprintf(written, sizeof written, "%s: written", label);
-    question_trial(q, CASE_KEPT, written,
+    question_trial(q, CASE_KEPT, phrase_of("%s: written", label).text,
                    ACTIONS(question_as_write(q, attached), question_evict(q)));
 }
 

@@ -6,7 +6,6 @@
 #include "levels_summary.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_SHOWN_SETUPS = 16 };
 
@@ -14,15 +13,9 @@ enum { MAX_SHOWN_SETUPS = 16 };
 static void put_setup(struct table *table, const struct table *rows, size_t row)
 {
     for (size_t i = 0; i < COLUMN_IDS; i++) {
-        const char *name = column_specs[i].name;
-        int index = column_parts_curves(&column_specs[i]) ? table_find(rows, name) : -1;
-        const struct column *column = index < 0 ? NULL : &rows->columns[index];
-        if (column && column->type == COLUMN_TEXT)
-            table_put_text(table, name, column->cells[row].text);
-        else if (column && column->type == COLUMN_BYTES)
-            table_put_bytes(table, name, column->cells[row].number);
-        else if (column)
-            table_put_real(table, name, column->cells[row].number, column->decimals);
+        int column = table_find(rows, column_specs[i].name);
+        if (column >= 0 && column_parts_curves(&column_specs[i]))
+            table_put_cell(table, &rows->columns[column], row);
     }
 }
 

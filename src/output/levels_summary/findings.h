@@ -28,8 +28,4 @@ void levels_summary_show_levels(struct result *result, const struct setup *setup
 /* Adds the sentences that say where curve `other` costs and gains against the base. */
 void levels_summary_say_verdict(struct result *result, const struct setup *setup, size_t other);
 
-struct difference_text {
-    char text[64];
-};
-
-struct difference_text difference_text(const struct difference *difference); /* "+0.3 ±0.1%" */
+struct phrase difference_text(const struct difference *difference); /* "+0.3 ±0.1%" */

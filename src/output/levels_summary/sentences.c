@@ -1,21 +1,17 @@
 /* The verdict in words. */
 #include "findings.h"
 
-#include "results/long_text.h"
-
 #include <string.h>
 
-struct difference_text difference_text(const struct difference *difference)
+struct phrase difference_text(const struct difference *difference)
 {
-    struct difference_text text;
     int decimals = fabs(difference->pct) < 99.95 ? 1 : 0;
     double pct = fabs(difference->pct) < 0.05 ? 0 : difference->pct;
     if (isnan(difference->ci95_pct))
-        snprintf(text.text, sizeof text.text, "%+.*f%%", decimals, pct);
-    else /* rounded up, so that no interval reads as narrower than it is */
-        snprintf(text.text, sizeof text.text, "%+.*f ±%.*f%%", decimals, pct, decimals,
-                 decimals ? ceil(10 * difference->ci95_pct) / 10 : ceil(difference->ci95_pct));
-    return text;
+        return phrase_of("%+.*f%%", decimals, pct);
+    /* Rounded up, so that no interval reads as narrower than it is. */
+    return phrase_of("%+.*f ±%.*f%%", decimals, pct, decimals,
+                     decimals ? ceil(10 * difference->ci95_pct) / 10 : ceil(difference->ci95_pct));
 }
 
 static size_t count_of(const struct differences *differences, enum verdict verdict)
@@ -36,36 +32,39 @@ static const char *clause_separator(size_t listed_before, size_t count, size_t t
     return listed_before == 0 ? "" : listed_before + count < total ? "," : ", and";
 }
 
-static void put_place(FILE *stream, const struct difference *difference, bool is_first,
+static void put_place(struct phrase *words, const struct difference *difference, bool is_first,
                       bool has_table)
 {
     bool has_amount = difference->verdict == VERDICT_COSTS || difference->verdict == VERDICT_GAINS;
     bool has_cycles = !isnan(difference->cycles);
     double amount = fabs(has_cycles ? difference->cycles : difference->ns);
     if (has_amount)
-        fprintf(stream, "%.*f %s ", amount < 10 ? 1 : 0, amount, has_cycles ? "cycles" : "ns");
-    if (has_amount || is_first)
-        fputs(difference->is_level ? "in " : "at ", stream);
-    fputs(difference->level, stream);
+        TEXT_APPEND(words->text, "%.*f %s ", amount < 10 ? 1 : 0, amount,
+                    has_cycles ? "cycles" : "ns");
+    TEXT_APPEND(words->text, "%s%s",
+                !has_amount && !is_first ? ""
+                : difference->is_level   ? "in "
+                                         : "at ",
+                difference->level);
     if (!has_table)
-        fprintf(stream, " (%s)", difference_text(difference).text);
+        TEXT_APPEND(words->text, " (%s)", difference_text(difference).text);
 }
 
-static void put_clauses(FILE *stream, const struct differences *differences, bool has_table)
+static void put_clauses(struct phrase *words, const struct differences *differences, bool has_table)
 {
     static const char *const verbs[] = {"costs", "gains", "makes no difference", "is inconclusive"};
     size_t listed_before = 0;
     for (enum verdict verdict = VERDICT_COSTS; verdict <= VERDICT_INCONCLUSIVE; verdict++) {
         size_t count = count_of(differences, verdict);
         if (count > 0)
-            fprintf(stream, "%s %s ", clause_separator(listed_before, count, differences->count),
-                    verbs[verdict]);
+            TEXT_APPEND(words->text, "%s %s ",
+                        clause_separator(listed_before, count, differences->count), verbs[verdict]);
         listed_before += count;
         for (size_t i = 0, listed = 0; i < differences->count; i++) {
             if (differences->at[i].verdict != verdict)
                 continue;
-            fputs(list_separator(listed, count), stream);
-            put_place(stream, &differences->at[i], listed++ == 0, has_table);
+            TEXT_APPEND(words->text, "%s", list_separator(listed, count));
+            put_place(words, &differences->at[i], listed++ == 0, has_table);
         }
     }
 }
@@ -92,15 +91,14 @@ static const char *bypass_answer(const struct differences *differences)
 void levels_summary_say_verdict(struct result *result, const struct setup *setup, size_t other)
 {
     struct differences differences = setup_differences(setup, other);
-    struct long_text draft;
-    if (differences.count == 0 || !long_text_open(&draft))
+    if (differences.count == 0)
         return;
     const char *base = setup->curve[0]->curve.mode;
     const char *mode = setup->curve[other]->curve.mode;
-    fprintf(draft.stream, "Against %s, %s", *base ? base : "the rows without a mode", mode);
-    put_clauses(draft.stream, &differences, setup_is_side_by_side(setup));
-    if (strcmp(mode, "cg") == 0 && (strcmp(base, "ca") == 0 || strcmp(base, "plain") == 0))
-        fputs(bypass_answer(&differences), draft.stream);
-    fputc('.', draft.stream);
-    long_text_close(&draft, result, result_say);
+    struct phrase words =
+        phrase_of("Against %s, %s", *base ? base : "the rows without a mode", mode);
+    put_clauses(&words, &differences, setup_is_side_by_side(setup));
+    bool asks_bypass =
+        strcmp(mode, "cg") == 0 && (strcmp(base, "ca") == 0 || strcmp(base, "plain") == 0);
+    result_say(result, "%s%s.", words.text, asks_bypass ? bypass_answer(&differences) : "");
 }

@@ -2,7 +2,6 @@
 #include "findings.h"
 
 #include "output/terminal.h"
-#include "results/long_text.h"
 
 #include <string.h>
 
@@ -33,12 +32,9 @@ static bool tells_apart(const struct table *rows, int column, size_t row,
 void levels_summary_show_heading(struct result *result, const struct setup *setup,
                                  const struct curves *curves)
 {
-    struct long_text draft;
-    if (!long_text_open(&draft))
-        return;
     const struct table *rows = setup->rows;
     size_t row = setup->curve[0]->setup_row;
-    fputs(table_text(rows, row, COL(device)), draft.stream);
+    struct phrase heading = phrase_of("%s", table_text(rows, row, COL(device)));
     for (size_t i = 0; i < COLUMN_IDS; i++) {
         const char *name = column_specs[i].name;
         int column =
@@ -48,10 +44,10 @@ void levels_summary_show_heading(struct result *result, const struct setup *setu
         struct cell_text buffer;
         const char *text = write_cell(&rows->columns[column], row, &buffer);
         if (*text)
-            fprintf(draft.stream, "%s%s %s", ftell(draft.stream) > 0 ? ", " : "",
-                    write_heading(name).text, text);
+            phrase_add(&heading, ", ", "%s %s", write_heading(name).text, text);
     }
-    long_text_close(&draft, result, result_heading);
+    if (*heading.text)
+        result_heading(result, "%s", heading.text);
 }
 
 static struct phrase heading_of(const char *mode, const char *unit)
@@ -107,14 +103,19 @@ bool setup_is_side_by_side(const struct setup *setup)
 
 void levels_summary_show_levels(struct result *result, const struct setup *setup)
 {
-    struct long_text draft;
-    if (!long_text_open(&draft))
+    char text[32768] = ""; /* for the most modes, levels and characters in a mode's name */
+    FILE *stream = fmemopen(text, sizeof text - 1, "w");
+    if (!stream) {
+        error_record(STATUS_FAILED, "out of host memory for the summary; free some");
         return;
+    }
     bool is_side_by_side = setup_is_side_by_side(setup);
     struct differences differences = {0};
     if (is_side_by_side)
         differences = setup_differences(setup, 1);
     for (size_t i = 0; i < (is_side_by_side ? 1 : setup->count); i++)
-        write_curve(draft.stream, setup->curve[i], &differences);
-    long_text_close(&draft, result, result_verbatim);
+        write_curve(stream, setup->curve[i], &differences);
+    fclose(stream);
+    if (*text)
+        result_verbatim(result, "%s", text);
 }

@@ -67,12 +67,6 @@ static bool write_script(FILE *stream, const void *text)
     return true;
 }
 
-static bool write_rows(FILE *stream, const void *rows)
-{
-    write_csv(stream, rows);
-    return true;
-}
-
 /* gnuplot reads a backslash in a field as an escape, and lets "&#" and "]]>" into an SVG as
  * markup. An invisible character breaks those up. */
 static void protect_text(struct table *rows, size_t row, int column)
@@ -109,7 +103,7 @@ static bool fill_folder(const struct drawing *drawing)
         if (!atomic_file_write(inside(drawing, file->name).text, write_script, file->text))
             return false;
     return protect_rows(drawing->job->rows) &&
-           atomic_file_write(inside(drawing, rows_name).text, write_rows, drawing->job->rows);
+           atomic_file_write(inside(drawing, rows_name).text, write_csv, drawing->job->rows);
 }
 
 static void remove_folder(const struct drawing *drawing)

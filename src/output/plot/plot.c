@@ -124,11 +124,8 @@ static const char *choose_unit(const struct table *rows, enum latency_unit unit)
 
 static bool has_usable_row(const struct table *rows)
 {
-    int status = table_find(rows, COL(status));
-    for (size_t row = 0; row < rows->row_count; row++)
-        if (strcmp(table_text_at(rows, row, status), "disturbed") != 0)
-            return true;
-    return failure(STATUS_UNTRUSTED, "every row is disturbed, so there is nothing to draw; measure "
+    return table_count(rows, 0, COL(status), "disturbed") < rows->row_count ||
+           failure(STATUS_UNTRUSTED, "every row is disturbed, so there is nothing to draw; measure "
                                      "again when the device is idle");
 }
 

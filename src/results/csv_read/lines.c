@@ -94,9 +94,10 @@ static bool read_line(struct lines *lines, char separator)
         return lines_fail(lines, lines->number,
                           "binary data (a workbook, an archive, UTF-16 or a damaged file); "
                           "save it as CSV in UTF-8");
+    size_t json_start = lines->number - lines->follows_bracket;
     if (!separator && is_json(lines, line)) /* it is often one long line, so this comes first */
         return lines_fail(
-            lines, lines->number,
+            lines, json_start,
             "this is JSON, which l2chase does not read back; record CSV (-o FILE.csv)");
     lines->is_ended = lines->line[count - 1] == '\n';
     if (lines->length + length - lines->is_ended > CSV_MAX_LINE_BYTES)

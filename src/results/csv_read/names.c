@@ -3,7 +3,6 @@
 #include "results/columns.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 void column_name(const char *title, char name[COLUMN_NAME_BYTES])

@@ -1,0 +1,78 @@
+"""The source keeps to the layout of docs/extending.md, and the manual to the schema of columns."""
+
+import os
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SOURCES = {
+    str(path.relative_to(ROOT / "src")): path.read_text(encoding="utf-8")
+    for path in (ROOT / "src").rglob("*")
+    if path.is_file()
+}
+# From the top. chase.cu is a kernel of the CUDA back end, and so shares its layer.
+LAYERS = ["main", "commands", "app", "cli", "output", "results", "inject"]
+LAYERS += ["api", "experiments", "measure", "analysis", "device", "chain", "base"]
+ALIASES = {"chase": "device", "l2chase": "api"}
+COLUMNS = re.findall(r"^COLUMN\((\w+),", SOURCES["results/columns.def"], re.M)
+
+
+def layer_of(path):
+    top = re.split(r"[/.]", path)[0]
+    return LAYERS.index(ALIASES.get(top, top))
+
+
+def upward_includes(path, text):
+    for name in re.findall(r'#include "(.*)"', text):
+        beside = os.path.normpath(os.path.join(os.path.dirname(path), name))
+        if layer_of(beside if beside in SOURCES else name) < layer_of(path):
+            yield f"{path} includes {name}"
+
+
+def without_comments(text):
+    return re.sub(r'("(?:\\.|[^"\\\n])*")|/\*.*?\*/|//[^\n]*', r"\1", text, flags=re.S)
+
+
+def files_with(pattern, paths):
+    return sorted(path for path in paths if re.search(pattern, without_comments(SOURCES[path])))
+
+
+class LayoutTest(unittest.TestCase):
+    def test_no_include_goes_up(self):
+        found = [each for path, text in SOURCES.items() for each in upward_includes(path, text)]
+        self.assertEqual(found, [])
+
+    def test_control_an_include_that_goes_up_is_found(self):
+        for name in ("cli.h", "results/table.h", "../app/command.h", "l2chase.h"):
+            self.assertTrue(list(upward_includes("measure/point.c", f'#include "{name}"')), name)
+
+    def test_only_the_back_end_and_the_injected_library_include_cuda(self):
+        others = [path for path in SOURCES if not path.startswith(("device/cuda/", "inject/"))]
+        self.assertEqual(files_with(r"#include <(cuda|cupti)", others), [])
+
+    def test_the_library_never_names_a_flag_prints_exits_or_takes_over_its_host(self):
+        library = [path for path in SOURCES if layer_of(path) >= LAYERS.index("api")]
+        calls = r"\b(printf|puts|perror|_?exit|abort|setenv|putenv|signal|sigaction|setlocale)\("
+        self.assertEqual(files_with(rf'{calls}|\bstd(out|err)\b|[" ]--[a-z]+[" ,;]', library), [])
+
+
+class ColumnsTest(unittest.TestCase):
+    def test_the_manual_has_every_column_and_no_other(self):
+        page = (ROOT / "docs/columns.md").read_text(encoding="utf-8")
+        cells = re.findall(r"^\| (`.*?) \|", page, re.M)
+        documented = {name for cell in cells for name in re.findall(r"`(\w+)`", cell)}
+        self.assertEqual(documented, set(COLUMNS))
+
+    def test_each_is_used(self):
+        code = "".join(text for path, text in SOURCES.items() if path != "results/columns.def")
+        used = re.findall(r"\b(?:COL\(|COLUMN_ID_)(\w+)", code)
+        self.assertEqual(set(COLUMNS) - set(used), set())
+
+    def test_the_lists_of_columns_that_a_terminal_shows_are_of_the_schema(self):
+        code = "".join(text for path, text in SOURCES.items() if path.startswith("commands/"))
+        lists = [each for each in re.findall(r'"(\w*(?:,\w*)+)"', code) if "_" in each]
+        self.assertGreater(len(lists), 10)
+        self.assertEqual(
+            {name for each in lists for name in each.split(",")} - {"", *COLUMNS}, set()
+        )
