@@ -66,6 +66,20 @@ in_unit(cycles, ns) = unit eq "ns" ? either(ns, cycles * 1000. / number("clock_m
 latency(row) = when(usable(row), in_unit(number("latency_cycles"), number("latency_ns")))
 interval(value, name) = value * either(number(name), 0) / 100.
 
+# Scripts lay a picture out in units in which text is 13 high. At the usual size these are the
+# pixels of the SVG. With --plot-size a unit is 8/13 of a point, so that text has 8 points, unless
+# the picture would then be narrower than 380 units or wider than 880.
+stats data every ::0::0 using (kind = text("kind"), width_in = number("plot_width_in"), \
+    height_in = number("plot_height_in"), dots_per_in = either(number("plot_dots_per_in"), 192), \
+    0) nooutput
+height_in = when(height_in > 0, height_in)
+units_per_in = !known(width_in) ? 96. \
+    : most(380 / width_in, least(117., most(880 / width_in, 500 / height_in)))
+width = either(width_in * units_per_in, 880)
+narrow = width < 640
+letter = narrow ? 6.4 : 7.4
+fit(s, units) = shorten(s, int(units / 6.2))
+
 runs = devices = empty
 with_cycles = 0
 stats data using (runs = add(runs, run(row)), devices = add(devices, text("device")), \
@@ -76,7 +90,7 @@ run_count = count(runs)
 array run_key[run_count]
 do for [r = 1:run_count] { run_key[r] = item(runs, r) }
 of_run(r) = run_count == 1 || run(row) eq run_key[r]
-run_name(r) = run_count == 1 ? "" : shorten(run_key[r], 80)
+run_name(r) = run_count == 1 ? "" : fit(run_key[r], least(width - 70, 500))
 
 # The colours of Okabe and Ito, which stay distinct with every common colour blindness.
 array colours[7] = [0x0072B2, 0xD55E00, 0x009E73, 0xCC79A7, 0xE69F00, 0x56B4E9, 0x000000]
@@ -91,16 +105,18 @@ set dashtype 4 (8, 3, 1, 3)
 set dashtype 5 (12, 4)
 dash(i) = (i - 1) % 5 + 1
 
-# The layout, in pixels of the SVG. A script sets `height`, `subject` and `legend`.
-width = 880
-letter = 7.4
+# A script sets `height`, `subject` and `legend`, and then loads `canvas`. If it has several panels
+# of one height, it sets `panel_count` and `panel_height` in place of `height`.
 gap_above = 30
 gap_below = 52
 gap_left = 76
 panel_columns = 1
+# A list has a line for each entry, and so cannot be made lower, as a chart can.
+is_list = kind eq "levels" || kind eq "compare"
 legend = empty
 listed(s) = holds(legend, s) ? s : ""
 # Axes are labelled at fixed places, since each terminal has its own idea of a letter's size.
 x_label = "at graph 0.5, screen down(panel_bottom + 38) center textcolor rgb ink"
-y_label = "at screen across(panel_left - 62), graph 0.5 center rotate by 90 textcolor rgb ink"
-caption = "at screen across(panel_left), down(panel_top - 13) textcolor rgb ink"
+y_label = "at screen across(panel_left - (narrow ? 66 : 62)), graph 0.5 center rotate by 90 \
+    textcolor rgb ink"
+caption = "at screen across(narrow ? 8 : panel_left), down(panel_top - 13) textcolor rgb ink"

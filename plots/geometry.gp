@@ -5,18 +5,18 @@ data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("geometry.gp")]
 load folder."common.gp"
 
-# property, its x axis, whether that is a logarithmic size, and its y column
+# property, its x axis, whether that is a logarithmic size, its y column, and its name in words
 array plans[10] = [ \
-    "l1-line           'Stride'              1 capacity_bytes", \
-    "l2-line           'Stride'              1 capacity_bytes", \
-    "l1-sector         'Offset (bytes)'      0 latency_cycles", \
-    "l2-fetch          'Offset (bytes)'      0 latency_cycles", \
-    "l2-sector         'Bytes written'       0 kept_share", \
-    "l1-capacity       'Carve-out (%)'       0 capacity_bytes", \
-    "l2-usable-same    'Working set'         1 kept_share", \
-    "l2-usable-own     'Working set'         1 kept_share", \
-    "translation-reach 'Span'                1 latency_cycles", \
-    "other             'Bytes'               0 latency_cycles"]
+    "l1-line           'Stride'         1 capacity_bytes 'L1 line'", \
+    "l2-line           'Stride'         1 capacity_bytes 'L2 line'", \
+    "l1-sector         'Offset (bytes)' 0 latency_cycles 'L1 sector'", \
+    "l2-fetch          'Offset (bytes)' 0 latency_cycles 'An L2 miss fetches'", \
+    "l2-sector         'Bytes written'  0 kept_share     'L2 sector'", \
+    "l1-capacity       'Carve-out (%)'  0 capacity_bytes 'L1 capacity'", \
+    "l2-usable-same    'Working set'    1 kept_share     'Usable L2 if all SMs read the same'", \
+    "l2-usable-own     'Working set'    1 kept_share     'Usable L2 if each SM reads its own'", \
+    "translation-reach 'Span'           1 latency_cycles 'Reach of address translation'", \
+    "other             'Bytes'          0 latency_cycles"]
 plan_of(name, i) = i == |plans| || word(plans[i], 1) eq name ? plans[i] : plan_of(name, i + 1)
 
 x(row) = word(plan, 1) eq "l1-capacity" ? number("carveout_pct") : number("x_bytes")
@@ -29,9 +29,9 @@ if (count(properties) == 0) { print "no row holds evidence"; exit status 5 }
 
 do for [r = 1:run_count] { legend = add_if(run_count > 1, legend, run_name(r)) }
 subject = "Cache geometry"
-panel_columns = least(2, count(properties))
+panel_count = count(properties)
+panel_columns = 2
 panel_height = 250
-height = panel_height * ceil(count(properties) / 2.)
 load canvas
 
 array answers[run_count]
@@ -53,7 +53,7 @@ do for [p = 1:count(properties)] {
         said = said.(r > 1 ? " / " : "").(known(answers[r]) ? size_text(answers[r]) \
             : "inconclusive")
     }
-    set label shorten(property.": ".said, 50) @caption
+    set label shorten((words(plan) > 4 ? word(plan, 5) : property).": ".said, 62) @caption
     set label word(plan, 2) @x_label
     if (word(plan, 3) eq "1" && size_low > 0) {
         load size_axis

@@ -25,7 +25,8 @@ array sorted[size_count]
 do for [i = 1:size_count] { sorted[rank(size_at[i])] = size_at[i] }
 is_round(bytes) = bytes == 2. ** floor(log(bytes) / log(2) + 0.5)
 round_sizes = sum [i = 1:size_count] is_round(sorted[i])
-panel_name(p) = shorten(holds(header, "run") ? item(runs, panel_run[p]) : item(panels, p), 80)
+panel_name(p) = shorten(holds(header, "run") ? item(runs, panel_run[p]) : item(panels, p), \
+    int(least(80, width / 6.5)))
 
 # A few loads take ten times as long as the rest. The axis ends where 0.2% of them are left.
 set table $cumulative
@@ -41,7 +42,7 @@ do for [i = 1:|$cumulative|] {
 subject = size_count > 1 ? "Time of single loads by working-set size" \
     : "Time of single loads in ".size_text(size_at[1])
 panel_height = size_count > 1 ? 440 : count(panels) > 1 ? 260 : 380
-height = panel_height * count(panels)
+panel_count = count(panels)
 load canvas
 
 array peak_share[16]
@@ -66,7 +67,7 @@ do for [p = 1:count(panels)] {
 
     if (size_count == 1) {
         set label latency_label.(beyond > 0 ? "; ".sprintf("%.2g", \
-            beyond)."% of the loads lie further right" : "") @x_label
+            beyond)."% lie further right" : "") @x_label
         set label "Share of loads (%)" @y_label
         set xrange [0:high]
         # The names stand above the bars, on three lines in turn.
@@ -103,15 +104,16 @@ do for [p = 1:count(panels)] {
         set grid noxtics
         set xtics ()
         labelled = -size_count
+        labels = least(10., (panel_right - 76 - panel_left) / 50.)
         do for [i = 1:size_count] {
-            if (i - labelled >= size_count / 10. && (round_sizes < 4 || size_count <= 10 \
+            if (i - labelled >= size_count / labels && (round_sizes < 4 || size_count <= labels \
                 || is_round(sorted[i]))) {
                 set xtics add (size_text(sorted[i]) i)
                 labelled = i
             }
         }
         # With few sizes there is room to name the peaks beside their columns.
-        named = size_count <= 5
+        named = size_count <= labels / 2
         half = named ? 0.16 : 0.5
         do for [s = 1:(named ? size_count : 0)] {
             do for [i = 1:|peak_share|] { peak_share[i] = peak_sum[i] = 0. }

@@ -26,9 +26,9 @@ tint(r, t) = colour(run_count > 1 ? r : t)
 do for [r = 1:run_count] for [t = 1:count(traffics)] { legend = add(legend, name(r, t)) }
 legend = legend.notes[2:*]
 subject = "Load latency against bandwidth"
-panel_columns = least(2, count(levels))
+panel_count = count(levels)
+panel_columns = 2
 panel_height = 400
-height = panel_height * ceil(count(levels) / 2.)
 load canvas
 
 do for [l = 1:count(levels)] {
@@ -46,6 +46,7 @@ do for [l = 1:count(levels)] {
             textcolor rgb grey
     }
     set xrange [0:most(most(fastest, copy), 1) * 1.05]
+    set xtics nice_step(most(most(fastest, copy), 1) * 50. / (panel_right - panel_left))
     set yrange [0:high * 1.08]
     set label "Bandwidth (GB/s)" @x_label
     set label latency_label @y_label

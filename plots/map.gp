@@ -25,7 +25,7 @@ chain_count = count(chains)
 array chain_key[chain_count]
 do for [r = 1:chain_count] { chain_key[r] = item(chains, r) }
 style(s) = item(sides, s) eq "partition unknown" ? 7 : item(sides, s)[11:*] + 1
-name(r, s) = joined(shorten(chain_key[r], 80), item(sides, s))
+name(r, s) = joined(fit(chain_key[r], least(width - 160, 500)), item(sides, s))
 of(r, s) = chain(row) eq chain_key[r] && side(row) eq item(sides, s)
 do for [r = 1:chain_count] for [s = 1:count(sides)] {
     stats data using (legend = add_if(of(r, s), legend, name(r, s)), 0) nooutput
@@ -39,7 +39,7 @@ gap_above = 14
 load panel
 margin = most(high - low, high * 0.02) * 0.1
 set xrange [-1:last_sm + 1]
-set xtics most(1, 2 ** ceil(log(last_sm / 12. + 0.1) / log(2)))
+set xtics most(1, 2 ** ceil(log(last_sm * 73. / width + 0.1) / log(2)))
 set yrange [low - margin:high + margin]
 set label "SM" @x_label
 set label latency_label @y_label

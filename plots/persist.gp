@@ -19,44 +19,41 @@ margin(row) = interval(cost(row), by_step(row) ? "step_ci95_pct" \
     : by_kernel(row) ? "kernel_ci95_pct" : "ci95_pct")
 panel_of(row) = joined(run_count > 1 ? run(row) : "", text("reuse")." reuse")
 
-note_aside(row) = (asides = add_if(is_window(row) && !is("set_aside_bytes", ""), asides, \
-    text("set_aside_bytes")), 0)
+aside(row) = when(is_window(row), number("set_aside_bytes"))
 
-panels = asides = empty
-size_low = size_high = longest_window = NaN
-stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), note_aside(row), \
+panels = empty
+size_low = size_high = longest_window = aside_low = aside_high = NaN
+stats data using (panels = add_if(known(cost(row)), panels, panel_of(row)), \
+    aside_low = least(aside_low, aside(row)), aside_high = most(aside_high, aside(row)), \
     longest_window = most(longest_window, number("window_bytes")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), 0) nooutput
 if (count(panels) == 0) { print "no row was measured"; exit status 5 }
 one_size = size_low == size_high
 
-array names[8] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
-    "best window", "recommended", "shorter window", "streaming stores too"]
+array names[9] = ["no window", "streaming loads", "the Guide's recipe", "window at ratio 1", \
+    "best window", "recommended", "window over a part", "streaming stores too", \
+    "window over all"]
 has(i) = i == 1 ? is("strategy", "none") : i == 2 ? is("strategy", "stream-loads") \
     : i == 3 ? is("strategy", "recipe") : i == 4 ? !one_size && is("ratio_1", "1") \
     : i == 5 ? !one_size && is("best_window", "1") : i == 6 ? is("recommended", "1") \
-    : i == 7 ? one_size && is_short(row) : is("strategy", "stream-all")
+    : i == 7 ? one_size && is_short(row) : i == 8 ? is("strategy", "stream-all") \
+    : one_size && is_window(row) && !is_short(row)
 do for [i = 1:|names|] { stats data using (legend = add_if(has(i), legend, names[i]), 0) nooutput }
 
-# Set-asides are ordered, so they run from light to dark. GPUs differ in their steps, so each of
-# several runs is shaded by its own, and the legend names only the two ends.
-rank(bytes) = count(asides) == 0 ? 0 : sum [k = 1:count(asides)] (real(item(asides, k)) < bytes)
-ranked(n, k) = k > count(asides) ? 0 : rank(real(item(asides, k))) == n ? real(item(asides, k)) \
-    : ranked(n, k + 1)
-aside_name(n) = run_count == 1 ? "set-aside ".size_text(ranked(n, 1)) \
-    : n == count(asides) - 1 ? "largest set-aside" : n == 0 ? "smallest set-aside" : ""
-aside_shade(bytes) = count(asides) > 1 ? rank(bytes) / (count(asides) - 1.) : 1
-aside_lines = one_size ? count(asides) : 0
-do for [n = 0:aside_lines - 1] { legend = add_if(aside_name(n) ne "", legend, aside_name(n)) }
+# With one size, the colour of a window is its set-aside, from light to dark.
+has_scale = one_size && known(aside_low)
+shade(bytes) = aside_high > aside_low ? (bytes - aside_low) / (aside_high - aside_low) : 1
 
 subject = one_size ? "Keeping ".size_text(size_low)." in L2" : "Keeping hot data in L2"
-panel_columns = least(2, count(panels))
+panel_count = count(panels)
+panel_columns = 2
 panel_height = 400
-height = panel_height * ceil(count(panels) / 2.)
 load canvas
 set palette defined (0 "#9FD356", 1 "#22A884", 2 "#2A788E", 3 "#352A80")
 unset colorbox
 set cbrange [0:1]
+unset cbtics
+if (has_scale) { gap_above = 48 }
 
 # Steps are drawn as their change. The axis is stretched near 0, where the gains of a few percent
 # lie, and compressed towards the losses of a hundred.
@@ -67,28 +64,44 @@ spot(i) = only(has(i), y(1))
 # A shorter window and a lower ratio are two ways to pin a part, so they share one axis.
 ratio(row) = number("hit_ratio") * number("window_bytes") / size(row)
 # Smaller set-asides are tried only near their best, and at ratio 1. No line bridges that gap.
-is_apart(row) = number("hit_ratio") == 1 && rank(number("set_aside_bytes")) < count(asides) - 1
-shade(row) = aside_shade(number("set_aside_bytes"))
+is_apart(row) = number("hit_ratio") == 1 && aside(row) < largest
+nth_aside(n) = count(asides) ? real(item(asides, n)) : 0
 do for [p = 1:count(panels)] {
     load panel
-    if (one_size && run_count > 1) {
-        asides = empty
-        stats data using (panel_of(row) eq item(panels, p) ? note_aside(row) : 0) nooutput
-        aside_lines = count(asides)
-    }
+    asides = empty
+    largest = NaN
+    stats data using (known(y(has(9))) ? (asides = add(asides, text("set_aside_bytes")), \
+        largest = most(largest, aside(row))) : 0) nooutput
     low = high = NaN
     kernel = step = 0
     stats data using (low = least(low, y(1)), high = most(high, y(1)), \
         kernel = kernel || (known(y(1)) && by_kernel(row)), \
         step = step || (known(y(1)) && by_step(row)), 0) nooutput
-    set label shorten(item(panels, p), 50) @caption
-    quantity = step ? "Change in the time of a whole step (%)" \
-        : kernel ? "Time of the hot kernel alone (µs)" : latency_label
+    left = narrow ? 8 : panel_left
+    set label fit(item(panels, p), panel_right - left) \
+        at screen across(left), down(panel_top - gap_above + 17) textcolor rgb ink
+    if (has_scale) {
+        set label "set-aside ".size_text(aside_low) at screen across(panel_right - 146), \
+            down(panel_top - 12) right font ",11" textcolor rgb ink
+        set colorbox horizontal user origin across(panel_right - 140), down(panel_top - 8) \
+            size across(84), 1 - down(8) noborder
+        set label size_text(aside_high) at screen across(panel_right - 50), down(panel_top - 12) \
+            font ",11" textcolor rgb ink
+    }
+    quantity = step ? "Change in step time (%)" \
+        : kernel ? "Hot kernel alone (µs)" : latency_label
     unset nonlinear y
     if (step) {
         set nonlinear y via asinh(y / 4.) inverse 4 * sinh(y)
-        set ytics (-50, -20, -10, -5, -2, 0, 2, 5, 10, 20, 50, 100, 200, 500)
-        set yrange [least(low * 1.25, -2.5):most(high * 1.25, 2.5)]
+        set ytics ("0" 0)
+        ticks = panel_bottom - panel_top > 220 \
+            ? "-50 -20 -10 -5 -2 +2 +5 +10 +20 +50 +100 +200 +500" : "-50 -20 -5 +5 +20 +100 +500"
+        set for [tick in ticks] ytics add (tick real(tick))
+        set yrange [least(low * 1.25 - 1, -2.5):most(high * 1.25, 2.5)]
+        set object rectangle from graph 0, graph 0 to graph 1, first 0 behind \
+            fillcolor rgb 0xEEF5EA fillstyle solid noborder
+        set label "shaded: a gain" at graph 0.98, graph 0 right offset 0, 0.6 font ",11" \
+            textcolor rgb grey
     }
     set label quantity @y_label
     if (one_size) {
@@ -104,16 +117,14 @@ do for [p = 1:count(panels)] {
             for [k = 1:3] data using (-0.04):(spot(level(k))):(1.08):(0) with vectors nohead \
                 linewidth 1.6 dashtype dash(k + 1) linecolor rgb (k == 1 ? ink : colour(2 * k)) \
                 title listed(names[level(k)]), \
-            for [n = 0:most(aside_lines, 1) - 1] data \
-                using (ratio(row)):(y(is_window(row) && !is_short(row) && !is_apart(row) \
-                && rank(number("set_aside_bytes")) == n)) \
-                smooth unique with linespoints linewidth 1.6 pointtype mark(n + 1) \
-                pointsize dot * 0.5 \
-                linecolor palette fraction aside_shade(ranked(n, 1)) title listed(aside_name(n)), \
-            data using (ratio(row)):(y(is_window(row) && !is_short(row) && is_apart(row))) \
-                :(shade(row)) with points pointtype 7 pointsize dot * 0.5 linecolor palette, \
-            data using (ratio(row)):(spot(7)):(shade(row)) with points pointtype 2 \
-                pointsize dot * 0.6 linewidth 1.4 linecolor palette title listed(names[7]), \
+            for [n = 1:most(count(asides), 1)] data \
+                using (ratio(row)):(y(has(9) && !is_apart(row) && aside(row) == nth_aside(n))) \
+                smooth unique with lines linewidth 1.6 \
+                linecolor palette fraction most(0, shade(nth_aside(n))), \
+            data using (ratio(row)):(spot(9)):(shade(aside(row))) with points pointtype 7 \
+                pointsize dot * 0.5 linecolor palette title listed(names[9]), \
+            data using (ratio(row)):(spot(7)):(shade(aside(row))) with points pointtype 9 \
+                pointsize dot * 0.7 linecolor palette title listed(names[7]), \
             data using (ratio(row)):(spot(3)) with points pointtype 13 \
                 pointsize dot * 1.2 linecolor rgb colour(2) title listed(names[3]), \
             data using (either(ratio(row), 0)):(spot(6)) with points pointtype 6 \

@@ -73,6 +73,21 @@ const struct cli_option option_unit = {
     .help = "the unit of latency in plots, by default cycles where the rows have them",
     .choice = unit_name};
 
+const struct cli_option option_plot_size = {
+    .name = "plot-size",
+    .type = CLI_TEXT,
+    .value_name = "W[xH]",
+    .help = "the size of plots in in, cm, mm, pt or px, such as 85mm or 3.3x2.5in; they are laid "
+            "out anew, so that text stays legible"};
+
+bool command_read_plot_options(const struct cli_args *args, struct plot_options *options)
+{
+    *options = (struct plot_options){.unit = cli_choice(args, &option_unit)};
+    const char *size = cli_text(args, &option_plot_size);
+    const char *problem = size ? plot_size_read(size, &options->size) : NULL;
+    return !problem || failure(STATUS_USAGE, "--plot-size '%.100s' %s", size, problem);
+}
+
 const struct cli_option option_quiet = {
     .name = "quiet",
     .letter = 'q',
@@ -97,7 +112,7 @@ static void add_options(struct command_options *all, const struct cli_option *co
 struct command_options command_options(const struct command *command)
 {
     static const struct cli_option *const for_rows[] = {&option_output, &option_format,
-                                                        &option_plot, &option_unit, NULL};
+                                                        &option_plot, PLOT_OPTIONS, NULL};
     static const struct cli_option *const for_all[] = {&option_quiet, &option_help, NULL};
     struct command_options all = {{NULL}};
     add_options(&all, command->options);

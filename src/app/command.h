@@ -6,7 +6,7 @@
 #include "rows.h"
 
 enum command_output {
-    /* Rows go to standard output or -o; the driver adds --output, --format, --plot and --unit. */
+    /* Rows go to standard output or -o; the driver adds --output, --format and those of plots. */
     OUTPUT_ROWS,
     /* The command writes what its own -o names; the driver shows only its summary. */
     OUTPUT_OWN,
@@ -48,6 +48,10 @@ struct command_options command_options(const struct command *command);
 
 extern const struct cli_option option_output, option_format, option_plot, option_quiet, option_help;
 extern const struct cli_option option_unit; /* cycles or ns, in the order of enum latency_unit */
+extern const struct cli_option option_plot_size;
+
+#define PLOT_OPTIONS &option_unit, &option_plot_size
+bool command_read_plot_options(const struct cli_args *args, struct plot_options *options);
 
 /* Parses a command's arguments, runs it and writes its result. Returns the exit status, and
  * has printed the error if there was one. */

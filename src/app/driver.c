@@ -19,7 +19,8 @@ struct run {
     bool quiet;
     struct result result;
     struct progress progress;
-    struct row_sink sink; /* for OUTPUT_ROWS only */
+    struct row_sink sink;             /* for OUTPUT_ROWS only */
+    struct plot_options plot_options; /* likewise */
 };
 
 static bool on_row(void *context, const struct result *result)
@@ -123,8 +124,7 @@ static const char *keep_for_plot(const struct run *run, const char *plot, struct
 static int draw_plot(const struct run *run, const char *plot)
 {
     const struct plot_source source = {.rows = &run->result.rows};
-    if (error_none() &&
-        plot_draw(run->command->plot, &source, 1, cli_choice(run->args, &option_unit), plot)) {
+    if (error_none() && plot_draw(run->command->plot, &source, 1, run->plot_options, plot)) {
         say_written(run, "the plot", plot);
         return STATUS_OK;
     }
@@ -141,11 +141,19 @@ static int conclude(const struct run *run)
     return error_status() != STATUS_OK ? console_error() : run->result.status;
 }
 
+static bool read_plot_options(struct run *run)
+{
+    if (cli_given(run->args, &option_plot_size) && !cli_given(run->args, &option_plot))
+        return failure(STATUS_USAGE, "--plot-size has no picture to size; add --plot FILE");
+    return command_read_plot_options(run->args, &run->plot_options);
+}
+
 static int run_with_rows(struct run *run)
 {
     const char *output = cli_text(run->args, &option_output);
     const char *plot = cli_text(run->args, &option_plot);
-    if (!row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
+    if (!read_plot_options(run) ||
+        !row_sink_open(&run->sink, output ? output : "-", cli_choice(run->args, &option_format)))
         return console_error();
     if (plot && !gnuplot_is_installed())
         result_warn(&run->result,

@@ -1,3 +1,5 @@
+#include "explain.h"
+
 #include "app/rows.h"
 #include "app/select_device.h"
 #include "base/alloc.h"
@@ -29,6 +31,16 @@ static const struct request *request_of(const struct device_run *run)
 static const char *topic_choice(size_t index)
 {
     return topic_at(index) ? topic_at(index)->name : NULL;
+}
+
+const struct question *explain_find_question(const struct table *rows, size_t row)
+{
+    int topic = cli_find_choice(topic_choice, table_text(rows, row, COL(topic)));
+    const char *id = table_text(rows, row, COL(question));
+    const struct question *question = topic < 0 ? NULL : topic_at((size_t)topic)->questions;
+    while (question && question->id && strcmp(question->id, id) != 0)
+        question++;
+    return question && question->id ? question : NULL;
 }
 
 static bool is_control(const struct evidence *evidence)
@@ -217,6 +229,19 @@ static bool run_explain(const struct cli_args *args, struct result *result)
     return measure_as_asked(command_find(result->kind), args, &request, result);
 }
 
+/* A row holds only its question's id. CSV has no room for commas, so they travel as '|'. */
+static void add_question_texts(struct table *rows)
+{
+    int column = table_add_column(rows, "plot_question", COLUMN_TEXT, 0);
+    for (size_t row = 0; row < rows->row_count; row++) {
+        const struct question *question = explain_find_question(rows, row);
+        struct phrase text = phrase_of("%s", question ? question->text : "");
+        for (char *comma = text.text; (comma = strchr(comma, ','));)
+            *comma = '|';
+        table_set_text(rows, row, column, text.text);
+    }
+}
+
 static const struct cli_option *const options[] = {DEVICE_OPTIONS, NULL};
 
 const struct command command_explain = {
@@ -233,7 +258,7 @@ const struct command command_explain = {
     .options = options,
     .shown = "topic,question,case,kept_share,latency_cycles,value,unit,status",
     .summary_place = SUMMARY_FIRST,
-    .plot = {.script = "explain.gp"},
+    .plot = {.script = "explain.gp", .annotate = add_question_texts},
     .run = run_explain,
     .measure = explain_device,
     .needs = GPU_ABILITIES,

@@ -57,7 +57,8 @@ static void warn_of_disturbed_rows(struct result *result, const struct plot_sour
 static bool run_plot(const struct cli_args *args, struct result *result)
 {
     const char *picture = picture_path(args);
-    if (!picture || !plot_check_path(picture))
+    struct plot_options plot_options;
+    if (!picture || !command_read_plot_options(args, &plot_options) || !plot_check_path(picture))
         return false;
     size_t count = cli_operand_count(args);
     struct table *tables = alloc_array(count, sizeof *tables);
@@ -68,7 +69,7 @@ static bool run_plot(const struct cli_args *args, struct result *result)
     const char *kind = ok ? plot_kind_of(sources, count) : NULL;
     const struct command *maker = kind ? command_find(kind) : NULL;
     ok = kind && plot_draw(maker ? maker->plot : (struct plot_spec){0}, sources, count,
-                           cli_choice(args, &option_unit), picture);
+                           plot_options, picture);
     for (size_t i = 0; ok && i < count; i++)
         warn_of_disturbed_rows(result, &sources[i]);
     if (ok)
@@ -81,7 +82,7 @@ static bool run_plot(const struct cli_args *args, struct result *result)
 }
 
 static const struct cli_option *const options[] = {&option_picture, &option_picture_as_plot,
-                                                   &option_unit, NULL};
+                                                   PLOT_OPTIONS, NULL};
 
 const struct command command_plot = {
     .name = "plot",
@@ -90,7 +91,8 @@ const struct command command_plot = {
                "the picture, and the legend says what tells them apart. It needs no GPU. A FILE "
                "of - is standard input.",
     .examples = "l2chase plot h100.csv -o h100.svg\n"
-                "l2chase plot h100.csv a100.csv --unit ns -o both.pdf",
+                "l2chase plot h100.csv a100.csv --unit ns -o both.pdf\n"
+                "l2chase plot h100.csv --plot-size 85mm -o column.pdf",
     .operands = "FILE...",
     .options = options,
     .output = OUTPUT_OWN,

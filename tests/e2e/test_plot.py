@@ -2,7 +2,9 @@
 
 import random
 import re
+import struct
 import subprocess
+from xml.etree import ElementTree
 
 import synthetic
 from pictures import NO_GNUPLOT, needs_gnuplot, texts
@@ -14,9 +16,9 @@ SHOWN = {
     "levels": ["L2-mixed", "529", "22.8 MiB"],
     "hist": ["near hit 25%", "far miss 25%"],
     "map": ["partition 0", "partition 1", "SM"],
-    "persist": ["no window", "streaming loads", "set-aside 30 MiB", "recommended"],
+    "persist": ["no window", "streaming loads", "set-aside 8 MiB", "30 MiB", "recommended"],
     "explain": ["ratio 0.25", "window on A", "2%", "640 cycles"],
-    "geometry": ["l1-line: 128 B", "translation-reach: inconclusive", "control"],
+    "geometry": ["L1 line: 128 B", "Reach of address translation: inconclusive", "control"],
     "load": ["Chain in DRAM", "copy", "knee", "device-to-device copy"],
     "compare": ["node7 GPU-00000007", "same: 199", "ca DRAM cycles"],
 }
@@ -92,13 +94,30 @@ class EveryKind(PlotTest):
 
     def test_a_range_of_hot_sizes(self):
         shown = self.draw(self.write("a.csv", "persist", synthetic.persist([8 * MIB, 64 * MIB])))
-        self.assert_shows(shown, "Hot data", "window at ratio 1", "best window", "16 MiB")
+        self.assert_shows(shown, "Hot data", "window at ratio 1", "best window", "16 MiB", "700")
 
-    def test_gpus_with_different_set_asides_share_a_legend(self):
+    def test_a_range_of_whole_steps(self):
+        rows = synthetic.persist([8 * MIB, 64 * MIB])
+        rows = [
+            {**row, "step_us": 100, "step_change_pct": 30 - 33 * row["kept_share"]} for row in rows
+        ]
+        shown = self.draw(self.write("a.csv", "persist", rows))
+        self.assert_shows(shown, "Change in step time (%)", "+20", "-5", "shaded: a gain")
+
+    def test_questions_are_given_in_words(self):
+        asked = {"topic": "overlap", "question": "release", "verdict": "a reset", "role": "control"}
+        rows = [{**asked, "case": "pinned", "kept_share": 1}]
+        self.assert_shows(
+            self.draw(self.write("a.csv", "explain", rows)),
+            "overlap: What releases a pinned line, writes aside?",
+            "→ a reset",
+            "control: pinned",
+        )
+
+    def test_gpus_with_different_set_asides_share_a_scale(self):
         files = [REPOSITORY / "results" / f"{gpu}-persist-48m.csv" for gpu in ("h100", "h200")]
-        shown = self.draw(*files)
-        self.assert_shows(shown, "smallest set-aside", "largest set-aside")
-        self.assertEqual([words for words in shown if words.startswith("set-aside")], [])
+        scales = {words for words in self.draw(*files) if words.startswith("set-aside")}
+        self.assertEqual(len(scales), 1, scales)
 
     def test_a_case_does_not_repeat_its_size_as_a_latency(self):
         case = {"case": "halves of 2 KiB alike", "kept_share": 1, "value": 2048, "unit": "bytes"}
@@ -164,6 +183,63 @@ class Sweeps(PlotTest):
         files = self.write("cpu.csv", latency_cycles="", clock_mhz=""), self.write("gpu.csv")
         self.assertIn("Latency (ns)", self.draw(*files))
         self.assert_refused(["plot", *files, "-o", "x.svg", "--unit", "cycles"], "--unit ns")
+
+
+@needs_gnuplot
+class Sizes(PlotTest):
+    def svg(self, kind, size):
+        self.l2chase("plot", self.write("a.csv", kind), "-o", "out.svg", "--plot-size", size)
+        return ElementTree.parse(self.folder / "out.svg").getroot()
+
+    def test_each_kind_fits_a_column_with_legible_text(self):
+        for kind in SHOWN:
+            with self.subTest(kind):
+                svg = self.svg(kind, "3.25in")
+                self.assertEqual(svg.get("width"), "312")
+                sizes = [each.get("font-size") for each in svg.iter() if each.get("font-size")]
+                points = [float(size) * 72 / 96 for size in sizes]
+                self.assertAlmostEqual(max(points), 8, delta=0.1)
+                self.assertGreater(min(points), 6.5)
+
+    def test_every_unit_gives_the_size_that_it_names(self):
+        for size in ("4x5in", "4in x 5IN", "101.6x127mm", "10.16cmx360pt", "384x480", "384x480px"):
+            svg = self.svg("sweep", size)
+            self.assertEqual((svg.get("width"), svg.get("height")), ("384", "480"), size)
+
+    def test_png_and_pdf(self):
+        name = self.write("a.csv")
+        for size, pixels in (("4x5in", (1200, 1500)), ("1920x1080", (1920, 1080))):
+            self.l2chase("plot", name, "-o", "a.png", "--plot-size", size)
+            png = (self.folder / "a.png").read_bytes()
+            self.assertEqual(struct.unpack(">II", png[16:24]), pixels)
+        self.l2chase("plot", name, "-o", "a.pdf", "--plot-size", "4x5in")
+        self.assertRegex((self.folder / "a.pdf").read_bytes(), rb"/MediaBox \[ 0 0 288 360 \]")
+
+    def test_a_command_with_plot_takes_it(self):
+        self.l2chase("levels", self.write("a.csv"), "--plot", "a.svg", "--plot-size", "4in")
+        self.assertEqual(ElementTree.parse(self.folder / "a.svg").getroot().get("width"), "384")
+
+    def test_a_height_that_is_too_low_is_refused_with_one_that_will_do(self):
+        for kind in ("geometry", "explain", "compare"):
+            command = ["plot", self.write("a.csv", kind), "-o", "a.svg", "--plot-size", "4x2in"]
+            error = self.assert_refused(command, "--plot-size", status=None).stderr
+            self.assertNotIn("a.svg", self.files())
+            inches = re.search(r"height of ([\d.]+)in", error)[1]
+            self.assertEqual(
+                int(self.svg(kind, f"4x{inches}in").get("height")), round(96 * float(inches))
+            )
+
+    def test_sizes_that_are_refused(self):
+        command = ["plot", self.write("a.csv"), "-o", "a.svg", "--plot-size"]
+        for size in ("wide", "4x", "x4in", "4ft", "4x3x2in", "1e1in", "0x10in", "4,5in", "nan"):
+            self.assert_refused([*command, size], f"'{size}'", "85mm")
+        self.assert_refused([*command, "3.3x2.5"], "name its unit")
+        self.assert_refused([*command, "2cm"], "too small")
+        self.assert_refused([*command, "4x0in"], "too small")
+        self.assert_refused([*command, "85in"], "too large")
+        self.assert_refused(["levels", "a.csv", "--plot-size", "4in"], "add --plot FILE")
+        self.assert_refused(["levels", "a.csv", "--plot", "a.svg", "--plot-size", "big"], "'big'")
+        self.assertEqual(self.files(), ["a.csv"])
 
 
 @needs_gnuplot

@@ -31,8 +31,6 @@ static const struct report_plan plans[] = {
     {"map", "From each SM", .command = &command_map},
     {"load", "Under load", .command = &command_load},
     {"explain", "Persistence and caching", .command = &command_explain},
-    /* Last, because it frees most of the GPU's memory, which slows DRAM for some tenths of a
-       second. */
     {"geometry", "Cache geometry", .command = &command_geometry},
 };
 _Static_assert(COUNT_OF(plans) < PAGE_MAX_SECTIONS, "the page needs room for every section");
@@ -52,7 +50,7 @@ static bool redraw(const struct cli_args *args, const struct report *report, con
 
 static bool run_report(const struct cli_args *args, struct result *result)
 {
-    struct report report = {plans, COUNT_OF(plans), .unit = cli_choice(args, &option_unit), result};
+    struct report report = {plans, COUNT_OF(plans), .result = result};
     const char *folder = cli_text(args, &option_folder), *from = cli_text(args, &option_from);
     if (!folder == !from)
         return failure(STATUS_USAGE,
@@ -61,6 +59,8 @@ static bool run_report(const struct cli_args *args, struct result *result)
     if (strcasecmp(cli_text(args, &option_device), "all") == 0)
         return failure(STATUS_USAGE,
                        "a report is of one device, not --device all; give its number");
+    if (!command_read_plot_options(args, &report.plot_options))
+        return false;
     if (from)
         return redraw(args, &report, from);
     settings_read_device(args, &report.settings);
@@ -68,7 +68,7 @@ static bool run_report(const struct cli_args *args, struct result *result)
 }
 
 static const struct cli_option *const options[] = {&option_folder, &option_from, DEVICE_OPTIONS,
-                                                   &option_unit, NULL};
+                                                   PLOT_OPTIONS, NULL};
 
 const struct command command_report = {
     .name = "report",

@@ -58,7 +58,7 @@ static bool draw_section(const struct report *report, struct plot_spec plot, con
 {
     struct report_path path = report_path(folder, section->name, ".svg");
     const struct plot_source source = {&section->result.rows, section->name};
-    if (plot_draw(plot, &source, 1, report->unit, path.text))
+    if (plot_draw(plot, &source, 1, report->plot_options, path.text))
         return read_picture(path.text, section);
     if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
         return false;

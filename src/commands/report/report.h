@@ -19,7 +19,7 @@ struct report {
     const struct report_plan *plans; /* without the first there is no report */
     size_t plan_count;
     struct settings settings; /* its device, SM and seed */
-    enum latency_unit unit;
+    struct plot_options plot_options;
     struct result *result;
 };
 

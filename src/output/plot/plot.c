@@ -135,11 +135,28 @@ static bool prepare(struct table *rows, const struct plot_source *sources, size_
     for (size_t i = 0; i < count; i++)
         if (!append_source(rows, sources[i].rows, spec.marks_levels))
             return false;
+    if (spec.annotate)
+        spec.annotate(rows);
     return has_usable_row(rows) && legend_name_runs(rows, sources, count, spec.runs);
 }
 
+static bool fill_column(struct table *rows, const char *name, double value)
+{
+    int column = table_add_column(rows, name, COLUMN_NUMBER, DECIMALS);
+    for (size_t row = 0; column >= 0 && row < rows->row_count; row++)
+        rows->columns[column].cells[row].number = value;
+    return column >= 0;
+}
+
+static bool put_size(struct table *rows, struct plot_size size)
+{
+    return size.width_in == 0 || (fill_column(rows, "plot_width_in", size.width_in) &&
+                                  fill_column(rows, "plot_height_in", size.height_in) &&
+                                  fill_column(rows, "plot_dots_per_in", size.dots_per_in));
+}
+
 bool plot_draw(struct plot_spec spec, const struct plot_source *sources, size_t count,
-               enum latency_unit unit, const char *path)
+               struct plot_options options, const char *path)
 {
     const char *kind = plot_kind_of(sources, count);
     if (kind && !spec.script)
@@ -149,8 +166,8 @@ bool plot_draw(struct plot_spec spec, const struct plot_source *sources, size_t 
                        name_of(sources), kind);
     struct table rows = {0};
     struct gnuplot_job job = {spec.script, &rows, format_of(path), NULL};
-    if (kind && job.format && prepare(&rows, sources, count, spec))
-        job.unit = choose_unit(&rows, unit);
+    if (kind && job.format && prepare(&rows, sources, count, spec) && put_size(&rows, options.size))
+        job.unit = choose_unit(&rows, options.unit);
     bool drawn = job.unit && gnuplot_draw(&job, path);
     table_free(&rows);
     return drawn;

@@ -1,6 +1,7 @@
 /* Pictures of results. */
 #pragma once
 
+#include "plot_size.h"
 #include "results/curves.h"
 #include "results/result.h"
 
@@ -19,6 +20,14 @@ struct plot_spec {
     const char *script; /* in plots/; NULL if they have no picture */
     enum plot_runs runs;
     bool marks_levels; /* they are sweeps, and the script also gets their levels */
+    /* Adds columns plot_* of the command's own to the rows that the script reads; may be NULL. */
+    void (*annotate)(struct table *rows);
+};
+
+/* What --unit and --plot-size ask for. */
+struct plot_options {
+    enum latency_unit unit;
+    struct plot_size size;
 };
 
 struct plot_source {
@@ -33,7 +42,7 @@ bool plot_check_path(const char *path);
 const char *plot_kind_of(const struct plot_source *sources, size_t count);
 /* An earlier file at `path` is replaced only on success. */
 bool plot_draw(struct plot_spec spec, const struct plot_source *sources, size_t count,
-               enum latency_unit unit, const char *path);
+               struct plot_options options, const char *path);
 
 /* Adds the curves of one setup to the summary, drawn in text, at most 78 columns wide. */
 bool text_chart_add(struct result *result, const struct curves *curves, size_t setup);

@@ -83,7 +83,7 @@ static bool record(const char *folder, int sweep_fails, int map_fails)
     model.abilities = GPU_ABILITIES;
     model.open = open_model;
     const struct report report = {
-        plans, COUNT_OF(plans), {&model, "0", -1, .seed = 77}, UNIT_AUTO, &result};
+        plans, COUNT_OF(plans), {&model, "0", -1, .seed = 77}, {.unit = UNIT_AUTO}, &result};
     bool ok = report_record(&report, folder);
     FILE *stream = fmemopen(summary, sizeof summary, "w");
     for (const struct result_part *part = result.parts; part; part = part->next)
