@@ -140,8 +140,7 @@ if (text_lines > 0) {
     unset grid
     unset xtics
     unset ytics
-    # x is in units of the layout: the case, then the bars of share and latency, then any other \
-        value.
+    # x is in layout units: the case, then the bars of share and latency, then any other value.
     set lmargin at screen 0
     set rmargin at screen 1
     set xrange [0:width]

@@ -33,14 +33,17 @@ static const char *topic_choice(size_t index)
     return topic_at(index) ? topic_at(index)->name : NULL;
 }
 
-const struct question *explain_find_question(const struct table *rows, size_t row)
+const char *explain_question_text(const struct table *rows, size_t row)
 {
     int topic = cli_find_choice(topic_choice, table_text(rows, row, COL(topic)));
     const char *id = table_text(rows, row, COL(question));
+    /* Rows of this id that have no set-aside are from another experiment, which only read. */
+    if (strcmp(id, "unused") == 0 && isnan(table_number(rows, row, COL(set_aside_bytes))))
+        return "What does it cost reads of a third of L2 while nothing is pinned?";
     const struct question *question = topic < 0 ? NULL : topic_at((size_t)topic)->questions;
     while (question && question->id && strcmp(question->id, id) != 0)
         question++;
-    return question && question->id ? question : NULL;
+    return question ? question->text : NULL;
 }
 
 static bool is_control(const struct evidence *evidence)
@@ -78,7 +81,7 @@ struct told {
     char text[4096];
 };
 
-/* A staircase is told by its quarters; the rows and the plot have all of it. */
+/* The text gives a staircase only at ratios 0, 0.25, 0.5, 0.75 and 1. The rows have every step. */
 static bool is_told(const struct evidence *evidence)
 {
     bool is_stair = strcmp(evidence->label, "staircase") == 0;
@@ -124,10 +127,9 @@ static const char *standing(const struct answer *answer)
     const char *promised = answer->question->promised;
     if (strcmp(answer->verdict.text, INCONCLUSIVE) == 0)
         return "the evidence does not decide it";
-    return !promised ? "only observed here"
-           : strcmp(promised, answer->verdict.text) == 0
-               ? "as CUDA documents it"
-               : "observed here, though CUDA documents otherwise";
+    return !promised                                     ? "only observed here"
+           : strcmp(promised, answer->verdict.text) == 0 ? EXPLAIN_CONFIRMS
+                                                         : EXPLAIN_CONTRADICTS;
 }
 
 static bool add_answer(const struct device_run *run, const struct answer *answer)
@@ -143,7 +145,7 @@ static bool add_answer(const struct device_run *run, const struct answer *answer
         table_put_text(answers, COL(standing), standing(answer));
         rows_end_finding(run, answers);
         result_say(run->result, "%s", answer->question->text);
-        result_say(run->result, "-> %s (%s)", answer->verdict.text, standing(answer));
+        result_say(run->result, EXPLAIN_ARROW "%s (%s)", answer->verdict.text, standing(answer));
         if (request_of(run)->shows_evidence)
             result_verbatim(run->result, "%s", tell_all(answer->asking, "    ", "\n").text);
     }
@@ -234,8 +236,8 @@ static void add_question_texts(struct table *rows)
 {
     int column = table_add_column(rows, "plot_question", COLUMN_TEXT, 0);
     for (size_t row = 0; row < rows->row_count; row++) {
-        const struct question *question = explain_find_question(rows, row);
-        struct phrase text = phrase_of("%s", question ? question->text : "");
+        const char *question = explain_question_text(rows, row);
+        struct phrase text = phrase_of("%s", question ? question : "");
         for (char *comma = text.text; (comma = strchr(comma, ','));)
             *comma = '|';
         table_set_text(rows, row, column, text.text);

@@ -4,5 +4,11 @@
 #include "experiments/explain/question.h"
 #include "results/table.h"
 
+/* The line after a question reads "-> verdict (standing)". Reports keep such lines, so these words
+ * must stay as they are. */
+#define EXPLAIN_ARROW "-> "
+#define EXPLAIN_CONFIRMS "as CUDA documents it"
+#define EXPLAIN_CONTRADICTS "observed here, though CUDA documents otherwise"
+
 /* The question that a row is evidence for; NULL if this version has none of that topic and id. */
-const struct question *explain_find_question(const struct table *rows, size_t row);
+const char *explain_question_text(const struct table *rows, size_t row);

@@ -26,7 +26,7 @@ static double bin_of(double cycles)
     return fmax(BIN_CYCLES * floor(cycles / BIN_CYCLES + 0.5), 0);
 }
 
-/* The controls are loads, and say nothing of where an atomic is served. */
+/* Peaks are named from the times of plain loads, which say nothing about those of atomics. */
 static bool has_peaks(const struct histogram *histogram)
 {
     return histogram->classifier.separates && histogram->spec.mode != MODE_atomic;

@@ -6,7 +6,7 @@
 
 const char write_json_cut_end[] = "\n  ],\n  \"complete\": false\n}\n";
 
-static void put_string(FILE *stream, const char *text)
+void write_json_string(FILE *stream, const char *text)
 {
     fputc('"', stream);
     while (*text) {
@@ -26,7 +26,7 @@ static void put_string(FILE *stream, const char *text)
 static void put_cell(FILE *stream, const struct column *column, size_t row)
 {
     if (column->type == COLUMN_TEXT && *column->cells[row].text) {
-        put_string(stream, column->cells[row].text);
+        write_json_string(stream, column->cells[row].text);
         return;
     }
     struct cell_text number = {""};
@@ -45,7 +45,7 @@ static void put_object(FILE *stream, const struct table *table, size_t row, size
     fputc('{', stream);
     for (size_t i = 0; i < columns; i++) {
         fputs(i ? ", " : "", stream);
-        put_string(stream, table->columns[i].name);
+        write_json_string(stream, table->columns[i].name);
         fputs(": ", stream);
         put_cell(stream, &table->columns[i], row);
     }
@@ -55,7 +55,7 @@ static void put_object(FILE *stream, const struct table *table, size_t row, size
 void write_json_start(FILE *stream, const struct result *result)
 {
     fprintf(stream, "{\n  \"schema\": %d,\n  \"command\": ", RESULT_SCHEMA);
-    put_string(stream, result->kind);
+    write_json_string(stream, result->kind);
     fputs(",\n  \"rows\": [", stream);
 }
 
@@ -68,7 +68,7 @@ void write_json_row(FILE *stream, const struct table *table, size_t row, size_t 
 static void start_array(FILE *stream, const char *name)
 {
     fputs("\n  ],\n  ", stream);
-    put_string(stream, name);
+    write_json_string(stream, name);
     fputs(": [", stream);
 }
 
@@ -99,7 +99,7 @@ static void put_texts(FILE *stream, const struct result *result, const char *nam
     for (const struct result_part *part = result->parts; part; part = part->next)
         if (part->type == type) {
             start_element(stream, count++);
-            put_string(stream, part->text);
+            write_json_string(stream, part->text);
         }
 }
 
@@ -112,6 +112,6 @@ void write_json_end(FILE *stream, const struct result *result, const char *error
     put_texts(stream, result, "warnings", PART_WARNING);
     fprintf(stream, "\n  ],\n  \"complete\": %s", error ? "false,\n  \"error\": " : "true");
     if (error)
-        put_string(stream, error);
+        write_json_string(stream, error);
     fputs("\n}\n", stream);
 }

@@ -4,6 +4,8 @@
 #include "csv_write.h"
 #include "result.h"
 
+void write_json_string(FILE *stream, const char *text); /* in quotes, and escaped */
+
 /* The start, each row, then the end with the findings. `error` is NULL for a finished run. */
 void write_json_start(FILE *stream, const struct result *result);
 void write_json_row(FILE *stream, const struct table *table, size_t row, size_t columns);

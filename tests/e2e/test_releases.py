@@ -1,5 +1,6 @@
 """Recordings of earlier releases still open, and documented command lines are still accepted."""
 
+import json
 import re
 import shlex
 import shutil
@@ -58,6 +59,8 @@ class ReleaseTest(ProgramTest):
             self.l2chase("report", "--from", release.name)
             page = (self.folder / release.name / "index.html").read_text("utf-8")
             self.assertRegex(page, r">L2</td>")
+            summary = json.loads((self.folder / release.name / "summary.json").read_text("utf-8"))
+            self.assertGreater(summary["figures"]["l2_latency_ns"]["value"], 0)
             for rows in (release / "report").glob("*.csv"):
                 picture = (self.folder / release.name / f"{rows.stem}.svg").read_text("utf-8")
                 self.assertGreaterEqual(marks(picture), len(read_rows(rows)) / 2, rows)

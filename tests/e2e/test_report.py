@@ -1,31 +1,15 @@
 """`l2chase report` on the CPU, with real gnuplot."""
 
+import json
 import shutil
-from html.parser import HTMLParser
-from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import synthetic
-from pictures import NO_GNUPLOT, needs_gnuplot, texts
-from support import ProgramTest
+from pictures import NO_GNUPLOT, needs_gnuplot
+from reports import Page, ReportTest
+from support import REPOSITORY, ProgramTest
 
 GPU_SECTIONS = ["hist", "map", "geometry", "load", "explain"]
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.pictures, self.words = set(), [], []
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        if source := dict(attrs).get("src"):
-            kind, _, svg = source.partition(",")
-            assert kind == "data:image/svg+xml", source
-            self.pictures.append(texts(unquote(svg).encode()))
-
-    def handle_data(self, data):
-        self.words.append(data)
 
 
 class Refusals(ProgramTest):
@@ -54,6 +38,7 @@ class Pages(ProgramTest):
         self.assertIn("l2chase report --from", done.stderr)
         self.assertEqual({row["seed"] for row in self.file_rows(first / "sweep.csv")}, {"41"})
         self.assertFalse((first / "index.html").exists())
+        summary = (first / "summary.json").read_text("utf-8")
 
         shutil.move(str(first), self.folder / "moved")
         self.assert_refused(["report", "--from", "moved"], "gnuplot", status=1, env=NO_GNUPLOT)
@@ -61,7 +46,8 @@ class Pages(ProgramTest):
         page = Page(self.folder / "moved" / "index.html")
         self.assertEqual(len(page.pictures), 1)
         self.assertIn("Latency (ns)", page.pictures[0])
-        self.assertIn("L1", page.words)
+        self.assertEqual((self.folder / "moved" / "summary.json").read_text("utf-8"), summary)
+        self.assertTrue("L1" in page.top or json.loads(summary)["sections"]["sweep"] == "disturbed")
         for name in ["shared", *GPU_SECTIONS]:
             self.assertIn(f"Skipped {name}: ", "".join(page.words))
 
@@ -69,7 +55,7 @@ class Pages(ProgramTest):
         self.assertNotIn("41", {row["seed"] for row in self.file_rows("moved/sweep.csv")})
         self.assertEqual(
             sorted(path.name for path in (self.folder / "moved").iterdir()),
-            ["index.html", "report.txt", "sweep.csv", "sweep.json", "sweep.svg"],
+            ["index.html", "report.txt", "summary.json", "sweep.csv", "sweep.json", "sweep.svg"],
         )
 
     def write_report(self, device):
@@ -86,6 +72,9 @@ class Pages(ProgramTest):
         page = Page(self.folder / "index.html")
         self.assertNotIn("script", page.tags)
         self.assertEqual(page.words.count(device), 8)
+        self.assertEqual(
+            json.loads((self.folder / "summary.json").read_text())["device"]["name"], device
+        )
         self.assertEqual([device in "".join(shown) for shown in page.pictures], [True] * 6)
 
     def test_a_section_with_nothing_to_draw_costs_only_its_picture(self):
@@ -102,3 +91,77 @@ class Pages(ProgramTest):
         synthetic.write(self.folder / "load.csv", "load", run_id="r2")
         self.assert_refused(["report", "--from", "."], "load.csv", "another run", status=1)
         self.assertEqual((self.folder / "index.html").read_text(), "earlier")
+
+
+@needs_gnuplot
+class Layout(ReportTest):
+    def draw(self, *options):
+        done = self.l2chase("report", "--from", ".", *options)
+        return Page(self.folder / "index.html"), done.stderr
+
+    def test_the_first_screen_has_the_card_the_hierarchy_and_the_findings(self):
+        for row in self.recorded["sweep"]:
+            row.update(clock_mhz=1410, memory_clock_mhz=2619, ecc="on")
+        summary = self.summary()
+        page, _ = self.draw()
+        top = " ".join(page.top)
+        for words in (
+            "H100",
+            "driver 580.",
+            "SM clock 1410 MHz",
+            "memory clock 2619 MHz",
+            "ECC on",
+        ):
+            self.assertIn(words, top)
+        for words in ("L2-mixed", "24 MiB", "50 MiB reported", "682 cycles", *summary["findings"]):
+            self.assertIn(words, page.top)
+        self.assertIn(f"{summary['figures']['l2_read_gb_s']['value']:.0f}", page.top)
+        self.assertEqual(summary["device"]["ecc"], "on")
+        self.assertEqual(summary["figures"]["memory_clock_mhz"]["value"], 2619)
+
+    def test_a_recorded_report_shows_its_answers_and_folds_their_evidence(self):
+        recorded = REPOSITORY / "results" / "h100-report"
+        shutil.copytree(recorded, self.folder, dirs_exist_ok=True)
+        page, _ = self.draw()
+        self.assertNotIn("##", "".join(page.words))
+        self.assertEqual(page.unfolded_tables, 2)  # the hierarchy, and all the other memories
+        lines = [
+            line.split("\t") for line in (recorded / "report.txt").read_text("utf-8").split("\n")
+        ]
+        questions = [line[1] for line in lines if line[0] == "paragraph" and line[1].endswith("?")]
+        self.assertGreater(len(questions), 30)
+        self.assertEqual(set(questions) - set(page.unfolded), set())
+        for evidence in (line[1].strip() for line in lines if line[0] == "verbatim"):
+            self.assertIn(evidence, "".join(page.words))
+            self.assertNotIn(evidence, "".join(page.unfolded))
+
+    def test_a_disturbed_sweep_shows_no_level_above_the_fold(self):
+        for row in self.recorded["sweep"][::3]:
+            row["status"] = "disturbed"
+        self.summary()
+        page, errors = self.draw()
+        self.assertIn("the levels are left out", errors)
+        self.assertIn("the levels are left out", " ".join(page.top))
+        self.assertNotRegex(" ".join(page.unfolded), r"\bL1 \d|\b68\d cycles")
+        self.assertIn("DRAM 682", page.pictures[0])
+
+    def test_a_plot_is_not_put_under_a_question_that_it_did_not_ask(self):
+        self.summary()
+        page, _ = self.draw()
+        for words in (page.unfolded, page.pictures[-2]):
+            self.assertIn("reads of a third of L2 while nothing is pinned", " ".join(words))
+
+    def test_plot_size_sets_the_files_and_a_tall_plot_keeps_the_width(self):
+        self.summary()
+        _, errors = self.draw("--plot-size", "4x4in")
+        roots = [ElementTree.parse(self.folder / f"{n}.svg").getroot() for n in ("map", "geometry")]
+        self.assertEqual([root.get("width") for root in roots], ["384", "384"])
+        self.assertEqual([root.get("height") == "384" for root in roots], [True, False])
+        self.assertIn("geometry needs more height", errors)
+        self.assertNotIn("map needs", errors)
+
+    def test_a_summary_of_the_user_is_left_alone(self):
+        self.summary()
+        (self.folder / "summary.json").write_text('{"mine": 1}')
+        self.assertIn("left alone", self.draw()[1])
+        self.assertEqual(json.loads((self.folder / "summary.json").read_text()), {"mine": 1})

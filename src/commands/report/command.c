@@ -10,13 +10,14 @@ static const struct cli_option option_folder = {
     .letter = 'o',
     .type = CLI_PATH,
     .value_name = "DIR",
-    .help = "measure, and write the data, the plots and index.html into DIR"};
+    .help = "measure, and write the data, summary.json, the plots and index.html into DIR"};
 
 static const struct cli_option option_from = {
     .name = "from",
     .type = CLI_PATH,
     .value_name = "DIR",
-    .help = "measure nothing, and draw the plots and index.html of the report in DIR"};
+    .help =
+        "measure nothing, and write summary.json, the plots and index.html of the report in DIR"};
 
 extern const struct command command_sweep, command_hist, command_map, command_load, command_explain,
     command_geometry;
@@ -42,10 +43,7 @@ static bool redraw(const struct cli_args *args, const struct report *report, con
     if (given)
         return failure(STATUS_USAGE, "--from measures nothing, so --%s has no effect; leave it out",
                        given->name);
-    if (!report_draw(report, folder))
-        return false;
-    result_verbatim(report->result, "Wrote the report to %s", REPORT_PAGE(folder));
-    return true;
+    return report_redraw(report, folder);
 }
 
 static bool run_report(const struct cli_args *args, struct result *result)
@@ -74,8 +72,9 @@ const struct command command_report = {
     .name = "report",
     .summary = "measure the whole hierarchy, and write one page to send to a colleague",
     .details = "Runs the sweep, a sweep of the other memories, hist, map, load, explain and "
-               "geometry. DIR gets their CSV and JSON files, their plots, and a self-contained "
-               "index.html. What the device cannot do is skipped, and the page says why. Without "
+               "geometry. DIR gets their CSV and JSON files, their plots, a self-contained "
+               "index.html, and the headline figures as summary.json. What the device cannot do is "
+               "skipped, and the page says why. Without "
                "gnuplot only the data is written, and --from draws the page later.",
     .examples = "l2chase report -o h100\n"
                 "l2chase report --from h100",

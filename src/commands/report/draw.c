@@ -1,10 +1,12 @@
-/* Draws the plots and the page of a report from its files. */
+/* Reads the text and the rows of a report back, and draws its plots and its page. */
 #include "report.h"
 
+#include "html.h"
 #include "output/atomic_file.h"
 #include "results/csv_read.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,11 +41,24 @@ static bool read_rows(const char *folder, const char *run_id, struct page_sectio
                    path.text);
 }
 
-static bool read_picture(const char *path, struct page_section *section)
+bool report_read(const struct report *report, const char *folder, struct page *page)
+{
+    report_start_page(report, page);
+    bool ok = page_read_text(REPORT_TEXT(folder), page);
+    for (size_t i = 0; ok && i < page->count; i++)
+        ok = !page->section[i].has_rows || read_rows(folder, page->run_id, &page->section[i]);
+    return ok && (page->section[1].result.rows.row_count > 0 ||
+                  failure(STATUS_FAILED,
+                          "%.1024s names no sweep, which every report has; copy the report "
+                          "again, or measure a new one",
+                          REPORT_TEXT(folder)));
+}
+
+static bool read_picture(const char *path, char **svg)
 {
     FILE *stream = fopen(path, "re");
     size_t room = 0;
-    bool read = stream && getdelim(&section->svg, &room, '\0', stream) > 0;
+    bool read = stream && getdelim(svg, &room, '\0', stream) > 0;
     if (!read)
         error_record(STATUS_FAILED, "cannot read back '%.1024s': %s; write somewhere else", path,
                      strerror(errno));
@@ -52,39 +67,86 @@ static bool read_picture(const char *path, struct page_section *section)
     return read;
 }
 
-/* Rows with nothing to show, or not in this unit, cost only their own picture. */
-static bool draw_section(const struct report *report, struct plot_spec plot, const char *folder,
-                         struct page_section *section)
+struct drawing {
+    const struct report *report;
+    const char *folder;
+    struct plot_spec plot;
+    struct page_section *section;
+};
+
+static bool draw(const struct drawing *drawing, struct plot_options options, const char *path,
+                 char **svg)
 {
-    struct report_path path = report_path(folder, section->name, ".svg");
-    const struct plot_source source = {&section->result.rows, section->name};
-    if (plot_draw(plot, &source, 1, report->plot_options, path.text))
-        return read_picture(path.text, section);
+    const struct plot_source source = {&drawing->section->result.rows, drawing->section->name};
+    return plot_draw(drawing->plot, &source, 1, options, path) && read_picture(path, svg);
+}
+
+/* The page holds a second drawing for phones, which needs no file of its own. A very large plot
+ * goes without, to keep the page small enough to mail. */
+static bool draw_narrow(const struct drawing *drawing)
+{
+    if (strlen(drawing->section->svg) > 400 * KIB)
+        return true;
+    struct report_path path = report_path(drawing->folder, "narrow-XXXXXX", ".svg");
+    int file = mkstemps(path.text, strlen(".svg"));
+    if (file < 0)
+        return failure(STATUS_FAILED, "cannot write in '%.1024s': %s; write somewhere else",
+                       drawing->folder, strerror(errno));
+    close(file);
+    struct plot_options options = drawing->report->plot_options;
+    options.size = (struct plot_size){3.6, 0, PLOT_PIXELS_PER_IN};
+    bool drawn = draw(drawing, options, path.text, &drawing->section->narrow_svg);
+    unlink(path.text);
+    return drawn;
+}
+
+/* One height cannot suit every section: a plot that it is too low for keeps only the width. */
+static bool draw_as_asked(const struct drawing *drawing)
+{
+    struct page_section *section = drawing->section;
+    struct report_path path = report_path(drawing->folder, section->name, ".svg");
+    struct plot_options options = drawing->report->plot_options;
+    if (draw(drawing, options, path.text, &section->svg))
+        return options.size.width_in > 0 || draw_narrow(drawing);
+    if (options.size.height_in == 0 || error_status() > STATUS_SIGNAL)
+        return false;
+    error_clear();
+    options.size.height_in = 0;
+    if (!draw(drawing, options, path.text, &section->svg))
+        return false;
+    result_warn(drawing->report->result,
+                "the plot of %s needs more height than --plot-size gives, "
+                "and has only its width",
+                section->name);
+    return true;
+}
+
+/* If a section's rows have nothing to show, or not in this unit, the others are still drawn. */
+static bool draw_section(const struct drawing *drawing)
+{
+    if (draw_as_asked(drawing))
+        return true;
     if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
         return false;
-    result_warn(&section->result, "No plot: %s.", error_text());
-    result_warn(report->result, "no plot of %s: %s", section->name, error_text());
+    result_warn(&drawing->section->result, "No plot: %s.", error_text());
+    result_warn(drawing->report->result, "no plot of %s: %s", drawing->section->name, error_text());
     error_clear();
     return true;
 }
 
-static bool write_page(FILE *stream, const void *page)
+static bool write_page(FILE *stream, const void *headlines)
 {
-    page_write_html(stream, page);
+    html_write_page(stream, headlines);
     return true;
 }
 
-bool report_draw(const struct report *report, const char *folder)
+bool report_draw(const struct report *report, const char *folder, struct page *page,
+                 const struct headlines *headlines)
 {
-    struct page page;
-    report_start_page(report, &page);
-    bool ok = page_read_text(REPORT_TEXT(folder), &page);
-    for (size_t i = 0; ok && i < page.count; i++)
-        ok = !page.section[i].has_rows || read_rows(folder, page.run_id, &page.section[i]);
-    for (size_t i = 1; ok && i < page.count; i++)
-        ok = !page.section[i].has_rows ||
-             draw_section(report, report->plans[i - 1].command->plot, folder, &page.section[i]);
-    ok = ok && error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, &page);
-    page_free(&page);
-    return ok;
+    bool ok = true;
+    for (size_t i = 1; ok && i < page->count; i++)
+        ok = !page->section[i].has_rows ||
+             draw_section(&(struct drawing){report, folder, report->plans[i - 1].command->plot,
+                                            &page->section[i]});
+    return ok && error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, headlines);
 }

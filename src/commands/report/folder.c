@@ -35,6 +35,18 @@ static bool check_free(const char *path)
                    path);
 }
 
+/* Some reports were written without a summary, so report.txt does not vouch for one. */
+static bool has_own_summary(const char *folder)
+{
+    FILE *stream = fopen(REPORT_SUMMARY(folder), "re");
+    const char *expected = headlines_json_start;
+    while (stream && *expected && fgetc(stream) == *expected)
+        expected++;
+    if (stream)
+        fclose(stream);
+    return !*expected;
+}
+
 static bool check_names(const struct report_folder *recording)
 {
     for (size_t i = 1; i < recording->earlier.count; i++) {
@@ -43,7 +55,8 @@ static bool check_names(const struct report_folder *recording)
             if (!check_free(report_path(recording->folder, section->name, extensions[e]).text))
                 return false;
     }
-    return recording->replaces || check_free(REPORT_PAGE(recording->folder));
+    return (recording->replaces || check_free(REPORT_PAGE(recording->folder))) &&
+           (has_own_summary(recording->folder) || check_free(REPORT_SUMMARY(recording->folder)));
 }
 
 static bool cannot_make(const char *folder)
@@ -109,8 +122,10 @@ static bool save(struct report_folder *recording, const struct page_section *sec
                                atomic_file_write(report_path(draft, section->name, ".json").text,
                                                  write_findings, result)))
         return false;
-    if (!report_add_hierarchy(&recording->page) ||
-        !atomic_file_write(REPORT_TEXT(draft), write_text, &recording->page))
+    if (recording->saved == 0 && section->has_rows)
+        snprintf(recording->page.title, sizeof recording->page.title, "Memory latency of %s",
+                 table_text(&result->rows, 0, COL(device)));
+    if (!atomic_file_write(REPORT_TEXT(draft), write_text, &recording->page))
         return false;
     recording->saved += section->has_rows;
     return true;
@@ -147,16 +162,75 @@ static bool replace_earlier(const struct report_folder *recording)
             if (!replace(recording, recording->page.section[i].name, extensions[e]))
                 return false;
     }
-    return replace(recording, "report", ".txt") && replace(recording, "index", ".html");
+    return replace(recording, "report", ".txt") && replace(recording, "summary", ".json") &&
+           replace(recording, "index", ".html");
+}
+
+static bool write_summary_json(FILE *stream, const void *headlines)
+{
+    headlines_write_json(stream, headlines);
+    return true;
+}
+
+/* For the terminal, and for the top of report.txt. */
+static void tell_headlines(const struct headlines *headlines, struct result *result)
+{
+    struct table *levels = result_finding(
+        result, "levels",
+        "memory,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes");
+    if (levels)
+        headlines_put_levels(headlines, NULL, levels);
+    for (const struct result_part *part = headlines->words.parts; part; part = part->next)
+        if (part->type == PART_PARAGRAPH)
+            result_say(result, "%s", part->text);
+        else if (part->type == PART_WARNING && strstr(part->text, HEADLINES_WITHHELD))
+            result_warn(result, "%s", part->text);
+}
+
+/* The headlines come from the files, as they do with --from, so that the two agree to the digit. */
+static bool finish(struct report_folder *recording, bool draws)
+{
+    const struct report *report = recording->report;
+    const char *draft = recording->draft.text;
+    struct page page;
+    struct headlines headlines = {0};
+    bool ok = report_read(report, draft, &page) && headlines_find(&page, &headlines);
+    if (ok) {
+        tell_headlines(&headlines, &recording->page.section[0].result);
+        tell_headlines(&headlines, report->result);
+    }
+    ok = ok && atomic_file_write(REPORT_TEXT(draft), write_text, &recording->page) &&
+         atomic_file_write(REPORT_SUMMARY(draft), write_summary_json, &headlines) &&
+         (!draws || report_draw(report, draft, &page, &headlines));
+    headlines_free(&headlines);
+    page_free(&page);
+    return ok;
+}
+
+bool report_redraw(const struct report *report, const char *folder)
+{
+    struct page page;
+    struct headlines headlines = {0};
+    bool ok = report_read(report, folder, &page) && headlines_find(&page, &headlines);
+    if (ok && exists(REPORT_SUMMARY(folder)) && !has_own_summary(folder))
+        result_warn(report->result,
+                    "'%s' is no part of a report, and is left alone; move it to get the summary",
+                    REPORT_SUMMARY(folder));
+    else
+        ok = ok && atomic_file_write(REPORT_SUMMARY(folder), write_summary_json, &headlines);
+    ok = ok && report_draw(report, folder, &page, &headlines);
+    if (ok) {
+        tell_headlines(&headlines, report->result);
+        result_verbatim(report->result, "Wrote the report to %s", REPORT_PAGE(folder));
+    }
+    headlines_free(&headlines);
+    page_free(&page);
+    return ok;
 }
 
 static void show_outcome(const struct report_folder *recording, bool drawn)
 {
     struct result *result = recording->report->result;
-    for (const struct result_part *part = recording->page.section[0].result.parts; part;
-         part = part->next)
-        if (part->type == PART_FINDING)
-            table_append(result_finding(result, part->text, part->shown), &part->table);
     if (drawn)
         result_verbatim(result, "Wrote the report to %s", REPORT_PAGE(recording->folder));
     else
@@ -172,8 +246,7 @@ bool report_record(const struct report *report, const char *folder)
     report_start_page(report, &recording.earlier);
     report_start_page(report, &recording.page);
     bool draws = gnuplot_is_installed();
-    bool ok = open_folder(&recording) && measure_all(&recording) &&
-              (!draws || report_draw(report, recording.draft.text)) &&
+    bool ok = open_folder(&recording) && measure_all(&recording) && finish(&recording, draws) &&
               (!recording.replaces || replace_earlier(&recording));
     if (ok)
         show_outcome(&recording, draws);

@@ -59,8 +59,9 @@ static void pass_progress(void *context, const char *what, size_t done, size_t t
                     total);
 }
 
-/* A sweep draws its curve and its tables in characters. The page has the plot for the one, and
- * shows the findings behind the others. Every command names the device, but once is enough. */
+/* Whether a part of a command's summary goes on the page. A sweep's drawings in characters do not:
+ * the page shows its plot, and its findings as real tables. The heading that names the device is
+ * kept only from the first command. */
 static bool suits_page(const struct step *step, const struct result *result,
                        struct result_part *part)
 {

@@ -1,4 +1,4 @@
-/* The page of a report: as self-contained HTML, and as the text file from which it is drawn. */
+/* The page of a report: its sections, and the text file from which it is drawn. */
 #pragma once
 
 #include "results/result.h"
@@ -10,20 +10,20 @@ enum { PAGE_MAX_SECTIONS = 12 };
 struct page_section {
     const char *name; /* of its files, and of its anchor */
     const char *title;
-    bool has_rows;        /* NAME.csv belongs to this report */
-    struct result result; /* its summary is the text of the section */
-    char *svg;            /* NULL for no picture */
+    bool has_rows;          /* NAME.csv belongs to this report */
+    struct result result;   /* its summary is the text of the section */
+    char *svg, *narrow_svg; /* NULL for no picture */
 };
 
 struct page {
     char title[256];
     char run_id[24]; /* of all its rows */
+    /* The headlines, then the sweep, then the other measurements. */
     struct page_section section[PAGE_MAX_SECTIONS];
     size_t count;
 };
 
 void page_free(struct page *page);
-void page_write_html(FILE *stream, const struct page *page);
 
 /* The text holds all but the pictures. Reading fills the sections that `page` already names. */
 void page_write_text(FILE *stream, const struct page *page);

@@ -25,6 +25,7 @@ void page_free(struct page *page)
     for (size_t i = 0; i < page->count; i++) {
         result_free(&page->section[i].result);
         free(page->section[i].svg);
+        free(page->section[i].narrow_svg);
     }
 }
 
@@ -107,7 +108,7 @@ static struct result_part *last_part(const struct result *result)
     return last;
 }
 
-/* The finding is named by its list of columns, which gives that list a place to live. */
+/* `shown` must point to text that outlives this call, so the list of columns is also the name. */
 static bool read_table(struct reader *reader, char *fields)
 {
     for (char *tab = fields; (tab = strchr(tab, '\t'));)
@@ -131,7 +132,7 @@ static bool read_row(struct table *table, char *fields)
     return !fields;
 }
 
-/* Drawn lines that follow each other are one block. */
+/* Verbatim lines that follow each other are joined into one part. */
 static bool extend_verbatim(struct result *result, const char *text)
 {
     struct result_part *last = last_part(result);

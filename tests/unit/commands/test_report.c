@@ -3,6 +3,7 @@
 #include "commands/report/report.h"
 
 #include "app/signals.h"
+#include "commands/report/html.h"
 #include "device/memory_kinds.h"
 #include "model_device.h"
 #include "scratch.h"
@@ -45,6 +46,7 @@ static bool run_map(const struct device_run *run)
         return failure(map_status, "no map here");
     table_add_row(&result->rows);
     table_put_real(&result->rows, "sm", 0, 0);
+    table_put_real(&result->rows, "latency_cycles", 300, 1);
     result_heading(result, "a \"b\"");
     result_say(result, "one, two\t<script>&");
     result_verbatim(result, "x < y\n\n  z");
@@ -95,13 +97,15 @@ static bool record(const char *folder, int sweep_fails, int map_fails)
 
 static const char *page_of(const char *folder)
 {
-    static char html[16384];
+    static char html[32768];
     struct page page;
-    report_start_page(&layout, &page);
-    assert_true(page_read_text(REPORT_TEXT(folder), &page));
+    struct headlines headlines;
+    assert_true(report_read(&layout, folder, &page));
+    assert_true(headlines_find(&page, &headlines));
     FILE *stream = fmemopen(html, sizeof html, "w");
-    page_write_html(stream, &page);
+    html_write_page(stream, &headlines);
     fclose(stream);
+    headlines_free(&headlines);
     page_free(&page);
     return html;
 }
@@ -113,7 +117,9 @@ static void every_section_is_written_and_the_options_are_passed_on(void **state)
     (void)state;
     assert_true(record(".", 0, 0));
     assert_string_equal(scratch_names(), "map.csv map.json memories.csv memories.json report.txt "
-                                         "sweep.csv sweep.json ");
+                                         "summary.json sweep.csv sweep.json ");
+    assert_holds(scratch_read("summary.json"), "\"shared_latency_cycles\": {\"value\": 23.00,");
+    assert_holds(scratch_read("report.txt"), "A load takes 23 cycles from shared memory");
     assert_holds(scratch_read("sweep.csv"), "1024,300.0,device,77,");
     assert_holds(scratch_read("map.json"), "only in JSON");
     assert_holds(summary, "l2chase report --from '.'");
@@ -151,9 +157,11 @@ static void a_new_report_leaves_nothing_of_the_earlier_one(void **state)
     scratch_write("index.html", "old");
     scratch_write("notes.md", "mine");
     assert_true(record(".", 0, STATUS_DEVICE));
-    assert_string_equal(scratch_names(),
-                        "memories.csv memories.json notes.md report.txt sweep.csv sweep.json ");
+    assert_string_equal(
+        scratch_names(),
+        "memories.csv memories.json notes.md report.txt summary.json sweep.csv sweep.json ");
     assert_holds(page_of("."), "Skipped map: no map here.");
+    assert_holds(scratch_read("summary.json"), "\"map\": \"skipped\"");
 }
 
 static void a_failed_run_leaves_the_earlier_report(void **state)
@@ -171,7 +179,7 @@ static void a_failed_run_leaves_the_earlier_report(void **state)
     error_clear();
     assert_string_equal(scratch_read("r/sweep.csv"), earlier);
     assert_holds(page_of("r"), "take care");
-    assert_holds(page_of("r/unfinished"), "Not measured: the run ended before this section.");
+    assert_holds(page_of("r/unfinished"), "Map: the run ended before this section.");
     free(earlier);
 }
 
@@ -187,7 +195,8 @@ static void without_a_device_nothing_is_left(void **state)
 static void files_of_the_user_are_not_replaced(void **state)
 {
     (void)state;
-    static const char *const names[] = {"map.csv", "sweep.svg", "index.html", "report.txt"};
+    static const char *const names[] = {"map.csv", "sweep.svg", "index.html", "report.txt",
+                                        "summary.json"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         scratch_write(names[i], "mine");
         assert_false(record(".", 0, 0));
@@ -223,7 +232,8 @@ static void a_damaged_text_is_refused_with_its_line(void **state)
 static void a_text_from_an_editor_reads_the_same(void **state)
 {
     (void)state;
-    scratch_write("report.txt", "\xef\xbb\xbfl2chase report 1\r\nsection\tmap\r\n"
+    scratch_write("sweep.csv", "ws_bytes,latency_cycles\n1024,32\n");
+    scratch_write("report.txt", "\xef\xbb\xbfl2chase report 1\r\nsection\tsweep\tmeasured\r\n"
                                 "verbatim\ta\r\nverbatim\r\nverbatim\tb\r\nend");
     assert_holds(page_of("."), "<pre>a\n\nb</pre>");
 }

@@ -1,0 +1,232 @@
+/* The page below its first screen: what each section shows, and what it folds away. */
+#include "html.h"
+
+#include "base/units.h"
+#include "commands/explain.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static void put_levels(FILE *stream, const struct headlines *headlines,
+                       const struct page_section *section)
+{
+    struct table table = {0};
+    headlines_put_levels(headlines, section, &table);
+    html_table(stream, &table, "memory,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes");
+    table_free(&table);
+}
+
+static void put_sizes(FILE *stream, const struct headlines *headlines,
+                      const struct page_section *section)
+{
+    fputs("<dl class=\"sizes\">\n", stream);
+    for (size_t i = 0; i < headlines->figure_count; i++) {
+        const struct figure *figure = &headlines->figures[i];
+        if (figure->section != section)
+            continue;
+        struct phrase meaning = phrase_of("%s", figure->meaning);
+        meaning.text[0] = (char)toupper((unsigned char)meaning.text[0]);
+        double bytes = figure->reading.value;
+        fputs("<div>", stream);
+        html_element(stream, "dt", NULL, meaning.text);
+        html_element(stream, "dd", NULL, isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
+        fputs("</div>", stream);
+    }
+    fputs("</dl>\n", stream);
+}
+
+static void put_answer(FILE *stream, const struct answer *answer)
+{
+    fputs("<details><summary>", stream);
+    html_text(stream, answer->question);
+    fputc(' ', stream);
+    html_element(stream, answer->verdict ? "b" : "i", NULL,
+                 answer->verdict ? answer->verdict : INCONCLUSIVE);
+    if (strcmp(answer->standing, EXPLAIN_CONTRADICTS) == 0)
+        html_element(stream, "mark", NULL, "CUDA documents otherwise");
+    else if (strcmp(answer->standing, EXPLAIN_CONFIRMS) == 0)
+        html_element(stream, "small", NULL, "documented");
+    fputs("</summary>\n", stream);
+    html_element(stream, "pre", NULL,
+                 answer->evidence ? answer->evidence : "The evidence is in explain.csv.");
+    fputs("</details>\n", stream);
+}
+
+static void put_answers(FILE *stream, const struct headlines *headlines,
+                        const struct page_section *section)
+{
+    (void)section;
+    const struct answer *end = headlines->answers + headlines->answer_count;
+    for (const struct answer *answer = headlines->answers; answer < end;) {
+        const char *topic = answer->topic;
+        fputs("<div class=\"topic\">", stream);
+        html_element(stream, "h3", NULL, topic);
+        fputs("<div>\n", stream);
+        for (; answer < end && strcmp(answer->topic, topic) == 0; answer++)
+            put_answer(stream, answer);
+        fputs("</div></div>\n", stream);
+    }
+}
+
+static const struct section_view {
+    const char *name, *method;
+    bool shows_plot; /* above the fold */
+    /* Shown above the fold, in place of the tables and answers of the section's text. */
+    void (*put_results)(FILE *stream, const struct headlines *headlines,
+                        const struct page_section *section);
+} views[] = {
+    {"sweep", "One thread follows a random chain of pointers. Each plateau is a level.",
+     .shows_plot = true},
+    {"memories",
+     "The same chain in the GPU's other memories. A set up to \"fits\" stays on its level; at "
+     "\"halfway\" its latency is half-way to the next.",
+     .put_results = put_levels},
+    {"hist", "Loads timed one by one, which shows the hits and misses behind each mean.", false,
+     NULL},
+    {"map", "The same chain in L2, followed from each SM in turn.", false, NULL},
+    {"load", "One SM measures while the others read, write or copy ever faster.",
+     .shows_plot = true},
+    {"explain",
+     "Each answer comes from an experiment; open a question for its evidence. An answer without a "
+     "mark was only observed here, and CUDA does not promise it.",
+     .put_results = put_answers},
+    {"geometry", "Lines, sectors and capacities, each from an experiment of its own.",
+     .put_results = put_sizes},
+};
+
+static struct section_view view_of(const struct page_section *section)
+{
+    for (size_t i = 0; i < COUNT_OF(views); i++)
+        if (strcmp(views[i].name, section->name) == 0)
+            return views[i];
+    return (struct section_view){0};
+}
+
+static void put_part(FILE *stream, const struct result_part *part)
+{
+    static const char *const tags[] = {[PART_HEADING] = "h3",
+                                       [PART_PARAGRAPH] = "p",
+                                       [PART_VERBATIM] = "pre",
+                                       [PART_WARNING] = "p"};
+    if (part->type != PART_FINDING)
+        html_element(stream, tags[part->type], part->type == PART_WARNING ? "warning" : NULL,
+                     part->text);
+    else if (part->shown)
+        html_table(stream, &part->table, part->shown);
+}
+
+/* Of the text of `explain`, what is no answer. Only a note on skipped questions needs its topic. */
+static void put_notes_on_answers(FILE *stream, const struct result_part *part)
+{
+    for (const char *topic = ""; part; part = part->next) {
+        if (part->type == PART_HEADING)
+            topic = part->text;
+        else if (headlines_is_question(part))
+            part = part->next;
+        else if (starts_with(part->text, "Skipped"))
+            html_element(stream, "p", NULL, phrase_of("%s: %s", topic, part->text).text);
+        else if (part->type != PART_VERBATIM)
+            put_part(stream, part);
+    }
+}
+
+/* A recorded table of levels gives way to the levels that the headlines have found. */
+static void put_notes(FILE *stream, const struct headlines *headlines,
+                      const struct page_section *section)
+{
+    bool has_results = view_of(section).put_results != NULL;
+    for (const struct result_part *part = section->result.parts; part; part = part->next) {
+        bool is_of_levels = table_find(&part->table, COL(level)) >= 0 &&
+                            table_find(&part->table, COL(latency_ns)) >= 0;
+        if (part->type == PART_FINDING && has_results)
+            continue;
+        if (is_of_levels)
+            put_levels(stream, headlines, section);
+        else
+            put_part(stream, part);
+    }
+}
+
+static void put_section(FILE *stream, const struct headlines *headlines, size_t index)
+{
+    const struct page_section *section = &headlines->page->section[index];
+    struct section_view view = view_of(section);
+    /* A plot names levels and knees, so that of a disturbed section is no more than evidence. */
+    bool shows_plot = view.shows_plot && !headlines->is_doubtful[index];
+    fprintf(stream, "<section id=\"%s\">\n", section->name);
+    html_element(stream, "h2", NULL, section->title);
+    if (view.method)
+        html_element(stream, "p", "method", view.method);
+    if (shows_plot)
+        html_picture(stream, section);
+    if (view.put_results)
+        view.put_results(stream, headlines, section);
+    fprintf(stream, "<details class=\"evidence\"><summary>%s%s</summary>\n",
+            shows_plot || !section->svg ? "Tables and notes" : "Plot and details",
+            headlines->is_doubtful[index] ? ", from disturbed rows" : "");
+    if (!shows_plot)
+        html_picture(stream, section);
+    if (view.put_results == put_answers)
+        put_notes_on_answers(stream, section->result.parts);
+    else
+        put_notes(stream, headlines, section);
+    fputs("</details>\n</section>\n", stream);
+}
+
+static void put_unmeasured(FILE *stream, const struct page *page)
+{
+    size_t count = 0;
+    for (const struct page_section *section = page->section + 1;
+         section < page->section + page->count; section++) {
+        if (section->has_rows)
+            continue;
+        if (count++ == 0)
+            fputs("<section id=\"unmeasured\">\n<h2>Not measured</h2>\n", stream);
+        for (const struct result_part *part = section->result.parts; part; part = part->next)
+            put_part(stream, part);
+        if (!section->result.parts)
+            html_element(stream, "p", "warning",
+                         phrase_of("%s: the run ended before this section.", section->title).text);
+    }
+    fputs(count ? "</section>\n" : "", stream);
+}
+
+static void put_links(FILE *stream, const struct page *page)
+{
+    bool is_whole = true;
+    fputs("<nav>\n", stream);
+    for (size_t i = 1; i < page->count; i++) {
+        is_whole &= page->section[i].has_rows;
+        if (!page->section[i].has_rows)
+            continue;
+        fprintf(stream, "<a href=\"#%s\">", page->section[i].name);
+        html_text(stream, page->section[i].title);
+        fputs("</a>\n", stream);
+    }
+    fputs(is_whole ? "</nav>\n" : "<a href=\"#unmeasured\">Not measured</a>\n</nav>\n", stream);
+}
+
+void html_write_page(FILE *stream, const struct headlines *headlines)
+{
+    const struct page *page = headlines->page;
+    fprintf(stream,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "img-src data:; style-src 'unsafe-inline'\">\n<style>\n%s</style>\n",
+            html_style);
+    html_element(stream, "title", NULL, page->title);
+    fputs("</head>\n<body>\n", stream);
+    html_write_top(stream, headlines);
+    put_links(stream, page);
+    for (size_t i = 1; i < page->count; i++)
+        if (page->section[i].has_rows)
+            put_section(stream, headlines, i);
+    put_unmeasured(stream, page);
+    fputs("</body>\n</html>\n", stream);
+}
