@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const double SAME_PCT = 1;
-/* At a plateau's rim, a slight shift of the edge would pass for a change of latency. */
+/* Sizes within this factor of a plateau's ends are left out: if the edge lies a little earlier in
+ * one mode, they would show that as a difference in latency. */
 static const double RIM = 1.1;
 enum { MIN_INNER_PAIRS = 3 };
 

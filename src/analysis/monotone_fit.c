@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Sizes this close are one size, which also bounds the steps of a curve with a million points. */
+/* Sizes within 0.4% count as one, so even a million points make only a few thousand steps. */
 static const double SAME_SIZE = 1.004;
 
 static void merge_sizes(const struct curve *curve, struct monotone_fit *fit, double *scratch)
@@ -18,8 +18,12 @@ static void merge_sizes(const struct curve *curve, struct monotone_fit *fit, dou
             scratch[end - first] = curve_latency(&points[end]);
         while (++end < curve->count && points[end].ws_bytes <= points[first].ws_bytes * SAME_SIZE);
         struct fit_step *step = &fit->step[fit->count++];
+        size_t count = end - first;
+        double median = stats_median(scratch, count); /* which sorts them */
         *step = (struct fit_step){.ws_bytes = points[first].ws_bytes,
-                                  .measured = log(stats_median(scratch, end - first)),
+                                  .measured = log(median),
+                                  .low = log(scratch[count / 4]),
+                                  .high = log(scratch[count - 1 - count / 4]),
                                   .first = first,
                                   .last = end - 1};
         if (first > 0)
@@ -51,7 +55,8 @@ static void fit_rising(struct monotone_fit *fit, double *kinks)
         step[i - 2].fitted = fmin(step[i - 2].fitted, step[i - 1].fitted);
 }
 
-/* From the upper quartile, since L1 is often half of a curve and has no noise at all. */
+/* Takes the upper quartile of the scatter. The median would often be 0, since L1 has no noise and
+ * is half of many curves. */
 static double find_noise(const struct monotone_fit *fit, double *scratch)
 {
     for (size_t i = 0; i < fit->count; i++)
@@ -98,6 +103,19 @@ static double doublings_at(const struct monotone_fit *fit, double height)
     return low->doublings + share * (low[1].doublings - low->doublings);
 }
 
+double monotone_fit_at(const struct monotone_fit *fit, double doublings)
+{
+    const struct fit_step *low = fit->step, *high = &fit->step[fit->count - 1];
+    if (doublings <= low->doublings || doublings >= high->doublings)
+        return doublings <= low->doublings ? low->fitted : high->fitted;
+    while (high - low > 1) {
+        const struct fit_step *middle = low + (high - low) / 2;
+        *(middle->doublings > doublings ? &high : &low) = middle;
+    }
+    double share = (doublings - low->doublings) / (high->doublings - low->doublings);
+    return low->fitted + share * (high->fitted - low->fitted);
+}
+
 double monotone_fit_dwell(const struct monotone_fit *fit, double height, double band)
 {
     return doublings_at(fit, height + band / 2) - doublings_at(fit, height - band / 2);
@@ -127,9 +145,12 @@ double monotone_fit_median(const struct monotone_fit *fit, const double *values,
     qsort(sorted, last - first + 1, sizeof *sorted, by_value);
     double half = step[last].doublings - step[first].doublings;
     size_t middle = 0;
-    for (double sum = sorted[0].weight; sum < half && middle < last - first;)
+    double sum = sorted[0].weight;
+    while (sum < half && middle < last - first)
         sum += sorted[++middle].weight;
     double median = sorted[middle].value;
+    if (sum == half && middle < last - first)
+        median = (median + sorted[middle + 1].value) / 2;
     free(sorted);
     return median;
 }

@@ -12,7 +12,7 @@ static double positive(double value)
     return value > 0 && isfinite(value) ? value : NAN;
 }
 
-/* The caller's array has the stride of its own struct. */
+/* The caller may be built with another release's struct, so its `size` is the array's stride. */
 static bool read_points(const struct l2chase_point *theirs, size_t count,
                         struct l2chase_point *ours)
 {

@@ -36,20 +36,36 @@ static bool add_level_rows(struct result *result)
     return true;
 }
 
+static void warn_without_levels(struct result *result, const struct curves *curves)
+{
+    const struct read_curve *first = NULL;
+    size_t count = 0;
+    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
+         read++)
+        if (read->levels.count == 0 && read->levels.disagreement.sizes == 0 && count++ == 0)
+            first = read;
+    if (!first)
+        return;
+    struct phrase which = phrase_of("the curve");
+    if (curves->count > 1)
+        which = phrase_of("%zu of %zu curves", count, curves->count);
+    if (curves->count > 1 && *first->curve.mode)
+        TEXT_APPEND(which.text, ", such as that of %s", first->curve.mode);
+    result_warn(result, "no level in %s: %s", which.text, levels_summary_why_none(first).text);
+}
+
 static void judge_curves(struct result *result, const struct curves *curves)
 {
     size_t kept = 0;
     size_t disturbed = 0;
-    size_t without_levels = 0;
     for (size_t i = 0; i < curves->count; i++) {
         kept += curves->curve[i].curve.count;
         disturbed += curves->curve[i].disturbed_rows;
-        without_levels += curves->curve[i].levels.count == 0;
+        if (curves->curve[i].levels.disagreement.sizes > 0)
+            result->status = STATUS_UNTRUSTED;
     }
     levels_summary_warn(result, curves);
-    if (without_levels > 0)
-        result_warn(result, "no plateau in %zu of %zu curves; %s", without_levels, curves->count,
-                    "levels need four sizes or more, over a range such as --ws 4K:256M");
+    warn_without_levels(result, curves);
     if (disturbed > kept) {
         result_warn(result, "most rows are disturbed, so the levels cannot be trusted");
         result->status = STATUS_UNTRUSTED;

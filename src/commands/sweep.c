@@ -29,7 +29,7 @@ static void show_progress(void *user, uint64_t bytes, size_t done, size_t total)
     result_progress(to->run->result, units_size((double)bytes).text, done, total);
 }
 
-/* From the rows, so that it says what `levels` would say of them. */
+/* Reads the levels from the finished rows, so that `levels` says the same of the recording. */
 static bool summarise(struct result *result, struct memory memory, size_t first_row)
 {
     struct curves curves;
@@ -37,6 +37,8 @@ static bool summarise(struct result *result, struct memory memory, size_t first_
     bool has_curve = ok && curves.count > 0 && curves.curve[0].curve.count >= 8;
     ok = ok && (!has_curve || text_chart_add(result, &curves, 0)) &&
          levels_summary_add(result, &result->rows, &curves);
+    if (ok && has_curve && curves_richest(&curves, 0)->levels.count == 0)
+        result_say(result, "No level: %s.", levels_summary_why_none(curves.curve).text);
     const char *hop = memory_infos[memory.kind].hop;
     if (ok && hop)
         result_say(result, "A hop in %s memory %s.", memory_name(memory).text, hop);

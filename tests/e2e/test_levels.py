@@ -74,7 +74,7 @@ class LevelsTest(ProgramTest):
         self.assertEqual(found["levels"], [])
         self.assertEqual(found["verdict"][0]["verdict"], "no difference")
         self.assertIn("no difference at 4 MiB", found["notes"][0])
-        self.assertIn("no plateau", found["warnings"][0])
+        self.assertRegex(found["warnings"][0], "no level in 2 of 2 curves.* 1 distinct size,")
 
     def test_the_summary_is_short(self):
         lines = self.summary(self.record(l2_bytes=50 * MIB)).splitlines()

@@ -10,13 +10,22 @@ double model_curve_between(struct model_curve *model, double low, double high)
     return low * pow(high / low, erand48(model->seed));
 }
 
+/* A plateau's own latency at this size. */
+static double latency_on(const struct model_curve *model, const struct model_plateau *plateau,
+                         double ws_bytes)
+{
+    if (plateau != &model->plateau[1] || ws_bytes >= plateau->end_bytes)
+        return plateau->latency;
+    return plateau->latency * pow(1 + model->slope, log2(ws_bytes / plateau->end_bytes));
+}
+
 double model_curve_latency(const struct model_curve *model, double ws_bytes)
 {
     double latency = model->plateau[0].latency;
     for (const struct model_plateau *at = model->plateau; at->end_bytes > 0; at++) {
         double share = model->fades ? 1 - at->end_bytes / ws_bytes
                                     : log(ws_bytes / at->end_bytes) / log(at->ramp);
-        latency += fmin(1, fmax(0, share)) * (at[1].latency - at->latency);
+        latency += fmin(1, fmax(0, share)) * (latency_on(model, at + 1, ws_bytes) - at->latency);
     }
     return latency * pow(1 + model->tilt, fmax(0, log2(ws_bytes / model->plateau[0].end_bytes)));
 }

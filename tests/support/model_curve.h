@@ -16,11 +16,12 @@ struct model_curve {
     double noise;    /* the standard deviation, as a share of the latency */
     double outliers; /* the share of points that are up to three times too slow */
     double tilt;     /* growth of latency per doubling, as from translation */
+    double slope;    /* the same for the second plateau alone, up to its `latency` at its end */
     bool fades;      /* hits fall as end_bytes over the size, in place of the ramp */
     bool in_ns;
     unsigned short seed[3];
 
-    struct curve curve; /* shows capacity, and says nothing else about itself */
+    struct curve curve; /* as from another tool: with no mode, device or reported sizes */
     struct curve_point points[MODEL_CURVE_POINTS];
 };
 

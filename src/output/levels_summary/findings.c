@@ -1,4 +1,4 @@
-/* Turns curves into the findings `levels` and `verdict`, their notes and their warnings. */
+/* Turns curves into the findings `levels` and `verdict`, and their summary. */
 #include "findings.h"
 
 #include "base/alloc.h"
@@ -9,7 +9,7 @@
 
 enum { MAX_SHOWN_SETUPS = 16 };
 
-/* Adds those of the columns that keep setups apart which the rows have. */
+/* Copies the columns that identify a setup from one of its rows. */
 static void put_setup(struct table *table, const struct table *rows, size_t row)
 {
     for (size_t i = 0; i < COLUMN_IDS; i++) {
@@ -75,6 +75,7 @@ static void show_setup(struct result *result, const struct setup *setup,
     levels_summary_show_levels(result, setup);
     for (size_t other = 1; other < setup->count; other++)
         levels_summary_say_verdict(result, setup, other);
+    levels_summary_note_edges(result, setup);
 }
 
 static bool add_setups(struct result *result, const struct table *rows, const struct curves *curves,
@@ -100,58 +101,6 @@ static bool add_setups(struct result *result, const struct table *rows, const st
     return true;
 }
 
-static void explain_levels(struct result *result, const struct curves *curves)
-{
-    static const char *const notes[LEVEL_UNNAMED + 1] = {
-        [LEVEL_MIXED] =
-            "L2-mixed is no cache: it is a mix of hits in the far L2 partition and misses.",
-        [LEVEL_SLOWER] =
-            "DRAM-slow is a further step within DRAM, usually from address translation.",
-        [LEVEL_UNSURE] = "The range is too short to tell what a level named beyond or plateau is; "
-                         "sweep from 1K to four times the last cache.",
-        [LEVEL_UNNAMED] = "With --evict or a sequential chain, a plateau need not be one level of "
-                          "the hierarchy, so it is named after the setting.",
-    };
-    unsigned kinds = 0;
-    bool hides_capacity = false;
-    for (const struct read_curve *read = curves->curve; read < curves->curve + curves->count;
-         read++) {
-        for (size_t i = 0; i < read->levels.count; i++)
-            kinds |= 1U << read->levels.level[i].kind;
-        hides_capacity |= read->levels.count > 1 && !read->curve.shows_capacity;
-    }
-    for (size_t kind = 0; kind < COUNT_OF(notes); kind++)
-        if (notes[kind] && kinds & 1U << kind)
-            result_say(result, "%s", notes[kind]);
-    if (hides_capacity)
-        result_say(result,
-                   "Capacities need a random chain with one node per line, and no --evict.");
-}
-
-void levels_summary_warn(struct result *result, const struct curves *curves)
-{
-    size_t disturbed = 0;
-    size_t incomplete = 0;
-    size_t noisy = 0;
-    size_t total = 0;
-    for (size_t i = 0; i < curves->count; i++) {
-        const struct read_curve *read = &curves->curve[i];
-        disturbed += read->disturbed_rows;
-        incomplete += read->incomplete_rows;
-        noisy += read->noisy_rows;
-        total += read->curve.count + read->disturbed_rows + read->incomplete_rows;
-    }
-    if (disturbed > 0)
-        result_warn(result,
-                    "left out as disturbed: %zu of %zu rows; measure again on an idle device",
-                    disturbed, total);
-    if (incomplete > 0)
-        result_warn(result, "left out for an empty latency cell: %zu of %zu rows", incomplete,
-                    total);
-    if (noisy > 0)
-        result_warn(result, "kept, though noisy or drifted: %zu of %zu rows", noisy, total);
-}
-
 bool levels_summary_add(struct result *result, const struct table *rows,
                         const struct curves *curves)
 {
@@ -163,6 +112,6 @@ bool levels_summary_add(struct result *result, const struct table *rows,
     qsort(sorted, curves->count, sizeof(struct read_curve *), by_setup_and_mode);
     bool is_done = add_setups(result, rows, curves, sorted);
     free(sorted);
-    explain_levels(result, curves);
+    levels_summary_note_names(result, curves);
     return is_done && error_status() == STATUS_OK;
 }

@@ -27,5 +27,9 @@ bool setup_is_side_by_side(const struct setup *setup);
 void levels_summary_show_levels(struct result *result, const struct setup *setup);
 /* Adds the sentences that say where curve `other` costs and gains against the base. */
 void levels_summary_say_verdict(struct result *result, const struct setup *setup, size_t other);
+/* Says why a level of this setup lacks a capacity, and whether latency rises at the end. */
+void levels_summary_note_edges(struct result *result, const struct setup *setup);
+/* Explains each unusual name that the curves have, once. */
+void levels_summary_note_names(struct result *result, const struct curves *curves);
 
 struct phrase difference_text(const struct difference *difference); /* "+0.3 ±0.1%" */

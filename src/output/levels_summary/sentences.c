@@ -69,7 +69,8 @@ static void put_clauses(struct phrase *words, const struct differences *differen
     }
 }
 
-/* Where no level is known, a cost may be L1 hits that cg forgoes, which says nothing of misses. */
+/* Counts only where both modes miss L1. At a size whose level is unknown, cg may be slower merely
+ * because ca hits in L1, so a cost there is not counted. */
 static const char *bypass_answer(const struct differences *differences)
 {
     size_t misses[VERDICT_INCONCLUSIVE + 1] = {0};

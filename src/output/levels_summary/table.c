@@ -13,7 +13,8 @@ static bool reads_alike(const struct table *rows, int column, size_t row, size_t
                                 write_cell(&rows->columns[column], other_row, &other)) == 0;
 }
 
-/* A UUID is news only beside the same model, and a run's id only within one file. */
+/* Whether a heading needs this column to differ from another curve's. It needs the UUID only if the
+ * other has the same device name, and the run's id only if the other is from the same file. */
 static bool tells_apart(const struct table *rows, int column, size_t row,
                         const struct curves *curves)
 {
