@@ -71,8 +71,8 @@ static bool spells_out(const char *word, const struct cli_option *option)
     return length == strlen(option->name) && strncmp(word, option->name, length) == 0;
 }
 
-/* The index of the option that getopt_long found in `word`; option_count if there is none. It would
- * take --form for --format, and -output for -o utput. */
+/* The index of the option that getopt_long found in `word`; option_count if there is none. This is
+ * stricter than getopt_long, which takes --form for --format, and -output for -o utput. */
 static size_t find_option(const struct cli_args *args, int code, const char *word)
 {
     size_t index = 0;

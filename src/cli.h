@@ -25,7 +25,7 @@ struct cli_option {
     const char *name; /* without the dashes */
     char letter;      /* 0 for none */
     enum cli_type type;
-    const char *value_name; /* "SIZE" */
+    const char *value_name; /* "SIZE"; a number named "PERCENT" may end in % */
     const char *help;
     const char *preset; /* the value when the option is not given, as a user would type it */
     double min, max;    /* a max that is not above min sets no limit */

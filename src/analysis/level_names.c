@@ -105,15 +105,34 @@ static void give_cache(struct naming *naming, struct level *level, int cache)
     naming->cache = cache;
 }
 
+/* An edge can climb in stairs, and a narrow range may start or end on one. At its start, only a
+ * plateau that is truly flat is taken for a cache. */
+static bool may_be_stair(const struct naming *naming, const struct level *level)
+{
+    const struct level *before = level_before(naming, level);
+    if (before)
+        return held_bytes(naming, naming->curve->count - 1) <
+               1.4 * held_bytes(naming, before->last);
+    size_t flat = 0;
+    for (size_t i = level->first; i <= level->last; i++)
+        flat += fabs(curve_latency(&naming->curve->points[i]) / level_latency(level) - 1) < 0.004;
+    return held_bytes(naming, level->last) < 1.1 * held_bytes(naming, 0) &&
+           4 * flat < 3 * (level->last - level->first + 1);
+}
+
 static void give_unsure(const struct naming *naming, struct level *level)
 {
     char name[] = "beyond-L0";
     name[sizeof name - 2] = (char)('0' + naming->cache);
     give(naming, level, LEVEL_UNSURE, naming->cache ? name : "plateau");
-    level->name_doubt = !naming->cache ? NAME_STARTS_LATE
-                        : !is_last(naming, level) || has_slower_behind(naming, level)
-                            ? NAME_AMBIGUOUS
-                            : NAME_ENDS_EARLY;
+    if (may_be_stair(naming, level))
+        level->name_doubt = NAME_IN_ZOOM;
+    else if (!naming->cache)
+        level->name_doubt = NAME_STARTS_LATE;
+    else if (is_last(naming, level) && !has_slower_behind(naming, level))
+        level->name_doubt = NAME_ENDS_EARLY;
+    else
+        level->name_doubt = NAME_AMBIGUOUS;
 }
 
 static bool is_l1(const struct naming *naming, const struct level *level)
@@ -277,14 +296,6 @@ static bool is_dram(const struct naming *naming, const struct level *level)
     return naming->is_cpu ? is_cpu_dram(naming, level) : is_gpu_dram(naming, level);
 }
 
-/* A zoom on an edge may end on a stair of the climb, which is not yet the next level. */
-static bool is_cut_short(const struct naming *naming, const struct level *level)
-{
-    const struct level *before = level_before(naming, level);
-    return before &&
-           held_bytes(naming, naming->curve->count - 1) < 1.4 * held_bytes(naming, before->last);
-}
-
 static void name_hierarchy(struct naming *naming, struct level *level)
 {
     const struct level *before = level_before(naming, level);
@@ -296,7 +307,7 @@ static void name_hierarchy(struct naming *naming, struct level *level)
         naming->cache = 2;
     } else if (is_dram(naming, level)) {
         give(naming, level, LEVEL_MEMORY, "DRAM");
-    } else if (cache && !is_cut_short(naming, level)) {
+    } else if (cache) {
         give_cache(naming, level, cache);
     } else {
         give_unsure(naming, level);
@@ -322,6 +333,8 @@ static void name_level(struct naming *naming, struct level *level)
         give(naming, level, LEVEL_CACHE, memory);
     else if (naming->curve->is_evicted)
         give(naming, level, LEVEL_UNNAMED, "after-evict");
+    else if (may_be_stair(naming, level))
+        give_unsure(naming, level);
     else if (is_l1(naming, level))
         give_cache(naming, level, 1);
     else if (naming->curve->is_blended)

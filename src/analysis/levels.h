@@ -19,6 +19,7 @@ enum name_doubt {
     NAME_STARTS_LATE, /* the range shows no cache before this plateau to count from */
     NAME_ENDS_EARLY,  /* the range ends before it shows whether something slower follows */
     NAME_AMBIGUOUS,   /* what follows fits a cache and address translation equally */
+    NAME_IN_ZOOM,     /* so little of it is measured that it may be a stair within one edge */
 };
 
 /* Why a cache that the range leaves lacks a capacity. */

@@ -90,11 +90,13 @@ static double median_height(const struct growth *growth)
     return monotone_fit_median(growth->fit, growth->values, plateau->first, plateau->last);
 }
 
-/* Takes off the ends that are out of reach of the median, and a last point that is an outlier. */
-static void trim(struct growth *growth)
+/* Takes off the ends that are out of reach of the median, and a last point that is an outlier.
+ * Returns whether it took any, which moves the median. */
+static bool trim(struct growth *growth)
 {
     const struct fit_step *step = growth->fit->step;
     struct plateau *plateau = &growth->plateau;
+    size_t length = plateau->last - plateau->first;
     double median = median_height(growth);
     double reach = fmax(growth->rules.reach, growth->tolerance);
     while (plateau->first < plateau->last && step[plateau->first].fitted < median - reach)
@@ -106,7 +108,7 @@ static void trim(struct growth *growth)
              last->measured <= last->fitted + LEAST_RISE / 3))
             break;
     }
-    plateau->height = median_height(growth);
+    return plateau->last - plateau->first < length;
 }
 
 bool plateau_extents_find(const struct monotone_fit *fit, const struct plateau_core *cores,
@@ -127,7 +129,9 @@ bool plateau_extents_find(const struct monotone_fit *fit, const struct plateau_c
             cross_steps(&growth);
         if (may_tilt || !is_cpu)
             follow_slope(&growth);
-        trim(&growth);
+        while (trim(&growth))
+            continue;
+        growth.plateau.height = median_height(&growth);
         plateaus->at[i] = growth.plateau;
         is_done = !isnan(growth.plateau.height);
     }

@@ -45,6 +45,36 @@ static bool check_not_input(const struct command *command, const struct cli_args
     return true;
 }
 
+static bool has_any_extension(const char *path, const char *const *extensions)
+{
+    while (*extensions && !text_has_extension(path, *extensions))
+        extensions++;
+    return *extensions != NULL;
+}
+
+/* CSV under such a name would not open in the program that the name calls for. */
+static bool check_output_extension(const char *path)
+{
+    static const char *const pictures[] = {".svg", ".png", ".pdf", ".jpg", ".jpeg", ".eps", NULL};
+    static const char *const workbooks[] = {".xlsx", ".xlsm",    ".xlsb", ".xls",
+                                            ".ods",  ".numbers", NULL};
+    static const char *const packed[] = {".gz",  ".bz2",     ".xz",      ".zst",
+                                         ".zip", ".parquet", ".feather", NULL};
+    if (has_any_extension(path, pictures))
+        return failure(STATUS_USAGE, "--output '%s' names a picture, but gets the rows; use --plot",
+                       path);
+    if (has_any_extension(path, workbooks))
+        return failure(STATUS_USAGE,
+                       "--output '%s' names a workbook, which l2chase does not write; "
+                       "name a .csv file, which spreadsheets open",
+                       path);
+    return !has_any_extension(path, packed) ||
+           failure(STATUS_USAGE,
+                   "--output '%s' names a packed format, which l2chase does not write; "
+                   "name a .csv or .json file",
+                   path);
+}
+
 static bool check_paths(const struct command *command, const struct cli_args *args)
 {
     const char *output = cli_text(args, &option_output);
@@ -55,10 +85,8 @@ static bool check_paths(const struct command *command, const struct cli_args *ar
     if (output && plot && atomic_file_same(output, plot))
         return failure(STATUS_USAGE, "--output and --plot both name '%s'; give each its own file",
                        plot);
-    if (output && (text_has_extension(output, ".svg") || text_has_extension(output, ".png") ||
-                   text_has_extension(output, ".pdf")))
-        return failure(STATUS_USAGE, "--output '%s' names a picture, but gets the rows; use --plot",
-                       output);
+    if (output && !check_output_extension(output))
+        return false;
     return check_not_input(command, args, &option_output) &&
            check_not_input(command, args, &option_plot) && (!plot || plot_check_path(plot));
 }

@@ -48,6 +48,11 @@ static const char *read_choices(const struct cli_option *option, const char *tex
     return NULL;
 }
 
+static bool is_percentage(const struct cli_option *option)
+{
+    return option->value_name && strcmp(option->value_name, "PERCENT") == 0;
+}
+
 /* NAN unless the text is a plain decimal number: no hexadecimal, "inf" or "nan". */
 static double read_number(const struct cli_option *option, const char *text)
 {
@@ -58,7 +63,8 @@ static double read_number(const struct cli_option *option, const char *text)
     char *end;
     double number = strtod(text, &end) + 0.0; /* the sum turns -0 into 0 */
     const char *allowed = option->type == CLI_INTEGER ? "+-0123456789" : "+-0123456789.eE";
-    return end == text || *end || text[strspn(text, allowed)] ? NAN : number;
+    bool has_sign = is_percentage(option) && (strcmp(end, "%") == 0 || strcmp(end, " %") == 0);
+    return end == text || (*end && !has_sign) || text + strspn(text, allowed) != end ? NAN : number;
 }
 
 static double upper_limit(const struct cli_option *option)

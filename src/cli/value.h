@@ -1,4 +1,4 @@
-/* The values of options: what cli.c needs from cli_value.c. */
+/* The values of options: what cli.c needs from value.c. */
 #pragma once
 
 #include "cli.h"

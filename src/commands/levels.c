@@ -1,4 +1,5 @@
 /* l2chase levels: the reading of a recorded sweep. */
+#include "app/columns_option.h"
 #include "app/command.h"
 #include "output/levels_summary/levels_summary.h"
 #include "results/csv_read.h"
@@ -6,10 +7,11 @@
 #include <string.h>
 
 /* Files from other tools have no run_id, so their names keep them apart. */
-static bool read_sweep(const char *path, bool is_one_of_many, struct table *rows)
+static bool read_sweep(const char *path, const char *columns, bool is_one_of_many,
+                       struct table *rows)
 {
     size_t first_row = rows->row_count;
-    if (!csv_read_file(path, rows))
+    if (!csv_read_file_as(path, columns, rows))
         return false;
     if (table_count(rows, first_row, COL(kind), "sweep") == 0)
         return failure(STATUS_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
@@ -94,7 +96,8 @@ static bool run(const struct cli_args *args, struct result *result)
     struct table rows = {0};
     bool is_read = true;
     for (size_t i = 0; is_read && i < count; i++)
-        is_read = read_sweep(cli_operand(args, i), count > 1, &rows);
+        is_read =
+            read_sweep(cli_operand(args, i), cli_text(args, &option_columns), count > 1, &rows);
     bool is_done = is_read && add_reading(result, &rows);
     table_free(&rows);
     return is_done;
@@ -105,13 +108,15 @@ const struct command command_levels = {
     .summary = "read the cache levels and the verdict between modes from a recorded sweep",
     .details = "Finds the plateaus of each curve, and gives each level's latency, the largest size "
                "that still fits and the size half-way to the next level. With two or more modes it "
-               "also gives their paired difference on each level. A file needs only the columns "
-               "ws_bytes and latency_cycles or latency_ns, and may have been through a "
+               "also gives their paired difference on each level. A file needs only a size and a "
+               "latency, such as "
+               "ws_bytes and latency_ns, and may come from another tool or through a "
                "spreadsheet. A FILE of - is standard input.",
     .examples = "l2chase levels h100.csv\n"
-                "l2chase levels h100.csv h200.csv --format json\n",
+                "l2chase levels h100.csv h200.csv --format json\n"
+                "l2chase levels lat_mem_rd.txt --columns ws_mib=1,latency_ns=2\n",
     .operands = "FILE...",
-    .options = (const struct cli_option *const[]){NULL},
+    .options = (const struct cli_option *const[]){&option_columns, NULL},
     .output = OUTPUT_ROWS,
     .shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes",
     .summary_place = SUMMARY_FOR_ROWS,

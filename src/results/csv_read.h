@@ -1,4 +1,5 @@
-/* Reads a result back, also after a spreadsheet or an editor has saved it. */
+/* Reads a result back, also after a spreadsheet or an editor has saved it, and the tables of other
+ * tools. */
 #pragma once
 
 #include "table.h"
@@ -16,5 +17,7 @@ enum {
 /* Appends the file's rows to `table`; "-" is standard input. Column names become lower case, and
  * every row gets a `kind`. A failure names the file, the line and the cause, and adds no row. */
 bool csv_read_file(const char *path, struct table *table);
+/* The same, where `columns` is the value of --columns, or NULL. l2chase's own files ignore it. */
+bool csv_read_file_as(const char *path, const char *columns, struct table *table);
 /* The same for an open stream, which messages call `name`. */
-bool csv_read_stream(FILE *stream, const char *name, struct table *table);
+bool csv_read_stream(FILE *stream, const char *name, const char *columns, struct table *table);

@@ -4,7 +4,7 @@ import json
 import random
 
 import synthetic
-from support import ProgramTest, csv_rows
+from support import REPOSITORY, ProgramTest, csv_rows
 
 MIB = synthetic.MIB
 FIELDS = ["mode", "level", "latency_cycles", "latency_ns", "fits_bytes", "halfway_bytes"]
@@ -152,6 +152,66 @@ class LevelsTest(ProgramTest):
         done = self.l2chase("levels", self.record(status="disturbed"), status=5)
         self.assertIn("cannot be trusted", done.stderr)
         self.assertEqual(csv_rows(done.stdout), [])
+
+    def curve(self, latency_of, sizes):
+        text = "".join(f"{size},{latency_of(size):.2f}\n" for size in sizes)
+        return self.json("-", input="ws_bytes,latency_ns\n" + text)
+
+    def test_a_missing_capacity_has_a_note(self):
+        def climbing(size):
+            return 2 if size <= 32 << 10 else min(200, size / 8192)
+
+        found = self.curve(climbing, [1 << shift for shift in range(12, 28)])
+        self.assertEqual([row["level"] for row in found["levels"]], ["L1", "DRAM"])
+        self.assertEqual(found["levels"][0]["fits_bytes"], 32 << 10)
+        self.assertIsNone(found["levels"][0]["halfway_bytes"])
+        self.assertRegex(found["notes"][0], "L1 has no half-way size.* from 32 KiB to 2 MiB")
+        found = self.curve(climbing, [1 << shift for shift in (12, 13, 14, 24, 25, 26)])
+        self.assertIn("L1 ends between 16 KiB and 16 MiB", found["notes"][0])
+
+    def test_a_rise_at_the_end_is_mentioned(self):
+        found = self.curve(
+            lambda size: 16 if size < MIB else 1200 if size <= 512 * MIB else 1716,
+            [1 << shift for shift in range(12, 31)],
+        )
+        self.assertRegex(found["notes"][0], "Past 512 MiB, latency rises by 43% .* 1716 ns at 1 GiB")
+
+    def test_a_zoom_on_a_recorded_edge_finds_it(self):
+        with (REPOSITORY / "results" / "h100.csv").open() as file:
+            header, *lines = file
+        near = [line for line in lines if 180 << 10 <= int(line.split(",")[0]) <= 256 << 10]
+        level = self.json("-", input=header + "".join(near))["levels"][0]
+        self.assertEqual((level["level"], level["latency_cycles"]), ("L1", 32))
+        self.assertAlmostEqual(level["fits_bytes"] / 1024, 215, delta=1)
+
+    def test_a_curve_without_levels_gets_its_own_cause(self):
+        found = self.curve(lambda size: size / 1000, range(100_000, 200_000, 5000))
+        self.assertRegex(found["warnings"][0], "from 100 ns at 97.7 KiB to 195 ns at 190 KiB")
+
+    def test_two_modes_without_their_column_give_no_level_between_them(self):
+        text = "".join(f"{row['ws_bytes']},{row['latency_cycles']}\n" for row in synthetic.sweep())
+        found = self.json("-", input="ws_bytes,latency_cycles\n" + text, status=5)
+        self.assertEqual([row["level"] for row in found["levels"]], ["L2", "L2-mixed", "DRAM"])
+        self.assertRegex(found["warnings"][0], "repeats of a size disagree.* 32.0 cycles and 283 ")
+
+    def test_latencies_with_l1_subtracted_are_not_taken_at_face_value(self):
+        sizes = [1 << shift for shift in range(12, 22)]
+        found = self.curve(lambda size: 0.1 if size < 1 << 16 else 3, sizes)
+        self.assertIn("absolute", found["warnings"][0])
+
+    def test_the_refusal_of_a_table_shows_the_option_that_reads_it(self):
+        path = self.folder / "other.txt"
+        path.write_text("".join(f"{1 << n} {1.5 if n < 6 else 5}\n" for n in range(10)))
+        refusal = self.assert_refused(["levels", path], "no header", status=1).stderr
+        l1 = self.rows("levels", path, *refusal.split()[-2:])[0]
+        self.assertEqual((l1["latency_ns"], l1["fits_bytes"]), ("1.50", str(32 << 10)))
+        self.assert_refused(["levels", path, "--columns", "speed=1"], "does not know 'speed'")
+
+    def test_rows_are_not_written_under_the_name_of_a_workbook(self):
+        self.record()
+        for name in ("x.xlsx", "x.XLS", "x.ods", "x.csv.gz"):
+            self.assert_refused(["levels", "in.csv", "-o", name], name, "name a .csv")
+        self.assertEqual(self.files(), ["in.csv"])
 
     def test_refusals(self):
         self.assert_refused(["levels"], "needs a recording")

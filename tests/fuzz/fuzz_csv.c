@@ -16,6 +16,7 @@ static void check_levels(const struct read_curve *read)
         REQUIRE(i == 0 || level[-1].last < level->first);
         REQUIRE(isnan(level->fits_bytes) ||
                 level->fits_bytes == read->curve.points[level->last].ws_bytes);
+        REQUIRE(!(level->halfway_bytes < level->fits_bytes / 1.005));
     }
 }
 
@@ -28,17 +29,18 @@ static void check_reading(const struct table *rows)
     struct result result;
     result_init(&result, "levels");
     REQUIRE(levels_summary_add(&result, rows, &curves));
+    levels_summary_warn(&result, &curves);
     result_free(&result);
     curves_free(&curves);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_input(const uint8_t *data, size_t size, const char *columns)
 {
     error_clear();
     FILE *stream = fmemopen((void *)data, size, "r");
     REQUIRE(stream != NULL);
     struct table rows = {0};
-    if (csv_read_stream(stream, "input", &rows)) {
+    if (csv_read_stream(stream, "input", columns, &rows)) {
         REQUIRE(error_status() == STATUS_OK && rows.row_count > 0);
         for (size_t row = 0; row < rows.row_count; row++)
             REQUIRE(*table_text(&rows, row, "kind") && !(table_number(&rows, row, "ws_bytes") < 0));
@@ -49,5 +51,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     table_free(&rows);
     fclose(stream);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    check_input(data, size, NULL);
+    check_input(data, size, size % 2 ? "ws_mib=1,latency_ns=2" : "ws=size,latency_ns=1xPTR");
     return 0;
 }

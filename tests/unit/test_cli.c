@@ -21,9 +21,11 @@ static const struct cli_option
     steps = {.name = "steps", .type = CLI_INTEGER, .preset = "8", .min = 1, .max = 64},
     seed = {.name = "seed", .type = CLI_INTEGER},
     ratio = {.name = "hit-ratio", .type = CLI_REAL, .max = 1},
+    tolerance = {.name = "tolerance", .type = CLI_REAL, .value_name = "PERCENT", .max = 100},
     absent = {.name = "absent", .type = CLI_SIZE, .preset = "4K"};
 static const struct cli_option *const options[] = {
-    &ws, &mode, &evict_mode, &evict, &steps, &seed, &ratio, &option_output, &option_quiet, NULL};
+    &ws,    &mode,      &evict_mode,    &evict,        &steps, &seed,
+    &ratio, &tolerance, &option_output, &option_quiet, NULL};
 
 static struct cli_args *args;
 
@@ -71,6 +73,17 @@ static void reads_each_type_and_keeps_operands_in_order(void **state)
     assert_string_equal(cli_operand(args, 0), "a");
     assert_string_equal(cli_operand(args, 1), "-");
     assert_string_equal(cli_operand(args, 2), "--steps");
+}
+
+static void only_a_percentage_may_end_in_a_percent_sign(void **state)
+{
+    (void)state;
+    assert_true(parse("--tolerance 2.5%"));
+    assert_true(cli_number(args, &tolerance) == 2.5);
+    assert_false(parse("--tolerance %"));
+    assert_false(parse("--tolerance 5%%"));
+    assert_false(parse("--tolerance 101%"));
+    assert_false(parse("--hit-ratio 1%"));
 }
 
 static void repeated_lists_add_up_and_other_values_replace(void **state)
@@ -182,6 +195,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_not_given_read_as_their_presets),
         cmocka_unit_test(reads_each_type_and_keeps_operands_in_order),
+        cmocka_unit_test(only_a_percentage_may_end_in_a_percent_sign),
         cmocka_unit_test(repeated_lists_add_up_and_other_values_replace),
         cmocka_unit_test(each_refusal_names_the_value_and_the_remedy),
         cmocka_unit_test(random_numbers_are_read_exactly_or_refused),

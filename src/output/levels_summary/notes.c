@@ -83,6 +83,9 @@ void levels_summary_note_names(struct result *result, const struct curves *curve
                             "sweep to four times the last cache.",
         [NAME_AMBIGUOUS] = "A level named \"beyond\" has slower sizes behind it, but the curve "
                            "does not tell whether a cache or address translation ends there.",
+        [NAME_IN_ZOOM] =
+            "The range shows so little of the level named \"plateau\" or \"beyond\" that it "
+            "may be only a stair within an edge; a wider range tells.",
     };
     unsigned kinds = 0, doubts = 0;
     bool hides_capacity = false;

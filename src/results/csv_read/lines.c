@@ -1,5 +1,6 @@
 #include "lines.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ bool lines_fail(const struct lines *lines, size_t number, const char *format, ..
     return failure(STATUS_FAILED, "%s, line %zu: %s", lines->name, number, cause);
 }
 
-/* Reads for getline, which knows only LF and no limits. Input without line endings stops early. */
+/* Feeds getline. It turns CR and CRLF into LF, and enforces the limits, which getline cannot. */
 static ssize_t read_source(void *cookie, char *bytes, size_t size)
 {
     struct lines *lines = cookie;
@@ -70,7 +71,8 @@ static bool ends_in_quotes(const char *text, size_t length, char separator)
     return state == IN_QUOTES;
 }
 
-/* Opening brackets and then a quote or a closing bracket, perhaps on the next line. */
+/* JSON starts with opening brackets and then a quote or a closing bracket, which may be on the next
+ * line. */
 static bool is_json(struct lines *lines, const char *line)
 {
     size_t length = strspn(line, "{[ \t\n");
@@ -132,7 +134,8 @@ bool lines_next(struct lines *lines, char separator)
     lines->length = 0;
     if (!read_line(lines, separator))
         return false;
-    while (separator && *lines->text != '#' && memchr(lines->text, '"', lines->length) &&
+    while (separator && separator != BLANKS && *lines->text != '#' &&
+           memchr(lines->text, '"', lines->length) &&
            ends_in_quotes(lines->text, lines->length, separator)) {
         lines->inner_breaks++;
         if (!read_line(lines, separator))
@@ -145,55 +148,23 @@ bool lines_next(struct lines *lines, char separator)
     return true;
 }
 
-/* Copies a quoted field's inside. `from` is past the opening quote; returns past the closing one.
- */
-static const char *copy_quoted(const char *from, const char *end, char **to)
+char lines_first_character(const struct lines *lines)
 {
-    while (from < end) {
-        char c = *from++;
-        if (c == '"' && (from == end || *from != '"'))
-            break;
-        from += c == '"';
-        *(*to)++ = (char)((unsigned char)c < ' ' ? ' ' : c);
-    }
-    return from;
+    for (size_t i = 0; i < lines->length; i++)
+        if (lines->text[i] != ' ' && lines->text[i] != '\t')
+            return lines->text[i];
+    return 0;
 }
 
-static bool is_blank(char c)
+bool lines_starts_with_digit(const struct lines *lines)
 {
-    return c == ' ' || c == '\t';
+    return isdigit((unsigned char)lines_first_character(lines));
 }
 
-static const char *trim(const char *start, char *end)
+bool lines_is_ornament(const struct lines *lines)
 {
-    while (end > start && is_blank(end[-1]))
-        end--;
-    *end = '\0';
-    while (is_blank(*start))
-        start++;
-    return start;
-}
-
-void lines_split(const struct lines *lines, char separator, struct fields *fields)
-{
-    const char *from = lines->text;
-    const char *end = from + lines->length;
-    char *to = fields->bytes;
-    size_t count = 0;
-    fields->used = 0;
-    do {
-        const char *start = to;
-        while (from < end && *from == ' ')
-            from++;
-        if (from < end && *from == '"')
-            from = copy_quoted(from + 1, end, &to);
-        while (from < end && *from != separator)
-            *to++ = *from++;
-        const char *text = trim(start, to++);
-        fields->text[count < CSV_MAX_COLUMNS ? count : CSV_MAX_COLUMNS] = text;
-        count++;
-        if (*text)
-            fields->used = count;
-    } while (from++ < end);
-    fields->count = count;
+    for (size_t i = 0; i < lines->length; i++)
+        if (!strchr("-=+|:,; \t", lines->text[i]))
+            return false;
+    return true;
 }

@@ -1,8 +1,8 @@
-/* Cuts a stream into lines, and a line into fields. */
+/* Cuts a stream into lines. */
 #pragma once
 
 #include "base/error.h"
-#include "results/csv_read.h"
+#include "fields.h"
 
 struct lines {
     FILE *source;
@@ -16,27 +16,23 @@ struct lines {
     char *line; /* the last one that was read */
     size_t line_room;
 
-    char text[CSV_MAX_LINE_BYTES +
-              1]; /* the present record, without its line ending and not terminated */
+    /* The present record, without its line ending and not terminated. */
+    char text[CSV_MAX_LINE_BYTES + 1];
     size_t length;
     bool is_ended; /* by a line ending, which a file that was cut off lacks */
-};
-
-struct fields {
-    size_t count; /* may exceed the array, whose last slot then stands for all the rest */
-    size_t used;  /* up to the last one that is not empty */
-    const char *text[CSV_MAX_COLUMNS + 1];
-    char bytes[CSV_MAX_LINE_BYTES + 1];
 };
 
 /* For a zeroed `lines`. Close it also if this fails; the source stays open. */
 bool lines_open(struct lines *lines, FILE *source, const char *name);
 void lines_close(struct lines *lines);
 /* The next record; false at the end and on failure. A quoted field, which starts after a
- * `separator`, may span lines. With a separator of 0, every line is a record. */
+ * `separator`, may span lines. With a separator of 0 or BLANKS, every line is a record. */
 bool lines_next(struct lines *lines, char separator);
-/* Splits the present record, and takes off quotes and the blanks around each field. */
-void lines_split(const struct lines *lines, char separator, struct fields *fields);
+
+/* These look at the present record, past its leading blanks. */
+char lines_first_character(const struct lines *lines); /* 0 if it is blank */
+bool lines_starts_with_digit(const struct lines *lines);
+bool lines_is_ornament(const struct lines *lines); /* blank, or a rule such as |---|---| */
 
 /* Records a failure that names the file and a line. Returns false. */
 bool lines_fail(const struct lines *lines, size_t number, const char *format, ...) PRINTF_LIKE(3);

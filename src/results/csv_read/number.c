@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +24,7 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-/* The length of the mark at `text`. All that can only group digits are reported as a space. */
+/* The length of the mark at `text`. A mark that cannot be a decimal mark is reported as a space. */
 static size_t read_mark(const char *text, char *mark)
 {
     static const char *const spaces[] = {" ", "'", "\xe2\x80\xaf", "\xe2\x80\x99"};
@@ -106,9 +107,10 @@ static double value_of(struct spelling *spelling, int decimals)
 
 bool number_is_missing(const char *text)
 {
-    static const char *const words[] = {"", "na", "n/a", "#n/a", "nan", "null"};
+    static const char *const words[] = {"",     "na",   "n/a",  "#n/a", "nan",
+                                        "null", "none", "<na>", "-"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(text, words[i]) == 0)
+        if (tolower((unsigned char)*text) == *words[i] && strcasecmp(text, words[i]) == 0)
             return true;
     return false;
 }

@@ -10,6 +10,7 @@ struct number {
     int decimals;
     enum decimal_mark mark; /* the decimal mark that this spelling shows or implies */
     bool is_ambiguous;      /* as 1,234: `value` takes `mark` as decimal, but it may group digits */
+    double unit_bytes;      /* of a size such as 4K, which `value` leaves out; else 0 */
 };
 
 bool number_read(const char *text, struct number *number);

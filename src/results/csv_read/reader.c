@@ -1,10 +1,10 @@
 /* Decides what each line of a file is: a header, a row, or something to pass over. */
 #include "base/alloc.h"
 #include "section.h"
+#include "table_start.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +12,7 @@
 struct reader {
     struct lines lines;
     struct section section;
+    struct table_start start;
     struct fields fields;
     struct number numbers[CSV_MAX_COLUMNS];
     size_t stray_line, stray_width; /* the last line above the first header that has numbers */
@@ -19,52 +20,71 @@ struct reader {
 
 static const char separators[] = ",;\t|";
 
-static size_t kept_fields(const struct fields *fields)
+static void split(struct reader *reader, char separator)
 {
-    return fields->used < CSV_MAX_COLUMNS ? fields->used : CSV_MAX_COLUMNS;
+    fields_split(reader->lines.text, reader->lines.length, separator, &reader->fields);
 }
 
-static size_t count_numbers(const struct fields *fields)
+/* Whether the line is a header with a separator; its layout is then in `start`. With --columns only
+ * l2chase's own counts, so that one command can read both those files and another tool's. */
+static bool is_header(struct reader *reader)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < kept_fields(fields); i++) {
-        struct number number;
-        count += number_read(fields->text[i], &number) && !isnan(number.value);
-    }
-    return count;
-}
-
-/* "kind,sweep" is a title, and a row that has run into the next file's header is no header. */
-static bool is_header(const struct fields *fields)
-{
-    bool is_marked = false;
-    size_t weight = 0;
-    for (size_t i = 0; fields->used > 1 && i < kept_fields(fields); i++) {
-        char name[COLUMN_NAME_BYTES];
-        column_name(fields->text[i], name);
-        enum content content = column_content(name);
-        is_marked |= column_marks_header(name);
-        weight += content >= CONTENT_SIGNED ? 2 : content != CONTENT_OTHER;
-    }
-    return is_marked && weight >= 2 && count_numbers(fields) == 0;
-}
-
-/* The separator with which the line is a header, whose fields are then split; else 0. */
-static char split_header(struct reader *reader)
-{
+    struct layout *layout = &reader->start.layout;
     for (const char *separator = separators; *separator; separator++) {
-        lines_split(&reader->lines, *separator, &reader->fields);
-        if (is_header(&reader->fields))
-            return *separator;
+        split(reader, *separator);
+        if (!layout_is_header(&reader->fields))
+            continue;
+        *layout = (struct layout){*separator, *reader->fields.text[0] == '#',
+                                  .header_line = reader->lines.number};
+        layout_name_fields(layout, &reader->fields);
+        return reader->start.map.count == 0 ||
+               (layout_find(layout, COL(kind)) >= 0 && layout_find(layout, COL(schema)) >= 0);
     }
-    return 0;
+    return false;
+}
+
+static bool begin_section(struct reader *reader)
+{
+    reader->start.heading_line = reader->start.unfit_line = 0;
+    return section_begin(&reader->section, &reader->start.layout);
+}
+
+static bool fail_unfit_row(const struct reader *reader)
+{
+    const struct table_start *start = &reader->start;
+    if (start->map.count > 0)
+        return lines_fail(&reader->lines, start->unfit_line ? start->unfit_line : 1,
+                          "%s with %.300s; correct --columns, or the file",
+                          start->unfit_line ? "this is no row" : "found no row",
+                          column_map_text(&start->map).text);
+    return lines_fail(&reader->lines, start->unfit_line,
+                      "the row does not fit the blank-separated header on line %zu; correct it, "
+                      "or " COLUMN_MAP_REMEDY,
+                      start->heading_line);
+}
+
+/* Takes the line if it is the first row of a table that table_start finds. */
+static bool start_table(struct reader *reader)
+{
+    if (!table_start_try_row(&reader->start, &reader->lines, &reader->fields, reader->numbers))
+        return false;
+    if (reader->start.unfit_line)
+        return fail_unfit_row(reader);
+    return begin_section(reader) && section_part_runs(&reader->section, &reader->fields) &&
+           section_add_row(&reader->section, &reader->fields, reader->numbers);
 }
 
 static void note_stray_row(struct reader *reader)
 {
+    struct table_start *start = &reader->start;
+    bool awaits_rows = start->heading_line || (start->map.count > 0 && !start->map.has_titles);
+    split(reader, BLANKS);
+    if (awaits_rows && !start->unfit_line &&
+        (lines_starts_with_digit(&reader->lines) || fields_count_numbers(&reader->fields) > 0))
+        start->unfit_line = reader->lines.number;
     for (const char *separator = separators; *separator; separator++) {
-        lines_split(&reader->lines, *separator, &reader->fields);
-        if (count_numbers(&reader->fields) >= 2) {
+        split(reader, *separator);
+        if (fields_count_numbers(&reader->fields) >= 2) {
             reader->stray_line = reader->lines.number;
             reader->stray_width = reader->fields.used;
         }
@@ -73,23 +93,34 @@ static void note_stray_row(struct reader *reader)
 
 static bool fail_without_header(const struct reader *reader)
 {
+    if (reader->start.map.count > 0 || reader->start.unfit_line)
+        return fail_unfit_row(reader);
+    if (reader->start.heading_line)
+        return lines_fail(&reader->lines, reader->start.heading_line,
+                          "a blank-separated header with no row that fits it; " COLUMN_MAP_REMEDY);
     return lines_fail(&reader->lines, reader->stray_line ? reader->stray_line : 1,
-                      "not a result of l2chase: found no header with ws_bytes and latency_cycles "
-                      "or latency_ns; record one with -o FILE.csv, or name its columns so");
+                      "found no header that names a size and a latency with their units, such as "
+                      "ws_bytes and latency_ns; " COLUMN_MAP_REMEDY);
 }
 
 static bool read_above_header(struct reader *reader)
 {
-    char separator = split_header(reader);
-    if (separator && reader->fields.used == reader->stray_width)
-        return lines_fail(&reader->lines, reader->stray_line,
-                          "a row stands above the header on line %zu; move the header to the top",
-                          reader->lines.number);
-    if (separator)
-        return section_begin(&reader->section, &reader->fields, separator);
-    if (reader->lines.length > 0 && *reader->lines.text != '#')
-        note_stray_row(reader);
-    return reader->lines.number <= CSV_MAX_TITLE_LINES || fail_without_header(reader);
+    const struct lines *lines = &reader->lines;
+    if (is_header(reader))
+        return reader->fields.used != reader->stray_width
+                   ? begin_section(reader)
+                   : lines_fail(
+                         lines, reader->stray_line,
+                         "a row stands above the header on line %zu; move the header to the top",
+                         lines->number);
+    bool is_comment = lines_first_character(lines) == '#';
+    if (!lines_is_ornament(lines)) {
+        if (!is_comment && (start_table(reader) || !error_none()))
+            return error_none();
+        if (!table_start_note_heading(&reader->start, lines) && !is_comment)
+            note_stray_row(reader);
+    }
+    return lines->number <= CSV_MAX_TITLE_LINES || fail_without_header(reader);
 }
 
 /* Words alone in the first cell, as between concatenated files, or a pasted code fence. */
@@ -100,43 +131,79 @@ static bool is_title(const struct reader *reader)
     return reader->fields.used == 1 && (is_words || *text == '`') && !strpbrk(text, separators);
 }
 
+/* Other tools print sentences between their tables. A damaged row must not pass for one. */
+static bool is_prose(const struct reader *reader)
+{
+    const struct layout *layout = &reader->section.layout;
+    const struct fields *fields = &reader->fields;
+    if ((layout->separator != BLANKS && !layout->is_mapped) ||
+        lines_starts_with_digit(&reader->lines))
+        return false;
+    bool starts_with_text = layout->slot[0].content < CONTENT_SIGNED || layout->row_names;
+    return fields_count_numbers(fields) == 0 ||
+           (fields->count != layout->width && !starts_with_text);
+}
+
+static bool read_other_line(struct reader *reader)
+{
+    struct section *section = &reader->section;
+    const struct lines *lines = &reader->lines;
+    bool is_comment = *reader->fields.text[0] == '#';
+    bool is_passed = is_comment || is_title(reader) || is_prose(reader);
+    bool may_be_header = !is_comment || section->layout.is_commented;
+    if (section->layout.rows == 0 && layout_is_units_row(&section->layout, &reader->fields))
+        return true;
+    if (may_be_header && is_header(reader))
+        return begin_section(reader);
+    bool is_own_file = reader->start.map.count > 0 && !section->layout.is_mapped;
+    if (is_passed && may_be_header && !is_own_file)
+        table_start_note_heading(&reader->start, lines);
+    if (is_passed)
+        return true;
+    layout_split_row(&section->layout, lines->text, lines->length, &reader->fields);
+    return section_refuse(section, &reader->fields);
+}
+
 static bool read_below_header(struct reader *reader)
 {
     struct section *section = &reader->section;
     struct fields *fields = &reader->fields;
-    lines_split(&reader->lines, section->separator, fields);
-    if (fields->used == 0 || is_title(reader))
+    const struct lines *lines = &reader->lines;
+    if (reader->start.heading_line && lines_first_character(lines) != '#' &&
+        (start_table(reader) || !error_none()))
+        return error_none();
+    layout_split_row(&section->layout, lines->text, lines->length, fields);
+    if (fields->used == 0 || lines_is_ornament(lines))
         return true;
-    bool is_comment = *fields->text[0] == '#';
-    if (section_fits(section, fields, reader->numbers) && !(is_comment && fields->used == 1))
-        return section_add_row(section, fields, reader->numbers);
-    char separator = split_header(reader);
-    if (separator && (!is_comment || section->is_commented))
-        return section_begin(section, fields, separator);
-    lines_split(&reader->lines, section->separator, fields);
-    return is_comment || section_refuse(section, fields);
+    bool is_comment =
+        *fields->text[0] == '#' && (fields->used == 1 || section->layout.separator == BLANKS);
+    if (is_comment || is_title(reader) || !layout_fits(&section->layout, fields, reader->numbers))
+        return read_other_line(reader);
+    reader->start.heading_line = 0;
+    return section_add_row(section, fields, reader->numbers);
 }
 
 static bool read_lines(struct reader *reader)
 {
     struct section *section = &reader->section;
+    const struct layout *layout = &section->layout;
     size_t rows_before = section->table->row_count;
-    while (lines_next(&reader->lines, section->separator))
-        if (!(section->separator ? read_below_header(reader) : read_above_header(reader)))
+    while (lines_next(&reader->lines, layout->separator))
+        if (!(layout->separator ? read_below_header(reader) : read_above_header(reader)))
             return false;
     if (error_status() != STATUS_OK)
         return false;
     if (reader->lines.total_bytes == 0)
         return lines_fail(&reader->lines, 1, "the file is empty; record it again");
-    if (!section->separator)
+    if (!layout->separator)
         return fail_without_header(reader);
     if (section->table->row_count == rows_before)
-        return lines_fail(&reader->lines, section->header_line,
+        return lines_fail(&reader->lines, layout->header_line,
                           "a header with no rows below it; record the file again");
     return section_end(section);
 }
 
-bool csv_read_stream(FILE *stream, const char *name, struct table *table)
+bool csv_read_stream(FILE *stream, const char *name, const char *columns, struct table *table)
 {
     struct reader *reader = alloc_array(1, sizeof *reader);
     if (!reader)
@@ -144,7 +211,8 @@ bool csv_read_stream(FILE *stream, const char *name, struct table *table)
     reader->section.lines = &reader->lines;
     reader->section.table = table;
     size_t rows_before = table->row_count;
-    bool is_read = lines_open(&reader->lines, stream, name) && read_lines(reader);
+    bool is_read = column_map_parse(columns, &reader->start.map) &&
+                   lines_open(&reader->lines, stream, name) && read_lines(reader);
     lines_close(&reader->lines);
     if (!is_read)
         table->row_count = rows_before;
@@ -153,10 +221,10 @@ bool csv_read_stream(FILE *stream, const char *name, struct table *table)
     return is_read;
 }
 
-bool csv_read_file(const char *path, struct table *table)
+bool csv_read_file_as(const char *path, const char *columns, struct table *table)
 {
     if (strcmp(path, "-") == 0)
-        return csv_read_stream(stdin, "standard input", table);
+        return csv_read_stream(stdin, "standard input", columns, table);
     struct stat status;
     if (stat(path, &status) == 0 && status.st_size > CSV_MAX_FILE_BYTES)
         return failure(STATUS_FAILED, "%s has %lld bytes, above the limit of %d GiB; split it",
@@ -164,7 +232,12 @@ bool csv_read_file(const char *path, struct table *table)
     FILE *stream = fopen(path, "re");
     if (!stream)
         return failure(STATUS_FAILED, "cannot read %s: %s; check the path", path, strerror(errno));
-    bool is_read = csv_read_stream(stream, path, table);
+    bool is_read = csv_read_stream(stream, path, columns, table);
     fclose(stream);
     return is_read;
+}
+
+bool csv_read_file(const char *path, struct table *table)
+{
+    return csv_read_file_as(path, NULL, table);
 }

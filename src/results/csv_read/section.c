@@ -1,5 +1,6 @@
 #include "section.h"
 
+#include "column_map.h"
 #include "results/result.h"
 
 #include <math.h>
@@ -7,105 +8,98 @@
 
 #define FAIL_HERE(section, ...) lines_fail((section)->lines, (section)->lines->number, __VA_ARGS__)
 
-/* The field that holds this column; -1 if the header lacks it. */
-static int field_of(const struct section *section, const char *name)
+/* Gives a field its column of the table. Of several with a name that means nothing, one is kept. */
+static bool add_column(struct section *section, size_t field)
 {
-    int column = table_find(section->table, name);
-    for (size_t i = 0; column >= 0 && i < section->width; i++)
-        if (section->slot[i].column == column)
-            return (int)i;
-    return -1;
+    struct layout *layout = &section->layout;
+    struct slot *slot = &layout->slot[field];
+    const char *name = layout->name[field];
+    bool is_repeated = false;
+    for (size_t i = 0; i < field; i++)
+        is_repeated |= strcmp(layout->name[i], name) == 0;
+    if (is_repeated && slot->content != CONTENT_OTHER)
+        return lines_fail(section->lines, layout->header_line,
+                          "two columns are named %s; remove or rename one", name);
+    enum column_type type = slot->content == CONTENT_BYTES    ? COLUMN_BYTES
+                            : slot->content >= CONTENT_SIGNED ? COLUMN_NUMBER
+                                                              : COLUMN_TEXT;
+    slot->column = -1;
+    return !*name || is_repeated ||
+           (slot->column = table_add_column(section->table, name, type, 0)) >= 0;
 }
 
-static bool add_slot(struct section *section, const char *title)
-{
-    char name[COLUMN_NAME_BYTES];
-    column_name(title, name);
-    struct slot slot = {-1, column_content(name)};
-    bool is_repeated = field_of(section, name) >= 0;
-    if (is_repeated && slot.content != CONTENT_OTHER)
-        return FAIL_HERE(section, "two columns are named %s; remove or rename one", name);
-    if (*name && !is_repeated) {
-        enum column_type type = slot.content >= CONTENT_SIGNED ? COLUMN_NUMBER : COLUMN_TEXT;
-        slot.column = table_add_column(section->table, name,
-                                       slot.content == CONTENT_BYTES ? COLUMN_BYTES : type, 0);
-        if (slot.column < 0)
-            return false;
-    }
-    section->slot[section->width++] = slot;
-    if (slot.content != CONTENT_OTHER)
-        section->needed = section->width;
-    return true;
-}
-
-bool section_begin(struct section *section, const struct fields *header, char separator)
+bool section_begin(struct section *section, const struct layout *layout)
 {
     if (!section_end(section))
         return false;
-    section->separator = separator;
-    section->is_commented = *header->text[0] == '#';
-    section->header_line = section->lines->number;
+    section->layout = *layout;
     section->first_row = section->table->row_count;
-    section->width = section->needed = section->marks_seen = 0;
-    for (size_t i = 0; i < header->used && i < CSV_MAX_COLUMNS; i++)
-        if (!add_slot(section, header->text[i]))
+    section->marks_seen = 0;
+    section->has_plain_thousands = false;
+    for (size_t i = 0; i < layout->width && i < CSV_MAX_COLUMNS; i++)
+        if (!add_column(section, i))
             return false;
-    if (header->used > CSV_MAX_COLUMNS || section->table->column_count > CSV_MAX_COLUMNS)
+    if (layout->width > CSV_MAX_COLUMNS || section->table->column_count > CSV_MAX_COLUMNS)
         return FAIL_HERE(section, "more than the limit of %d columns; remove some",
                          CSV_MAX_COLUMNS);
     section->kind = table_add_column(section->table, COL(kind), COLUMN_TEXT, 0);
     section->status = table_find(section->table, COL(status));
-    section->schema = field_of(section, COL(schema));
-    section->ws_bytes = field_of(section, COL(ws_bytes));
-    section->latency_cycles = field_of(section, COL(latency_cycles));
-    section->latency_ns = field_of(section, COL(latency_ns));
-    section->nodes = field_of(section, COL(nodes));
-    section->stride_bytes = field_of(section, COL(stride_bytes));
+    section->schema = layout_find(layout, COL(schema));
+    section->ws_bytes = layout_find(layout, COL(ws_bytes));
+    section->latency_cycles = layout_find(layout, COL(latency_cycles));
+    section->latency_ns = layout_find(layout, COL(latency_ns));
+    section->nodes = layout_find(layout, COL(nodes));
+    section->stride_bytes = layout_find(layout, COL(stride_bytes));
     return section->kind >= 0;
 }
 
-/* The first field that should be a number and is not, or the width. */
-static size_t read_numbers(const struct section *section, const struct fields *fields,
-                           struct number *numbers)
+static void name_run(struct section *section, size_t row, size_t run)
 {
-    size_t i = 0;
-    while (i < section->needed &&
-           (section->slot[i].content < CONTENT_SIGNED || number_read(fields->text[i], &numbers[i])))
-        i++;
-    return i;
+    int column = table_add_column(section->table, COL(run_id), COLUMN_TEXT, 0);
+    if (!*table_text_at(section->table, row, column))
+        table_set_text(section->table, row, column, phrase_of("table-%zu", run).text);
 }
 
-bool section_fits(const struct section *section, const struct fields *fields,
-                  struct number *numbers)
+bool section_part_runs(struct section *section, const struct fields *first_row)
 {
-    return section->separator && fields->count >= section->needed &&
-           fields->used <= section->width &&
-           read_numbers(section, fields, numbers) == section->needed;
+    if (section->ws_bytes < 0 || layout_find(&section->layout, COL(run_id)) >= 0 ||
+        layout_find(&section->layout, COL(mode)) >= 0)
+        return true;
+    const char *size = first_row->text[section->ws_bytes];
+    if (section->runs == 0) {
+        snprintf(section->first_size, sizeof section->first_size, "%s", size);
+        section->first_run_row = section->first_row;
+    }
+    if (strcmp(size, section->first_size) == 0 && ++section->runs == 2)
+        for (size_t row = section->first_run_row; row < section->first_row; row++)
+            name_run(section, row, 1);
+    return error_none();
 }
 
 bool section_refuse(const struct section *section, const struct fields *fields)
 {
-    if (fields->count < section->needed)
+    if (fields->count < section->layout.needed)
         return FAIL_HERE(section, "the row is truncated, with %zu of %zu fields; %s", fields->count,
-                         section->width, "remove the line, or copy the file again");
-    if (fields->used > section->width)
+                         section->layout.width, "remove the line, or copy the file again");
+    if (fields->used > section->layout.width)
         return FAIL_HERE(section, "%zu fields under a header of %zu; %s", fields->used,
-                         section->width,
+                         section->layout.width,
                          "quote values that hold a separator, or split joined lines");
     struct number numbers[CSV_MAX_COLUMNS];
-    size_t wrong = read_numbers(section, fields, numbers);
+    size_t wrong = layout_read_numbers(&section->layout, fields, numbers);
     return FAIL_HERE(section, "%s is \"%.40s\", not a number; correct it, or remove the row",
-                     section_name_of(section, section->slot[wrong]), fields->text[wrong]);
+                     section_name_of(section, section->layout.slot[wrong]), fields->text[wrong]);
 }
 
-/* Editors leave off the last line ending too, so its absence alone proves nothing. But a last
- * field with less detail than in any row above has been cut. */
+/* Refuses a last row that was cut off. A missing line ending does not prove that, since editors
+ * leave it off too. So the last field must also have fewer decimals or letters than in any row
+ * above. */
 static bool check_ending(struct section *section, const struct fields *fields,
                          const struct number *numbers)
 {
-    size_t last = section->needed - 1;
+    size_t last = section->layout.needed - 1;
     const char *text = fields->text[last];
-    bool is_number = section->slot[last].content >= CONTENT_SIGNED;
+    bool is_number = section->layout.slot[last].content >= CONTENT_SIGNED;
     size_t detail = strlen(text);
     if (is_number && detail > 0)
         detail = numbers[last].mark && numbers[last].decimals > 0
@@ -116,13 +110,13 @@ static bool check_ending(struct section *section, const struct fields *fields,
     if (!is_first && detail >= section->least_detail)
         return true;
     section->least_detail = detail;
-    if (is_first || section->lines->is_ended || fields->count > section->needed)
+    if (is_first || section->lines->is_ended || fields->count > section->layout.needed)
         return true;
-    const char *above = table_text_at(section->table, row - 1, section->slot[last].column);
+    const char *above = table_text_at(section->table, row - 1, section->layout.slot[last].column);
     if (!is_number && strstr(above, text) != above)
         return true;
     return FAIL_HERE(section, "the last row looks truncated, with %s \"%.40s\"; %s",
-                     section_name_of(section, section->slot[last]), text,
+                     section_name_of(section, section->layout.slot[last]), text,
                      "remove it, or end the line if it is whole");
 }
 
@@ -145,9 +139,10 @@ static bool check_sweep_row(const struct section *section, const struct number *
 {
     bool has_latency = section->latency_cycles >= 0 || section->latency_ns >= 0;
     if (section->ws_bytes < 0 || !has_latency)
-        return lines_fail(section->lines, section->header_line, "the header has no %s; %s",
-                          has_latency ? "ws_bytes" : "latency_cycles or latency_ns",
-                          "a sweep needs ws_bytes and a latency column");
+        return lines_fail(section->lines, section->layout.header_line,
+                          "%s has no %s; " COLUMN_MAP_REMEDY,
+                          section->layout.is_mapped ? "--columns" : "the header",
+                          has_latency ? "ws_bytes" : "latency_cycles or latency_ns");
     if (!(number_in(numbers, section->ws_bytes) > 0))
         return FAIL_HERE(section,
                          "ws_bytes is empty or not above 0; correct it, or remove the row");
@@ -160,13 +155,17 @@ static bool check_sweep_row(const struct section *section, const struct number *
                          status);
     if (cycles > 0 || ns > 0 || strcmp(status, "disturbed") == 0)
         return true;
-    return FAIL_HERE(section, "the latency is empty or 0; correct it, or remove the row");
+    if (cycles == 0 || ns == 0)
+        return FAIL_HERE(section, "the latency is 0, but latencies must be absolute; if the tool "
+                                  "subtracts L1's, as tinymembench does, add it to every row");
+    return FAIL_HERE(section, "the latency is empty; correct it, or remove the row");
 }
 
 /* A spreadsheet saves 1048576 as 1.05E+06, but the size is also nodes times stride. */
 static void restore_size(struct section *section, const struct number *numbers)
 {
-    if (section->ws_bytes < 0 || numbers[section->ws_bytes].decimals >= 0)
+    if (section->ws_bytes < 0 || numbers[section->ws_bytes].decimals >= 0 ||
+        section->layout.slot[section->ws_bytes].unit_bytes != 1)
         return;
     const struct number *size = &numbers[section->ws_bytes];
     double span = number_in(numbers, section->nodes) * number_in(numbers, section->stride_bytes);
@@ -186,12 +185,15 @@ bool section_add_row(struct section *section, const struct fields *fields,
                          CSV_MAX_CELLS);
     if (!check_ending(section, fields, numbers) || !table_add_row(table))
         return false;
-    for (size_t i = 0; i < section->width && i < fields->used; i++)
+    for (size_t i = 0; i < section->layout.width && i < fields->used; i++)
         if (*fields->text[i] &&
-            !section_put_cell(section, section->slot[i], fields->text[i], &numbers[i]))
+            !section_put_cell(section, section->layout.slot[i], fields->text[i], &numbers[i]))
             return false;
     restore_size(section, numbers);
     size_t row = table->row_count - 1;
+    section->layout.rows++;
+    if (section->runs > 1)
+        name_run(section, row, section->runs);
     if (!*table_text_at(table, row, section->kind))
         table_set_text(table, row, section->kind, "sweep");
     return strcmp(table_text_at(table, row, section->kind), "sweep") != 0 ||

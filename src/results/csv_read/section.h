@@ -1,14 +1,8 @@
 /* A header and the rows below it. Concatenated files are several sections. */
 #pragma once
 
+#include "layout.h"
 #include "lines.h"
-#include "names.h"
-#include "number.h"
-
-struct slot {
-    int column; /* in the table; -1 for a field that is ignored */
-    enum content content;
-};
 
 /* A cell such as 1,234, which waits until the section has shown its decimal mark. */
 struct doubt {
@@ -20,27 +14,28 @@ struct doubt {
 struct section {
     struct table *table;
     const struct lines *lines;
-    char separator;    /* 0 before the first header */
-    bool is_commented; /* the header starts with #, as NumPy writes it */
-    size_t header_line, first_row;
-
-    struct slot slot[CSV_MAX_COLUMNS];
-    size_t width;
-    size_t needed; /* the fields that every row has: all but added columns at the end */
-    int kind, schema, status, ws_bytes, latency_cycles, latency_ns, nodes, stride_bytes;
+    struct layout layout;
+    size_t first_row;
+    int kind, status; /* columns of the table */
+    int schema, ws_bytes, latency_cycles, latency_ns, nodes, stride_bytes; /* fields, or -1 */
 
     unsigned marks_seen;
+    bool has_plain_thousands; /* a number such as 4096 shows that digits are not grouped */
     struct doubt *doubts;
     size_t doubt_count, doubt_capacity;
     size_t least_detail; /* of the last field in any row so far */
+
+    /* For section_part_runs. */
+    size_t runs, first_run_row;
+    char first_size[COLUMN_NAME_BYTES];
 };
 
-/* Ends the section before, if any, and starts one under this header. */
-bool section_begin(struct section *section, const struct fields *header, char separator);
-/* False if some number is not one, with no failure: the line may be a header or a title. */
-bool section_fits(const struct section *section, const struct fields *fields,
-                  struct number *numbers);
-/* Records why section_fits was false. */
+/* Ends the section before, if any, and starts one with this layout. */
+bool section_begin(struct section *section, const struct layout *layout);
+/* Other tools print one table per stride or core, with nothing in the rows to tell them apart. If
+ * this first row starts again at the first table's size, its section gets a run_id of its own. */
+bool section_part_runs(struct section *section, const struct fields *first_row);
+/* Records why layout_fits was false. */
 bool section_refuse(const struct section *section, const struct fields *fields);
 bool section_add_row(struct section *section, const struct fields *fields,
                      const struct number *numbers);

@@ -1,9 +1,11 @@
 /* Stores cells, and settles those whose digits can be read in two ways. */
 #include "base/alloc.h"
+#include "column_map.h"
 #include "section.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 enum { MAX_DECIMALS = 9 };
 
@@ -12,6 +14,12 @@ static bool put_number(struct section *section, struct slot slot, size_t row, do
 {
     bool is_whole = slot.content >= CONTENT_COUNT;
     const char *wrong = NULL;
+    if (slot.content == CONTENT_BYTES && slot.unit_bytes == 0 && !isnan(value))
+        return lines_fail(section->lines, line,
+                          "the size %.10g has no unit, nor has its title; " COLUMN_MAP_REMEDY,
+                          value);
+    if (slot.unit_bytes > 1) /* lmbench's 0.00049 MiB is no whole number of bytes */
+        value = round(value * slot.unit_bytes);
     if (value < 0 && slot.content >= CONTENT_REAL)
         wrong = "negative";
     else if (fabs(value) > 0x1p64)
@@ -46,31 +54,57 @@ static bool add_number(struct section *section, struct slot slot, const struct n
         return true;
     if (slot.content < CONTENT_COUNT && number->decimals > column->decimals)
         column->decimals = number->decimals < MAX_DECIMALS ? number->decimals : MAX_DECIMALS;
+    if (number->unit_bytes > 0)
+        slot.unit_bytes = number->unit_bytes;
     if (number->is_ambiguous) {
         column->cells[row].number = number->value;
         return add_doubt(section, (struct doubt){row, section->lines->number, slot, number->mark});
     }
     section->marks_seen |= number->mark;
+    section->has_plain_thousands |= number->value >= 1000;
     return put_number(section, slot, row, number->value, section->lines->number);
+}
+
+/* Python writes None for no value, but "none" is a word of l2chase's own, such as a strategy. */
+static bool is_missing(const struct section *section, struct slot slot, const char *text)
+{
+    return slot.content != CONTENT_OTHER && number_is_missing(text) &&
+           (strcasecmp(text, "none") != 0 ||
+            (strcmp(text, "none") != 0 &&
+             strcmp(section_name_of(section, slot), COL(strategy)) != 0));
 }
 
 static void add_text(struct section *section, struct slot slot, const char *text)
 {
     char word[COLUMN_NAME_BYTES];
+    if (is_missing(section, slot, text))
+        return;
     if (slot.content == CONTENT_WORD) {
         size_t i = 0;
         for (; text[i] && i + 1 < sizeof word; i++)
             word[i] = (char)tolower((unsigned char)text[i]);
         word[i] = '\0';
-        text = word[0] == 'n' && number_is_missing(word) ? "" : word;
+        text = word;
     }
     table_set_text(section->table, section->table->row_count - 1, slot.column, text);
 }
 
-static bool settle(struct section *section, const struct doubt *doubt)
+/* With no other number to show the decimal mark: whether the point in 1.234 is one. Files with
+ * commas or blanks between fields are written by programs. So is a column that has three digits
+ * after the point in every row, in a file that does not group the digits of other numbers. */
+static bool has_decimal_points(const struct section *section, size_t doubts_in_column)
+{
+    char separator = section->layout.separator;
+    return separator == ',' || separator == BLANKS ||
+           (section->has_plain_thousands && separator != ';' &&
+            doubts_in_column == section->layout.rows);
+}
+
+static bool settle(struct section *section, const struct doubt *doubt, size_t doubts_in_column)
 {
     unsigned marks = section->marks_seen;
-    if (marks == MARK_NONE && section->separator == ',' && doubt->mark == MARK_POINT)
+    if (marks == MARK_NONE && doubt->mark == MARK_POINT &&
+        has_decimal_points(section, doubts_in_column))
         marks = MARK_POINT;
     double value = table_number_at(section->table, doubt->row, doubt->slot.column);
     double grouped = round(value * 1000);
@@ -97,8 +131,11 @@ bool section_end(struct section *section)
 {
     size_t count = section->doubt_count;
     section->doubt_count = 0;
+    size_t in_column[CSV_MAX_COLUMNS] = {0};
     for (size_t i = 0; i < count; i++)
-        if (!settle(section, &section->doubts[i]))
+        in_column[section->doubts[i].slot.column]++;
+    for (size_t i = 0; i < count; i++)
+        if (!settle(section, &section->doubts[i], in_column[section->doubts[i].slot.column]))
             return false;
     return true;
 }

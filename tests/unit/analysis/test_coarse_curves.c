@@ -255,6 +255,7 @@ static bool finds_the_edge_in_a_zoom(void)
     make_gpu();
     const struct model_plateau *truth = model.plateau;
     double steps = between(64, 256);
+    model.noise = between(0.0001, 0.001);
     model_curve_sweep(&model, truth->end_bytes / between(1.04, 1.3),
                       truth->end_bytes * between(1.06, 1.4), steps);
     return strncmp(model_curve_names(&model, &levels), "L1", 2) == 0 &&
@@ -274,11 +275,26 @@ static bool finds_nothing_within_a_climb(void)
     return is_named("");
 }
 
+/* The range starts on a stair of L1's edge, on which latency creeps up by 1% per size. */
+static bool takes_no_stair_for_l1(void)
+{
+    make_gpu();
+    model.noise = between(0.0001, 0.001);
+    model.plateau[0].ramp = between(1.05, 1.2);
+    model_curve_sweep(&model, model.plateau[0].end_bytes / between(1.04, 1.07),
+                      1.3 * model.plateau[0].end_bytes, 64);
+    for (size_t i = 0; model.points[i].ws_bytes < model.plateau[0].end_bytes; i++)
+        model.points[i].latency_cycles *= pow(1.01, (double)i);
+    return strncmp(model_curve_names(&model, &levels), "plateau", 7) == 0 &&
+           level->name_doubt == NAME_IN_ZOOM;
+}
+
 static void reads_a_narrow_sweep_around_an_edge(void **state)
 {
     (void)state;
     assert_int_equal(count_wrong(finds_the_edge_in_a_zoom), 0);
     assert_int_equal(count_wrong(finds_nothing_within_a_climb), 0);
+    assert_int_equal(count_wrong(takes_no_stair_for_l1), 0);
 }
 
 static bool notices_only_a_real_rise(void)

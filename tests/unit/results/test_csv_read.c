@@ -18,7 +18,7 @@ static bool read_bytes(const char *bytes, size_t size)
     table_free(&rows);
     FILE *stream = fmemopen((void *)bytes, size, "r");
     assert_non_null(stream);
-    bool is_read = csv_read_stream(stream, "in.csv", &rows);
+    bool is_read = csv_read_stream(stream, "in.csv", NULL, &rows);
     fclose(stream);
     return is_read;
 }
@@ -87,9 +87,9 @@ static void names_the_line_and_the_cause(void **state)
     static const char *const cases[][2] = {
         {"", "in.csv, line 1: the file is empty"},
         {"title\n" HEAD, "line 2: a header with no rows"},
-        {"a,b\n1,2\n", "not a result of l2chase"},
+        {"a,b\n1,2\n", "found no header"},
         {"ws_bytes,mode\n1,ca\n", "line 1: the header has no latency_cycles or latency_ns"},
-        {"size,latency_ns\n1,2\n", "line 1: the header has no ws_bytes"},
+        {"n,latency_ns\n1,2\n", "line 1: the header has no ws_bytes"},
         {"ws_bytes,latency_ns,Latency NS\n1,2,3\n", "two columns are named latency_ns"},
         {"1,2\n" HEAD "3,4\n", "line 1: a row stands above the header on line 2"},
         {"{\n  \"schema\": 1,\n", "line 1: this is JSON"},
@@ -101,10 +101,10 @@ static void names_the_line_and_the_cause(void **state)
         {HEAD "1,283\n2,", "line 3: the last row looks truncated"},
         {"ws_bytes,latency_ns,device\n1,2,Synthetic\n2,2,Synth", "line 3: the last row looks"},
         {HEAD "1,\"2\n3,4\n", "line 2: a quote is never closed"},
-        {HEAD "1,2" HEAD "3,4\n", "line 2: 3 fields under a header of 2"},
-        {HEAD "1,16,25\n", "line 2: 3 fields under a header of 2"},
+        {HEAD "64,2" HEAD "3,4\n", "line 2: 3 fields under a header of 2"},
+        {HEAD "1024,16,25\n", "line 2: 3 fields under a header of 2"},
         {"ws_bytes,latency_ns,note\r\n1,2,\"a\r\nb\"\r\n1,x,\r\n", "line 4: latency_ns is \"x\""},
-        {HEAD "4M,2\n", "line 2: ws_bytes is \"4M\", not a number"},
+        {HEAD "4Q,2\n", "line 2: ws_bytes is \"4Q\", not a number"},
         {HEAD "1,inf\n", "not a number"},
         {HEAD "1,0x10\n", "not a number"},
         {HEAD "1,1e\n", "not a number"},
@@ -114,7 +114,7 @@ static void names_the_line_and_the_cause(void **state)
         {HEAD "1.5,2\n", "line 2: ws_bytes is 1.5, which is not a whole number"},
         {HEAD "1.125,2\n", "line 2: ws_bytes is 1.125, which is not a whole number"},
         {HEAD "0,2\n", "line 2: ws_bytes is empty or not above 0"},
-        {HEAD "1,NaN\n", "line 2: the latency is empty or 0"},
+        {HEAD "1,NaN\n", "line 2: the latency is empty"},
         {"ws_bytes;latency_ns\n64;999\n128;1,234\n", "line 3: latency_ns is ambiguous"},
         {"ws_bytes;latency_ns\n64;1,5\n96;1.5\n128;1.234\n", "1.234 or 1234"},
         {"ws_bytes,latency_ns,status\n1,2,disturbd\n", "line 2: status is \"disturbd\""},
@@ -198,7 +198,7 @@ static void refuses_what_exceeds_its_limits(void **state)
     assert_false(read_repeated("ws_bytes", ",c%zu", CSV_MAX_COLUMNS));
     assert_fault("limit of 256 columns");
     assert_false(read_repeated("", "text\n", 2 * CSV_MAX_TITLE_LINES));
-    assert_fault("not a result");
+    assert_fault("found no header");
 
     error_clear();
     scratch_write("huge.csv", HEAD);

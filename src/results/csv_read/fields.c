@@ -1,0 +1,120 @@
+#include "fields.h"
+
+#include "names.h"
+#include "number.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+/* Copies the inside of a quoted field, from past its opening quote. Returns what follows it. */
+static const char *copy_quoted(const char *from, const char *end, char **to)
+{
+    while (from < end) {
+        char c = *from++;
+        if (c == '"' && (from == end || *from != '"'))
+            break;
+        from += c == '"';
+        *(*to)++ = (char)((unsigned char)c < ' ' ? ' ' : c);
+    }
+    return from;
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+static const char *trim(const char *start, char *end)
+{
+    while (end > start && is_blank(end[-1]))
+        end--;
+    *end = '\0';
+    while (is_blank(*start))
+        start++;
+    return start;
+}
+
+/* Copies a field up to the next blank, without the colon of a label such as "4k:". */
+static const char *copy_word(const char *from, const char *end, const char *start, char **to)
+{
+    while (from < end && !is_blank(*from))
+        *(*to)++ = *from++;
+    *to -= *to - start > 1 && (*to)[-1] == ':';
+    return from;
+}
+
+void fields_split(const char *line, size_t length, char separator, struct fields *fields)
+{
+    const char *from = line, *end = line + length;
+    char *to = fields->bytes;
+    size_t count = 0, used = 0;
+    fields->quoted = 0;
+    fields->starts_quoted = false;
+    while (separator == BLANKS && end > from && is_blank(end[-1]))
+        end--;
+    do {
+        const char *start = to;
+        while (from < end && (*from == ' ' || (*from == '\t' && separator == BLANKS)))
+            from++;
+        if (from < end && *from == '"') {
+            from = copy_quoted(from + 1, end, &to);
+            fields->quoted++;
+            fields->starts_quoted |= count == 0;
+        }
+        if (separator == BLANKS)
+            from = copy_word(from, end, start, &to);
+        else
+            while (from < end && *from != separator)
+                *to++ = *from++;
+        const char *text = trim(start, to++);
+        fields->text[count < CSV_MAX_COLUMNS ? count : CSV_MAX_COLUMNS] = text;
+        count++;
+        used = *text ? count : used;
+    } while (from++ < end);
+    fields->count = count;
+    fields->used = used;
+}
+
+static void drop(struct fields *fields, size_t index)
+{
+    size_t kept = fields->count < CSV_MAX_COLUMNS ? fields->count : CSV_MAX_COLUMNS;
+    memmove(&fields->text[index], &fields->text[index + 1], (kept - index) * sizeof *fields->text);
+    fields->count--;
+    fields->used -= fields->used > index;
+}
+
+void fields_drop_first(struct fields *fields)
+{
+    drop(fields, 0);
+}
+
+static bool is_unit_of(const char *word, const char *before)
+{
+    if (isalpha((unsigned char)*before))
+        return *word == '(' || *word == '[';
+    return isdigit((unsigned char)*before) && isalpha((unsigned char)*word) &&
+           (unit_bytes_of(word) > 0 || unit_latency_column(word));
+}
+
+void fields_join_units(struct fields *fields, bool keeps_places)
+{
+    for (size_t i = 1; i < fields_kept(fields); i++) {
+        if (!is_unit_of(fields->text[i], fields->text[i - 1]))
+            continue;
+        const char *end = strchr(fields->text[i - 1], '\0');
+        memset(fields->bytes + (end - fields->bytes), ' ', (size_t)(fields->text[i] - end));
+        if (!keeps_places)
+            drop(fields, i--);
+    }
+}
+
+size_t fields_count_numbers(const struct fields *fields)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < fields_kept(fields); i++) {
+        struct number number;
+        count += number_read(fields->text[i], &number) && !isnan(number.value);
+    }
+    return count;
+}
