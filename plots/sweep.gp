@@ -9,7 +9,7 @@ load folder."common.gp"
 size(row) = number("ws_bytes")
 line(row) = joined(run_count > 1 ? run(row) : "", text("mode"))
 lines = modes = memories = notes = named_runs = empty
-size_low = size_high = low = high = gain = cost = later = NaN
+size_low = size_high = low = high = gain = cost = later = all_rows = NaN
 array line_key[256]
 array line_run[256]
 array line_mode[256]
@@ -22,6 +22,7 @@ stats data using (note_line(line(row)), memories = add(memories, text("memory"))
     gain = least(gain, number("plot_difference_pct")), \
     cost = most(cost, number("plot_difference_pct")), \
     later = is("plot_difference_pct", "") ? later : place(modes, text("mode")), \
+    all_rows = number("plot_all_rows"), \
     notes = add_if(flagged(row), notes, noisy), \
     notes = add_if(!usable(row), notes, disturbed), \
     named_runs = add_if(!is("plot_level", ""), named_runs, run(row)), 0) nooutput
@@ -36,7 +37,8 @@ of_line(i) = line(row) eq line_key[i]
 do for [i = 1:count(lines)] { legend = add_if(line_name(i) ne "", legend, line_name(i)) }
 legend = legend.notes[2:*]
 
-# One run has its levels named on the curve. Several get a strip each, where no line crosses them.
+# With one run, the levels are named on the curve. With several, the lines would cross the names, so
+# each run gets a strip below the chart.
 strips = run_count > 1 ? count(named_runs) : 0
 strips_height = strips > 0 ? 20 + 40 * strips : 0
 difference_height = known(cost) ? 140 : 0
@@ -44,6 +46,7 @@ level_latency(row) = in_unit(number("plot_cycles"), number("plot_ns"))
 sole(list) = count(list) == 1 ? shorten(item(list, 1), 12) : ""
 subject = joined("Latency against working-set size", joined(sole(memories) eq "device" ? "" \
     : sole(memories), sole(modes)))
+if (known(all_rows)) { subject = joined(subject, sprintf("thinned from %d rows", all_rows)) }
 height = 430 + difference_height + strips_height
 load canvas
 

@@ -1,5 +1,6 @@
 /* l2chase plot: draws recordings. */
 #include "output/plot/plot.h"
+#include "app/columns_option.h"
 #include "app/command.h"
 #include "base/alloc.h"
 #include "output/atomic_file.h"
@@ -33,8 +34,8 @@ static const char *picture_path(const struct cli_args *args)
     return NULL;
 }
 
-static bool read_source(const char *name, const char *picture, struct table *rows,
-                        struct plot_source *source)
+static bool read_source(const char *name, const char *columns, const char *picture,
+                        struct table *rows, struct plot_source *source)
 {
     bool is_stdin = strcmp(name, "-") == 0;
     if (atomic_file_same(picture, is_stdin ? "/dev/stdin" : name))
@@ -43,7 +44,7 @@ static bool read_source(const char *name, const char *picture, struct table *row
                        "another name",
                        picture);
     *source = (struct plot_source){rows, is_stdin ? "standard input" : name};
-    return csv_read_file(name, rows);
+    return csv_read_file_as(name, columns, rows);
 }
 
 static void warn_of_disturbed_rows(struct result *result, const struct plot_source *source)
@@ -65,7 +66,8 @@ static bool run_plot(const struct cli_args *args, struct result *result)
     struct plot_source *sources = alloc_array(count, sizeof *sources);
     bool ok = tables && sources;
     for (size_t i = 0; ok && i < count; i++)
-        ok = read_source(cli_operand(args, i), picture, &tables[i], &sources[i]);
+        ok = read_source(cli_operand(args, i), cli_text(args, &option_columns), picture, &tables[i],
+                         &sources[i]);
     const char *kind = ok ? plot_kind_of(sources, count) : NULL;
     const struct command *maker = kind ? command_find(kind) : NULL;
     ok = kind && plot_draw(maker ? maker->plot : (struct plot_spec){0}, sources, count,
@@ -82,7 +84,7 @@ static bool run_plot(const struct cli_args *args, struct result *result)
 }
 
 static const struct cli_option *const options[] = {&option_picture, &option_picture_as_plot,
-                                                   PLOT_OPTIONS, NULL};
+                                                   &option_columns, PLOT_OPTIONS, NULL};
 
 const struct command command_plot = {
     .name = "plot",

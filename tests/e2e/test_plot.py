@@ -322,3 +322,31 @@ class Failures(PlotTest):
     def test_a_full_disk(self):
         (self.folder / "full.svg").symlink_to("/dev/full")
         self.assert_refused(["plot", self.write("a.csv"), "-o", "full.svg"], "No space", status=1)
+
+
+@needs_gnuplot
+class OtherInputs(PlotTest):
+    def test_gnuterm_is_ignored(self):
+        self.l2chase("plot", self.write("a.csv"), "-o", "out.svg", env={"GNUTERM": "absent"})
+        self.assert_shows(texts((self.folder / "out.svg").read_bytes()), "Latency (cycles)")
+
+    def test_another_tools_table_is_drawn(self):
+        rows = "".join(f"{1 << n} {1.5 if n < 6 else 5}\n" for n in range(10))
+        (self.folder / "a.txt").write_text(rows)
+        self.assert_shows(self.draw("a.txt", "--columns", "ws_kib,latency_ns"), "L1 1.5", "L2 5")
+
+    def test_a_long_sweep_is_thinned_and_keeps_its_levels_and_its_spike(self):
+        chance = random.Random(1)
+        sizes = [round(4 * KIB * 2 ** (i / 5000)) for i in range(50_000)]
+        cycles = [(32 if size < 200 * KIB else 280) * chance.gauss(1, 1e-4) for size in sizes]
+        cycles[chance.randrange(len(sizes))] = 900
+        rows = "".join(f"{size},{latency:.2f}\n" for size, latency in zip(sizes, cycles))
+        (self.folder / "a.csv").write_text("ws_bytes,latency_cycles\n" + rows)
+        shown = self.draw("a.csv")
+        self.assert_shows(shown, "L1 32", "L2 280", "1000")  # the axis reaches the spike
+        self.assertIn("thinned from 50000 rows", " ".join(shown))
+        self.assertLess((self.folder / "out.svg").stat().st_size, 2 * MIB)
+
+    def test_too_many_rows_of_another_kind_are_refused(self):
+        (self.folder / "a.csv").write_text("kind,sm,latency_cycles\n" + "map,1,280\n" * 250_001)
+        self.assert_refused(["plot", "a.csv", "-o", "out.svg"], "250001 rows", "fewer")

@@ -36,6 +36,20 @@ static struct path inside(const struct drawing *drawing, const char *name)
     return path;
 }
 
+/* gnuplot stops at once if GNUTERM names a terminal that it lacks, though every script sets its
+ * own. The caller frees the list. */
+static char **environment_without_terminal(void)
+{
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **kept = calloc(count + 1, sizeof *kept), **end = kept;
+    for (size_t i = 0; kept && i < count; i++)
+        if (strncmp(environ[i], "GNUTERM=", strlen("GNUTERM=")) != 0)
+            *end++ = environ[i];
+    return kept;
+}
+
 /* Returns 0, or why it could not start. */
 static int start(pid_t *child, char *const argv[], int output, const char *errors)
 {
@@ -46,7 +60,9 @@ static int start(pid_t *child, char *const argv[], int output, const char *error
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors, O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    error = posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
+    char **environment = environment_without_terminal();
+    error = environment ? posix_spawnp(child, argv[0], &actions, NULL, argv, environment) : ENOMEM;
+    free(environment);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -115,7 +131,7 @@ static void remove_folder(const struct drawing *drawing)
     rmdir(drawing->folder);
 }
 
-/* Its last line is the cause; those before it are warnings, or quote the script. */
+/* The last line of gnuplot's errors is the cause; those before it warn, or quote the script. */
 static bool report_error(const struct drawing *drawing, int status)
 {
     char line[1024], last[sizeof line] = "";

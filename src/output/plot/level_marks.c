@@ -16,7 +16,7 @@ static void set_number(const struct marked_rows *marked, size_t row, const char 
             isfinite(value) ? value : NAN;
 }
 
-/* A level stands on the last row of its plateau. */
+/* Writes each level into the last row of its plateau, where the script puts its label. */
 static void mark_levels(const struct marked_rows *marked, const struct read_curve *read)
 {
     int names = table_add_column(marked->rows, "plot_level", COLUMN_TEXT, 0);

@@ -137,7 +137,8 @@ static bool prepare(struct table *rows, const struct plot_source *sources, size_
             return false;
     if (spec.annotate)
         spec.annotate(rows);
-    return has_usable_row(rows) && legend_name_runs(rows, sources, count, spec.runs);
+    return has_usable_row(rows) && legend_name_runs(rows, sources, count, spec.runs) &&
+           thinning_apply(rows, spec.marks_levels);
 }
 
 static bool fill_column(struct table *rows, const char *name, double value)
