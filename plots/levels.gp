@@ -8,7 +8,13 @@ load folder."common.gp"
 bar(row) = joined(run_count > 1 ? run(row) : "", text("mode"))
 bars = levels = empty
 high = size_low = size_high = NaN
-stats data using (bars = add(bars, bar(row)), levels = add(levels, text("level")), \
+# A level that earlier curves lack goes after the one before it in its own curve: L3 before DRAM.
+previous_bar = previous = ""
+cut = 0
+insert(list, s) = holds(list, s) ? list : (cut = previous eq "" || bar(row) ne previous_bar ? 1 \
+    : strstrt(list, ",".previous.",") + strlen(previous) + 1, list[1:cut].s.list[cut:*])
+stats data using (bars = add(bars, bar(row)), levels = insert(levels, text("level")), \
+    previous = text("level"), previous_bar = bar(row), \
     high = most(high, latency(row)), size_low = least(size_low, number("fits_bytes")), \
     size_high = most(most(size_high, number("fits_bytes")), number("halfway_bytes")), 0) nooutput
 if (!known(high)) { print "no row has a latency in ".unit; exit status 5 }

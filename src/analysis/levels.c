@@ -36,6 +36,18 @@ static double ns_per_cycle(const struct reading *reading, const struct plateau *
     return median;
 }
 
+/* A step holds sizes up to 0.4% apart, and the largest of them may be past a sharp edge. */
+static size_t last_point(const struct reading *reading, const struct plateau *plateau)
+{
+    const struct fit_step *step = &reading->fit.step[plateau->last];
+    const struct curve_point *points = reading->curve->points;
+    size_t last = step->last;
+    while (points[last].ws_bytes > step->ws_bytes &&
+           log(curve_latency(&points[last])) > step->fitted + reading->plateaus.rules.reach)
+        last--;
+    return last;
+}
+
 static bool measure_level(const struct reading *reading, const struct plateau *plateau,
                           struct level *level)
 {
@@ -47,7 +59,7 @@ static bool measure_level(const struct reading *reading, const struct plateau *p
                             .halfway_bytes = NAN,
                             .reported_bytes = NAN,
                             .first = reading->fit.step[plateau->first].first,
-                            .last = reading->fit.step[plateau->last].last};
+                            .last = last_point(reading, plateau)};
     if (isnan(point->latency_cycles + point->latency_ns))
         return true;
     level->latency_ns *= ns_per_cycle(reading, plateau);

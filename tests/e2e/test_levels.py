@@ -167,7 +167,7 @@ class LevelsTest(ProgramTest):
         self.assertIsNone(found["levels"][0]["halfway_bytes"])
         self.assertRegex(found["notes"][0], "L1 has no half-way size.* from 32 KiB to 2 MiB")
         found = self.curve(climbing, [1 << shift for shift in (12, 13, 14, 24, 25, 26)])
-        self.assertIn("L1 ends between 16 KiB and 16 MiB", found["notes"][0])
+        self.assertIn("fits L1 is between 16 KiB and 16 MiB", found["notes"][0])
 
     def test_a_rise_at_the_end_is_mentioned(self):
         found = self.curve(

@@ -19,7 +19,8 @@ static void note_edge(struct result *result, const struct curve *curve, const st
                       const char *name)
 {
     if (level->edge_doubt == EDGE_IN_GAP && isnan(level->fits_bytes))
-        result_say(result, "%s ends between %s and %s; measure sizes in between to place its edge.",
+        result_say(result,
+                   "The largest set that fits %s is between %s and %s; measure sizes in between.",
                    name, size_at(curve, level->last).text, size_at(curve, level->last + 1).text);
     else if (level->edge_doubt == EDGE_IN_GAP)
         result_say(result, "%s has no half-way size: there are too few sizes between %s and %s.",

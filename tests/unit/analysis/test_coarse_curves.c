@@ -289,12 +289,24 @@ static bool takes_no_stair_for_l1(void)
            level->name_doubt == NAME_IN_ZOOM;
 }
 
+static bool keeps_the_far_side_of_a_sharp_edge_out(void)
+{
+    make_gpu();
+    model.noise = 0.001;
+    model.plateau[0].ramp = 1.00001;
+    double edge = model.plateau[0].end_bytes;
+    model_curve_sweep(&model, edge / between(1.05, 1.2), edge * 1.1, 1024);
+    assert_true(levels_find(&model.curve, &levels));
+    return level->fits_bytes < edge + 2 && level->fits_bytes > edge / 1.005;
+}
+
 static void reads_a_narrow_sweep_around_an_edge(void **state)
 {
     (void)state;
     assert_int_equal(count_wrong(finds_the_edge_in_a_zoom), 0);
     assert_int_equal(count_wrong(finds_nothing_within_a_climb), 0);
     assert_int_equal(count_wrong(takes_no_stair_for_l1), 0);
+    assert_int_equal(count_wrong(keeps_the_far_side_of_a_sharp_edge_out), 0);
 }
 
 static bool notices_only_a_real_rise(void)
