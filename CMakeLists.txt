@@ -19,6 +19,7 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 
+include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/cuda.cmake)
 
@@ -36,12 +37,13 @@ add_custom_command(
 # apart from both, so that tests can put another in its place.
 set(core_folders "api|experiments|measure|analysis|device|chain|base")
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/cuda/)")
+list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/cuda/|inject/)")
 set(program_sources ${core_sources})
 list(FILTER core_sources INCLUDE REGEX "^src/(${core_folders})")
 list(REMOVE_ITEM program_sources ${core_sources})
 add_library(core OBJECT ${core_sources} src/device/cuda/presence.c)
-add_library(program STATIC ${program_sources} embedded_plots.c $<TARGET_OBJECTS:core>)
+add_library(program STATIC ${program_sources} src/inject/message.c embedded_plots.c
+                           $<TARGET_OBJECTS:core>)
 target_link_libraries(program PUBLIC m)
 
 add_library(no_cuda OBJECT src/device/cuda/absent.c)
@@ -56,9 +58,12 @@ target_link_libraries(l2chase PRIVATE program ${back_end_parts} ${cuda_runtime} 
                                       pthread rt)
 target_link_options(l2chase PRIVATE LINKER:--as-needed)
 
-include(GNUInstallDirs)
 include(cmake/library.cmake)
+include(cmake/inject.cmake)
 include(cmake/package.cmake)
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+endif()
 
 if(L2CHASE_TESTS)
   enable_testing()

@@ -43,6 +43,20 @@ function(add_chase_build build)
   target_compile_options(chase_${build} PRIVATE ${ARGN})
 endfunction()
 
+# The kernels that run in other programs' contexts are loaded by the driver, from a bare image. CMake
+# 3.22 cannot build one, so it is cut out of an ordinary object.
+function(add_guest_image)
+  set(image ${PROJECT_BINARY_DIR}/guest.fatbin)
+  add_library(guest_kernels OBJECT src/device/cuda/guest_kernels.cu)
+  add_custom_command(
+    OUTPUT ${image}
+    COMMAND ${CMAKE_OBJCOPY} -O binary --only-section=.nv_fatbin $<TARGET_OBJECTS:guest_kernels> ${image}
+    DEPENDS guest_kernels $<TARGET_OBJECTS:guest_kernels>
+    VERBATIM)
+  set_source_files_properties(src/device/cuda/guest_image.c PROPERTIES
+                              OBJECT_DEPENDS ${image} COMPILE_DEFINITIONS "GUEST_IMAGE_PATH=\"${image}\"")
+endfunction()
+
 # Sets `back_end_parts` to its object libraries, and `cuda_runtime` to the archive that they need.
 function(add_cuda_back_end)
   add_chase_build(ca "SHELL:-Xptxas -dlcm=ca")
@@ -51,6 +65,7 @@ function(add_cuda_back_end)
   file(GLOB sources CONFIGURE_DEPENDS src/device/cuda/kernels/*.cu)
   add_library(kernels OBJECT ${sources})
   set(back_end_parts chase_ca chase_cg chase_plain kernels cuda_host PARENT_SCOPE)
+  add_guest_image()
   find_library(runtime cudart_static NO_CACHE REQUIRED
                HINTS ${CMAKE_CUDA_HOST_IMPLICIT_LINK_DIRECTORIES} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
   set(cuda_runtime ${runtime} PARENT_SCOPE)

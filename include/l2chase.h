@@ -1,10 +1,12 @@
-/* libl2chase: measures the latency of an NVIDIA GPU's caches and memory. See docs/library.md.
+/* libl2chase: measures the latency of an NVIDIA GPU's caches and memory, and pins data in its L2.
+ * See docs/library.md.
  *
  * The library is a guest in your process. It never prints, exits, sets the environment or installs
- * a signal handler, and between calls it holds nothing on the GPU.
+ * a signal handler, and between calls it holds nothing on the GPU but what you have pinned.
  *
- * Every struct starts with its own `size`, and later releases add members only at the end. Set
- * `size` to sizeof the struct in those that you fill in, and zero the members that you leave out.
+ * Every struct but a range starts with its own `size`, and later releases add members only at the
+ * end. Set `size` to sizeof the struct in those that you pass, and zero the members that you leave
+ * out.
  */
 #ifndef L2CHASE_H
 #define L2CHASE_H
@@ -79,6 +81,55 @@ struct l2chase_level {
 int l2chase_levels(const struct l2chase_device *device, const struct l2chase_point *points,
                    size_t count, void (*on_level)(const struct l2chase_level *level, void *user),
                    void *user);
+
+/* Memory of one GPU, from cudaMalloc, a pool or a mapping. Ranges of no bytes are passed over. */
+struct l2chase_range {
+    const void *start;
+    uint64_t bytes;
+    double share; /* pins only this share, spread evenly over the range; 0 and 1 are all of it */
+};
+#define L2CHASE_MAX_RANGES 32
+
+struct l2chase_pinning;
+
+/* Keeps the ranges in L2 for all later kernels, in any stream or graph, and never changes their
+ * data. `set_aside_bytes` of L2 are reserved for that; 0 leaves the set-aside as it is. Call it
+ * while none of your kernels runs. A GPU has one pinning at a time.
+ *
+ * Returns L2CHASE_UNTRUSTED, with nothing pinned, unless timed loads show that at least half of the
+ * lines stay. After any failure `*pinning` is NULL. */
+int l2chase_pin(const struct l2chase_range *ranges, size_t count, uint64_t set_aside_bytes,
+                struct l2chase_pinning **pinning);
+
+/* The share of the lines that stayed when they were pinned. */
+double l2chase_kept_share(const struct l2chase_pinning *pinning);
+
+/* Restores the set-aside and releases all persisting lines, since CUDA cannot release only some.
+ * The ranges may have been freed, but their context must still exist. Accepts NULL. */
+int l2chase_unpin(struct l2chase_pinning *pinning);
+
+struct l2chase_plan {
+    size_t size;
+    const char *verdict; /* "pin", "leave" or "inconclusive" */
+    char reason[512];
+    /* For l2chase_pin. Each is a part of the range in the same place of l2chase_tune's array, and
+     * all are empty unless the verdict is "pin". */
+    struct l2chase_range ranges[L2CHASE_MAX_RANGES];
+    uint64_t set_aside_bytes;
+    double step_us;              /* with nothing pinned */
+    double change_pct, ci95_pct; /* of the best candidate; the half-width is in points */
+    double recipe_change_pct;    /* with the Programming Guide's set-aside and share */
+};
+
+/* Searches which of the ranges to pin, and how, so that `step` is fastest. It leaves nothing
+ * pinned.
+ *
+ * `step` runs one step of your program, and need not wait for the GPU. It is called thousands of
+ * times over some seconds, on this thread, with the ranges' context current. A value other than 0
+ * ends the search with L2CHASE_FAILED. This function waits for the whole context, so no thread may
+ * capture a graph in it meanwhile. Returns L2CHASE_UNTRUSTED if another process uses the GPU. */
+int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range *ranges,
+                 size_t count, struct l2chase_plan *plan);
 
 #ifdef __cplusplus
 }

@@ -5,7 +5,6 @@
 #include "output/console.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,6 +15,23 @@ static bool asks_for(const char *option, int argc, char **argv)
         if (strcmp(argv[i], option) == 0)
             return true;
     return false;
+}
+
+/* Without "--" before a program, l2chase would take those of its options that it knows. */
+static bool has_dashes_if_needed(const struct command *command, int argc, char **argv)
+{
+    if (!command->operands || strncmp(command->operands, "-- ", 3) != 0)
+        return true;
+    int dashes = 1;
+    while (dashes < argc && strcmp(argv[dashes], "--") != 0)
+        dashes++;
+    const struct command_options options = command_options(command);
+    struct cli_args *before = dashes < argc ? cli_parse(options.list, dashes, argv) : NULL;
+    bool ok = before && cli_operand_count(before) == 0;
+    cli_free(before);
+    return ok ||
+           failure(STATUS_USAGE, "%s needs -- and then a program; write: l2chase %s [OPTIONS] %s",
+                   command->name, command->name, command->operands);
 }
 
 /* A result file would otherwise take the number of a closed stream, and get its warnings. */
@@ -32,9 +48,6 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0); /* whole lines, where many runs share one log */
     signals_catch();
     command_set_list(command_list);
-    /* The driver's default of eight queues to the GPU adds a tenth of a second to its start.
-     * Kernels of different streams still overlap with one. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     const char *word = argc > 1 && argv[1][0] != '-' ? argv[1] : NULL;
     const struct command *command = word ? command_find(word) : command_at(0);
     int skipped = word ? 1 : 0;
@@ -45,8 +58,10 @@ int main(int argc, char **argv)
         help_command(stdout, command);
     else if (help)
         help_overview(stdout);
-    else if (command)
+    else if (command && has_dashes_if_needed(command, argc - skipped, argv + skipped))
         return driver_run(command, argc - skipped, argv + skipped);
+    else if (command)
+        return console_error();
     else if (word && strcmp(word, "help") == 0)
         help_run(argc - 1, argv + 1);
     else

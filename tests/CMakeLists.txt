@@ -56,7 +56,9 @@ endfunction()
 
 if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY)
   file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-  add_library(test_support STATIC ${support_sources})
+  # With the parts of the injected library that are pure.
+  add_library(test_support STATIC ${support_sources} ../src/inject/allocations.c
+                                  ../src/inject/buffers.c ../src/inject/step.c)
   target_include_directories(test_support PUBLIC . support)
   target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
   target_compile_definitions(test_support PUBLIC L2CHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -73,6 +75,20 @@ elseif(stand_in_sources)
   add_library(cuda_stand_in OBJECT ${stand_in_sources})
   target_link_libraries(cuda_stand_in PRIVATE cuda_host test_support)
   target_link_options(cuda_stand_in INTERFACE LINKER:--wrap=host_now_ns,--wrap=cuda_is_on_the_bus,--wrap=cuda_driver)
+endif()
+
+# A library in the driver's place, and a program that uses it.
+if(cuda_headers)
+  add_library(fake_driver SHARED fake_driver/cupti.c fake_driver/driver.c fake_driver/gpu.c)
+  set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                                               LIBRARY_OUTPUT_DIRECTORY fake_driver)
+  target_include_directories(fake_driver SYSTEM PUBLIC ${cuda_headers})
+  target_link_libraries(fake_driver PRIVATE m ${CMAKE_DL_LIBS})
+  add_executable(fake_program fake_driver/program.c)
+  set_target_properties(fake_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY fake_driver)
+  target_link_libraries(fake_program PRIVATE fake_driver m)
+else()
+  set(lacks_headers "the CUDA headers")
 endif()
 
 if(CMAKE_CUDA_COMPILER)
@@ -92,6 +108,8 @@ add_file_test(snippet/test_compiles.cmake "${lacks_cuda}" ${CMAKE_COMMAND}
               -P ${CMAKE_CURRENT_SOURCE_DIR}/snippet/test_compiles.cmake)
 add_cmocka_tests(unit "${lacks_cmocka}" no_cuda)
 add_cmocka_tests(fake_cuda "${lacks_stand_in}" cuda_host cuda_stand_in)
+add_python_tests(fake_driver "${lacks_headers}")
+add_python_tests(python "${lacks_cuda}")
 add_python_tests(scripts "")
 add_python_tests(source "")
 add_python_tests(sass "${lacks_cuda}")

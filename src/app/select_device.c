@@ -170,6 +170,9 @@ bool measure_devices(const struct command *command, const struct settings *setti
         return failure(STATUS_USAGE, "--sm needs a GPU, and the device is the CPU; leave it out");
     if (settings->backend == backends[BACKEND_CPU] && device_is(settings, "auto"))
         result_warn(result, "this machine has no NVIDIA GPU, so its CPU is measured");
+    /* The driver's default of eight queues to the GPU adds a tenth of a second to its start.
+     * Kernels of different streams still overlap with one. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     bool ok = measure_chosen(&(struct job){command, settings, result});
     judge_rows(result);
     return ok;

@@ -3,6 +3,16 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <sys/resource.h>
+
+static struct {
+    int number;
+    struct sigaction found;
+} changed[] = {{.number = SIGINT},
+               {.number = SIGTERM},
+               {.number = SIGHUP},
+               {.number = SIGPIPE},
+               {.number = SIGXFSZ}};
 
 static volatile sig_atomic_t caught_signal;
 
@@ -14,6 +24,8 @@ static void note_signal(int number)
 void signals_catch(void)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        sigaction(changed[i].number, NULL, &changed[i].found);
     /* No SA_RESTART: a signal must also end a wait for input, or for a full pipe. */
     struct sigaction note = {.sa_handler = note_signal};
     for (size_t i = 0; i < COUNT_OF(stops); i++) {
@@ -27,4 +39,21 @@ void signals_catch(void)
     error_watch(&caught_signal);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void signals_restore(void)
+{
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        sigaction(changed[i].number, &changed[i].found, NULL);
+}
+
+void signals_end_by(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
 }

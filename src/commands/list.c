@@ -4,8 +4,8 @@
 #define COMMANDS(X)                                                                                \
     X(sweep)                                                                                       \
     X(devices)                                                                                     \
-    X(hist) X(map) X(persist) X(explain) X(geometry) X(load) X(report) X(levels) X(plot)           \
-        X(compare)
+    X(hist)                                                                                        \
+    X(map) X(persist) X(tune) X(explain) X(geometry) X(load) X(report) X(levels) X(plot) X(compare)
 
 #define DECLARE(name) extern const struct command command_##name;
 COMMANDS(DECLARE)

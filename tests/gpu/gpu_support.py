@@ -60,12 +60,13 @@ class GpuTest(ProgramTest):
         path = f"{os.environ.get('L2CHASE_TOOLKIT_PATH', '')}:{os.environ['PATH']}"
         return shutil.which(name, path=path) or self.skipTest(f"needs {name}")
 
-    def program(self, name):
-        """The program of NAME.cu in this folder, built once beside the binary."""
-        source = Path(__file__).with_name(f"{name}.cu")
+    def program(self, name, *options, folder=Path(__file__).parent):
+        """The program of NAME.cu, built once beside the binary."""
+        source = folder / f"{name}.cu"
         built = Path(BINARY).with_name(f"gpu_test_{name}")
         if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
-            subprocess.run([self.tool("nvcc"), "-arch=native", source, "-o", built], check=True)
+            command = [self.tool("nvcc"), "-arch=native", source, "-o", built, *options]
+            subprocess.run(command, check=True)
         return built
 
 

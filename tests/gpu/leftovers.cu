@@ -15,10 +15,12 @@ __global__ void read_all(const unsigned *words, size_t lines, float *out)
 __global__ void chase(const unsigned *words, size_t lines, float *out)
 {
     const int HOPS = 8192;
-    size_t at = 0;
+    unsigned at = 0;
     long long start = clock64();
-    for (int hop = 0; hop < HOPS; hop++)
-        at = (at + 1021 + __ldcg(words + at * LINE)) % lines;
+    for (int hop = 0; hop < HOPS; hop++) {
+        at += 1021 + __ldcg(words + at * LINE);
+        at -= at >= lines ? lines : 0;
+    }
     *out = (float)(clock64() - start + at % 2) / HOPS;
 }
 
@@ -43,7 +45,8 @@ int main(int argc, char **)
         cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, gpu.persistingL2CacheMaxSize);
         cudaStreamCreate(&stream);
         cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &window);
-        read_all<<<256, 256, 0, stream>>>(words + lines * LINE, lines / 2, out);
+        read_all<<<256, 256, 0, stream>>>(words + lines * LINE, gpu.persistingL2CacheMaxSize / 128,
+                                          out);
     }
     for (int lap = 0; lap < 3; lap++)
         read_all<<<1, 1024>>>(words, lines / 3, out);

@@ -2,13 +2,14 @@
 
 import subprocess
 
-from gpu_support import MIB, GpuTest, HopperTest, measured
+from gpu_support import GpuTest, HopperTest, measured
 
 SETTING = ("strategy", "set_aside_bytes", "window_bytes", "hit_ratio")
 CASES = [
     *(("--ws", "8M,32M,128M", "--writes", writes) for writes in (0, 33, 100)),
     *(("--ws", "28M", "--reuse", "update,atomic", "--writes", writes) for writes in (0, 33, 100)),
     ("--ws", "48M"),
+    ("--ws", "24M", "--reuse", "random,update", "--evict", "64M", "--writes", 0),
 ]
 
 
@@ -21,7 +22,7 @@ class AdviceTest(HopperTest):
     def test_it_holds_in_another_program(self):
         picks = [pick for case in CASES for pick in picks_of(*case)]
         lines = [
-            [pick["reuse"], pick["ws_bytes"], 256 * MIB, round(pick["writes_pct"])]
+            [pick["reuse"], pick["ws_bytes"], pick["evict_bytes"], round(pick["writes_pct"])]
             + [pick[name] or 0 for name in SETTING]
             for pick in picks
         ]

@@ -1,6 +1,7 @@
 /* Takes the CUDA back end's place in a build without the CUDA Toolkit. */
 #include "base/error.h"
 #include "device/backends.h"
+#include "device/guest.h"
 
 static uint64_t line_bytes(void)
 {
@@ -12,6 +13,13 @@ static int count_none(void)
     error_record(STATUS_DEVICE,
                  "this l2chase was built without CUDA; rebuild it with the CUDA Toolkit");
     return 0;
+}
+
+struct guest *guest_open(void *context, uint64_t address)
+{
+    (void)context, (void)address;
+    count_none();
+    return NULL;
 }
 
 const struct backend cuda_backend = {GPU_ABILITIES, line_bytes, .count = count_none};

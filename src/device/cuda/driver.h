@@ -1,15 +1,37 @@
-/* The calls of NVIDIA's driver that the runtime lacks. It is loaded only when a GPU is asked for,
- * so that the program also starts where there is none. */
+/* NVIDIA's driver. It is loaded only when a GPU is asked for, so that the program also starts where
+ * there is none. A guest uses it in place of the runtime, which would make contexts of its own. */
 #pragma once
 
 #include <cuda.h>
+#include <stdbool.h>
 
-#define DRIVER_CALLS(X) X(cuCtxGetCurrent) X(cuCtxSetCurrent)
+// clang-format off
+#define DRIVER_CALLS(X)                                                                            \
+    X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxResetPersistingL2Cache)           \
+    X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute)                \
+    X(cuDeviceGetName) X(cuDeviceGetUuid_v2) X(cuDevicePrimaryCtxRelease)                          \
+    X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuFuncGetAttribute) X(cuGetErrorString)    \
+    X(cuGraphChildGraphNodeGetGraph) X(cuGraphGetNodes) X(cuGraphKernelNodeGetParams)              \
+    X(cuGraphNodeGetType) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAddressRange)     \
+    X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamCreate)              \
+    X(cuStreamDestroy) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)              \
+    X(cuThreadExchangeStreamCaptureMode)
+// clang-format on
 
 struct cuda_driver {
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);
     DRIVER_CALLS(DRIVER_MEMBER)
+    /* NULL in drivers before CUDA 12.4. A launch may name a function or a kernel. */
+    CUresult (*cuFuncGetName)(const char **name, void *function);
+    CUresult (*cuKernelGetName)(const char **name, void *kernel);
+    CUresult (*cuFuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size);
+    CUresult (*cuKernelGetParamInfo)(void *kernel, size_t index, size_t *offset, size_t *size);
 };
 
 /* NULL, with the error, if there is no driver. */
 const struct cuda_driver *cuda_driver(void);
+/* Records a call's failure as the error. */
+bool driver_check(CUresult result, const char *doing);
+
+extern const char guest_image[];

@@ -1,0 +1,8 @@
+# What `pip install` delivers beside python/l2chase: the command, and the two libraries.
+
+install(TARGETS l2chase DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+# A wheel cannot hold the symbolic links of a soname.
+install(PROGRAMS $<TARGET_FILE:shared> RENAME libl2chase.so DESTINATION l2chase COMPONENT wheel)
+if(CMAKE_CUDA_COMPILER)
+  install(TARGETS l2chase_inject DESTINATION ${SKBUILD_DATA_DIR}/lib/l2chase COMPONENT wheel)
+endif()

@@ -1,0 +1,71 @@
+"""Runs an example's step over and over, and prints how long it takes."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import hashlib
+import time
+from typing import Any, Callable, ContextManager, Mapping
+
+Step = Callable[[], object]
+REPORT_S = 0.5
+
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--seconds", type=float, default=12, help="how long to run")
+    parser.add_argument("--steps", type=int, help="run this many steps, and print a checksum")
+    parser.add_argument("--graph", action="store_true", help="replay a CUDA graph (PyTorch)")
+    parser.add_argument("--tune", action="store_true", help="call l2chase.tune first")
+    return parser.parse_args()
+
+
+def print_times(step: Step, wait: Step, seconds: float) -> None:
+    start = time.perf_counter()
+    while (since := time.perf_counter()) - start < seconds:
+        steps = 0
+        while time.perf_counter() - since < REPORT_S:
+            for _ in range(200):
+                step()
+            wait()
+            steps += 200
+        now = time.perf_counter()
+        print(f"{now - start:5.1f} s: {1e6 * (now - since) / steps:.2f} us a step", flush=True)
+
+
+def run(
+    step: Step, wait: Step, arrays: Mapping[str, Any], to_bytes: Callable[[Any], bytes]
+) -> None:
+    options = read_options()
+    plan: ContextManager[object] = contextlib.nullcontext()
+    if options.tune:
+        import l2chase
+
+        plan = l2chase.tune(step, arrays)
+        print(plan)
+    with plan:
+        if options.steps is None:
+            print_times(step, wait, options.seconds)
+            return
+        for _ in range(options.steps):
+            step()
+    print(hashlib.sha256(b"".join(map(to_bytes, arrays.values()))).hexdigest())
+
+
+def run_torch(step: Step, arrays: Mapping[str, Any]) -> None:
+    import torch
+
+    with torch.no_grad():
+        step()  # the first call compiles and allocates, which a capture must not do
+        if read_options().graph:
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                step()
+            step = graph.replay
+        run(
+            step,
+            torch.cuda.synchronize,
+            arrays,
+            lambda array: array.detach().cpu().numpy().tobytes(),
+        )

@@ -1,0 +1,120 @@
+/* The public search, which calls the program's step itself. */
+#include "base/alloc.h"
+#include "base/host.h"
+#include "base/units.h"
+#include "experiments/tune/reason.h"
+#include "ranges.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct tuning {
+    int (*step)(void *user);
+    void *user;
+    struct pinner pinner;
+    double step_ns; /* of the latest baseline */
+    struct tune_space space;
+    struct tune_outcome outcome;
+};
+
+static bool run_steps(const struct tuning *tuning, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        int status = tuning->step(tuning->user);
+        if (status != 0)
+            return failure(STATUS_FAILED, "the step returned %d, which ended the search", status);
+    }
+    return tuning->pinner.guest->ops->wait_for_program(tuning->pinner.guest);
+}
+
+static bool time_steps(void *user, const struct tune_choice *choice, bool at_length,
+                       double *step_ns)
+{
+    struct tuning *tuning = user;
+    struct pin pin = tune_pin(&tuning->space, choice);
+    struct tune_window window = tune_window_for(tuning->step_ns, at_length);
+    if (!pinner_apply(&tuning->pinner, &pin) || !run_steps(tuning, window.warm_steps))
+        return false;
+    double start_ns = host_now_ns();
+    if (!run_steps(tuning, window.timed_steps))
+        return false;
+    *step_ns = (host_now_ns() - start_ns) / (double)window.timed_steps;
+    if (!choice->buffers)
+        tuning->step_ns = *step_ns;
+    return true;
+}
+
+static bool check_alone(const struct pinner *pinner)
+{
+    bool is_alone = false;
+    return pinner->guest->ops->wait_for_program(pinner->guest) &&
+           pinner_is_alone(pinner, &is_alone) &&
+           (is_alone ||
+            failure(STATUS_UNTRUSTED, "another process is using %s; tune when it is idle",
+                    pinner->guest->info.name));
+}
+
+static bool search(struct tuning *tuning, const struct pin *given)
+{
+    struct tune_space *space = &tuning->space;
+    memcpy(space->buffers, given->ranges, sizeof space->buffers);
+    space->buffer_count = given->count;
+    space->l2_bytes = tuning->pinner.guest->info.cache_bytes[1];
+    tuning->step_ns = INFINITY;
+    return check_alone(&tuning->pinner) &&
+           pinner_list_set_asides(&tuning->pinner, space->set_asides, &space->set_aside_count) &&
+           tune_search(space, (struct tune_timer){time_steps, tuning}, &tuning->outcome) &&
+           check_alone(&tuning->pinner);
+}
+
+static void write_plan(const struct tuning *tuning, const struct l2chase_range *ranges,
+                       size_t count, struct l2chase_plan *plan)
+{
+    const struct tune_outcome *outcome = &tuning->outcome;
+    const struct tune_choice choice =
+        outcome->verdict == TUNE_PIN ? outcome->best.choice : (struct tune_choice){0};
+    struct l2chase_plan ours = {
+        .size = plan->size,
+        .verdict = tune_verdict_name(outcome->verdict),
+        .set_aside_bytes = choice.set_aside_bytes,
+        .step_us = outcome->baseline_ns / 1e3,
+        .change_pct = outcome->best.change.pct,
+        .ci95_pct = outcome->best.change.ci95_pct,
+        .recipe_change_pct = outcome->recipe.change.pct,
+    };
+    TEXT_APPEND(ours.reason, "%s", tune_reason(&tuning->space, outcome, NAN).text);
+    for (size_t i = 0, buffer = 0; i < count; i++)
+        if (ranges[i].bytes > 0) {
+            struct guest_range range = tune_range(&tuning->space, &choice, buffer++);
+            ours.ranges[i] = (struct l2chase_range){ranges[i].start, range.bytes, range.share};
+        }
+    memcpy(plan, &ours, sizeof ours);
+}
+
+int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range *ranges,
+                 size_t count, struct l2chase_plan *plan)
+{
+    struct pin given;
+    struct tuning *tuning = alloc_array(1, sizeof *tuning);
+    if (!step || !plan) {
+        error_record(STATUS_USAGE,
+                     "l2chase_tune got NULL; give it a step and a place for the plan");
+    } else if (plan->size < sizeof *plan) {
+        error_record(STATUS_USAGE,
+                     "a struct l2chase_plan has a size of %zu; set it to sizeof the struct",
+                     plan->size);
+    } else if (tuning && ranges_read(ranges, count, &given) &&
+               ranges_open(&given, &tuning->pinner)) {
+        struct guest *guest = tuning->pinner.guest;
+        tuning->step = step;
+        tuning->user = user;
+        if (search(tuning, &given))
+            write_plan(tuning, ranges, count, plan);
+        pinner_undo(&tuning->pinner);
+        ranges_release_claim(guest->info.index);
+        guest->ops->close(guest);
+    }
+    free(tuning);
+    return call_end();
+}

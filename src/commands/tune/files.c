@@ -1,0 +1,73 @@
+#include "files.h"
+
+#include "app/check_paths.h"
+#include "output/console.h"
+#include "output/path.h"
+#include "output/plot/gnuplot.h"
+#include "output/row_sink.h"
+
+extern const struct command command_tune;
+
+const struct cli_option option_tune_output = {
+    .name = "output",
+    .letter = 'o',
+    .type = CLI_PATH,
+    .value_name = "FILE",
+    .help = "write a row for every candidate to FILE, as soon as there is a decision"};
+
+bool tune_files_read(const struct cli_args *args, struct tune_files *files)
+{
+    *files = (struct tune_files){cli_text(args, &option_tune_output), cli_text(args, &option_plot),
+                                 .format = cli_choice(args, &option_format)};
+    if (!files->output && cli_given(args, &option_format))
+        return failure(STATUS_USAGE, "--format has no file to shape; add -o FILE");
+    if (files->output && output_path_kind(files->output) == PATH_STDOUT)
+        return failure(STATUS_USAGE, "standard output is the program's; give -o a file's name");
+    if (files->plot && !gnuplot_is_installed())
+        return failure(STATUS_FAILED,
+                       "gnuplot is not installed, so --plot cannot be drawn; keep the "
+                       "rows with -o FILE.csv, and draw them with l2chase plot");
+    struct command writes_rows = command_tune;
+    writes_rows.output = OUTPUT_ROWS;
+    return check_operands_and_paths(&writes_rows, args) &&
+           command_read_plot_options(args, &files->plot_options) &&
+           (!files->output || atomic_file_check(files->output));
+}
+
+static void report_failure(void)
+{
+    console_error();
+    error_clear();
+}
+
+static void write_rows(const struct tune_files *files, const struct result *result)
+{
+    struct row_sink sink;
+    if (files->output && row_sink_open(&sink, files->output, files->format)) {
+        row_sink_put(&sink, result);
+        row_sink_close(&sink, result);
+    }
+    report_failure();
+}
+
+void tune_files_finish(const struct tune_files *files, const struct result *result)
+{
+    bool is_json =
+        files->format == FORMAT_JSON || (files->format == FORMAT_UNCHOSEN && files->output &&
+                                         text_has_extension(files->output, ".json"));
+    const char *const empty[] = {is_json ? NULL : files->output, files->plot};
+    if (is_json)
+        write_rows(files, result);
+    for (size_t i = 0; result->rows.row_count == 0 && i < COUNT_OF(empty); i++)
+        if (empty[i])
+            console_line("warning", "'%s' was not written, as there was no decision", empty[i]);
+}
+
+void tune_files_write(const struct tune_files *files, const struct result *result)
+{
+    write_rows(files, result);
+    const struct plot_source source = {.rows = &result->rows};
+    if (files->plot)
+        plot_draw(command_tune.plot, &source, 1, files->plot_options, files->plot);
+    report_failure();
+}

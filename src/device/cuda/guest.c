@@ -1,0 +1,239 @@
+/* A guest's steps, through the driver. */
+#include "device/guest.h"
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "base/host.h"
+#include "base/stats.h"
+#include "base/units.h"
+#include "driver.h"
+#include "guest_context.h"
+#include "guest_jobs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define SWITCHED_OUT_NS 300e3 /* a shorter gap in a kernel's clock is no other process's turn */
+
+struct cuda_guest {
+    struct guest guest;
+    const struct cuda_driver *cu;
+    struct thread_visit visit;
+    CUmodule module;
+    CUstream stream;
+    CUfunction read, mark, time_loads, stay;
+};
+
+static struct cuda_guest *cuda_of(struct guest *guest)
+{
+    return (struct cuda_guest *)guest;
+}
+
+/* A range may span allocations that lie side by side, as those of a growing pool do. */
+static bool check_range(struct guest *guest, struct guest_range range)
+{
+    for (uint64_t at = range.address; at - range.address < range.bytes;) {
+        struct memory_owner owner;
+        CUdeviceptr start = 0;
+        size_t bytes = 0;
+        if (!guest_find_owner(at, &owner) ||
+            cuda_of(guest)->cu->cuMemGetAddressRange(&start, &bytes, at) != CUDA_SUCCESS ||
+            start + bytes <= at)
+            return at == range.address
+                       ? guest_refuse_address(at)
+                       : failure(STATUS_USAGE,
+                                 "the range of %s at %#" PRIx64 " leaves its allocation after %s; "
+                                 "give its true size",
+                                 units_size((double)range.bytes).text, range.address,
+                                 units_size((double)(at - range.address)).text);
+        if (owner.index != guest->info.index)
+            return failure(STATUS_USAGE, "the buffers are on GPUs %d and %d; pin each GPU's apart",
+                           guest->info.index, owner.index);
+        at = start + bytes;
+    }
+    return true;
+}
+
+static bool free_bytes(struct guest *guest, uint64_t *bytes)
+{
+    size_t available = 0, total = 0;
+    CUresult result = cuda_of(guest)->cu->cuMemGetInfo(&available, &total);
+    *bytes = available;
+    return driver_check(result, "to tell its free memory");
+}
+
+static bool borrow(struct guest *guest, uint64_t bytes, uint64_t *address)
+{
+    CUdeviceptr start = 0;
+    CUresult result = cuda_of(guest)->cu->cuMemAlloc(&start, bytes);
+    *address = start;
+    return driver_check(result, "to flush L2");
+}
+
+static void give_back(struct guest *guest, uint64_t address)
+{
+    driver_check(cuda_of(guest)->cu->cuMemFree(address), "to free memory");
+}
+
+static bool get_set_aside(struct guest *guest, uint64_t *bytes)
+{
+    size_t limit = 0;
+    CUresult result = cuda_of(guest)->cu->cuCtxGetLimit(&limit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
+    *bytes = limit;
+    return driver_check(result, "to read the set-aside");
+}
+
+static bool set_set_aside(struct guest *guest, uint64_t bytes)
+{
+    return driver_check(cuda_of(guest)->cu->cuCtxSetLimit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, bytes),
+                        "to set L2 aside");
+}
+
+static bool unmark(struct guest *guest)
+{
+    return driver_check(cuda_of(guest)->cu->cuCtxResetPersistingL2Cache(),
+                        "to release persisting lines");
+}
+
+static bool launch(const struct cuda_guest *self, CUfunction kernel, unsigned blocks,
+                   unsigned threads, void *job)
+{
+    return driver_check(self->cu->cuLaunchKernel(kernel, blocks, 1, 1, threads, 1, 1, 0,
+                                                 self->stream, (void *[]){job}, NULL),
+                        "to launch a kernel");
+}
+
+static bool finish(const struct cuda_guest *self)
+{
+    return driver_check(self->cu->cuStreamSynchronize(self->stream), "while a kernel ran");
+}
+
+static bool fetch(const struct cuda_guest *self, void *to, uint64_t from, size_t bytes)
+{
+    return driver_check(self->cu->cuMemcpyDtoHAsync(to, from, bytes, self->stream),
+                        "to copy a result") &&
+           finish(self);
+}
+
+static bool read_range(struct guest *guest, struct guest_range range, bool marks)
+{
+    const struct cuda_guest *self = cuda_of(guest);
+    uint64_t skipped = min_u64(-range.address % GUEST_SECTOR_BYTES, range.bytes);
+    struct guest_read_job job = {range.address + skipped,
+                                 (range.bytes - skipped) / GUEST_SECTOR_BYTES * GUEST_SECTOR_BYTES,
+                                 GUEST_RUN_LIMIT(range.share), NULL};
+    return launch(self, marks ? self->mark : self->read, 4 * (unsigned)guest->info.sm_count,
+                  GUEST_READ_THREADS, &job) &&
+           finish(self);
+}
+
+static bool time_loads(struct guest *guest, uint64_t room, const uint64_t *addresses, size_t count,
+                       float *cycles)
+{
+    const struct cuda_guest *self = cuda_of(guest);
+    uint64_t results = room + count * sizeof *addresses;
+    struct guest_timing_job job = {(const uint64_t *)room, (float *)results, (uint32_t)count};
+    return driver_check(self->cu->cuMemcpyHtoDAsync(room, addresses, count * sizeof *addresses,
+                                                    self->stream),
+                        "to copy addresses") &&
+           launch(self, self->time_loads, 1, 1, &job) &&
+           fetch(self, cycles, results, count * sizeof *cycles);
+}
+
+static bool stay(struct guest *guest, uint64_t room, double ns, bool *was_interrupted)
+{
+    const struct cuda_guest *self = cuda_of(guest);
+    struct guest_stay_job job = {(uint64_t)ns, (uint64_t *)room};
+    uint64_t gap_ns = 0;
+    bool ok = launch(self, self->stay, 1, 1, &job) && fetch(self, &gap_ns, room, sizeof gap_ns);
+    *was_interrupted = (double)gap_ns > SWITCHED_OUT_NS;
+    return ok;
+}
+
+static bool time_empty_kernel(struct guest *guest, double *ns)
+{
+    const struct cuda_guest *self = cuda_of(guest);
+    double waits_ns[9];
+    for (size_t i = 0; i < COUNT_OF(waits_ns); i++) {
+        if (!launch(self, self->stay, 1, 1, &(struct guest_stay_job){0}))
+            return false;
+        double start_ns = host_now_ns();
+        while (self->cu->cuStreamQuery(self->stream) == CUDA_ERROR_NOT_READY)
+            continue;
+        waits_ns[i] = host_now_ns() - start_ns;
+    }
+    *ns = stats_median(waits_ns, COUNT_OF(waits_ns));
+    return finish(self);
+}
+
+static bool wait_for_program(struct guest *guest)
+{
+    return driver_check(cuda_of(guest)->cu->cuCtxSynchronize(), "while the step ran");
+}
+
+static void close_guest(struct guest *guest)
+{
+    struct cuda_guest *self = cuda_of(guest);
+    if (self->stream)
+        driver_check(self->cu->cuStreamDestroy(self->stream), "to destroy a stream");
+    if (self->module)
+        driver_check(self->cu->cuModuleUnload(self->module), "to unload its kernels");
+    guest_leave_thread(&self->visit);
+    free(self);
+}
+
+static bool find_kernel(const struct cuda_guest *self, CUfunction *kernel, const char *name)
+{
+    return driver_check(self->cu->cuModuleGetFunction(kernel, self->module, name),
+                        "to load a kernel");
+}
+
+static bool load_kernels(struct cuda_guest *self)
+{
+    int compiled_for = 0;
+    CUresult result = self->cu->cuModuleLoadData(&self->module, guest_image);
+    if (result != CUDA_ERROR_NO_BINARY_FOR_GPU && result != CUDA_ERROR_UNSUPPORTED_PTX_VERSION &&
+        !(driver_check(result, "to load its kernels") &&
+          find_kernel(self, &self->read, "l2chase_read") &&
+          find_kernel(self, &self->mark, "l2chase_mark") &&
+          find_kernel(self, &self->time_loads, "l2chase_time_loads") &&
+          find_kernel(self, &self->stay, "l2chase_stay") &&
+          driver_check(self->cu->cuFuncGetAttribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION,
+                                                    self->mark),
+                       "to load a kernel")))
+        return false;
+    return compiled_for >= 80 ||
+           failure(STATUS_DEVICE,
+                   "this build of l2chase has no code that pins on %s; rebuild it with "
+                   "-DCMAKE_CUDA_ARCHITECTURES=%d",
+                   self->guest.info.name, self->guest.info.capability);
+}
+
+static struct guest *open_guest(bool visits, void *context, uint64_t address)
+{
+    static const struct guest_ops ops = {
+        check_range, free_bytes, borrow, give_back,         get_set_aside,    set_set_aside, unmark,
+        read_range,  time_loads, stay,   time_empty_kernel, wait_for_program, close_guest};
+    const struct cuda_driver *cu = cuda_driver();
+    struct cuda_guest *self = cu ? alloc_array(1, sizeof *self) : NULL;
+    if (!self)
+        return NULL;
+    self->guest.ops = &ops;
+    self->cu = cu;
+    if ((!visits || guest_visit_thread(&self->visit, context, address)) &&
+        guest_describe_current(&self->guest) && load_kernels(self) &&
+        driver_check(cu->cuStreamCreate(&self->stream, CU_STREAM_NON_BLOCKING), "to make a stream"))
+        return &self->guest;
+    close_guest(&self->guest);
+    return NULL;
+}
+
+struct guest *guest_open(void *context, uint64_t address)
+{
+    return open_guest(true, context, address);
+}
+
+struct guest *guest_open_current(void)
+{
+    return open_guest(false, NULL, 0);
+}

@@ -1,0 +1,51 @@
+/* Steps on a GPU that another program is using, in that program's context and on its memory.
+ *
+ * Unlike a device, a guest owns nothing that it works on. It only reads the program's memory, on a
+ * stream of its own, and each step returns when it is done. */
+#pragma once
+
+#include "device.h"
+#include "guest_runs.h"
+
+/* Memory, or a share that is spread over it. */
+struct guest_range {
+    uint64_t address, bytes;
+    double share; /* above 0, and at most 1 */
+};
+
+struct guest {
+    const struct guest_ops *ops;
+    void *context;           /* CUDA's */
+    struct device_info info; /* its index, names, L2, SMs and largest set-aside */
+};
+
+enum { GUEST_MAX_TIMED_LOADS = 1024 };
+
+struct guest_ops {
+    /* Whether all of the range is ordinary memory of this GPU. If not, that is the error. */
+    bool (*check_range)(struct guest *, struct guest_range);
+    bool (*free_bytes)(struct guest *, uint64_t *bytes);
+    bool (*borrow)(struct guest *, uint64_t bytes, uint64_t *address);
+    void (*give_back)(struct guest *, uint64_t address);
+    bool (*get_set_aside)(struct guest *, uint64_t *bytes);
+    bool (*set_set_aside)(struct guest *, uint64_t bytes);
+    bool (*unmark)(struct guest *); /* makes all persisting lines normal */
+    /* All SMs read the range. With `marks`, the lines that this brings into L2 persist. */
+    bool (*read)(struct guest *, struct guest_range, bool marks);
+    /* One thread loads each address past L1. `room` is borrowed, and holds 16 bytes a load. */
+    bool (*time_loads)(struct guest *, uint64_t room, const uint64_t *addresses, size_t count,
+                       float *cycles);
+    /* Runs a kernel for `ns`, and tells whether the GPU turned to another process meanwhile. */
+    bool (*stay)(struct guest *, uint64_t room, double ns, bool *was_interrupted);
+    /* How long the host waits for a kernel that does nothing. */
+    bool (*time_empty_kernel)(struct guest *, double *ns);
+    bool (*wait_for_program)(struct guest *);
+    void (*close)(struct guest *);
+};
+
+/* Opens `context`, or if that is NULL the one that `address` belongs to. Until the guest is closed
+ * it is the calling thread's current one. NULL, with the error, if nothing can be pinned there. */
+struct guest *guest_open(void *context, uint64_t address);
+/* For a guest that lives between another program's calls: its context must be current at each
+ * step, and opening and closing leave the thread as it is. */
+struct guest *guest_open_current(void);

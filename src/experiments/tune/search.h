@@ -1,0 +1,69 @@
+/* The search for the pin that makes a program's step fastest. Pure: it only asks for timings, and
+ * given the same answers it asks the same questions. */
+#pragma once
+
+#include "change.h"
+#include "measure/pinner.h"
+
+enum { TUNE_MAX_BUFFERS = PIN_MAX_RANGES, TUNE_MAX_TRIALS = 192, TUNE_MAX_TIMINGS = 2048 };
+
+/* A smaller gain is not worth a setting that can turn into a cost. */
+#define TUNE_LEAST_GAIN_PCT 2.0
+
+struct tune_space {
+    struct guest_range buffers[TUNE_MAX_BUFFERS];
+    size_t buffer_count;
+    uint64_t set_asides[PIN_MAX_SET_ASIDES]; /* rising, from the one that was found */
+    size_t set_aside_count;
+    uint64_t l2_bytes;
+};
+
+/* Each of the buffers gives the same share of itself. With none, this is the baseline. */
+struct tune_choice {
+    uint32_t buffers; /* bit i stands for buffer i */
+    bool is_spread;   /* the share is spread over all of a buffer, and is not its start */
+    uint64_t pinned_bytes, set_aside_bytes;
+};
+
+struct tune_trial {
+    struct tune_choice choice;
+    struct change change;
+};
+
+enum tune_verdict { TUNE_PIN, TUNE_LEAVE, TUNE_INCONCLUSIVE };
+
+struct tune_outcome {
+    enum tune_verdict verdict;
+    struct tune_trial trials[TUNE_MAX_TRIALS];
+    size_t trial_count;
+    /* Timed afresh, since the fastest of many noisy trials looks better than it is. */
+    struct tune_trial best;
+    /* The Programming Guide's: the largest set-aside, and as much of one whole buffer as fits. */
+    struct tune_trial recipe;
+    double baseline_ns; /* of a step */
+};
+
+/* Times the step under a choice, briefly or at length. False stops the search. */
+struct tune_timer {
+    bool (*time)(void *user, const struct tune_choice *choice, bool at_length, double *step_ns);
+    void *user;
+};
+
+/* False if the timer stopped it. `space` has a buffer and a set-aside above 0. */
+bool tune_search(const struct tune_space *space, struct tune_timer timer,
+                 struct tune_outcome *outcome);
+
+/* How many steps a timer runs before it times, and how many it times. */
+struct tune_window {
+    uint64_t warm_steps, timed_steps;
+};
+struct tune_window tune_window_for(double step_ns, bool at_length);
+
+struct tune_choice tune_baseline(const struct tune_space *space);
+bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *b);
+uint64_t tune_bytes_of(const struct tune_space *space, uint32_t buffers);
+/* What a choice pins of one buffer; no bytes if it is not among its buffers. */
+struct guest_range tune_range(const struct tune_space *space, const struct tune_choice *choice,
+                              size_t buffer);
+struct pin tune_pin(const struct tune_space *space, const struct tune_choice *choice);
+const char *tune_verdict_name(enum tune_verdict verdict);

@@ -1,0 +1,122 @@
+#include "buffers.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_COUNTED_USES = 8, MOST_NAMES = 4 };
+
+struct candidate {
+    const struct allocation *allocation;
+    uint64_t from, to;
+    const struct use *uses;
+    size_t use_count;
+    uint64_t promise;
+};
+
+struct shortlist {
+    struct candidate list[TUNE_MAX_BUFFERS];
+    size_t count;
+    uint64_t l2_bytes;
+};
+
+void uses_add(struct uses *uses, struct use use)
+{
+    for (size_t i = 0; i < uses->count; i++)
+        if (uses->list[i].address == use.address && uses->list[i].kernel == use.kernel)
+            return;
+    if (uses->count < USES_MOST)
+        uses->list[uses->count++] = use;
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_address(const void *a, const void *b)
+{
+    return compare_numbers(((const struct use *)a)->address, ((const struct use *)b)->address);
+}
+
+static int by_allocation(const void *first, const void *second)
+{
+    const struct candidate *a = first, *b = second;
+    int order = compare_numbers(a->allocation->number, b->allocation->number);
+    return order ? order : compare_numbers(a->from, b->from);
+}
+
+/* Of too many, those are kept that are large and are named most often. */
+static void offer(struct shortlist *shortlist, struct candidate candidate)
+{
+    uint64_t bytes = candidate.to - candidate.from;
+    if (bytes < ALLOCATION_LEAST_BYTES)
+        return;
+    candidate.promise = (1 + min_u64(candidate.use_count, MOST_COUNTED_USES)) *
+                        min_u64(bytes, shortlist->l2_bytes / 2);
+    struct candidate *weakest = shortlist->list;
+    for (size_t i = 1; i < shortlist->count; i++)
+        if (shortlist->list[i].promise < weakest->promise)
+            weakest = &shortlist->list[i];
+    if (shortlist->count < TUNE_MAX_BUFFERS)
+        shortlist->list[shortlist->count++] = candidate;
+    else if (candidate.promise > weakest->promise)
+        *weakest = candidate;
+}
+
+/* Addresses that lie close together are views of one tensor. */
+static void offer_parts(struct shortlist *shortlist, const struct allocation *allocation,
+                        const struct use *use, const struct use *end)
+{
+    struct candidate part = {allocation, allocation->from, .uses = use};
+    for (; use < end && use->address < allocation->to; use++) {
+        if (use->address >= part.from + ALLOCATION_LEAST_BYTES) {
+            part.to = use->address;
+            offer(shortlist, part);
+            part = (struct candidate){allocation, use->address, .uses = use};
+        }
+        part.use_count++;
+    }
+    part.to = allocation->to;
+    offer(shortlist, part);
+}
+
+static void label(const struct candidate *candidate, struct buffer_label *label)
+{
+    *label = (struct buffer_label){candidate->allocation->number,
+                                   candidate->from - candidate->allocation->from, ""};
+    const char *names[MOST_NAMES];
+    size_t count = 0;
+    for (size_t i = 0; i < candidate->use_count && count < MOST_NAMES; i++) {
+        const char *name = candidate->uses[i].kernel;
+        bool is_new = name && strlen(label->kernels) + strlen(name) + 1 < sizeof label->kernels;
+        for (size_t j = 0; j < count; j++)
+            is_new = is_new && names[j] != name;
+        if (is_new)
+            TEXT_APPEND(label->kernels, "%s\n", names[count++] = name);
+    }
+}
+
+void buffers_choose(const struct allocations *allocations, struct buffer_filter filter,
+                    struct uses *uses, struct tune_space *space, struct buffer_label *labels)
+{
+    struct shortlist shortlist = {.l2_bytes = space->l2_bytes};
+    qsort(uses->list, uses->count, sizeof *uses->list, by_address);
+    const struct use *use = uses->list, *end = use + uses->count;
+    for (size_t i = 0; i < allocations->count; i++) {
+        const struct allocation *allocation = &allocations->list[i];
+        while (use < end && use->address < allocation->from)
+            use++;
+        if (filter.accepts(filter.user, allocation))
+            offer_parts(&shortlist, allocation, use, end);
+    }
+    qsort(shortlist.list, shortlist.count, sizeof *shortlist.list, by_allocation);
+    space->buffer_count = shortlist.count;
+    for (size_t i = 0; i < shortlist.count; i++) {
+        const struct candidate *candidate = &shortlist.list[i];
+        space->buffers[i] =
+            (struct guest_range){candidate->from, candidate->to - candidate->from, 1};
+        label(candidate, &labels[i]);
+    }
+}

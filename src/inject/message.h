@@ -1,0 +1,53 @@
+/* What the injected library tells `l2chase tune`, and what that tells it. */
+#pragma once
+
+#include "base/macros.h"
+#include "experiments/tune/search.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* Environment variables: the name of the command's socket, and how long to wait before looking. */
+#define MESSAGE_SOCKET_VARIABLE "L2CHASE_TUNE_SOCKET"
+#define MESSAGE_DELAY_VARIABLE "L2CHASE_TUNE_DELAY_MS"
+
+enum note {
+    NOTE_WATCHING,  /* the process has started CUDA */
+    NOTE_SEARCHING, /* it has a repeating step */
+    NOTE_DECIDED,
+    NOTE_WITHDRAWN, /* a pin was undone; with text, as are those below */
+    NOTE_DECLINED,
+    NOTE_WARNING,
+};
+
+/* How a user can recognise a buffer. */
+struct buffer_label {
+    uint64_t allocation; /* counted from 1, over all that the process made on GPUs */
+    uint64_t offset_bytes;
+    char kernels[2048]; /* mangled names, each followed by a newline */
+};
+
+struct decision {
+    struct device_info info;
+    struct tune_space space;
+    struct buffer_label labels[TUNE_MAX_BUFFERS];
+    struct tune_outcome outcome;
+    double kept_share, busy_share; /* NAN if unknown */
+    uint64_t step_launches;
+    double search_s;
+};
+
+/* One datagram. Only NOTE_DECIDED has the last member. */
+struct message {
+    char version[16];
+    enum note note;
+    char text[1024];
+    struct decision decision;
+};
+
+/* In Linux's abstract namespace, so that nothing is left on disk. Returns the address's length. */
+socklen_t message_address(const char *name, struct sockaddr_un *address);
+
+/* False if the command is not listening. */
+bool message_send(enum note note, const char *format, ...) PRINTF_LIKE(2);
+void message_send_decision(const struct decision *decision);

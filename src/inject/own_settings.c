@@ -1,0 +1,62 @@
+#include "own_settings.h"
+
+#include "base/units.h"
+#include "message.h"
+
+static struct {
+    bool has_limit, has_window, has_persisting_window;
+    uint64_t found_bytes, set_aside_bytes, longest_window_bytes;
+} own;
+
+void own_settings_note_limit(uint64_t before_bytes, uint64_t bytes)
+{
+    own.found_bytes = own.has_limit ? own.found_bytes : before_bytes;
+    own.has_limit = true;
+    own.set_aside_bytes = bytes;
+}
+
+void own_settings_note_window(const CUaccessPolicyWindow *window)
+{
+    if (window->num_bytes == 0)
+        return;
+    own.has_window = true;
+    own.has_persisting_window |= window->hitProp == CU_ACCESS_PROPERTY_PERSISTING;
+    own.longest_window_bytes = max_u64(own.longest_window_bytes, window->num_bytes);
+}
+
+bool own_settings_exist(void)
+{
+    return own.has_limit || own.has_window;
+}
+
+/* A window of a whole power of two at the limit is accepted and then ignored; see
+ * docs/persistence.md. GPUs whose limit lies 4 KiB below one have no such length. */
+static uint64_t longest_working_window(void)
+{
+    const struct cuda_driver *cu = cuda_driver();
+    CUdevice device = 0;
+    int limit = 0;
+    if (cu->cuCtxGetDevice(&device) != CUDA_SUCCESS ||
+        cu->cuDeviceGetAttribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE,
+                                 device) != CUDA_SUCCESS ||
+        limit <= 0)
+        return UINT64_MAX;
+    return (uint64_t)limit - (pow2_floor((uint64_t)limit) == (uint64_t)limit ? 4 * KIB : 0);
+}
+
+void own_settings_warn(void)
+{
+    uint64_t longest = longest_working_window();
+    if (own.longest_window_bytes > longest)
+        message_send(
+            NOTE_WARNING,
+            "it sets a window of %s, which is too long to have any effect; keep it to %llu "
+            "bytes",
+            units_size((double)own.longest_window_bytes).text, (unsigned long long)longest);
+    if (own.set_aside_bytes > own.found_bytes && !own.has_persisting_window)
+        message_send(
+            NOTE_WARNING,
+            "it raises the set-aside from %s to %s but sets no persisting window; unless it "
+            "pins by l2chase_pin or evict_last, that can only slow kernels that write",
+            units_size((double)own.found_bytes).text, units_size((double)own.set_aside_bytes).text);
+}

@@ -1,0 +1,13 @@
+/* What the program itself does about persistence. Such a program is left alone, and is warned of
+ * settings that can have no effect. */
+#pragma once
+
+#include "device/cuda/driver.h"
+
+#include <stdint.h>
+
+void own_settings_note_limit(uint64_t before_bytes, uint64_t bytes);
+void own_settings_note_window(const CUaccessPolicyWindow *window);
+bool own_settings_exist(void);
+/* Call it once the program's steps have begun, and so it has set up all that it will. */
+void own_settings_warn(void);

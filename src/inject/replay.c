@@ -1,0 +1,29 @@
+#include "replay.h"
+
+#include "base/error.h"
+
+void replay_add(struct replay *replay, double step_ns)
+{
+    if (replay->count < TUNE_MAX_TIMINGS)
+        replay->steps_ns[replay->count++] = step_ns;
+    else
+        error_record(STATUS_FAILED, "the search did not end; please report this");
+}
+
+static bool answer(void *user, const struct tune_choice *choice, bool at_length, double *step_ns)
+{
+    struct replay *replay = user;
+    replay->wanted = *choice;
+    replay->wants_length = at_length;
+    if (replay->answered == replay->count)
+        return false;
+    *step_ns = replay->steps_ns[replay->answered++];
+    return true;
+}
+
+bool replay_search(struct replay *replay, const struct tune_space *space,
+                   struct tune_outcome *outcome)
+{
+    replay->answered = 0;
+    return tune_search(space, (struct tune_timer){answer, replay}, outcome);
+}

@@ -1,0 +1,19 @@
+/* Runs the search a timing at a time, with no thread of its own in the program.
+ *
+ * The search is pure, so it is run again from its start on the timings so far, until it asks for
+ * one that has not been made. */
+#pragma once
+
+#include "experiments/tune/search.h"
+
+struct replay {
+    double steps_ns[TUNE_MAX_TIMINGS];
+    size_t count, answered;
+    struct tune_choice wanted; /* what to time next */
+    bool wants_length;
+};
+
+void replay_add(struct replay *replay, double step_ns);
+/* True, with the outcome, if the timings are enough. */
+bool replay_search(struct replay *replay, const struct tune_space *space,
+                   struct tune_outcome *outcome);

@@ -1,0 +1,42 @@
+/* Finds the repeating step in a program's launches, and notices when it ends. Pure. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A launch is known by a token: the kernel or graph in the high half, and its grid in the low. */
+uint64_t step_token(const void *kernel, const unsigned grid[3]);
+
+enum { STEP_HISTORY = 1 << 16, STEP_SET_BITS = 1 << 17 };
+
+/* The latest launches. Set `count` to 0 to empty it. */
+struct step_history {
+    uint64_t count;
+    double first_ns;
+    struct {
+        uint64_t token;
+        double ns;
+    } ring[STEP_HISTORY];
+};
+
+void step_history_add(struct step_history *history, uint64_t token, double now_ns);
+
+struct step {
+    uint64_t launches;
+    /* After this many the launches repeat exactly. It is more than `launches` where the program
+     * does something else now and then, such as a test of convergence. */
+    uint64_t cycle_launches;
+    uint64_t token_mask; /* leaves the grids out if they change from step to step */
+    uint64_t known[STEP_SET_BITS / 64];
+    double strangeness; /* rises with launches that are not of the step, and sinks with those that
+                           are */
+    double strange_ns;  /* when the last launch came that is not of the step */
+};
+
+/* Looks at the launches of at least the last `least_ns`, and at more if those do not repeat. */
+bool step_find(const struct step_history *history, double least_ns, struct step *step);
+
+void step_note_launch(struct step *step, uint64_t token, double now_ns);
+bool step_has_ended(const struct step *step);
+bool step_is_back(const struct step *step, double now_ns); /* after it had ended */

@@ -1,0 +1,193 @@
+#include "pinner.h"
+
+#include "analysis/hit_classifier.h"
+#include "base/error.h"
+#include "base/units.h"
+
+#include <math.h>
+
+enum { SAMPLES = 512, FLUSH_TIMES_L2 = 2 };
+#define CONTROL_BYTES (2 * MIB)
+#define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
+#define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
+
+/* Borrowed memory: room for the kernels' results, lines to serve as controls, and the flush. */
+struct scratch {
+    uint64_t room;
+    struct guest_range controls, flush;
+};
+
+static uint64_t scratch_bytes(const struct guest *guest)
+{
+    return 2 * CONTROL_BYTES + FLUSH_TIMES_L2 * guest->info.cache_bytes[1];
+}
+
+static bool borrow(struct guest *guest, struct scratch *scratch)
+{
+    uint64_t start = 0;
+    if (!guest->ops->borrow(guest, scratch_bytes(guest), &start))
+        return false;
+    *scratch = (struct scratch){
+        start,
+        {start + CONTROL_BYTES, CONTROL_BYTES, 1},
+        {start + 2 * CONTROL_BYTES, scratch_bytes(guest) - 2 * CONTROL_BYTES, 1},
+    };
+    return true;
+}
+
+bool pinner_start(struct pinner *pinner, struct guest *guest)
+{
+    *pinner = (struct pinner){.guest = guest};
+    uint64_t free_bytes = 0, needed = scratch_bytes(guest) + SPARE_BYTES;
+    if (!guest->ops->free_bytes(guest, &free_bytes) ||
+        !guest->ops->get_set_aside(guest, &pinner->found_set_aside_bytes))
+        return false;
+    pinner->set_aside_bytes = pinner->found_set_aside_bytes;
+    return free_bytes >= needed ||
+           failure(STATUS_DEVICE,
+                   "the GPU has too little free memory, %s where flushing L2 needs %s; free some",
+                   units_size((double)free_bytes).text, units_size((double)needed).text);
+}
+
+static bool set_aside(struct pinner *pinner, uint64_t bytes)
+{
+    struct guest *guest = pinner->guest;
+    if (bytes == pinner->set_aside_bytes)
+        return true;
+    if (!guest->ops->set_set_aside(guest, bytes))
+        return false;
+    pinner->set_aside_bytes = UINT64_MAX; /* unknown, and so to be restored, until it is read */
+    uint64_t granted = 0;
+    if (!guest->ops->get_set_aside(guest, &granted))
+        return false;
+    pinner->set_aside_bytes = granted;
+    return true;
+}
+
+static bool unmark(struct pinner *pinner)
+{
+    if (pinner->has_marked && pinner->guest->ops->unmark(pinner->guest))
+        pinner->has_marked = false;
+    return !pinner->has_marked;
+}
+
+bool pinner_check_ranges(const struct pinner *pinner, const struct pin *pin)
+{
+    struct guest *guest = pinner->guest;
+    for (size_t i = 0; i < pin->count; i++)
+        if (!guest->ops->check_range(guest, pin->ranges[i]))
+            return false;
+    return true;
+}
+
+/* A read marks only half of the lines that L2 holds already, so a flush comes first. */
+bool pinner_apply(struct pinner *pinner, const struct pin *pin)
+{
+    struct guest *guest = pinner->guest;
+    struct scratch scratch;
+    if (!pinner_check_ranges(pinner, pin) || !unmark(pinner) ||
+        !set_aside(pinner, pin->set_aside_bytes) || !borrow(guest, &scratch))
+        return false;
+    bool ok = guest->ops->read(guest, scratch.flush, false);
+    for (size_t i = 0; ok && i < pin->count; i++) {
+        pinner->has_marked = true;
+        ok = guest->ops->read(guest, pin->ranges[i], true);
+    }
+    guest->ops->give_back(guest, scratch.room);
+    return ok && error_none();
+}
+
+bool pinner_undo(struct pinner *pinner)
+{
+    bool is_unmarked = unmark(pinner);
+    return set_aside(pinner, pinner->found_set_aside_bytes) && is_unmarked;
+}
+
+/* Up to SAMPLES of the ranges' lines, evenly spaced, and none twice. */
+static size_t sample_lines(const struct guest_range *ranges, size_t count, uint64_t *addresses)
+{
+    double taken_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        taken_bytes += ranges[i].share * (double)ranges[i].bytes;
+    /* An odd number of lines, so that the samples fall on all slices of L2. */
+    uint64_t stride = ((uint64_t)(taken_bytes / SAMPLES / GPU_LINE_BYTES) | 1) * GPU_LINE_BYTES;
+    size_t found = 0;
+    for (const struct guest_range *range = ranges; range < ranges + count; range++) {
+        uint64_t skipped = -range->address % GPU_LINE_BYTES;
+        for (uint64_t at = skipped; at + GPU_LINE_BYTES <= range->bytes && found < SAMPLES;
+             at += stride)
+            if (GUEST_TAKES_RUN(at / GUEST_RUN_BYTES, GUEST_RUN_LIMIT(range->share)))
+                addresses[found++] = range->address + at;
+    }
+    return found;
+}
+
+static bool fit_classifier(struct guest *guest, const struct scratch *scratch,
+                           struct hit_classifier *classifier)
+{
+    const struct guest_ops *ops = guest->ops;
+    uint64_t lines[SAMPLES];
+    float evicted[SAMPLES], near[SAMPLES], kept[SAMPLES];
+    size_t count = sample_lines(&scratch->controls, 1, lines);
+    /* These loads bypass L1, so the near hits also stand for its peak. */
+    return ops->read(guest, scratch->flush, false) &&
+           ops->time_loads(guest, scratch->room, lines, count, evicted) &&
+           ops->time_loads(guest, scratch->room, lines, count, near) &&
+           ops->read(guest, scratch->flush, false) && ops->read(guest, scratch->controls, false) &&
+           ops->time_loads(guest, scratch->room, lines, count, kept) &&
+           hit_classifier_fit(&(struct controls){near, near, kept, evicted, count}, classifier);
+}
+
+bool pinner_kept_share(const struct pinner *pinner, const struct pin *pin, double *share)
+{
+    struct guest *guest = pinner->guest;
+    struct scratch scratch;
+    struct hit_classifier classifier;
+    uint64_t lines[SAMPLES];
+    float cycles[SAMPLES];
+    size_t count = sample_lines(pin->ranges, pin->count, lines);
+    *share = NAN;
+    if (count == 0)
+        return true;
+    if (!pinner_check_ranges(pinner, pin) || !borrow(guest, &scratch))
+        return false;
+    bool ok = fit_classifier(guest, &scratch, &classifier) &&
+              guest->ops->time_loads(guest, scratch.room, lines, count, cycles);
+    guest->ops->give_back(guest, scratch.room);
+    if (ok)
+        *share = hit_classifier_kept_share(&classifier, cycles, count);
+    return ok && error_none();
+}
+
+/* The driver's own housekeeping can interrupt a kernel too, but not twice in a row. */
+bool pinner_is_alone(const struct pinner *pinner, bool *is_alone)
+{
+    struct guest *guest = pinner->guest;
+    uint64_t room = 0;
+    if (!guest->ops->borrow(guest, CONTROL_BYTES, &room))
+        return false;
+    bool ok = true, was_interrupted = true;
+    for (int attempt = 0; ok && was_interrupted && attempt < 2; attempt++)
+        ok = guest->ops->stay(guest, room, SLICES_NS, &was_interrupted);
+    guest->ops->give_back(guest, room);
+    *is_alone = !was_interrupted;
+    return ok && error_none();
+}
+
+bool pinner_list_set_asides(struct pinner *pinner, uint64_t list[PIN_MAX_SET_ASIDES], size_t *count)
+{
+    const struct device_info *info = &pinner->guest->info;
+    list[0] = pinner->found_set_aside_bytes;
+    *count = 1;
+    for (uint64_t step = 1; step < PIN_MAX_SET_ASIDES; step++) {
+        uint64_t asked = min_u64(step * info->cache_bytes[1] / (PIN_MAX_SET_ASIDES - 1),
+                                 info->max_set_aside_bytes);
+        if (asked <= list[*count - 1])
+            continue;
+        if (!set_aside(pinner, asked))
+            return false;
+        if (pinner->set_aside_bytes > list[*count - 1])
+            list[(*count)++] = pinner->set_aside_bytes;
+    }
+    return set_aside(pinner, pinner->found_set_aside_bytes);
+}

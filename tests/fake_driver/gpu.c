@@ -1,0 +1,182 @@
+/* The model: what a kernel costs, and which lines are in L2. */
+#include "gpu.h"
+
+#include "device/cuda/guest_jobs.h"
+#include "device/guest_runs.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DRAM_BYTES_PER_NS 2000.0
+#define HIT_SAVES 0.6
+#define QUEUE_NS 20e6
+
+struct fake_gpu fake_gpu = {.now_ns = 1e9, .set_aside_bytes = 3 * FAKE_SET_ASIDE_STEP};
+static struct fake_work cached; /* by the latest read of the guest */
+static uint64_t timed_last;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    if (clock != CLOCK_MONOTONIC)
+        return (int)syscall(SYS_clock_gettime, clock, time);
+    fake_gpu.now_ns += 20;
+    *time = (struct timespec){(time_t)(fake_gpu.now_ns / 1e9), (long)fmod(fake_gpu.now_ns, 1e9)};
+    return 0;
+}
+
+bool fake_gpu_is(const char *trait)
+{
+    const char *traits = getenv("FAKE_GPU");
+    return traits && strstr(traits, trait);
+}
+
+void fake_require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "stand-in driver: %s\n", what);
+    abort();
+}
+
+void fake_refuse_capture(void)
+{
+    fake_require(!fake_gpu.capturing_stream, "a capture was broken");
+}
+
+void fake_wait_for_all(void)
+{
+    fake_refuse_capture();
+    fake_require(!fake_gpu.endless_stream, "a wait for the whole GPU would never end");
+    fake_gpu.now_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns) + 5e3;
+}
+
+const struct fake_block *fake_block_at(uint64_t address)
+{
+    for (size_t i = 0; i < fake_gpu.block_count; i++)
+        if (address - fake_gpu.blocks[i].address < fake_gpu.blocks[i].bytes)
+            return &fake_gpu.blocks[i];
+    return NULL;
+}
+
+static void require_memory(uint64_t address, uint64_t bytes)
+{
+    for (uint64_t at = address; at < address + bytes;) {
+        const struct fake_block *block = fake_block_at(at);
+        fake_require(block && block->device == fake_gpu.device,
+                     "a kernel read memory that is gone");
+        at = block->address + block->bytes;
+    }
+}
+
+void *fake_room(uint64_t address)
+{
+    static uint64_t room[4096];
+    require_memory(address, 1);
+    return (char *)room + address % sizeof room;
+}
+
+static double marked_in(uint64_t from, uint64_t to)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < fake_gpu.mark_count; i++) {
+        const struct fake_mark *mark = &fake_gpu.marks[i];
+        double overlap = fmin((double)to, (double)(mark->address + mark->bytes)) -
+                         fmax((double)from, (double)mark->address);
+        bytes += fmax(overlap, 0) * mark->run_limit / UINT32_MAX;
+    }
+    return bytes;
+}
+
+double fake_marked_bytes(void)
+{
+    return marked_in(0, UINT64_MAX);
+}
+
+static double held_share(void)
+{
+    return fake_gpu_is("forgetful")
+               ? 0
+               : fmin(1, (double)fake_gpu.set_aside_bytes / fmax(fake_marked_bytes(), 1));
+}
+
+static double work_ns(const struct fake_kernel *kernel, const struct fake_work *work)
+{
+    if (kernel->does == FAKE_COMPUTES)
+        return 50e3;
+    uint64_t address = kernel->hides_address ? ~work->address : work->address;
+    require_memory(address, work->bytes);
+    double hits = held_share() * marked_in(address, address + work->bytes);
+    double write_cost = fake_gpu.set_aside_bytes > 8 * FAKE_SET_ASIDE_STEP   ? 2.5
+                        : fake_gpu.set_aside_bytes > 4 * FAKE_SET_ASIDE_STEP ? 1.3
+                                                                             : 1;
+    double misses = ((double)work->bytes - hits) * (kernel->does == FAKE_WRITES ? write_cost : 1);
+    return (misses + (1 - HIT_SAVES) * hits) / DRAM_BYTES_PER_NS;
+}
+
+static bool is_hit(uint64_t address)
+{
+    for (size_t i = 0; i < fake_gpu.mark_count; i++) {
+        const struct fake_mark *mark = &fake_gpu.marks[i];
+        uint64_t at = address - mark->address;
+        if (at < mark->bytes && GUEST_TAKES_RUN(at / GUEST_RUN_BYTES, mark->run_limit))
+            return (double)(address / 128 % 97) < 97 * held_share();
+    }
+    return address - cached.address < cached.bytes;
+}
+
+static void time_loads(const struct guest_timing_job *job)
+{
+    const uint64_t *addresses = fake_room((uintptr_t)job->addresses);
+    float *cycles = fake_room((uintptr_t)job->cycles);
+    for (uint32_t i = 0; i < job->count; i++) {
+        require_memory(addresses[i], 4);
+        cycles[i] =
+            (float)(i % 40 + (addresses[0] == timed_last || is_hit(addresses[i]) ? 280 : 650));
+    }
+    timed_last = addresses[0];
+}
+
+static double guest_ns(const char *name, const void *job)
+{
+    if (strcmp(name, "l2chase_stay") == 0) {
+        const struct guest_stay_job *stay = job;
+        if (stay->longest_gap_ns)
+            *(uint64_t *)fake_room((uintptr_t)stay->longest_gap_ns) =
+                fake_gpu_is("busy") ? 2000000 : 64;
+        return (double)stay->ns;
+    }
+    if (strcmp(name, "l2chase_time_loads") == 0) {
+        time_loads(job);
+        return 200e3;
+    }
+    const struct guest_read_job *read = job;
+    require_memory(read->address, read->bytes);
+    cached = (struct fake_work){read->address, read->bytes < FAKE_L2_BYTES / 2 ? read->bytes : 0};
+    timed_last = 0;
+    if (strcmp(name, "l2chase_mark") == 0) {
+        fake_require(fake_gpu.mark_count < 64, "marks were never released");
+        fake_gpu.marks[fake_gpu.mark_count++] =
+            (struct fake_mark){read->address, read->bytes, read->run_limit};
+    }
+    return (double)read->bytes / DRAM_BYTES_PER_NS;
+}
+
+void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream stream)
+{
+    if (kernel->does == FAKE_NEVER_ENDS) {
+        fake_gpu.endless_stream = stream;
+        return;
+    }
+    if (kernel->does == FAKE_GUEST)
+        fake_refuse_capture();
+    double ns =
+        kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument) : work_ns(kernel, argument);
+    fake_gpu.busy_until_ns = fmax(fake_gpu.busy_until_ns, fake_gpu.now_ns + 3e3) + ns;
+    fake_gpu.now_ns = fmax(fake_gpu.now_ns + 1e3, fake_gpu.busy_until_ns - QUEUE_NS);
+}
