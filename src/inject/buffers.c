@@ -113,10 +113,12 @@ void buffers_choose(const struct allocations *allocations, struct buffer_filter 
     }
     qsort(shortlist.list, shortlist.count, sizeof *shortlist.list, by_allocation);
     space->buffer_count = shortlist.count;
+    space->unseen = 0;
     for (size_t i = 0; i < shortlist.count; i++) {
         const struct candidate *candidate = &shortlist.list[i];
         space->buffers[i] =
             (struct guest_range){candidate->from, candidate->to - candidate->from, 1};
+        space->unseen |= (uint32_t)(candidate->use_count == 0) << i;
         label(candidate, &labels[i]);
     }
 }

@@ -1,4 +1,4 @@
-// A step that gains from pinning and whose result can be checked: it adds two arrays to a third.
+// A step that gains from pinning and whose result can be checked: it adds four arrays to a fifth.
 #pragma once
 
 #include <chrono>
@@ -18,11 +18,11 @@ __global__ void number(uint4 *words)
     words[at] = {4 * at, 4 * at + 1, 4 * at + 2, 4 * at + 3};
 }
 
-__global__ void add(uint4 *sums, const uint4 *terms)
+__global__ void add(uint4 *sums, const uint4 *first, const uint4 *second)
 {
     unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
-    uint4 a = sums[at], b = terms[at];
-    sums[at] = {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+    uint4 a = sums[at], b = first[at], c = second[at];
+    sums[at] = {a.x + b.x + c.x, a.y + b.y + c.y, a.z + b.z + c.z, a.w + b.w + c.w};
 }
 
 static double seconds()
@@ -40,13 +40,13 @@ static size_t set_aside()
 
 struct counting {
     cudaStream_t stream;
-    uint4 *sums, *terms[2];
+    uint4 *sums, *terms[4];
     unsigned steps = 0;
 
     counting()
     {
         OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-        for (uint4 **array : {&terms[0], &sums, &terms[1]}) {
+        for (uint4 **array : {&terms[0], &sums, &terms[1], &terms[2], &terms[3]}) {
             OK(cudaMalloc(array, BYTES));
             number<<<COUNT / 1024, 256, 0, stream>>>(*array);
         }
@@ -56,8 +56,8 @@ struct counting {
 
     void step()
     {
-        for (uint4 *term : terms)
-            add<<<COUNT / 1024, 256, 0, stream>>>(sums, term);
+        for (int i : {0, 2})
+            add<<<COUNT / 1024, 256, 0, stream>>>(sums, terms[i], terms[i + 1]);
         steps++;
     }
 
@@ -67,7 +67,7 @@ struct counting {
         OK(cudaMemcpyAsync(host.data(), sums, BYTES, cudaMemcpyDeviceToHost, stream));
         OK(cudaStreamSynchronize(stream));
         for (unsigned at = 0; at < COUNT; at++)
-            CHECK(host[at] == at * (1 + 2 * steps));
+            CHECK(host[at] == at * (1 + 4 * steps));
     }
 };
 

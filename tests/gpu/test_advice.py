@@ -15,7 +15,8 @@ CASES = [
 
 def picks_of(*arguments):
     result = measured("persist", *arguments)
-    return result["advice"] + [pick for pick in result["window_advice"] if pick["cuda"]]
+    picks = result["advice"] + [pick for pick in result["window_advice"] if pick["cuda"]]
+    return [{**pick, "evict_bytes": result["rows"][0]["evict_bytes"]} for pick in picks]
 
 
 class AdviceTest(HopperTest):

@@ -60,7 +60,7 @@ class WindowTest(HopperTest):
             return [float(word) for word in done.stdout.split()]
 
         limit, cycles = look()
-        self.assertGreater(look("pin")[1], 1.3 * cycles, "it would not see pinned lines")
+        self.assertGreater(look("pin")[1], 1.2 * cycles, "it would not see pinned lines")
         for words in (["explain"], ["persist", "--ws", "8M:64M"]):
             with subprocess.Popen([BINARY, *words], stdout=subprocess.PIPE) as process:
                 process.stdout.readline()

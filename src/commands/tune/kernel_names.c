@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BRIEF_LETTERS = 110 };
+enum { BRIEF_LETTERS = 96 };
 
 /* By the C++ runtime, which is loaded only here. NULL for a name that is not mangled. */
 static char *demangle(const char *name)
@@ -18,7 +18,7 @@ static char *demangle(const char *name)
 }
 
 /* A framework's kernels differ mainly in their template arguments, so those stay. */
-static void abridge(char *name)
+static struct phrase abridge(char *name)
 {
     static const char *const fillers[] = {"void ", "(anonymous namespace)::"};
     for (size_t i = 0; i < COUNT_OF(fillers); i++)
@@ -26,7 +26,10 @@ static void abridge(char *name)
             memmove(at, at + strlen(fillers[i]), strlen(at + strlen(fillers[i])) + 1);
     char *to = name;
     int depth = 0;
-    for (const char *from = name; *from && (depth > 0 || *from != '('); from++) {
+    /* A bracket straight after a name opens parameters; another is a cast of a template argument.
+     */
+    for (const char *from = name; *from && (*from != '(' || to == name || strchr(" <", to[-1]));
+         from++) {
         depth += (*from == '<') - (*from == '>');
         if (from[0] == ':' && from[1] == ':') {
             while (to > name && (isalnum((unsigned char)to[-1]) || to[-1] == '_'))
@@ -37,8 +40,8 @@ static void abridge(char *name)
         }
     }
     *to = '\0';
-    if (to - name > BRIEF_LETTERS)
-        memcpy(name + BRIEF_LETTERS - 3, "...", 4);
+    return phrase_of("%.*s%s", BRIEF_LETTERS, name,
+                     depth > 0 || to - name > BRIEF_LETTERS ? "..." : "");
 }
 
 struct code tune_kernel_names(const struct buffer_label *label, bool is_brief)
@@ -49,9 +52,12 @@ struct code tune_kernel_names(const struct buffer_label *label, bool is_brief)
     for (char *name = strtok_r(copy.kernels, "\n", &rest); name;
          name = strtok_r(NULL, "\n", &rest)) {
         char *plain = demangle(name), *shown = plain ? plain : name;
-        if (is_brief)
-            abridge(shown);
-        TEXT_APPEND(names.text, "%s%s", *names.text ? "; " : "", shown);
+        struct phrase line =
+            is_brief ? phrase_of("    %s\n", abridge(shown).text) : (struct phrase){""};
+        if (!is_brief)
+            TEXT_APPEND(names.text, "%s%s", *names.text ? "; " : "", shown);
+        else if (!strstr(names.text, line.text))
+            TEXT_APPEND(names.text, "%s", line.text);
         free(plain);
     }
     return names;

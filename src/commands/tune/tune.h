@@ -24,5 +24,6 @@ struct code tune_c_code(const struct decision *decision);
 struct code tune_python_code(const struct decision *decision);
 
 struct phrase tune_buffer_numbers(uint32_t buffers, const char *separator);
-/* Demangled and joined by "; ". Brief ones lack their namespaces and parameters. */
+/* Demangled, and joined by "; ". Brief ones are indented lines, without namespaces or parameters.
+ */
 struct code tune_kernel_names(const struct buffer_label *label, bool is_brief);

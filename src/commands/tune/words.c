@@ -58,10 +58,13 @@ static void list_buffer(struct result *result, const struct decision *decision, 
     const struct buffer_label *label = &decision->labels[buffer];
     struct code kernels = tune_kernel_names(label, true);
     struct phrase offset = phrase_of(" from %s on", units_size((double)label->offset_bytes).text);
-    result_say(result, "Buffer %zu: %s, in allocation %llu%s. %s%s.", buffer + 1,
-               units_size((double)decision->space.buffers[buffer].bytes).text,
-               (unsigned long long)label->allocation, label->offset_bytes ? offset.text : "",
-               *kernels.text ? "Used by " : "No kernel's arguments show it", kernels.text);
+    result_verbatim(result, "Buffer %zu: %s, in allocation %llu%s%s\n%s", buffer + 1,
+                    units_size((double)decision->space.buffers[buffer].bytes).text,
+                    (unsigned long long)label->allocation, label->offset_bytes ? offset.text : "",
+                    *kernels.text                          ? ", used by"
+                    : decision->space.unseen >> buffer & 1 ? ", not seen in any kernel's arguments"
+                                                           : "",
+                    kernels.text);
 }
 
 /* All that are pinned, and the first few others. */
@@ -76,7 +79,8 @@ static void list_buffers(struct result *result, const struct decision *decision)
         if (named >> i & 1 || others++ < MOST_OTHER_BUFFERS)
             list_buffer(result, decision, i);
     if (others > MOST_OTHER_BUFFERS)
-        result_say(result, "-o FILE.json also lists the other %zu.", others - MOST_OTHER_BUFFERS);
+        result_verbatim(result, "-o FILE.json also lists the other %zu.",
+                        others - MOST_OTHER_BUFFERS);
 }
 
 void tune_put_words(struct result *result, const struct tuned *tuned)

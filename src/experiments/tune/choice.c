@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define WARM_NS 1e6
-#define BRIEF_NS 4e6
+#define BRIEF_NS 5e6
 #define AT_LENGTH_NS 25e6
 
 /* An even number, since many programs swap two buffers after each step. */

@@ -14,7 +14,9 @@
     0.15 /* for a step up in the set-aside, or for a group: ties go to the simpler */
 #define SURE_GAIN_PCT 1.0 /* that the interval of a pin must exclude */
 #define PRECISE_PCT 1.0
-enum { LEADERS = 2, FIRST_FRESH_ROUNDS = 8, RECIPE_ROUNDS = 5 };
+#define VISIBLE_PCT 1.0  /* a gain that two rounds can tell from noise */
+#define NEEDLESS_PCT 0.5 /* what a group may lose by leaving members out */
+enum { LEADERS = 2, MOST_PRUNED = 6, PRUNE_ROUNDS = 5, FIRST_FRESH_ROUNDS = 8, RECIPE_ROUNDS = 5 };
 
 struct search {
     const struct tune_space *space;
@@ -58,8 +60,8 @@ static struct tune_choice choose(const struct tune_space *space, uint32_t buffer
     return (struct tune_choice){buffers, is_spread && bytes < all, bytes, set_aside_bytes};
 }
 
-/* Returns the change. A choice gets two or three rounds here, and more only if it leads. */
-static double try_choice(struct search *search, struct tune_choice choice)
+/* A choice gets two or three rounds here, and more only if it leads. NULL if it cannot be tried. */
+static struct tune_trial *try_choice(struct search *search, struct tune_choice choice)
 {
     struct tune_outcome *outcome = search->outcome;
     struct tune_trial *trial = outcome->trials;
@@ -67,14 +69,14 @@ static double try_choice(struct search *search, struct tune_choice choice)
            !tune_is_same_choice(&trial->choice, &choice))
         trial++;
     if (trial < outcome->trials + outcome->trial_count)
-        return trial->change.pct;
+        return trial;
     if (outcome->trial_count == TUNE_MAX_TRIALS || choice.pinned_bytes == 0)
-        return 0;
+        return NULL;
     outcome->trials[outcome->trial_count++] = (struct tune_trial){.choice = choice};
     add_rounds_up_to(search, trial, 2);
     if (fabsf(trial->change.rounds_pct[0] - trial->change.rounds_pct[1]) > DISAGREE_PCT)
         add_round(search, trial);
-    return trial->change.pct;
+    return trial;
 }
 
 /* The first set-aside of at least this size; else the largest. */
@@ -131,26 +133,32 @@ static void hold_finals(struct search *search, size_t places, size_t rounds)
 }
 
 /* A small set-aside shows what the buffers are worth at little cost to writes, and a large one what
- * they gain when more of them is held. Returns the change for each byte in the small one. */
+ * they gain when more of them is held. The result is lowest for the buffers that a group should
+ * take first: those with a visible gain, by their gain for each byte, then those that are in use.
+ */
 static double screen(struct search *search, uint32_t buffers)
 {
     const struct tune_space *space = search->space;
     uint64_t needed = (uint64_t)((double)tune_bytes_of(space, buffers) / USUAL_FILL);
     size_t small = set_aside_for(space, space->l2_bytes / 8);
     size_t large = set_aside_for(space, min_u64(needed, space->l2_bytes / 2));
-    struct tune_choice first = choose(space, buffers, small, USUAL_FILL, false);
-    double change_pct = try_choice(search, first);
+    const struct tune_trial *first =
+        try_choice(search, choose(space, buffers, small, USUAL_FILL, false));
     if (large > small)
         try_choice(search, choose(space, buffers, large, USUAL_FILL, false));
-    return change_pct / (double)max_u64(first.pinned_bytes, 1);
+    if (!first)
+        return INFINITY;
+    if (first->change.pct <= -VISIBLE_PCT)
+        return first->change.pct / (double)first->choice.pinned_bytes;
+    return first->change.pct + (buffers & space->unseen ? 2 : 1) * VISIBLE_PCT;
 }
 
-/* Groups grow in the order of gain for each byte, until they hold far more than fits. */
-static void screen_buffers_and_groups(struct search *search)
+/* Groups grow until they hold far more than fits. `order` is that in which they took the buffers.
+ */
+static void screen_buffers_and_groups(struct search *search, size_t *order)
 {
     const struct tune_space *space = search->space;
     double worth[TUNE_MAX_BUFFERS];
-    size_t order[TUNE_MAX_BUFFERS];
     for (size_t i = 0; i < space->buffer_count; i++)
         worth[i] = screen(search, 1U << i);
     rank(worth, space->buffer_count, order);
@@ -183,7 +191,7 @@ static void try_set_asides(struct search *search, uint32_t buffers)
  * in every step, as those under a window do, so the excess only fills the last gaps. */
 static void try_amounts(struct search *search, struct tune_choice around)
 {
-    static const double fills[] = {0.75, 1, 1.15};
+    static const double fills[] = {0.7, 1, 1.15, 1.35};
     const struct tune_space *space = search->space;
     size_t middle = set_aside_for(space, around.set_aside_bytes);
     for (size_t at = middle > 0 ? middle - 1 : 0; at <= middle + 1 && at < space->set_aside_count;
@@ -207,6 +215,40 @@ static void refine_leaders(struct search *search)
         try_set_asides(search, leaders[i]);
     hold_finals(search, 3, 4);
     try_amounts(search, in_place(search, 0)->choice);
+}
+
+/* The others keep their share. */
+static struct tune_choice leave_out(const struct tune_space *space, struct tune_choice choice,
+                                    size_t buffer)
+{
+    uint64_t all = tune_bytes_of(space, choice.buffers);
+    double share = (double)choice.pinned_bytes / (double)all;
+    choice.buffers &= ~(1U << buffer);
+    uint64_t rest = tune_bytes_of(space, choice.buffers);
+    choice.pinned_bytes =
+        choice.pinned_bytes == all ? rest : (uint64_t)(share * (double)rest) / KIB * KIB;
+    return choice;
+}
+
+/* A buffer can ride along in a group without helping, and the user would have to look for it. */
+static struct tune_choice prune(struct search *search, const size_t *order)
+{
+    const struct tune_space *space = search->space;
+    const struct tune_trial *winner = in_place(search, 0);
+    struct tune_choice best = winner->choice;
+    size_t tries = 0;
+    for (size_t i = space->buffer_count; i-- > 0 && tries < MOST_PRUNED;) {
+        struct tune_choice without = leave_out(space, best, order[i]);
+        if (without.buffers == best.buffers || !without.buffers)
+            continue;
+        struct tune_trial *trial = try_choice(search, without);
+        tries++;
+        if (trial)
+            add_rounds_up_to(search, trial, PRUNE_ROUNDS);
+        if (trial && trial->change.pct < winner->change.pct + NEEDLESS_PCT)
+            best = without;
+    }
+    return best;
 }
 
 static enum tune_verdict judge(const struct change *change)
@@ -233,8 +275,14 @@ static void confirm(struct search *search, struct tune_trial *best)
     search->outcome->baseline_ns = stats_median(baselines_ns, best->change.rounds);
 }
 
-static struct tune_choice recipe_for(const struct tune_space *space, uint32_t buffers)
+/* A user would try it on the buffer that gains most, or else on one that the step is seen to use.
+ */
+static struct tune_choice recipe_for(const struct search *search, uint32_t buffers)
 {
+    const struct tune_space *space = search->space;
+    const struct tune_trial *trial = in_place(search, 0);
+    if (trial->change.pct > -TUNE_LEAST_GAIN_PCT && tune_bytes_of(space, ~space->unseen) > 0)
+        buffers = ~space->unseen;
     size_t largest = (size_t)__builtin_ctz(buffers);
     for (size_t i = largest; i < space->buffer_count; i++)
         if (buffers >> i & 1 && space->buffers[i].bytes > space->buffers[largest].bytes)
@@ -249,16 +297,17 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
     outcome->trial_count = 0;
     time_baseline(&search); /* tells the timer how long a step is */
     time_baseline(&search);
-    screen_buffers_and_groups(&search);
+    size_t order[TUNE_MAX_BUFFERS];
+    screen_buffers_and_groups(&search, order);
     hold_finals(&search, 4, 4);
     if (search.has_stopped)
         return false;
     refine_leaders(&search);
     hold_finals(&search, 5, 5);
     hold_finals(&search, 2, 9);
-    outcome->best = (struct tune_trial){.choice = in_place(&search, 0)->choice};
+    outcome->best = (struct tune_trial){.choice = prune(&search, order)};
     outcome->recipe =
-        (struct tune_trial){.choice = recipe_for(space, outcome->best.choice.buffers)};
+        (struct tune_trial){.choice = recipe_for(&search, outcome->best.choice.buffers)};
     add_rounds_up_to(&search, &outcome->recipe, RECIPE_ROUNDS);
     confirm(&search, &outcome->best);
     return !search.has_stopped;

@@ -13,6 +13,7 @@ enum { TUNE_MAX_BUFFERS = PIN_MAX_RANGES, TUNE_MAX_TRIALS = 192, TUNE_MAX_TIMING
 struct tune_space {
     struct guest_range buffers[TUNE_MAX_BUFFERS];
     size_t buffer_count;
+    uint32_t unseen; /* those that the step may not use at all: bit i stands for buffer i */
     uint64_t set_asides[PIN_MAX_SET_ASIDES]; /* rising, from the one that was found */
     size_t set_aside_count;
     uint64_t l2_bytes;
