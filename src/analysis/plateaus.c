@@ -129,15 +129,20 @@ static bool add_cores(struct search *search, bool is_sloping)
     double min_dwell = is_sloping ? 1 : search->rules.min_dwell;
     double below = is_sloping ? fit->step[0].fitted : NAN;
     double above = is_sloping ? fit->step[fit->count - 1].fitted : NAN;
-    size_t count = 2 * fit->count - 1;
-    struct plateau_core *tried = alloc_array(count, sizeof *tried);
+    struct plateau_core *tried = alloc_array(2 * fit->count, sizeof *tried);
     if (!tried)
         return false;
-    for (size_t i = 0; i < count; i++)
-        tried[i] =
-            core_at(fit, (fit->step[i / 2].fitted + fit->step[(i + 1) / 2].fitted) / 2, band);
+    size_t count = 0;
+    double before = NAN;
+    for (size_t i = 0; i + 1 < 2 * fit->count; i++) {
+        double height = (fit->step[i / 2].fitted + fit->step[(i + 1) / 2].fitted) / 2;
+        if (height == before)
+            continue;
+        tried[count] = core_at(fit, before = height, band);
+        count += tried[count].dwell >= min_dwell;
+    }
     qsort(tried, count, sizeof *tried, longest_first);
-    for (size_t i = 0; i < count && tried[i].dwell >= min_dwell; i++) {
+    for (size_t i = 0; i < count; i++) {
         tried[i].height = centre_of(fit, tried[i]);
         if (stands_apart(search, tried[i], below, above) && is_borne_out(search, tried[i]))
             search->core[search->count++] = tried[i];

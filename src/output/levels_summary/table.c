@@ -7,10 +7,13 @@
 
 static bool reads_alike(const struct table *rows, int column, size_t row, size_t other_row)
 {
+    if (column < 0 ||
+        table_number_at(rows, row, column) == table_number_at(rows, other_row, column))
+        return true;
     struct cell_text own;
     struct cell_text other;
-    return column < 0 || strcmp(write_cell(&rows->columns[column], row, &own),
-                                write_cell(&rows->columns[column], other_row, &other)) == 0;
+    return strcmp(write_cell(&rows->columns[column], row, &own),
+                  write_cell(&rows->columns[column], other_row, &other)) == 0;
 }
 
 /* Whether a heading needs this column to differ from another curve's. It needs the UUID only if the

@@ -95,11 +95,15 @@ static bool read_exponent(const char *text, struct number *number)
     return true;
 }
 
-static double value_of(struct spelling *spelling, int decimals)
+/* `text` is the number without its sign, which strtod can take as it is unless it has other marks.
+ */
+static double value_of(const char *text, struct spelling *spelling, int decimals)
 {
     spelling->digits[spelling->digit_count] = '\0';
     if (decimals == 0 && spelling->digit_count <= EXACT_DIGITS)
         return (double)strtoll(spelling->digits, NULL, 10);
+    if (spelling->run_count == 2 && spelling->mark[1] == '.')
+        return strtod(text, NULL);
     char plain[MAX_LENGTH + 16];
     snprintf(plain, sizeof plain, "%se%d", spelling->digits, -decimals);
     return strtod(plain, NULL);
@@ -121,12 +125,13 @@ bool number_read(const char *text, struct number *number)
     if (!*text)
         return true;
     struct spelling spelling;
-    const char *rest = read_runs(text + (*text == '-' || *text == '+'), &spelling);
+    const char *digits = text + (*text == '-' || *text == '+');
+    const char *rest = read_runs(digits, &spelling);
     if (spelling.digit_count == 0)
         return number_is_missing(text);
     if (!find_decimals(&spelling, number) || !read_exponent(rest, number))
         return false;
-    double size = value_of(&spelling, number->decimals);
+    double size = value_of(digits, &spelling, number->decimals);
     number->value = *text == '-' && size > 0 ? -size : size;
     return true;
 }
