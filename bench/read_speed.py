@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times `l2chase levels` on synthetic full-width sweep files of up to a million rows.
 
-Fails if a million rows take more than 3 s, or if time or memory grow faster than the file.
+Fails if a million rows take more than 3 s, if time or memory grow faster than the file, or if
+`l2chase plot` needs more than 10 s for them.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ HEADER = (
 )
 RUN_ROWS = 320
 TARGET_S = 3.0
+PLOT_TARGET_S = 10.0
 LINEAR_WITHIN = 1.5
 CYCLES_UP_TO = ((256 << 10, 32), (25 << 20, 283), (52 << 20, 529), (1 << 62, 687))
 LEVELS_PER_RUN = 7
@@ -79,6 +81,16 @@ def measure(binary: str, rows: int, one_run: bool) -> tuple[float, float]:
     return seconds, peak_mib
 
 
+def time_plot(binary: str, rows: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "sweep.csv"
+        write_file(path, rows, one_run=True)
+        picture = str(path.with_suffix(".svg"))
+        start = time.perf_counter()
+        subprocess.run([binary, "plot", "--quiet", str(path), "-o", picture], check=True)
+        return time.perf_counter() - start
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", nargs="?", default="build/l2chase")
@@ -91,7 +103,10 @@ def main() -> int:
     print(f"per row, five times the rows take {growth[0]:.2f} x the time, {growth[1]:.2f} x memory")
     is_met = max(large[0], single[0]) <= TARGET_S and max(growth) <= LINEAR_WITHIN
     print(f"a million rows in {TARGET_S:.0f} s, linear: {'met' if is_met else 'MISSED'}")
-    return 0 if is_met else 1
+    plot_s = time_plot(binary, 1_000_000)
+    is_quick = plot_s <= PLOT_TARGET_S
+    print(f"a plot of them takes {plot_s:.1f} s: {'met' if is_quick else 'MISSED'}")
+    return 0 if is_met and is_quick else 1
 
 
 if __name__ == "__main__":

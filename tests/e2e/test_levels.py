@@ -174,7 +174,9 @@ class LevelsTest(ProgramTest):
             lambda size: 16 if size < MIB else 1200 if size <= 512 * MIB else 1716,
             [1 << shift for shift in range(12, 31)],
         )
-        self.assertRegex(found["notes"][0], "Past 512 MiB, latency rises by 43% .* 1716 ns at 1 GiB")
+        self.assertRegex(
+            found["notes"][0], "Past 512 MiB, latency rises by 43% .* 1716 ns at 1 GiB"
+        )
 
     def test_a_zoom_on_a_recorded_edge_finds_it(self):
         with (REPOSITORY / "results" / "h100.csv").open() as file:

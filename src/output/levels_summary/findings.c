@@ -13,8 +13,9 @@ enum { MAX_SHOWN_SETUPS = 16 };
 static void put_setup(struct table *table, const struct table *rows, size_t row)
 {
     for (size_t i = 0; i < COLUMN_IDS; i++) {
-        int column = table_find(rows, column_specs[i].name);
-        if (column >= 0 && column_parts_curves(&column_specs[i]))
+        const struct column_spec *spec = &column_specs[i];
+        int column = column_parts_curves(spec) ? table_find(rows, spec->name) : -1;
+        if (column >= 0)
             table_put_cell(table, &rows->columns[column], row);
     }
 }

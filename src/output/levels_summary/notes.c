@@ -74,8 +74,8 @@ void levels_summary_note_names(struct result *result, const struct curves *curve
             "L2-mixed is no cache: it is a mix of hits in the far L2 partition and misses.",
         [LEVEL_SLOWER] =
             "DRAM-slow is a further step within DRAM, usually from address translation.",
-        [LEVEL_UNNAMED] = "With --evict or a sequential chain, a plateau need not be one level of "
-                          "the hierarchy, so it is named after the setting.",
+        [LEVEL_UNNAMED] = ("With --evict or a sequential chain, a plateau need not be one level of "
+                           "the hierarchy, so it is named after the setting."),
     };
     static const char *const of_doubts[] = {
         [NAME_STARTS_LATE] = "The range starts too late to tell which level \"plateau\" is; sweep "

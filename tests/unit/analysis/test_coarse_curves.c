@@ -71,8 +71,9 @@ static void print_curve(unsigned seed)
 static unsigned count_wrong(bool (*is_right)(void))
 {
     unsigned wrong = 0;
-    for (unsigned short seed = 0; seed < SEEDS; seed++) {
-        model = (struct model_curve){.seed = {11, (unsigned short)(seed * 40503), seed}};
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        model = (struct model_curve){
+            .seed = {11, (unsigned short)(seed * 40503), (unsigned short)seed}};
         if (!is_right() && wrong++ < 3)
             print_curve(seed);
     }
