@@ -1,7 +1,5 @@
 """Triton: the distances from a query to a table of 96 MiB."""
 
-from typing import Any
-
 import torch
 import triton
 import triton.language as tl
@@ -10,7 +8,9 @@ from stopwatch import run_torch
 ROWS, WIDTH, ROWS_A_BLOCK = 98304, 256, 16
 
 
-def kernel(table: Any, query: Any, out: Any, width: tl.constexpr, count: tl.constexpr) -> None:
+def kernel(
+    table: tl.tensor, query: tl.tensor, out: tl.tensor, width: tl.constexpr, count: tl.constexpr
+) -> None:
     rows, columns = tl.program_id(0) * count + tl.arange(0, count), tl.arange(0, width)
     gaps = tl.load(table + rows[:, None] * width + columns) - tl.load(query + columns)
     tl.store(out + rows, tl.sum(gaps * gaps, axis=1))

@@ -37,6 +37,7 @@ void step_history_add(struct step_history *history, uint64_t token, double now_n
 struct stretch {
     const struct step_history *history;
     uint64_t count, mask;
+    bool allows_odd;
 };
 
 static uint64_t token_at(const struct stretch *stretch, uint64_t age)
@@ -73,6 +74,8 @@ static bool find_in(const struct stretch *stretch, double span_ns, struct step *
 {
     uint64_t cycle = find_period(stretch, 0);
     bool is_short = cycle && span_ns * (double)cycle / (double)stretch->count <= LONGEST_EXACT_NS;
+    if (!cycle && !stretch->allows_odd)
+        return false;
     uint64_t launches = is_short ? cycle : find_period(stretch, ODD_SHARE);
     if (!launches)
         return false;
@@ -80,14 +83,15 @@ static bool find_in(const struct stretch *stretch, double span_ns, struct step *
     step->launches = launches;
     step->cycle_launches = cycle ? cycle : stretch->count / LEAST_REPEATS;
     step->token_mask = stretch->mask;
-    for (uint64_t age = 0; age < stretch->count; age++) {
+    for (uint64_t age = 0; age < step->cycle_launches; age++) {
         size_t bit = bit_of(token_at(stretch, age));
         step->known[bit / 64] |= (uint64_t)1 << bit % 64;
     }
     return true;
 }
 
-bool step_find(const struct step_history *history, double least_ns, struct step *step)
+bool step_find(const struct step_history *history, double least_ns, bool allows_odd,
+               struct step *step)
 {
     uint64_t kept = min_u64(history->count, STEP_HISTORY), count = 0;
     if (kept < LEAST_LAUNCHES)
@@ -98,8 +102,8 @@ bool step_find(const struct step_history *history, double least_ns, struct step 
             count++;
         double covered_ns = now_ns - ns_at(history, count - 1);
         if (count >= LEAST_LAUNCHES &&
-            (find_in(&(struct stretch){history, count, UINT64_MAX}, covered_ns, step) ||
-             find_in(&(struct stretch){history, count, KERNEL_ONLY}, covered_ns, step)))
+            (find_in(&(struct stretch){history, count, UINT64_MAX, allows_odd}, covered_ns, step) ||
+             find_in(&(struct stretch){history, count, KERNEL_ONLY, allows_odd}, covered_ns, step)))
             return true;
         span_ns *= 4;
     }

@@ -34,8 +34,10 @@ struct step {
     double strange_ns;  /* when the last launch came that is not of the step */
 };
 
-/* Looks at the launches of at least the last `least_ns`, and at more if those do not repeat. */
-bool step_find(const struct step_history *history, double least_ns, struct step *step);
+/* Looks at the launches of at least the last `least_ns`, and at more if those do not repeat. A step
+ * that has no exact cycle counts only with `allows_odd`, since it may hold the end of a set-up. */
+bool step_find(const struct step_history *history, double least_ns, bool allows_odd,
+               struct step *step);
 
 void step_note_launch(struct step *step, uint64_t token, double now_ns);
 bool step_has_ended(const struct step *step);

@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { MOST_LOOKS = 200, MOST_SEARCHES = 8, MOST_SETBACKS = 3 };
+enum { STRICT_LOOKS = 4, MOST_LOOKS = 200, MOST_SEARCHES = 8, MOST_SETBACKS = 3 };
 #define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
 #define MOST_STEADY_NS 16e9 /* that is ever asked of it */
 #define SETBACK_NS 1e9
@@ -142,7 +142,8 @@ static void watch(const struct launch *launch)
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
     if (tuner.launch_ns < tuner.look_ns || !launch->may_use_cuda)
         return;
-    bool has_step = step_find(&tuner.history, tuner.steady_ns, &tuner.step);
+    bool has_step =
+        step_find(&tuner.history, tuner.steady_ns, tuner.looks >= STRICT_LOOKS, &tuner.step);
     tuner.look_ns = tuner.launch_ns + fmax(LOOK_NS, 50 * (host_now_ns() - tuner.launch_ns));
     if (!has_step && ++tuner.looks < MOST_LOOKS)
         return;

@@ -1,5 +1,6 @@
-// A program that is bound by its launches: `launches SECONDS`. After that long it prints the host's
-// microseconds for the launch of a kernel and of a graph, each the least of many batches.
+// A program that is bound by its launches. It sets the set-aside itself, so that `tune` soon
+// leaves. Then it prints the host's microseconds for the launch of a kernel and of a graph, each
+// the least of many batches.
 #include "counting.cuh"
 
 #include <algorithm>
@@ -17,10 +18,10 @@ template <class Launch> static double least_us(cudaStream_t stream, Launch launc
     return least;
 }
 
-int main(int argc, char **argv)
+int main()
 {
-    CHECK(argc == 2);
     counting work;
+    OK(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, set_aside()));
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     auto launch = [&] { number<<<1, 32, 0, work.stream>>>(work.sums); };
@@ -29,7 +30,7 @@ int main(int argc, char **argv)
         launch();
     OK(cudaStreamEndCapture(work.stream, &graph));
     OK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    time_us(work.stream, atof(argv[1]), launch);
+    time_us(work.stream, 0.55, launch);
     double kernel_us = least_us(work.stream, launch);
     printf("%.4f %.4f\n", kernel_us,
            least_us(work.stream, [&] { cudaGraphLaunch(executable, work.stream); }));

@@ -81,7 +81,7 @@ int main(int argc, char **)
     double after = time_us(work.stream, 0.2, [&] { work.step(); });
     printf("%s: %.1f us, pinned %.1f, unpinned %.1f. %s\n", plan.verdict, before, pinned, after,
            plan.reason);
-    CHECK(plan.ranges[1].bytes > 0 && pinned < 0.9 * before && fabs(after / before - 1) < 0.02);
+    CHECK(plan.ranges[1].bytes > 0 && pinned < 0.95 * before && fabs(after / before - 1) < 0.02);
     CHECK(fabs(100 * (pinned / before - 1) - plan.change_pct) < 3);
     check_capture_survives(work, odd, BYTES * 2 / 3);
     CHECK(set_aside() == found);

@@ -53,6 +53,21 @@ static void say_no_gain(struct result *result, const struct decision *decision)
                tune_reason(&decision->space, outcome, decision->busy_share).text);
 }
 
+static void say_recipe(struct result *result, const struct decision *decision)
+{
+    const struct tune_trial *recipe = &decision->outcome.recipe;
+    result_say(
+        result,
+        "The Programming Guide's recipe, applied as a pin (%s), changes it by %+.1f%% (%+.1f "
+        "to %+.1f%%).%s",
+        describe_choice(decision, &recipe->choice).text, recipe->change.pct,
+        recipe->change.pct - recipe->change.ci95_pct, recipe->change.pct + recipe->change.ci95_pct,
+        recipe->choice.is_spread
+            ? " As a window it would also stream the rest of that buffer, which cannot be "
+              "tried from outside the program, and may gain more."
+            : "");
+}
+
 static void list_buffer(struct result *result, const struct decision *decision, size_t buffer)
 {
     const struct buffer_label *label = &decision->labels[buffer];
@@ -94,13 +109,10 @@ void tune_put_words(struct result *result, const struct tuned *tuned)
         say_gain(result, decision);
     else
         say_no_gain(result, decision);
-    result_say(
-        result,
-        "The Programming Guide's recipe (%s) changes it by %+.1f%%. A step is %llu launch%s, "
-        "and the search took %.1f s.",
-        describe_choice(decision, &outcome->recipe.choice).text, outcome->recipe.change.pct,
-        (unsigned long long)decision->step_launches, decision->step_launches == 1 ? "" : "es",
-        decision->search_s);
+    say_recipe(result, decision);
+    result_say(result, "A step is %llu launch%s, and the search took %.1f s.",
+               (unsigned long long)decision->step_launches,
+               decision->step_launches == 1 ? "" : "es", decision->search_s);
     list_buffers(result, decision);
     if (outcome->verdict != TUNE_PIN)
         return;

@@ -39,7 +39,8 @@ struct tune_outcome {
     size_t trial_count;
     /* Timed afresh, since the fastest of many noisy trials looks better than it is. */
     struct tune_trial best;
-    /* The Programming Guide's: the largest set-aside, and as much of one whole buffer as fits. */
+    /* The Programming Guide's: the largest set-aside, and the share of one buffer that fills it.
+     * The Guide's window also streams the rest of that buffer, which a pin cannot. */
     struct tune_trial recipe;
     double baseline_ns; /* of a step */
 };

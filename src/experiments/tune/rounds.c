@@ -1,0 +1,67 @@
+#include "rounds.h"
+
+#include "base/stats.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LEAST_EXCESS 0.025
+
+static double time_choice(struct tune_rounds *rounds, const struct tune_choice *choice)
+{
+    double step_ns = 1;
+    rounds->timings++;
+    rounds->has_stopped = rounds->has_stopped || !rounds->timer.time(rounds->timer.user, choice,
+                                                                     rounds->at_length, &step_ns);
+    return step_ns;
+}
+
+void tune_rounds_time_baseline(struct tune_rounds *rounds)
+{
+    double step_ns = time_choice(rounds, &rounds->baseline);
+    rounds->baselines_ns[rounds->baseline_count++ % ROUNDS_REMEMBERED_BASELINES] = step_ns;
+}
+
+double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds)
+{
+    return rounds->baselines_ns[(rounds->baseline_count - 1) % ROUNDS_REMEMBERED_BASELINES];
+}
+
+/* A busy host only ever adds time, and for many timings in a row. So the faster baselines show
+ * the usual time and its scatter. Only baselines are judged, so no candidate is favoured. */
+static bool is_disturbed(const struct tune_rounds *rounds)
+{
+    double latest_ns = tune_rounds_latest_baseline_ns(rounds), sorted[ROUNDS_REMEMBERED_BASELINES];
+    size_t count = min_u64(rounds->baseline_count, ROUNDS_REMEMBERED_BASELINES), faster = 0;
+    for (size_t i = 0; i < count; i++)
+        faster += rounds->baselines_ns[i] * (1 + LEAST_EXCESS) < latest_ns;
+    if (rounds->repeats_left <= 0 || 4 * faster < count)
+        return false;
+    memcpy(sorted, rounds->baselines_ns, sizeof sorted);
+    stats_sort(sorted, count);
+    double usual_ns = stats_quantile(sorted, count, 0.25);
+    double scatter_ns = 1.6 * (usual_ns - stats_quantile(sorted, count, 0.1));
+    return latest_ns > usual_ns + fmax(LEAST_EXCESS * usual_ns, 4 * scatter_ns);
+}
+
+void tune_rounds_add(struct tune_rounds *rounds, struct tune_trial *trial)
+{
+    double before_ns = 0, step_ns = 0;
+    for (;; rounds->repeats_left -= 2) {
+        for (; is_disturbed(rounds); rounds->repeats_left--)
+            tune_rounds_time_baseline(rounds);
+        before_ns = tune_rounds_latest_baseline_ns(rounds);
+        step_ns = time_choice(rounds, &trial->choice);
+        tune_rounds_time_baseline(rounds);
+        if (!is_disturbed(rounds))
+            break;
+    }
+    change_add_round(&trial->change, before_ns, step_ns, tune_rounds_latest_baseline_ns(rounds));
+}
+
+void tune_rounds_add_up_to(struct tune_rounds *rounds, struct tune_trial *trial, size_t count)
+{
+    while (trial->change.rounds < count)
+        tune_rounds_add(rounds, trial);
+}

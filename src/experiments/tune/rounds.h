@@ -1,0 +1,22 @@
+/* Times a candidate between two baselines, and repeats a round that the host disturbed. */
+#pragma once
+
+#include "search.h"
+
+enum { ROUNDS_REMEMBERED_BASELINES = 96 };
+
+struct tune_rounds {
+    struct tune_timer timer;
+    struct tune_choice baseline;
+    bool at_length, has_stopped;
+    size_t timings;
+    int repeats_left; /* timings that may yet be spent on disturbed rounds */
+    double baselines_ns[ROUNDS_REMEMBERED_BASELINES];
+    size_t baseline_count;
+};
+
+/* Call it before the first round, and after a change of `at_length`. */
+void tune_rounds_time_baseline(struct tune_rounds *rounds);
+double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds);
+void tune_rounds_add(struct tune_rounds *rounds, struct tune_trial *trial);
+void tune_rounds_add_up_to(struct tune_rounds *rounds, struct tune_trial *trial, size_t count);
