@@ -3,76 +3,11 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "row_groups.h"
 
 #include <math.h>
-#include <search.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const size_t NONE = SIZE_MAX;
-
-/* The columns whose values part rows into groups. */
-struct key {
-    const struct column *columns[COLUMN_IDS];
-    size_t count;
-};
-
-struct group {
-    const struct key *key;
-    size_t row, number;
-};
-
-static int by_key(const void *left, const void *right)
-{
-    const struct group *one = left, *other = right;
-    int order = 0;
-    for (size_t i = one->key->count; i-- > 0 && order == 0;) {
-        const struct column *column = one->key->columns[i];
-        union cell a = column->cells[one->row], b = column->cells[other->row];
-        if (column->type == COLUMN_TEXT)
-            order = a.text == b.text ? 0 : strcmp(a.text, b.text);
-        else if (isnan(a.number) || isnan(b.number))
-            order = !isnan(a.number) - !isnan(b.number);
-        else
-            order = (a.number > b.number) - (a.number < b.number);
-    }
-    return order;
-}
-
-static void keep_group(void *group)
-{
-    (void)group;
-}
-
-/* Replaces each of `count` row indices, except NONE, with the number of its group, in order of
- * appearance. Returns the number of groups, or NONE on failure. */
-static size_t number_groups(const struct table *rows, bool by_mode, size_t *indices, size_t count)
-{
-    struct key key = {.count = 0};
-    for (const struct column_spec *spec = column_specs; spec < column_specs + COLUMN_IDS; spec++) {
-        int column = table_find(rows, spec->name);
-        if (column >= 0 &&
-            (column_parts_curves(spec) || (by_mode && spec == &column_specs[COLUMN_ID_mode])))
-            key.columns[key.count++] = &rows->columns[column];
-    }
-    struct group *groups = alloc_array(count, sizeof *groups);
-    void *tree = NULL;
-    size_t found = groups ? 0 : NONE;
-    for (size_t i = 0; i < count && found != NONE; i++) {
-        if (indices[i] == NONE)
-            continue;
-        groups[found] = (struct group){&key, indices[i], found};
-        struct group **group = tsearch(&groups[found], &tree, by_key);
-        indices[i] = group ? (*group)->number : NONE;
-        found = group ? found + (indices[i] == found) : NONE;
-    }
-    tdestroy(tree, keep_group);
-    free(groups);
-    if (found == NONE)
-        error_record(STATUS_FAILED, "out of host memory for sorting the rows; free some");
-    return found;
-}
 
 struct phrase curves_setting(const struct table *rows, size_t row, const char *name)
 {
@@ -84,14 +19,6 @@ struct phrase curves_setting(const struct table *rows, size_t row, const char *n
         return phrase_of("the whole chain");
     return spec->content == CONTENT_BYTES ? phrase_of("%s", units_size(number).text)
                                           : phrase_of("%.15g", number);
-}
-
-size_t curves_fuller_row(const struct table *rows, int window_column, size_t row, size_t other)
-{
-    double bytes = table_number_at(rows, row, window_column);
-    double other_bytes = table_number_at(rows, other, window_column);
-    bool is_uncut = other_bytes == bytes && other_bytes < table_number(rows, other, COL(ws_bytes));
-    return other_bytes > bytes || is_uncut ? other : row;
 }
 
 static void describe(const struct table *rows, size_t row, struct curve *curve)
@@ -111,22 +38,23 @@ static void describe(const struct table *rows, size_t row, struct curve *curve)
                           });
 }
 
-/* Gives each curve a row of its own, its setup and room for its points. */
-static bool start_curves(const struct table *rows, const size_t *curve_of, struct curves *curves)
+/* Gives each curve the row that shows its settings, its setup's number and room for its points. */
+static bool start_curves(const struct table *rows, const double *windows, const size_t *curve_of,
+                         struct curves *curves)
 {
     size_t *setup_of = alloc_array(curves->count, sizeof *setup_of);
     if (!setup_of)
         return false;
     int window = table_find(rows, COL(window_bytes));
     for (size_t row = 0; row < rows->row_count; row++) {
-        if (curve_of[row] == NONE)
+        if (curve_of[row] == NO_GROUP)
             continue;
         struct read_curve *read = &curves->curve[curve_of[row]];
         read->setup_row = setup_of[curve_of[row]] =
-            read->curve.count++ ? curves_fuller_row(rows, window, read->setup_row, row) : row;
+            read->curve.count++ ? row_groups_fuller_row(rows, window, read->setup_row, row) : row;
     }
-    curves->setup_count = number_groups(rows, false, setup_of, curves->count);
-    bool is_done = curves->setup_count != NONE;
+    curves->setup_count = row_groups_number(rows, windows, GROUP_BY_SETUP, setup_of, curves->count);
+    bool is_done = curves->setup_count != NO_GROUP;
     for (size_t i = 0; is_done && i < curves->count; i++) {
         struct curve *curve = &curves->curve[i].curve;
         curves->curve[i].setup = setup_of[i];
@@ -153,7 +81,7 @@ static void add_points(const struct table *rows, const size_t *curve_of, struct 
     int interval = table_find(rows, COL(ci95_pct));
     int status = table_find(rows, COL(status));
     for (size_t row = 0; row < rows->row_count; row++) {
-        if (curve_of[row] == NONE)
+        if (curve_of[row] == NO_GROUP)
             continue;
         struct read_curve *read = &curves->curve[curve_of[row]];
         struct curve_point point = {positive_at(rows, row, size), positive_at(rows, row, cycles),
@@ -194,20 +122,20 @@ static void keep_common_units(struct read_curve *read)
     curve->count = kept;
 }
 
-static bool fill_curves(const struct table *rows, size_t skipped, size_t *curve_of,
-                        struct curves *curves)
+static bool fill_curves(const struct table *rows, size_t skipped, const double *windows,
+                        size_t *curve_of, struct curves *curves)
 {
     int kind = table_find(rows, COL(kind));
     for (size_t row = 0; row < rows->row_count; row++) {
         const char *word = table_text_at(rows, row, kind);
-        curve_of[row] = row >= skipped && (!*word || strcmp(word, "sweep") == 0) ? row : NONE;
+        curve_of[row] = row >= skipped && (!*word || strcmp(word, "sweep") == 0) ? row : NO_GROUP;
     }
-    size_t count = number_groups(rows, true, curve_of, rows->row_count);
-    curves->curve = count == NONE ? NULL : alloc_array(count, sizeof *curves->curve);
+    size_t count = row_groups_number(rows, windows, GROUP_BY_MODE, curve_of, rows->row_count);
+    curves->curve = count == NO_GROUP ? NULL : alloc_array(count, sizeof *curves->curve);
     if (!curves->curve)
         return false;
     curves->count = count;
-    if (!start_curves(rows, curve_of, curves))
+    if (!start_curves(rows, windows, curve_of, curves))
         return false;
     add_points(rows, curve_of, curves);
     for (struct read_curve *read = curves->curve; read < curves->curve + count; read++) {
@@ -228,7 +156,10 @@ bool curves_from_rows_after(const struct table *rows, size_t skipped, struct cur
 {
     *curves = (struct curves){0};
     size_t *curve_of = alloc_array(rows->row_count, sizeof *curve_of);
-    bool is_done = curve_of && fill_curves(rows, skipped, curve_of, curves);
+    double *windows = alloc_array(rows->row_count, sizeof *windows);
+    bool is_done = curve_of && windows && row_groups_windows(rows, windows) &&
+                   fill_curves(rows, skipped, windows, curve_of, curves);
+    free(windows);
     free(curve_of);
     if (!is_done)
         curves_free(curves);

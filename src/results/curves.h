@@ -35,5 +35,3 @@ const struct read_curve *curves_richest(const struct curves *curves, size_t setu
 
 /* A run's value of a setting, written alike however a spreadsheet has saved it; "" for none. */
 struct phrase curves_setting(const struct table *rows, size_t row, const char *name);
-/* Of two rows of one run, the one that shows its settings better: see ROLE_CUT_TO_SIZE. */
-size_t curves_fuller_row(const struct table *rows, int window_column, size_t row, size_t other);

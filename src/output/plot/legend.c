@@ -1,9 +1,12 @@
 /* Keeps the runs in a picture apart, and names them for its legend. */
 #include "plot_table.h"
 
+#include "base/alloc.h"
 #include "base/units.h"
+#include "results/row_groups.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NAME_BYTES = 256 };
@@ -17,6 +20,7 @@ struct runs {
     const struct table *rows;
     const struct plot_source *sources;
     int window_column;
+    double *windows; /* for each row, the window of its run; all 0 where windows part no runs */
     int dividers[COLUMN_IDS]; /* the columns in which a change starts a new run */
     size_t divider_count;
     struct run run[PLOT_MAX_RUNS];
@@ -41,7 +45,7 @@ static bool same_cell(const struct table *rows, int column, size_t a, size_t b)
 
 static bool belongs(const struct runs *runs, const struct run *run, size_t source, size_t row)
 {
-    if (run->source != source)
+    if (run->source != source || runs->windows[run->first_row] != runs->windows[row])
         return false;
     for (size_t i = 0; i < runs->divider_count; i++)
         if (!same_cell(runs->rows, runs->dividers[i], run->first_row, row))
@@ -115,29 +119,46 @@ static void name_run(const struct runs *runs, struct run *run, enum plot_runs by
         TEXT_APPEND(run->name, "%srun %td", *run->name ? " · " : "", run - runs->run + 1);
 }
 
-bool legend_name_runs(struct table *rows, const struct plot_source *sources, size_t count,
-                      enum plot_runs by)
+static bool find_runs(struct runs *runs, size_t source_count, enum plot_runs by)
 {
-    struct runs runs = {rows, sources, .window_column = table_find(rows, COL(window_bytes))};
-    for (enum column_id id = 0; id < COLUMN_IDS; id++)
-        if (divides(by, id))
-            runs.dividers[runs.divider_count++] = table_find(rows, column_specs[id].name);
-
-    for (size_t source = 0, row = 0; source < count; source++)
-        for (size_t i = 0; i < sources[source].rows->row_count; i++, row++) {
-            struct run *run = run_of(&runs, source, row);
+    for (size_t source = 0, row = 0; source < source_count; source++) {
+        const struct table *own_rows = runs->sources[source].rows;
+        if (by == RUNS_BY_SETUP && !row_groups_windows(own_rows, runs->windows + row))
+            return false;
+        for (size_t i = 0; i < own_rows->row_count; i++, row++) {
+            struct run *run = run_of(runs, source, row);
             if (!run)
                 return failure(STATUS_USAGE,
                                "more than %d runs cannot be told apart in one picture; give "
                                "fewer, or draw a fleet with `l2chase compare --fleet --plot`",
                                PLOT_MAX_RUNS);
-            run->first_row = curves_fuller_row(rows, runs.window_column, run->first_row, row);
+            run->first_row =
+                row_groups_fuller_row(runs->rows, runs->window_column, run->first_row, row);
         }
-    for (size_t i = 0; i < runs.count; i++)
-        name_run(&runs, &runs.run[i], by);
+    }
+    return true;
+}
+
+static void put_names(struct table *rows, struct runs *runs, size_t source_count, enum plot_runs by)
+{
+    for (size_t i = 0; i < runs->count; i++)
+        name_run(runs, &runs->run[i], by);
     int column = table_add_column(rows, "run", COLUMN_TEXT, 0);
-    for (size_t source = 0, row = 0; source < count; source++)
-        for (size_t i = 0; i < sources[source].rows->row_count; i++, row++)
-            table_set_text(rows, row, column, run_of(&runs, source, row)->name);
+    for (size_t source = 0, row = 0; source < source_count; source++)
+        for (size_t i = 0; i < runs->sources[source].rows->row_count; i++, row++)
+            table_set_text(rows, row, column, run_of(runs, source, row)->name);
+}
+
+bool legend_name_runs(struct table *rows, const struct plot_source *sources, size_t count,
+                      enum plot_runs by)
+{
+    struct runs runs = {rows, sources, .window_column = table_find(rows, COL(window_bytes)),
+                        .windows = alloc_array(rows->row_count, sizeof(double))};
+    for (enum column_id id = 0; id < COLUMN_IDS; id++)
+        if (divides(by, id))
+            runs.dividers[runs.divider_count++] = table_find(rows, column_specs[id].name);
+    if (runs.windows && find_runs(&runs, count, by))
+        put_names(rows, &runs, count, by);
+    free(runs.windows);
     return error_status() == STATUS_OK;
 }

@@ -36,6 +36,26 @@ static void keeps_runs_settings_and_modes_apart(void **state)
     assert_true(first->points[0].ws_bytes == 256 && first->points[0].row == 5);
 }
 
+static void keeps_windows_apart_though_short_chains_cut_them(void **state)
+{
+    (void)state;
+    read_curves("ws_bytes,latency_ns,window_bytes\n"
+                "1,10,1\n2,10,2\n4,10,2\n8,10,2\n16,10,2\n"
+                "1,20,1\n2,20,2\n4,20,4\n8,20,8\n16,20,8\n"
+                "1,30,\n16,30,\n");
+    assert_int_equal(curves.setup_count, 3);
+    const char *const windows[] = {"2 B", "8 B", ""};
+    for (size_t i = 0; i < COUNT_OF(windows); i++) {
+        const struct read_curve *read = &curves.curve[i];
+        assert_string_equal(curves_setting(&rows, read->setup_row, "window_bytes").text,
+                            windows[i]);
+        for (size_t at = 0; at < read->curve.count; at++)
+            assert_true(read->curve.points[at].latency_ns == 10 * (double)(i + 1));
+    }
+    read_curves("ws_bytes,latency_ns,window_bytes\n8,1,2\n1,1,1\n4,1,2\n2,1,2\n");
+    assert_int_equal(curves.count, 1);
+}
+
 static void finds_each_of_many_interleaved_runs_again(void **state)
 {
     (void)state;
@@ -82,6 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(keeps_runs_settings_and_modes_apart),
+        SCRATCH_TEST(keeps_windows_apart_though_short_chains_cut_them),
         SCRATCH_TEST(finds_each_of_many_interleaved_runs_again),
         SCRATCH_TEST(leaves_out_disturbed_and_incomplete_rows),
         SCRATCH_TEST(shows_capacity_only_for_a_random_chain_with_a_node_per_line),
