@@ -51,6 +51,13 @@ void rows_put_device(struct table *table, const struct device_info *info)
     table_put_text(table, COL(driver), info->driver);
 }
 
+void rows_put_memory_state(struct table *table, const struct device_info *info)
+{
+    bool is_gpu = info->abilities & CAN_RUN_KERNELS;
+    table_put(table, COL(memory_clock_mhz), or_empty(info->memory_clock_mhz));
+    table_put_text(table, COL(ecc), !is_gpu ? NULL : info->has_ecc ? "on" : "off");
+}
+
 void rows_put_context(const struct device_run *run)
 {
     struct table *rows = &run->result->rows;
@@ -60,6 +67,7 @@ void rows_put_context(const struct device_run *run)
     table_put(rows, COL(seed), (double)context->seed);
     rows_put_device(rows, &context->device->info);
     result_stamp_row(run->result);
+    rows_put_memory_state(rows, &context->device->info);
 }
 
 bool rows_end(const struct device_run *run)

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A display's watchdog allows a few seconds. --exact walks five laps, at up to a microsecond a hop.
- */
+/* A display's watchdog kills a launch after a few seconds. --exact walks five laps in one launch,
+ * at up to a microsecond a hop, so this many nodes take a second. */
 #define WATCHDOG_NODES ((uint64_t)200000)
 
 static bool check_exact(const struct device_run *run, const struct sweep_plan *plan)
@@ -98,7 +98,8 @@ static void warn_of_window(const struct device_run *run, const struct sweep_plan
                     units_size((double)window_bytes).text);
 }
 
-/* The set-aside also bounds what evict-last keeps. All modes record it, so that they still pair. */
+/* The set-aside also bounds what evict-last keeps. If one mode needs it recorded, all modes record
+ * it, since rows with different settings would not be compared with each other. */
 static bool evicts_last(const struct sweep_plan *plan)
 {
     bool found = plan->config.spec.evict.mode == MODE_evict_last;

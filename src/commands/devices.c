@@ -17,6 +17,8 @@ static bool add_device(struct result *result, const struct device_info *info)
     table_put_text(rows, COL(persistence), persists ? "yes" : "no");
     table_put(rows, COL(max_set_aside_bytes), persists ? (double)info->max_set_aside_bytes : NAN);
     table_put(rows, COL(max_window_bytes), persists ? (double)info->max_window_bytes : NAN);
+    result_stamp_row(result);
+    rows_put_memory_state(rows, info);
     if (!is_gpu)
         result_say(result, "The CPU is --device cpu.");
     else

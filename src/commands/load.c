@@ -123,7 +123,8 @@ static bool one_size_in_each(struct sweep_config *config, const struct device_in
     return sweep_config_add_sizes(config, sizes, COUNT_OF(sizes));
 }
 
-/* In between, the traffic would move the chain from one level to the other as it rises. */
+/* A chain must stay in L2, or in DRAM, at every pace. One of a size in between would start in L2
+ * and be pushed out as the traffic rises. */
 static bool check_sizes(const struct measure_context *context, const struct size_list *sizes)
 {
     uint64_t l2_bytes = context_l2_bytes(context);

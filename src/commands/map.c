@@ -68,7 +68,7 @@ static void add_spread(const struct map *map, const struct sweep_plan *plan, siz
     rows_end_finding(map->run, table);
 }
 
-/* As runs: "0-3, 8, 10-11". */
+/* Lists the SMs of a partition as ranges: "0-3, 8, 10-11". */
 static void say_members(const struct map *map, int partition)
 {
     const struct device *device = map->run->context->device;

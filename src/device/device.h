@@ -47,6 +47,8 @@ struct device_info {
     int code_capability;
     int sm_count;
     double peak_mhz;
+    double memory_clock_mhz; /* the highest; the runtime does not tell the present one */
+    bool has_ecc;
     uint64_t cache_bytes[3], line_bytes;
     uint64_t memory_bytes;
     /* An upper bound on the cache next to the measuring thread: a GPU's L1, or a CPU's L2. Chains

@@ -27,6 +27,8 @@ void machine_reset(void)
                                           SATURATION_CYCLES, .tick_ns = 1},
                               .sms = {0, 1, 2, 3},
                               .max_set_aside_bytes = FAKE_MAX_SET_ASIDE_BYTES,
+                              .memory_clock_mhz = FAKE_MEMORY_MHZ,
+                              .has_ecc = true,
                               .set_aside_bytes = FAKE_FOUND_SET_ASIDE_BYTES};
 }
 

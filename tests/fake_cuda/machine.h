@@ -10,6 +10,7 @@ enum {
     FAKE_GPUS = 3,
     FAKE_SMS = 4,
     FAKE_MHZ = 2000,
+    FAKE_MEMORY_MHZ = 1500,
     FAKE_SHARED_BYTES = 64 << 10,
     FAKE_L1_BYTES = FAKE_SHARED_BYTES + (32 << 10),
     FAKE_L2_BYTES = 256 << 10,
@@ -70,6 +71,8 @@ struct fake_gpu {
     uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */
     int sms[FAKE_SMS];
     int max_set_aside_bytes;
+    int memory_clock_mhz;
+    bool has_ecc;
     enum limit_policy limit_policy;
     bool is_under_mps, has_watchdog, is_integrated, lacks_prefetch, lacks_peer_access;
     cudaError_t open_error, launch_error;

@@ -54,6 +54,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
         .major = gpu->profile.capability / 10,
         .minor = gpu->profile.capability % 10,
         .multiProcessorCount = FAKE_SMS,
+        .ECCEnabled = gpu->has_ecc,
         .l2CacheSize = (int)gpu->profile.l2_bytes,
         .totalGlobalMem = gpu->profile.memory_bytes,
         .sharedMemPerMultiprocessor = FAKE_SHARED_BYTES,
@@ -72,6 +73,8 @@ static int attribute_of(const struct fake_gpu *gpu, int attribute)
     switch (attribute) {
     case cudaDevAttrClockRate:
         return 1000 * FAKE_MHZ;
+    case cudaDevAttrMemoryClockRate:
+        return 1000 * gpu->memory_clock_mhz;
     case cudaDevAttrKernelExecTimeout:
         return gpu->has_watchdog;
     case cudaDevAttrIntegrated:

@@ -111,6 +111,8 @@ bool cuda_describe(int index, struct device_info *info)
         .capability = 10 * properties.major + properties.minor,
         .sm_count = properties.multiProcessorCount,
         .peak_mhz = cuda_attribute(cudaDevAttrClockRate, index) / 1e3,
+        .memory_clock_mhz = cuda_attribute(cudaDevAttrMemoryClockRate, index) / 1e3,
+        .has_ecc = properties.ECCEnabled,
         .cache_bytes = {0, (uint64_t)properties.l2CacheSize, 0},
         .line_bytes = GPU_LINE_BYTES,
         .memory_bytes = properties.totalGlobalMem,
