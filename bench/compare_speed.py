@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `compare --fleet` on 1,000 model recordings of the default size, against its targets."""
+"""Times `compare --fleet` on 1,000 model sweeps and 1,000 model reports, against its targets."""
 
 from __future__ import annotations
 
@@ -9,17 +9,39 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from processes import run_once
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
-from model_recordings import healthy, write_fleet  # type: ignore[import-not-found]
+from model_reports import healthy_report  # type: ignore[import-not-found]
 
-RECORDINGS = 1000
+DEVICES = 1000
 REPEATS = 5
-MOST_SECONDS = 5
-MOST_MIB = 512
 EXIT_DIFFERENT = 4
+
+
+class Case(NamedTuple):
+    name: str
+    operand: str  # within a report's folder
+    most_seconds: float
+    most_mib: float
+
+
+CASES = [Case("sweeps", "sweep.csv", 5, 200), Case("reports", "", 10, 200)]
+
+
+def meets_targets(binary: str, folder: Path, case: Case) -> bool:
+    operands = [f"{number}/{case.operand}" for number in range(DEVICES)]
+    input_mib = sum(path.stat().st_size for path in folder.glob(f"*/{case.operand or '*'}")) / 2**20
+    command = [binary, "compare", "--fleet", *operands, "-o", "fleet.csv"]
+    runs = [run_once(command, str(folder), EXIT_DIFFERENT) for _ in range(REPEATS)]
+    seconds = statistics.median(run.seconds for run in runs)
+    peak_mib = max(run.peak_mib for run in runs)
+    print(f"{DEVICES} {case.name}, {input_mib:.0f} MiB of CSV")
+    print(f"  time:   {seconds:.2f} s (median of {REPEATS}; target {case.most_seconds} s)")
+    print(f"  memory: {peak_mib:.0f} MiB (target {case.most_mib} MiB)")
+    return seconds <= case.most_seconds and peak_mib <= case.most_mib
 
 
 def main() -> int:
@@ -27,19 +49,13 @@ def main() -> int:
     parser.add_argument("binary", nargs="?", default="build/l2chase", type=Path)
     binary = str(parser.parse_args().binary.resolve())
     chance = random.Random(1)
-    models = [healthy(number, chance) for number in range(RECORDINGS)]
-    models[0].slower["L2"] = 1.2
+    reports = [healthy_report(number, chance) for number in range(DEVICES)]
+    reports[0].sweep.slower["L2"] = 1.2
     with tempfile.TemporaryDirectory() as folder:
-        files = write_fleet(Path(folder), models)
-        input_mib = sum(Path(folder, name).stat().st_size for name in files) / 2**20
-        command = [binary, "compare", "--fleet", *files, "-o", "fleet.csv"]
-        runs = [run_once(command, folder, EXIT_DIFFERENT) for _ in range(REPEATS)]
-    seconds = statistics.median(wall for wall, _ in runs)
-    peak_mib = max(memory for _, memory in runs)
-    print(f"{RECORDINGS} recordings, {input_mib:.0f} MiB of CSV")
-    print(f"time:   {seconds:.2f} s (median of {REPEATS}; target {MOST_SECONDS} s)")
-    print(f"memory: {peak_mib:.0f} MiB (target {MOST_MIB} MiB)")
-    return int(seconds > MOST_SECONDS or peak_mib > MOST_MIB)
+        for number, report in enumerate(reports):
+            report.write(Path(folder, str(number)))
+        met = [meets_targets(binary, Path(folder), case) for case in CASES]
+    return int(not all(met))
 
 
 if __name__ == "__main__":

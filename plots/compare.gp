@@ -5,21 +5,31 @@ data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("compare.gp")]
 load folder."common.gp"
 
-array quantities[4] = ["latency_cycles cycles", "latency_ns ns", "halfway_bytes capacity", \
-    "clock_mhz clock"]
-quantity(s, i) = i > |quantities| ? s : word(quantities[i], 1) eq s ? word(quantities[i], 2) \
-    : quantity(s, i + 1)
-measure(row) = text("mode")." ".text("level")." ".text("quantity")
-measure_name(s) = s[1:strlen(s) - strlen(word(s, words(s)))].quantity(word(s, words(s)), 1)
+# What a row is about, in words: "ca L2 cycles", "slowest SM ns", "DRAM read bandwidth".
+spaced(a, b) = a eq "" ? b : b eq "" ? a : a." ".b
+unit_word(s) = s eq "latency_cycles" ? "cycles" : s eq "latency_ns" ? "ns" \
+    : s eq "halfway_bytes" ? "capacity" : s eq "clock_mhz" ? "clock" \
+    : s eq "bandwidth_gb_s" ? "bandwidth" : s eq "sms" ? "SMs" : s
+sweep_words(memory, level) = memory eq "" ? spaced(text("mode"), level) \
+    : strstrt(level, memory) == 1 ? level : spaced(memory, level)
+figure_words(statistic) = statistic eq "peak" ? text("level")." ".text("traffic") \
+    : is("experiment", "load") ? spaced(spaced(text("level"), text("traffic")), statistic) \
+    : statistic eq "" || is("quantity", "sms") ? statistic : statistic." SM"
+is_figure(row) = is("experiment", "map") || is("experiment", "load")
+measure(row) = spaced(is_figure(row) ? figure_words(text("statistic")) \
+    : sweep_words(text("other_memory"), text("level").text("statistic")), \
+    unit_word(text("quantity")))
+# A report has some eighty checks. The lesser ones are drawn only where a recording is not the same.
+is_chief(row) = !is_figure(row) ? is("other_memory", "") : is("statistic", "peak") \
+    || is("statistic", "partition-1") || is("statistic", "slowest") && !is("quantity", "latency_ns")
+is_drawn(row) = !is("difference_pct", "") && (is_chief(row) || !is("verdict", "same"))
 difference(row) = number("difference_pct")
-reach(row) = least(either(number("margin_pct"), 0), 20)
 
 measures = empty
 low = high = last = NaN
-stats data using (measures = add(measures, measure(row)), last = most(last, number("recording")), \
-    low = least(least(low, difference(row) - reach(row)), -number("limit_pct")), \
-    high = most(most(high, difference(row) + reach(row)), number("limit_pct")), 0) nooutput
-if (!known(low)) { print "no level could be compared"; exit status 5 }
+stats data using (is_drawn(row) ? (measures = add(measures, measure(row)), 0) : 0, \
+    last = most(last, number("recording")), 0) nooutput
+if (measures eq empty) { print "nothing could be compared"; exit status 5 }
 
 # A fleet has tens of thousands of rows, so they are read once, into arrays.
 rows = STATS_records
@@ -40,14 +50,18 @@ do for [i = 1:count(measures)] {
     narrowest[i] = widest[i] = NaN
     measure_at[strstrt(measures, ",".item(measures, i).",")] = i
 }
-note(i, m, owner) = (row_x[i] = difference(row), row_y[i] = m, row_owner[i] = owner, \
-    row_margin[i] = either(number("margin_pct"), 0), \
-    narrowest[m] = least(narrowest[m], number("limit_pct")), widest[m] = most(widest[m], \
-    number("limit_pct")), \
-    label_of[owner] = text("label"), verdict_of[owner] = text("recording_verdict"), \
-    worst_of[owner] = most(most(worst_of[owner], 0), when(is("verdict", "different"), \
-    abs(row_x[i]))), 0)
-stats data using (note(int($0) + 1, measure_at[strstrt(measures, ",".measure(row).",")], \
+drawn = 0
+note_mark(i, m, owner) = (row_x[i] = difference(row), row_y[i] = m, row_owner[i] = owner, \
+    row_margin[i] = either(number("margin_pct"), 0), limit = number("limit_pct"), \
+    narrowest[m] = least(narrowest[m], limit), widest[m] = most(widest[m], limit), \
+    low = least(least(low, row_x[i] - least(row_margin[i], 20)), -limit), \
+    high = most(most(high, row_x[i] + least(row_margin[i], 20)), limit), \
+    worst_of[owner] = most(worst_of[owner], when(is("verdict", "different"), abs(row_x[i]))), 0)
+note_owner(owner) = worst_of[owner] >= 0 ? 0 : (label_of[owner] = text("label"), \
+    verdict_of[owner] = text("recording_verdict"), worst_of[owner] = 0)
+note(at, owner) = (note_owner(owner), at == 0 || is("difference_pct", "") ? 0 \
+    : note_mark(drawn = drawn + 1, measure_at[at], owner))
+stats data using (note(strstrt(measures, ",".measure(row).","), \
     (place(runs, run(row)) - 1) * last + int(number("recording")))) nooutput
 recordings = sum [i = 1:|worst_of|] (worst_of[i] >= 0)
 
@@ -84,7 +98,7 @@ height = panel_height = 66 + count(measures) * (few ? 18 + 5 * recordings : 26)
 load canvas
 
 gap_above = 14
-gap_left = 160
+gap_left = 176
 load panel
 slack = most(high - low, 2) * 0.06
 set xrange [low - slack:high + slack]
@@ -93,7 +107,7 @@ set format x "%+g%%"
 set xtics add ("0" 0)
 set grid noytics
 set ytics ()
-set for [i = 1:count(measures)] ytics add (literal(shorten(measure_name(item(measures, i)), 24)) i)
+set for [i = 1:count(measures)] ytics add (literal(shorten(item(measures, i), 24)) i)
 set label "Difference from the reference; the shaded band counts as the same" @x_label
 set arrow from 0, graph 0 to 0, graph 1 nohead front linewidth 0.6 linecolor rgb grey
 # The golden ratio spreads the dots evenly, and alike in every drawing.
@@ -104,12 +118,12 @@ in_crowd(i, c) = style_of[row_owner[i]] == 0 && verdict_of[row_owner[i]] eq crow
 unset datafile
 plot widest using (0):1:(either($2, 0)):(0.44) with boxxyerror linecolor rgb 0xF1F1F1, \
     narrowest using (0):1:(either($2, 0)):(0.44) with boxxyerror linecolor rgb 0xE3EAF0, \
-    for [c = 1:3] row_x using 2:(only(in_crowd(int($1), c), y(int($1)))) with points \
+    for [c = 1:3] row_x every ::0::drawn - 1 using 2:(only(in_crowd(int($1), c), y(int($1)))) with points \
         pointtype int(word("7 6 2", c)) pointsize dot * (c == 1 ? 0.22 : 0.55) \
         linecolor rgb (c == 1 ? 0x999999 : c == 2 ? grey : colour(2)) title crowd_names[c], \
-    row_x using 2:(only(style_of[row_owner[$1]] > 0, y(int($1)))):(row_margin[$1]) \
+    row_x every ::0::drawn - 1 using 2:(only(style_of[row_owner[$1]] > 0, y(int($1)))):(row_margin[$1]) \
         with xerrorbars pointtype 0 linecolor rgb grey, \
-    for [n = 1:named_count] row_x using 2:(only(style_of[row_owner[$1]] == n, y(int($1)))) \
+    for [n = 1:named_count] row_x every ::0::drawn - 1 using 2:(only(style_of[row_owner[$1]] == n, y(int($1)))) \
         with points \
         pointtype mark(n) pointsize dot * 0.7 linecolor rgb colour(n) title named[n]
 unset multiplot

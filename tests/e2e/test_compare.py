@@ -3,19 +3,15 @@
 import json
 import random
 
+from comparing import DIFFERENT, INCONCLUSIVE, SAME, UNREADABLE, keep_columns
 from model_recordings import KIB, LEVELS, MIB, Model
 from support import ProgramTest, csv_rows
 
-SAME, UNREADABLE, DIFFERENT, INCONCLUSIVE = 0, 1, 4, 5
-
-
-def keep_columns(text, *names):
-    lines = [names, *([row[name] for name in names] for row in csv_rows(text))]
-    return "".join(",".join(line) + "\n" for line in lines)
-
 
 def flagged(rows):
-    return {(row["level"], row["quantity"]) for row in rows if row["verdict"] != "same"}
+    """The levels, and the clock, that are not the same."""
+    of_levels = (row for row in rows if not row["statistic"])
+    return {(row["level"], row["quantity"]) for row in of_levels if row["verdict"] != "same"}
 
 
 class CompareTest(ProgramTest):
@@ -51,7 +47,7 @@ class CompareTest(ProgramTest):
             with self.subTest(level):
                 rows, summary = self.compare(Model(), Model(slower={level: 1.08}), DIFFERENT)
                 self.assertEqual(flagged(rows), {(level, "latency_cycles"), (level, "latency_ns")})
-                self.assertRegex(summary, rf"different: {level} latency \+(7\.[6-9]|8\.[0-4])%\.")
+                self.assertRegex(summary, rf"different: {level} latency \+(7\.[6-9]|8\.[0-4])%;")
 
     def test_tolerance_decides(self):
         self.compare(Model(), Model(slower={"L2": 1.08}), SAME, "--tolerance", 10)
@@ -115,7 +111,7 @@ class CompareTest(ProgramTest):
         for level, factor in (("L2", 1.1), ("L1", 0.9)):
             both = Model(clock_mhz=1440, slower={level: factor})
             _, summary = self.compare(Model(), both, DIFFERENT)
-            self.assertRegex(summary, rf"not 1800\), {level} cycles \S+%\.")
+            self.assertRegex(summary, rf"not 1800\), {level} cycles \S+%[;.]")
 
     def test_a_small_clock_change_does_not_push_dram_over(self):
         self.compare(Model(), Model(clock_mhz=1872, slower={"DRAM": 1.03}), SAME)
@@ -156,7 +152,7 @@ class CompareTest(ProgramTest):
 
     def test_nothing_in_common_is_inconclusive(self):
         _, summary = self.compare(Model(modes=("ca",)), Model(modes=("cg",)), INCONCLUSIVE)
-        self.assertIn("no mode, level or unit in common", summary)
+        self.assertIn("no mode or sizes in common", summary)
 
     def test_each_gpu_of_a_node_meets_its_own_baseline(self):
         def node(*factors):
@@ -195,11 +191,11 @@ class CompareTest(ProgramTest):
     def test_refusals(self):
         self.write("good.csv", Model())
         self.write("busy.csv", Model(columns={"status": "disturbed"}))
-        self.write("map.csv", Model(columns={"kind": "map"}))
+        self.write("hist.csv", Model(columns={"kind": "hist"}))
         self.assert_refused(["compare"], "baseline")
         self.assert_refused(["compare", "good.csv"], "--fleet")
         self.assert_refused(["compare", "--fleet"], "no file")
         self.assert_refused(["compare", "good.csv", "good.csv", "--tolerance", "-1"], "-1")
         self.assert_refused(["compare", "gone.csv", "good.csv"], "gone.csv", status=UNREADABLE)
-        self.assert_refused(["compare", "map.csv", "good.csv"], "no sweep", status=UNREADABLE)
+        self.assert_refused(["compare", "hist.csv", "good.csv"], "no sweep", status=UNREADABLE)
         self.assert_refused(["compare", "busy.csv", "good.csv"], "disturbed", status=INCONCLUSIVE)

@@ -70,7 +70,8 @@ class FleetTest(ProgramTest):
         self.assertEqual(self.done.stdout.count("too few agree"), 2)
         slower = {"L2": 1.07, "DRAM": 1.5}
         self.compare([Model(0), Model(1, slower={"L2": 1.005}), Model(2, slower=slower)], 4)
-        self.assertRegex(self.done.stdout, r"L2 latency \S+, DRAM latency \S+\n")
+        self.assertRegex(self.done.stdout, r"DRAM latency \S+, L2 latency \S+; ")
+        self.assertNotIn("too few agree", self.done.stdout)
 
     def test_groups_of_one_two_and_three(self):
         self.assertEqual(self.compare([Model(0)], 5), {"node0": "inconclusive"})

@@ -1,8 +1,10 @@
 /* l2chase compare: recordings against a baseline, or against each other. */
 #include "app/command.h"
 
+#include "app/columns_option.h"
 #include "base/alloc.h"
 #include "compare.h"
+#include "read.h"
 #include "settings_diff.h"
 
 #include <stdlib.h>
@@ -26,7 +28,7 @@ static bool read_operands(const struct cli_args *args, size_t first, struct reco
     size_t count = cli_operand_count(args);
     for (size_t i = first; i < count; i++) {
         result_progress(result, "reading", i, count);
-        if (!recordings_read(recordings, cli_operand(args, i)))
+        if (!recordings_read(recordings, cli_operand(args, i), cli_text(args, &option_columns)))
             return false;
     }
     recordings_warn(recordings, result);
@@ -40,7 +42,7 @@ static bool same_device(const struct recording *one, const struct recording *oth
            (strcmp(one->uuid, "cpu") != 0 || strcmp(one->host, other->host) == 0);
 }
 
-/* Of a baseline that holds several recordings, the last of the most alike. */
+/* The baseline's recording that is most like this one; of equals, the last. */
 static const struct recording *closest(const struct recordings *bases,
                                        const struct recording *recording)
 {
@@ -48,7 +50,8 @@ static const struct recording *closest(const struct recordings *bases,
     int best_score = 0;
     for (size_t i = 0; i < bases->count; i++) {
         const struct recording *base = &bases->list[i];
-        int score = 8 * traits_match(&base->traits, &recording->traits, ROLE_MODEL) +
+        int score = 16 * ((base->compared.experiments & recording->compared.experiments) != 0) +
+                    8 * traits_match(&base->traits, &recording->traits, ROLE_MODEL) +
                     4 * traits_match(&base->traits, &recording->traits, ROLE_SETTING) +
                     2 * same_device(base, recording) +
                     traits_match(&base->traits, &recording->traits, TRAIT_EXTENT);
@@ -82,6 +85,14 @@ static bool warn_of_lost_devices(const struct recordings *bases, const struct re
     return lost_any;
 }
 
+static bool has_unreadable(const struct recordings *recordings)
+{
+    for (size_t i = 0; i < recordings->count; i++)
+        if (recordings->list[i].is_unreadable)
+            return true;
+    return false;
+}
+
 /* A difference outranks the rest, so that one bad file cannot hide a bad GPU from a script. */
 static int exit_status_of(const struct recordings *recordings)
 {
@@ -90,25 +101,24 @@ static int exit_status_of(const struct recordings *recordings)
         enum outcome outcome = recording_outcome(&recordings->list[i]);
         if (outcome == OUTCOME_DIFFERENT)
             return STATUS_DIFFERENT;
-        if (recordings->list[i].is_unreadable)
-            status = STATUS_FAILED;
-        else if (outcome == OUTCOME_INCONCLUSIVE && status == STATUS_OK)
+        if (outcome == OUTCOME_INCONCLUSIVE)
             status = STATUS_UNTRUSTED;
     }
-    return status;
+    return has_unreadable(recordings) ? STATUS_FAILED : status;
 }
 
-static bool read_baseline(const char *path, struct recordings *bases)
+static bool read_baseline(const struct cli_args *args, struct recordings *bases)
 {
-    if (!recordings_read(bases, path))
+    const char *path = cli_operand(args, 0);
+    if (!recordings_read(bases, path, cli_text(args, &option_columns)))
         return false;
     for (size_t i = 0; i < bases->count; i++)
         if (!bases->list[i].defect)
             return true;
     if (bases->list->is_unreadable)
         return failure(STATUS_FAILED, "%s", bases->list->defect);
-    return failure(STATUS_UNTRUSTED, "%s is no baseline: %s; record it again on an idle device",
-                   path, bases->list->defect);
+    return failure(STATUS_UNTRUSTED, "%s is no baseline: %s%s", path, bases->list->defect,
+                   bases->list->has_mixed_curves ? "" : "; record it again on an idle device");
 }
 
 static bool compare_with_bases(const struct recordings *bases, struct recordings *news,
@@ -135,7 +145,7 @@ static bool run_pairs(const struct cli_args *args, struct recordings *bases,
     if (cli_operand_count(args) < 2)
         return failure(STATUS_USAGE, "compare needs a baseline and a new recording; name both, or "
                                      "use --fleet to compare recordings with each other");
-    if (!read_baseline(cli_operand(args, 0), bases))
+    if (!read_baseline(args, bases))
         return false;
     bool has_gaps = recordings_warn(bases, result);
     if (!read_operands(args, 1, news, result) || !compare_with_bases(bases, news, tolerance_pct))
@@ -145,11 +155,13 @@ static bool run_pairs(const struct cli_args *args, struct recordings *bases,
         return false;
     compare_summarise_pairs(result, news, tolerance_pct);
     int status = exit_status_of(news);
+    if (status != STATUS_DIFFERENT && has_unreadable(bases))
+        status = STATUS_FAILED;
     result->status = status == STATUS_OK && has_gaps ? STATUS_UNTRUSTED : status;
     return true;
 }
 
-/* Gives the recordings that are like `first` its group's number, and lists their subjects. */
+/* Gives the recordings that are like `first` its group's number, and lists them in `members`. */
 static size_t gather_group(struct recordings *fleet, size_t first, size_t group,
                            struct compared_run **members)
 {
@@ -192,8 +204,24 @@ static bool run_fleet(const struct cli_args *args, struct recordings *fleet, str
     return true;
 }
 
+/* The driver protects the operands themselves, but does not know which files a folder stands for.
+ */
+static bool check_output(const struct cli_args *args)
+{
+    const char *output = cli_text(args, &option_output);
+    for (size_t i = 0; output && i < cli_operand_count(args); i++)
+        if (recordings_folder_holds(cli_operand(args, i), output))
+            return failure(
+                STATUS_USAGE,
+                "--output '%s' would replace a file of the report %s; choose another name", output,
+                cli_operand(args, i));
+    return true;
+}
+
 static bool run(const struct cli_args *args, struct result *result)
 {
+    if (!check_output(args))
+        return false;
     struct recordings bases = {0};
     struct recordings others = {0};
     bool ok = cli_given(args, &option_fleet) ? run_fleet(args, &others, result)
@@ -206,17 +234,23 @@ static bool run(const struct cli_args *args, struct result *result)
 const struct command command_compare = {
     .name = "compare",
     .summary = "compare recordings with a baseline, or find the outliers of a fleet",
-    .details = "Sets sweeps side by side, level by level, in latency, capacity and clock. The "
-               "first file is the baseline. With --fleet there is none: devices of one model and "
-               "settings form a group, and an outlier lies beyond both the tolerance and the "
-               "group's own scatter. Exits with 4 on a difference, else 1 if a file is unreadable, "
-               "else 5 if a recording is inconclusive.",
+    .details =
+        "Compares sweeps by their clock, levels and curves, maps by the spread of their SMs and "
+        "their partitions, and loads by bandwidth and latency. The folder of a report has "
+        "all three. The first operand is the baseline; reports of an H100 and an H200 are "
+        "installed in share/l2chase/results. With --fleet there is no baseline: devices of "
+        "one model and settings form a group, and an outlier lies beyond both the tolerance "
+        "and the group's own scatter. Exits with 4 on a difference, else 1 if a file is "
+        "unreadable, else 5 if a recording is inconclusive.",
     .examples = "l2chase compare before.csv after.csv\n"
+                "l2chase compare h100-report my-report\n"
                 "l2chase compare --fleet nodes/*.csv --plot fleet.svg",
-    .operands = "FILE...",
-    .options = (const struct cli_option *const[]){&option_fleet, &option_tolerance, NULL},
+    .operands = "FILE|DIR...",
+    .options =
+        (const struct cli_option *const[]){&option_fleet, &option_tolerance, &option_columns, NULL},
     .output = OUTPUT_ROWS,
-    .shown = "label,mode,level,quantity,value,reference,difference_pct,verdict,remark",
+    .shown = "label,other_memory,mode,level,traffic,statistic,from_bytes,to_bytes,quantity,"
+             "value,reference,difference_pct,verdict,remark",
     .summary_place = SUMMARY_FOR_ROWS,
     .plot = {"compare.gp", .runs = RUNS_BY_ID},
     .run = run,

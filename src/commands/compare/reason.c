@@ -1,103 +1,199 @@
 /* A recording's verdict in words. */
 #include "compare.h"
 
+#include "base/units.h"
+
 #include <math.h>
 #include <string.h>
 
-const char *compare_outcome_word(enum outcome outcome)
-{
-    static const char *const words[] = {"same", "inconclusive", "different"};
-    return words[outcome];
-}
+enum { MOST_CHECKS = 8, MOST_STRETCHES = 3 };
+
+struct telling {
+    const struct compared_run *compared;
+    bool has_new_clock;
+    struct phrase text;
+    size_t told;
+    bool is_split;
+};
 
 static bool is_news(const struct check *check)
 {
     return check->outcome != OUTCOME_SAME && check->remark != REMARK_CLOCK;
 }
 
-/* Modes and units mostly repeat each other, so the first of the worst speaks for them all. */
-static bool speaks_for_its_level(const struct compared_run *compared, const struct check *check)
+static bool is_stretch(const struct check *check)
 {
-    for (size_t i = 0; i < compared->check_count; i++) {
+    return check->topic.statistic == STATISTIC_CURVE;
+}
+
+static bool tell_the_same(const struct check *one, const struct check *other)
+{
+    struct topic topic = other->topic;
+    if (topic.experiment == EXPERIMENT_SWEEP)
+        topic.mode = one->topic.mode;
+    bool in_other_unit =
+        quantity_is_latency(topic.quantity) && quantity_is_latency(one->topic.quantity);
+    if (!topic_equal_but_quantity(&one->topic, &topic) ||
+        (topic.quantity != one->topic.quantity && !in_other_unit))
+        return false;
+    return !is_stretch(one) ||
+           ((one->difference_pct > 0) == (other->difference_pct > 0) &&
+            one->from_bytes <= other->to_bytes && other->from_bytes <= one->to_bytes);
+}
+
+static bool says_more(const struct check *one, const struct check *other)
+{
+    double width = one->to_bytes / one->from_bytes,
+           other_width = other->to_bytes / other->from_bytes;
+    if (one->outcome != other->outcome)
+        return one->outcome > other->outcome;
+    return is_stretch(one) && width != other_width ? width > other_width : one < other;
+}
+
+/* Modes and units mostly repeat each other, so one check speaks for all that tell the same: the
+ * worst, then the widest stretch, then the first. */
+static bool is_told(const struct compared_run *compared, const struct check *check)
+{
+    for (size_t i = 0; is_news(check) && i < compared->check_count; i++) {
         const struct check *other = &compared->checks[i];
-        if (is_news(other) && strcmp(other->level, check->level) == 0 &&
-            (other->quantity == QUANTITY_CAPACITY) == (check->quantity == QUANTITY_CAPACITY) &&
-            (other->outcome > check->outcome ||
-             (other->outcome == check->outcome && other < check)))
+        if (is_news(other) && tell_the_same(check, other) && says_more(other, check))
             return false;
     }
-    return true;
+    return is_news(check);
 }
 
 static void add_remark(struct phrase *reason, const struct check *check)
 {
+    static const char *const remarks[] = {[REMARK_NO_PLATEAU] = "a level on one side only",
+                                          [REMARK_BUSY_HOST] = "busy host",
+                                          [REMARK_LONE_POINT] = "one point only",
+                                          [REMARK_EDGE] = "a moved edge could explain it",
+                                          [REMARK_INCOMPLETE] = "some SMs were not measured"};
     if (check->remark == REMARK_UNCERTAIN)
         phrase_add(reason, " ", "(uncertain by %.1f%%)", check->margin_pct);
-    else if (check->remark == REMARK_NO_PLATEAU)
-        phrase_add(reason, " ", "(a level on one side only)");
-    else if (check->remark == REMARK_BUSY_HOST)
-        phrase_add(reason, " ", "(busy host)");
-    else if (check->remark == REMARK_LONE_POINT)
-        phrase_add(reason, " ", "(one point only)");
+    else if (remarks[check->remark])
+        phrase_add(reason, " ", "(%s)", remarks[check->remark]);
 }
 
-/* The unit matters only where the clock has changed too. */
-static const char *quantity_word(enum quantity quantity, bool has_new_clock)
+/* The unit of a latency matters only where the clock has changed too. */
+static const char *quantity_word(const struct telling *telling, enum quantity quantity)
 {
-    if (quantity == QUANTITY_CAPACITY)
-        return "capacity";
-    if (!has_new_clock)
-        return "latency";
-    return quantity == QUANTITY_NS ? "nanoseconds" : "cycles";
+    if (!quantity_is_latency(quantity))
+        return quantity == QUANTITY_CAPACITY ? " capacity" : "";
+    if (!telling->has_new_clock)
+        return " latency";
+    return quantity == QUANTITY_NS ? " nanoseconds" : " cycles";
 }
 
-static void add_check(struct phrase *reason, const struct check *check, bool has_new_clock)
+static struct phrase name_of(const struct telling *telling, const struct check *check)
 {
-    if (check->remark == REMARK_NOT_MEASURED)
-        phrase_add(reason, ", ", "%s not measured%s", check->level,
-                   isnan(check->value) ? "" : " in the baseline");
-    else if (check->quantity == QUANTITY_CLOCK)
-        phrase_add(reason, ", ", "clock %+.1f%% (%.0f MHz, not %.0f)", check->difference_pct,
-                   check->value, check->reference);
-    else
-        phrase_add(reason, ", ", "%s %s %+.1f%%", check->level,
-                   quantity_word(check->quantity, has_new_clock), check->difference_pct);
-    add_remark(reason, check);
+    const struct topic *topic = &check->topic;
+    if (topic->quantity == QUANTITY_NONE)
+        return phrase_of("%s", experiment_name(topic->experiment));
+    if (topic->experiment != EXPERIMENT_SWEEP)
+        return compare_figure_name(telling->compared, topic);
+    struct phrase name = phrase_of("%s", topic->is_other_memory ? topic->memory : "");
+    if (strncmp(topic->level, name.text, strlen(name.text)) == 0 && *topic->level)
+        return phrase_of("%s", topic->level);
+    if (*topic->level)
+        phrase_add(&name, " ", "%s", topic->level);
+    return name;
 }
 
-static const char *why_unchecked(const struct recording *recording)
+static struct phrase words_for(const struct telling *telling, const struct check *check)
 {
-    size_t level_count = 0;
-    for (size_t i = 0; i < recording->compared.curve_count; i++)
-        level_count += recording->compared.curves[i].levels.count;
-    if (level_count == 0)
-        return "its curve shows no level";
-    return recording->base ? "no mode, level or unit in common with the baseline"
-                           : "no other recording has its model, settings and modes";
+    struct phrase words = name_of(telling, check);
+    enum quantity quantity = check->topic.quantity;
+    if (check->remark == REMARK_NOT_MEASURED) {
+        bool is_there = quantity == QUANTITY_NONE
+                            ? compared_has(telling->compared, check->topic.experiment)
+                            : !isnan(check->value);
+        phrase_add(&words, " ", "not measured%s", is_there ? " in the baseline" : "");
+    } else if (quantity == QUANTITY_CLOCK) {
+        words = phrase_of("clock %+.1f%% (%.0f MHz, not %.0f)", check->difference_pct, check->value,
+                          check->reference);
+    } else if (quantity == QUANTITY_SMS || quantity == QUANTITY_PARTITIONS) {
+        words = phrase_of("%s %g (not %g)", words.text, check->value, check->reference);
+    } else {
+        phrase_add(&words, "", "%s %+.1f%%", quantity_word(telling, quantity) + !*words.text,
+                   check->difference_pct);
+    }
+    if (is_stretch(check))
+        phrase_add(&words, " ", "from %s to %s", units_size(check->from_bytes).text,
+                   units_size(check->to_bytes).text);
+    if (!isnan(check->sm) && check->remark != REMARK_INCOMPLETE)
+        phrase_add(&words, " ", "(SM %.0f)", check->sm);
+    add_remark(&words, check);
+    return words;
+}
+
+/* Tells the stretches of curves, or all the other checks. Differences come before doubts. */
+static void tell(struct telling *telling, bool of_stretches, size_t most)
+{
+    const struct compared_run *compared = telling->compared;
+    struct phrase list = {""};
+    size_t count = 0;
+    for (enum outcome outcome = OUTCOME_DIFFERENT; outcome > OUTCOME_SAME; outcome--)
+        for (size_t i = 0; i < compared->check_count; i++) {
+            const struct check *check = &compared->checks[i];
+            if (check->outcome != outcome || is_stretch(check) != of_stretches ||
+                !is_told(compared, check))
+                continue;
+            if (count++ < most)
+                phrase_add(&list, ", ", "%s", words_for(telling, check).text);
+            telling->is_split |= check->remark == REMARK_SPLIT;
+        }
+    if (count > most)
+        phrase_add(&list, " ", "and %zu more", count - most);
+    if (count > 0)
+        phrase_add(&telling->text, "; ", "%s", list.text);
+    telling->told += count;
+}
+
+static bool has_unit(const struct compared_run *compared, enum quantity unit)
+{
+    for (size_t i = 0; i < compared->curve_count; i++) {
+        const struct profile *profile = &compared->curves[i].profile;
+        if (profile->count > 0 && !isnan(profile->points->latency[unit]))
+            return true;
+    }
+    for (size_t i = 0; i < compared->figure_count; i++)
+        if (compared->figures[i].topic.quantity == unit &&
+            !isnan(compared->figures[i].estimate.value))
+            return true;
+    return false;
+}
+
+static const char *why_no_latency(const struct recording *recording)
+{
+    const struct compared_run *own = &recording->compared;
+    if (!recording->base)
+        return "no other recording has its model, settings, modes, sizes and unit of latency";
+    const struct compared_run *base = &recording->base->compared;
+    if (!(own->experiments & base->experiments))
+        return "no latency was compared, as the two are of different experiments";
+    if (has_unit(own, QUANTITY_CYCLES) != has_unit(base, QUANTITY_CYCLES) &&
+        has_unit(own, QUANTITY_NS) != has_unit(base, QUANTITY_NS))
+        return "no latency was compared, as one has only cycles and the other only nanoseconds";
+    return "no latency was compared, as the two have no mode or sizes in common";
 }
 
 struct phrase compare_reason(const struct recording *recording)
 {
-    struct phrase reason = {""};
     const struct compared_run *compared = &recording->compared;
-    bool has_new_clock = compared->check_count > 0 &&
-                         compared->checks[0].quantity == QUANTITY_CLOCK &&
-                         is_news(&compared->checks[0]);
-    size_t told = 0;
-    bool is_split = false;
-    for (size_t i = 0; i < compared->check_count; i++) {
-        if (!is_news(&compared->checks[i]) || !speaks_for_its_level(compared, &compared->checks[i]))
-            continue;
-        add_check(&reason, &compared->checks[i], has_new_clock);
-        is_split |= compared->checks[i].remark == REMARK_SPLIT;
-        told++;
-    }
-    if (is_split && recording_outcome(recording) != OUTCOME_DIFFERENT)
-        phrase_add(&reason, "; ", "too few agree to call it an outlier");
-    if (told == 1 && compared->check_count > 1 && has_new_clock)
-        phrase_add(&reason, "; ", "the levels changed no more than the clock explains");
-    if (told == 0 && recording_outcome(recording) != OUTCOME_SAME)
-        phrase_add(&reason, "", "%s",
-                   recording->defect ? recording->defect : why_unchecked(recording));
-    return reason;
+    if (recording->defect)
+        return phrase_of("%s", recording->defect);
+    struct telling telling = {compared,
+                              .has_new_clock = compared->check_count > 0 &&
+                                               compared->checks->topic.quantity == QUANTITY_CLOCK &&
+                                               is_news(compared->checks)};
+    tell(&telling, false, MOST_CHECKS);
+    tell(&telling, true, MOST_STRETCHES);
+    if (telling.is_split && recording_outcome(recording) != OUTCOME_DIFFERENT)
+        phrase_add(&telling.text, "; ", "too few agree to call it an outlier");
+    if (!compare_saw_latency(compared))
+        phrase_add(&telling.text, "; ", "%s", why_no_latency(recording));
+    else if (telling.told == 1 && telling.has_new_clock)
+        phrase_add(&telling.text, "; ", "the levels changed no more than the clock explains");
+    return telling.text;
 }

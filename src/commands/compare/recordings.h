@@ -14,18 +14,21 @@ enum {
 };
 
 struct traits {
-    const char *text[TRAIT_COUNT]; /* NULL where the file has no such column */
+    const char *text[TRAIT_COUNT]; /* "" for none; NULL where the file does not tell */
 };
 
-/* One run on one device with one set of settings, or a file that holds none. */
+/* What one file or folder holds of one device with one set of settings: a sweep, a map, a load, or
+ * one of each. A file that holds none of these is a recording too, with a defect. */
 struct recording {
     const char *file, *device, *uuid, *host, *run_id;
     double sm_count, l2_bytes;
     struct traits traits;
     struct compared_run compared;
+    unsigned experiments_read; /* as in `compared`, but also those that were too disturbed to use */
     size_t row_count, disturbed_rows;
     const char *defect; /* why it cannot be compared; NULL if it can */
     bool is_unreadable;
+    bool has_mixed_curves; /* the defect is that repeats of a size disagree */
 
     const struct recording *base; /* what it was compared with, or else */
     size_t group;                 /* its group in the fleet, from 1 up */
@@ -37,14 +40,18 @@ struct recordings {
     struct table texts; /* owns the text that they point to */
 };
 
-/* Appends the file's recordings, and keeps none of its rows. A file that cannot be used is
- * appended with its defect: false means that the whole command must stop. */
-bool recordings_read(struct recordings *recordings, const char *path);
+struct recording recording_of_file(const char *file); /* with nothing else known */
+/* With the device and the run of this row. `recordings` keeps the texts. */
+struct recording recording_of_row(struct recordings *recordings, const char *file,
+                                  const struct table *rows, size_t row);
+/* Returns the copy in the list, which is valid until the next is appended; NULL on failure. */
+struct recording *recordings_append(struct recordings *recordings,
+                                    const struct recording *recording);
 /* Names those with defects or disturbed rows. True if any has a defect. */
 bool recordings_warn(const struct recordings *recordings, struct result *result);
 void recordings_free(struct recordings *recordings);
 
-const char *recordings_keep(struct recordings *recordings, const char *text);
+const char *recordings_keep(struct recordings *recordings, const char *text); /* a lasting copy */
 enum outcome recording_outcome(const struct recording *recording);
 
 /* "node17 GPU-1a2b3c4d-... (node17.csv)", with the parts that are known. */

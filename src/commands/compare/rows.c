@@ -4,20 +4,50 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const quantity_columns[] = {COL(latency_cycles), COL(latency_ns),
-                                               COL(halfway_bytes), COL(clock_mhz), ""};
-static const char *const remark_words[] = {"",          "clock",      "no-plateau", "not-measured",
-                                           "busy-host", "lone-point", "uncertain",  "split"};
+static const char *const quantity_columns[] = {
+    [QUANTITY_CYCLES] = COL(latency_cycles),    [QUANTITY_NS] = COL(latency_ns),
+    [QUANTITY_CAPACITY] = COL(halfway_bytes),   [QUANTITY_CLOCK] = COL(clock_mhz),
+    [QUANTITY_BANDWIDTH] = COL(bandwidth_gb_s), [QUANTITY_SMS] = COL(sms),
+    [QUANTITY_PARTITIONS] = "partitions",       [QUANTITY_NONE] = ""};
+static const char *const remark_words[] = {[REMARK_NONE] = "",
+                                           [REMARK_CLOCK] = "clock",
+                                           [REMARK_NO_PLATEAU] = "no-plateau",
+                                           [REMARK_NOT_MEASURED] = "not-measured",
+                                           [REMARK_BUSY_HOST] = "busy-host",
+                                           [REMARK_LONE_POINT] = "lone-point",
+                                           [REMARK_UNCERTAIN] = "uncertain",
+                                           [REMARK_SPLIT] = "split",
+                                           [REMARK_EDGE] = "edge",
+                                           [REMARK_INCOMPLETE] = "incomplete"};
+
+static struct phrase statistic_of(const struct topic *topic)
+{
+    static const char *const words[] = {
+        [STATISTIC_NONE] = "",           [STATISTIC_CURVE] = "curve",
+        [STATISTIC_FASTEST] = "fastest", [STATISTIC_P10] = "p10",
+        [STATISTIC_MEDIAN] = "median",   [STATISTIC_P90] = "p90",
+        [STATISTIC_SLOWEST] = "slowest", [STATISTIC_PARTITION] = "partition",
+        [STATISTIC_IDLE] = "idle",       [STATISTIC_BUSY] = "busy",
+        [STATISTIC_PEAK] = "peak",       [STATISTIC_RUNTIME_COPY] = "runtime-copy"};
+    return phrase_of(topic->rank ? "%s-%d" : "%s", words[topic->statistic], topic->rank);
+}
+
+/* The last part of a path, which may end in slashes. */
+static struct phrase base_name(const char *path)
+{
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    const char *slash = memrchr(path, '/', end);
+    const char *start = slash ? slash + 1 : path;
+    return phrase_of("%.*s", (int)(path + end - start), start);
+}
 
 /* Short enough to stand beside a dot in a plot. */
 static struct phrase label_of(const struct recording *recording)
 {
-    struct phrase label = {""};
-    const char *slash = strrchr(recording->file, '/');
-    if (!recording->base)
-        phrase_add(&label, "", "%s", recording->host);
-    if (!*label.text)
-        phrase_add(&label, "", "%s", slash ? slash + 1 : recording->file);
+    struct phrase label = !recording->base && *recording->host ? phrase_of("%s", recording->host)
+                                                               : base_name(recording->file);
     if (*recording->uuid && strcmp(recording->uuid, "cpu") != 0)
         phrase_add(&label, " ", "%.12s", recording->uuid);
     return label;
@@ -37,6 +67,21 @@ static void put_origin(struct table *table, const struct recording *recording)
     table_put_text(table, COL(recording_run_id), recording->run_id);
 }
 
+/* These follow the run's own columns, so that no column of the first release changes its place. */
+static void put_topic(struct table *rows, const struct check *check, bool is_of_an_experiment)
+{
+    const struct topic *topic = &check->topic;
+    table_put_text(rows, COL(experiment),
+                   is_of_an_experiment ? experiment_name(topic->experiment) : "");
+    table_put_text(rows, COL(other_memory), topic->is_other_memory ? topic->memory : "");
+    table_put_text(rows, COL(traffic), topic->traffic);
+    table_put_text(rows, COL(statistic), statistic_of(topic).text);
+    table_put(rows, COL(ws_bytes), topic->ws_bytes > 0 ? topic->ws_bytes : NAN);
+    table_put(rows, COL(from_bytes), check->from_bytes);
+    table_put(rows, COL(to_bytes), check->to_bytes);
+    table_put(rows, COL(sm), check->sm);
+}
+
 static bool add_row(struct result *result, const struct recording *recording, size_t number,
                     const struct check *check, const char *remark)
 {
@@ -44,9 +89,9 @@ static bool add_row(struct result *result, const struct recording *recording, si
     if (!table_add_row(rows))
         return false;
     table_put(rows, COL(recording), (double)number);
-    table_put_text(rows, COL(mode), check->mode);
-    table_put_text(rows, COL(level), check->level);
-    table_put_text(rows, COL(quantity), quantity_columns[check->quantity]);
+    table_put_text(rows, COL(mode), check->topic.mode);
+    table_put_text(rows, COL(level), check->topic.level);
+    table_put_text(rows, COL(quantity), quantity_columns[check->topic.quantity]);
     table_put_real(rows, COL(value), check->value, 2);
     table_put(rows, COL(reference), check->reference);
     table_put(rows, COL(difference_pct), check->difference_pct);
@@ -57,20 +102,24 @@ static bool add_row(struct result *result, const struct recording *recording, si
     table_put_text(rows, COL(recording_verdict),
                    compare_outcome_word(recording_outcome(recording)));
     put_origin(rows, recording);
+    result_stamp_row(result);
+    put_topic(rows, check,
+              recording->compared.check_count > 0 && check->topic.quantity != QUANTITY_CLOCK);
     return result_end_row(result);
 }
 
 /* A recording that could not be checked still gets a row, so that no reader overlooks it. */
 static bool add_rows(struct result *result, const struct recording *recording, size_t number)
 {
-    static const struct check nothing = {"",  "",  QUANTITY_COUNT,       NAN,        NAN, NAN,
-                                         NAN, NAN, OUTCOME_INCONCLUSIVE, REMARK_NONE};
+    struct topic no_topic = topic_of(EXPERIMENT_SWEEP, QUANTITY_NONE);
+    struct check nothing = check_without_values(&no_topic, OUTCOME_INCONCLUSIVE, REMARK_NONE);
     const struct compared_run *compared = &recording->compared;
     if (compared->check_count == 0)
         return add_row(result, recording, number, &nothing,
-                       recording->is_unreadable ? "unreadable"
-                       : recording->defect      ? "disturbed"
-                                                : "no-peer");
+                       recording->is_unreadable      ? "unreadable"
+                       : recording->has_mixed_curves ? "mixed-curves"
+                       : recording->defect           ? "disturbed"
+                                                     : "no-peer");
     for (size_t i = 0; i < compared->check_count; i++)
         if (!add_row(result, recording, number, &compared->checks[i],
                      remark_words[compared->checks[i].remark]))

@@ -20,13 +20,15 @@ static const char *name_of(size_t trait)
                                   : column_specs[trait - FIRST_COLUMN].name;
 }
 
-static void read_extent(struct recordings *owner, struct recording *recording)
+void traits_read_extent(struct recordings *owner, struct recording *recording)
 {
     struct phrase modes = {""};
     double smallest = NAN;
     double largest = NAN;
     for (size_t i = 0; i < recording->compared.curve_count; i++) {
         const struct curve *curve = &recording->compared.curves[i].curve;
+        if (recording->compared.curves[i].is_other_memory)
+            continue;
         phrase_add(&modes, ",", "%s", curve->mode);
         if (curve->count == 0)
             continue;
@@ -39,19 +41,27 @@ static void read_extent(struct recordings *owner, struct recording *recording)
             owner, phrase_of("%s to %s", units_size(smallest).text, units_size(largest).text).text);
 }
 
-void traits_read(struct recordings *owner, struct recording *recording, const struct table *rows,
+/* l2chase writes every setting, so one that its file lacks was empty, and was dropped by a program
+ * such as pandas. Another tool's file simply does not tell. */
+void traits_read(struct recordings *owner, struct traits *traits, const struct table *rows,
                  size_t row)
 {
-    read_extent(owner, recording);
-    for (size_t i = FIRST_COLUMN; i < TRAIT_COUNT; i++)
-        if (class_of(i) & TRAIT_ANY && table_find(rows, name_of(i)) >= 0)
-            recording->traits.text[i] =
-                recordings_keep(owner, curves_setting(rows, row, name_of(i)).text);
+    bool is_from_l2chase = !isnan(table_number(rows, row, COL(schema)));
+    for (size_t i = FIRST_COLUMN; i < TRAIT_COUNT; i++) {
+        if (!(class_of(i) & TRAIT_ANY))
+            continue;
+        struct phrase value = curves_setting(rows, row, name_of(i));
+        if (*value.text)
+            traits->text[i] = recordings_keep(owner, value.text);
+        else if (class_of(i) & ROLE_SETTING &&
+                 (is_from_l2chase || table_find(rows, name_of(i)) >= 0))
+            traits->text[i] = "";
+    }
 }
 
 static bool is_equal(const char *one, const char *other)
 {
-    return one && other ? strcmp(one, other) == 0 : one == other;
+    return strcmp(one ? one : "", other ? other : "") == 0;
 }
 
 bool traits_match(const struct traits *one, const struct traits *other, unsigned classes)
@@ -76,7 +86,7 @@ struct phrase traits_differences(const struct traits *own, const struct traits *
     return list;
 }
 
-/* Boyer and Moore's vote, and a count to confirm it. */
+/* The first pass is Boyer and Moore's majority vote, and the second confirms its winner. */
 static const char *majority(const struct recordings *recordings, size_t group, size_t trait)
 {
     const char *leader = NULL;
@@ -100,4 +110,12 @@ struct traits traits_usual(const struct recordings *recordings, size_t group)
     for (size_t i = 0; i < TRAIT_COUNT; i++)
         usual.text[i] = majority(recordings, group, i);
     return usual;
+}
+
+struct traits traits_memory_state(struct traits traits)
+{
+    for (size_t i = 0; i < TRAIT_COUNT; i++)
+        if (i != FIRST_COLUMN + COLUMN_ID_memory_clock_mhz && i != FIRST_COLUMN + COLUMN_ID_ecc)
+            traits.text[i] = NULL;
+    return traits;
 }

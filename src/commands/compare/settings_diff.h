@@ -3,14 +3,17 @@
 
 #include "recordings.h"
 
-/* Needs the recording's subject. */
-void traits_read(struct recordings *owner, struct recording *recording, const struct table *rows,
+/* Reads the traits that are columns. The extent is read from the recording's main curves. */
+void traits_read(struct recordings *owner, struct traits *traits, const struct table *rows,
                  size_t row);
+void traits_read_extent(struct recordings *owner, struct recording *recording);
 
-/* `classes` is a set of roles, and TRAIT_EXTENT. An unrecorded trait matches only another such. */
+/* `classes` is a set of roles, and TRAIT_EXTENT. An empty column matches a missing one. */
 bool traits_match(const struct traits *one, const struct traits *other, unsigned classes);
 /* "stride_bytes 64 B, not 128 B; ...". Says nothing of traits that one side did not record. */
 struct phrase traits_differences(const struct traits *own, const struct traits *usual,
                                  unsigned classes);
 /* The value of each trait that most of a group has, where there is one. */
 struct traits traits_usual(const struct recordings *recordings, size_t group);
+/* The memory clock and the ECC state, with every other trait unknown. */
+struct traits traits_memory_state(struct traits traits);

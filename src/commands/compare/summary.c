@@ -40,19 +40,50 @@ static void say_differences(struct result *result, const struct recording *recor
         result_say(result, "%s: %s.", introduction, list.text);
 }
 
+static bool has_other_memories(const struct compared_run *compared)
+{
+    return compared->curve_count > 0 && compared->curves[compared->curve_count - 1].is_other_memory;
+}
+
+/* "map, load": what only `one` holds, so that "same" is not taken to cover it. */
+static struct phrase held_alone(const struct compared_run *one, const struct compared_run *other)
+{
+    struct phrase list = {""};
+    for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++)
+        if (compared_has(one, experiment) && !compared_has(other, experiment))
+            phrase_add(&list, ", ", "%s", experiment_name(experiment));
+    if (has_other_memories(one) && !has_other_memories(other))
+        phrase_add(&list, ", ", "other memories");
+    return list;
+}
+
+static struct phrase not_compared(const struct recording *recording)
+{
+    struct phrase of_base = held_alone(&recording->base->compared, &recording->compared);
+    struct phrase of_new = held_alone(&recording->compared, &recording->base->compared);
+    struct phrase list = {""};
+    if (*of_base.text)
+        phrase_add(&list, "; ", "%s (only in the baseline)", of_base.text);
+    if (*of_new.text)
+        phrase_add(&list, "; ", "%s (not in the baseline)", of_new.text);
+    return list;
+}
+
 static void show_pair(struct result *result, const struct recording *recording,
                       double tolerance_pct)
 {
     result_heading(result, "%s", model_of(recording).text);
     result_verbatim(result, "base  %s\nnew   %s\n\n", recording_name(recording->base).text,
                     recording_name(recording).text);
-    compare_table_pair(result, &recording->compared);
+    compare_table_pair(result, &recording->compared, tolerance_pct);
     enum outcome outcome = recording_outcome(recording);
     if (outcome == OUTCOME_SAME)
         result_say(result, "Verdict: same, at a tolerance of %g%%.", tolerance_pct);
     else
         result_say(result, "Verdict: %s: %s.", compare_outcome_word(outcome),
                    compare_reason(recording).text);
+    if (*not_compared(recording).text)
+        result_say(result, "Not compared: %s.", not_compared(recording).text);
     say_differences(result, recording, ROLE_MODEL, "The model differs");
     say_differences(result, recording, ROLE_SETTING, "Settings that affect latency differ");
     say_differences(result, recording, ROLE_CONTEXT | TRAIT_EXTENT, "Other differences");
@@ -98,6 +129,18 @@ static void say_tally(struct result *result, const struct recordings *recordings
                tally.of[OUTCOME_INCONCLUSIVE], tolerance_pct);
 }
 
+static void say_not_compared(struct result *result, const struct recordings *recordings)
+{
+    struct phrase first = {""};
+    size_t count = 0;
+    for (const struct recording *one = recordings->list; one < recordings->list + recordings->count;
+         one++)
+        if (one->base && *not_compared(one).text && count++ == 0)
+            first = phrase_of("%s: %s", recording_name(one).text, not_compared(one).text);
+    if (count > 0)
+        result_say(result, "Compared only in part: %zu, such as %s.", count, first.text);
+}
+
 void compare_summarise_pairs(struct result *result, const struct recordings *recordings,
                              double tolerance_pct)
 {
@@ -110,10 +153,11 @@ void compare_summarise_pairs(struct result *result, const struct recordings *rec
         return;
     name_all(result, recordings, OUTCOME_DIFFERENT, "Different from the baseline");
     name_all(result, recordings, OUTCOME_INCONCLUSIVE, "Inconclusive");
+    say_not_compared(result, recordings);
     say_tally(result, recordings, "different", tolerance_pct);
 }
 
-/* An earlier group of the same model, if only settings set this one apart. */
+/* Names an earlier group of the same model, if there is one, and the settings that differ. */
 static void say_settings(struct result *result, const struct recordings *recordings,
                          const struct recording *member)
 {
@@ -125,6 +169,26 @@ static void say_settings(struct result *result, const struct recordings *recordi
                    *list.text ? list.text : "one of them does not record them all");
         return;
     }
+}
+
+/* ECC that was switched off is worth knowing of, even in a device that measures the same. */
+static void say_memory_states(struct result *result, const struct recordings *recordings,
+                              size_t group)
+{
+    struct traits usual = traits_memory_state(traits_usual(recordings, group));
+    struct phrase first = {""};
+    size_t count = 0;
+    for (const struct recording *one = recordings->list; one < recordings->list + recordings->count;
+         one++) {
+        if (one->group != group)
+            continue;
+        struct phrase unusual = traits_differences(&one->traits, &usual, TRAIT_ANY);
+        if (*unusual.text && count++ == 0)
+            first = phrase_of("%s, which has %s", recording_name(one).text, unusual.text);
+    }
+    if (count > 0)
+        result_say(result, "An unusual memory clock or ECC state: %zu, such as %s.", count,
+                   first.text);
 }
 
 static void show_group(struct result *result, const struct recordings *recordings, size_t group)
@@ -143,6 +207,7 @@ static void show_group(struct result *result, const struct recordings *recording
                    size == 1 ? "" : "s");
     say_settings(result, recordings, first);
     compare_table_group(result, recordings, group);
+    say_memory_states(result, recordings, group);
 }
 
 void compare_summarise_fleet(struct result *result, const struct recordings *recordings,

@@ -3,8 +3,6 @@
 #include "scratch.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { STEPS = 4, POINTS = 16 * STEPS, TOLERANCE_PCT = 5 };
 
@@ -38,7 +36,7 @@ static void draw(struct run *run, struct shape shape)
         cycles *= 1 + shape.noise * (double)(i % 2);
         run->points[i] = (struct curve_point){4096 * exp2(doublings), cycles, cycles / 2, NAN, i};
     }
-    run->read.noisy_count = shape.noisy_count;
+    run->read = (struct compared_curve){.noisy_count = shape.noisy_count};
     run->read.curve = (struct curve){run->points,
                                      POINTS,
                                      "ca",
@@ -50,8 +48,9 @@ static void draw(struct run *run, struct shape shape)
 
 static struct compared_run *read_levels(struct run *run)
 {
-    assert_true(levels_find(&run->read.curve, &run->read.levels) && compare_prepare(&run->read));
-    run->compared = (struct compared_run){.curves = &run->read, .curve_count = 1};
+    run->compared = (struct compared_run){.experiments = 1U << EXPERIMENT_SWEEP};
+    assert_true(levels_find(&run->read.curve, &run->read.levels) &&
+                compared_add_curve(&run->compared, run->read));
     return &run->compared;
 }
 
@@ -59,7 +58,8 @@ static enum outcome outcome_of(struct run *base, struct run *other, bool is_othe
 {
     assert_true(compare_pair(read_levels(base), read_levels(other), TOLERANCE_PCT, is_other_model));
     enum outcome outcome = compare_outcome(&other->compared);
-    free(other->compared.checks);
+    compared_free(&other->compared);
+    compared_free(&base->compared);
     return outcome;
 }
 
@@ -87,13 +87,39 @@ static void no_single_point_makes_a_difference(void **state)
     }
 }
 
+/* Beside a slope, a change in latency cannot be told from a moved edge. */
+static void any_two_neighbours_on_a_plateau_make_a_difference(void **state)
+{
+    (void)state;
+    static const double factors[] = {0.3, 0.8, 0.93, 1.07, 1.25, 5};
+    size_t tried = 0;
+    for (size_t at = 0; at + 1 < POINTS; at++)
+        for (size_t i = 0; i < sizeof factors / sizeof *factors; i++) {
+            struct run runs[2];
+            draw(&runs[0], usual);
+            draw(&runs[1], usual);
+            struct curve_point *points = runs[1].points;
+            if (points[at > 0 ? at - 1 : 0].latency_cycles !=
+                points[at + 2 < POINTS ? at + 2 : at].latency_cycles)
+                continue;
+            for (size_t changed = at; changed < at + 2; changed++) {
+                points[changed].latency_cycles *= factors[i];
+                points[changed].latency_ns *= factors[i];
+            }
+            assert_int_equal(outcome_of(&runs[0], &runs[1], false), OUTCOME_DIFFERENT);
+            assert_int_equal(outcome_of(&runs[1], &runs[0], false), OUTCOME_DIFFERENT);
+            tried++;
+        }
+    assert_in_range(tried, 300, 6 * POINTS);
+}
+
 static void an_edge_counts_only_beyond_the_grid(void **state)
 {
     (void)state;
     struct shape moved = usual;
     moved.l2_doublings += log2(1.1);
     assert_int_equal(outcome_between(usual, moved, false), OUTCOME_SAME);
-    moved.l2_doublings = usual.l2_doublings + log2(1.22);
+    moved.l2_doublings = usual.l2_doublings + log2(1.17);
     assert_int_equal(outcome_between(usual, moved, false), OUTCOME_INCONCLUSIVE);
     assert_int_equal(outcome_between(usual, moved, true), OUTCOME_DIFFERENT);
     moved.l2_doublings = usual.l2_doublings + log2(1.4);
@@ -140,6 +166,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_single_point_makes_a_difference),
+        cmocka_unit_test(any_two_neighbours_on_a_plateau_make_a_difference),
         cmocka_unit_test(an_edge_counts_only_beyond_the_grid),
         cmocka_unit_test(a_busy_host_excuses_much_but_not_everything),
         cmocka_unit_test(heavy_noise_is_inconclusive_except_in_a_copy),

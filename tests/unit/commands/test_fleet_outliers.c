@@ -25,7 +25,8 @@ static struct fleet_limits scatter_of(const double *given, size_t count)
     static double sorted[MOST];
     static double scratch[MOST];
     memcpy(sorted, given, count * sizeof *given);
-    return fleet_outliers_find(sorted, count, TOLERANCE_PCT, scratch);
+    return fleet_outliers_find(
+        sorted, count, (struct fleet_rules){TOLERANCE_PCT, .alarm_chance = 0.0005}, scratch);
 }
 
 #define SCATTER_OF(...)                                                                            \
@@ -127,6 +128,13 @@ static void two_of_three_convict_only_a_clear_case(void **state)
     assert_false(is_doubted(SCATTER_OF(279, 283, 291), 291));
 }
 
+static void sick_devices_that_all_differ_do_not_pass_as_scatter(void **state)
+{
+    (void)state;
+    struct fleet_limits wide = SCATTER_OF(283, 420, 600);
+    assert_true(is_doubted(wide, 283) && is_doubted(wide, 600));
+}
+
 static void a_fleet_split_in_halves_is_doubted(void **state)
 {
     (void)state;
@@ -149,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_tight_fleet_still_allows_the_tolerance),
         cmocka_unit_test(two_that_disagree_are_both_doubted),
         cmocka_unit_test(two_of_three_convict_only_a_clear_case),
+        cmocka_unit_test(sick_devices_that_all_differ_do_not_pass_as_scatter),
         cmocka_unit_test(a_fleet_split_in_halves_is_doubted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

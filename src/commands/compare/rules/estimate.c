@@ -10,9 +10,14 @@ struct stretch {
     size_t count;
 };
 
-static struct estimate unknown(enum remark remark)
+struct estimate estimate_unknown(enum remark remark)
 {
     return (struct estimate){NAN, NAN, NAN, .remark = remark};
+}
+
+bool estimate_is_busy_host(const struct compared_curve *curve)
+{
+    return curve->curve.is_cpu && 4 * curve->noisy_count > curve->curve.count;
 }
 
 const struct level *estimate_find_level(const struct levels *levels, const char *name)
@@ -42,8 +47,8 @@ static struct stretch within(struct stretch all, const struct level_span *span)
     return all;
 }
 
-/* Steps between neighbours show the noise, and hardly see a plateau's gentle rise. For normal
- * noise their median is 0.954 deviations. */
+/* The noise is read from the steps between neighbours, to which a plateau's gentle rise adds
+ * little. For normal noise the median step is 0.954 standard deviations. */
 static double noise_deviation(struct stretch part, enum quantity unit, double *scratch)
 {
     for (size_t i = 1; i < part.count; i++)
@@ -71,7 +76,7 @@ static struct estimate median_latency(struct stretch part, enum quantity unit, d
     return (struct estimate){value, value - half_width, value + half_width, .remark = REMARK_NONE};
 }
 
-/* Plateaus rise a little with size, so recordings of different ranges meet on shared sizes. */
+/* Plateaus rise a little with size, so recordings are compared on the sizes that they share. */
 static struct stretch comparable_points(const struct curve *curve, const struct level *level,
                                         const struct level_span *span)
 {
@@ -87,10 +92,10 @@ static struct estimate latency_of_level(const struct curve *curve, const struct 
                                         double *scratch)
 {
     if (curve->count > 0 && isnan(latency_in(curve->points, unit)))
-        return unknown(REMARK_NONE);
+        return estimate_unknown(REMARK_NONE);
     struct stretch part = comparable_points(curve, level, span);
     if (part.count == 0)
-        return unknown(REMARK_NOT_MEASURED);
+        return estimate_unknown(REMARK_NOT_MEASURED);
     struct estimate latency = median_latency(part, unit, scratch);
     if (part.points[0].ws_bytes == part.points[part.count - 1].ws_bytes)
         latency.remark = REMARK_LONE_POINT;
@@ -116,16 +121,18 @@ static bool is_frail(const struct level *level)
     return level->last - level->first < 2;
 }
 
-/* The edge is only known to lie between two measured sizes. A CPU's slopes are long and move with
- * its other tenants, so their whole middle counts. Where the next level is not the usual one, a
- * nearer one may have been missed, and the edge may be earlier. Beside a frail level it may be
- * anywhere on the slope. */
+/* An edge is only known to lie between two measured sizes. The bounds are wider in three cases:
+ * - A CPU's slopes are long and move when other programs share its caches, so the edge may lie
+ *   anywhere in the middle half of the slope.
+ * - If the next level is not the one that the other recordings have, a level in between may have
+ *   been missed, so the edge may lie as early as the end of the plateau.
+ * - If either level has too few points to trust, the edge may lie anywhere on the slope. */
 static struct estimate level_capacity(const struct compared_curve *read, const struct level *level,
                                       const struct level_span *span)
 {
     const struct curve *curve = &read->curve;
     if (!level || isnan(level->halfway_bytes) || !*estimate_next_name(&read->levels, level))
-        return unknown(REMARK_NONE);
+        return estimate_unknown(REMARK_NONE);
     size_t below = last_below(curve, level, curve->is_cpu ? 0.25 : 0.5);
     size_t above = last_below(curve, level, curve->is_cpu ? 0.75 : 0.5) + 1;
     bool is_unsteady = is_frail(level) || is_frail(level + 1);
@@ -138,16 +145,37 @@ static struct estimate level_capacity(const struct compared_curve *read, const s
                              fmax(edge, curve->points[above].ws_bytes), .remark = REMARK_NONE};
 }
 
+/* A level that could not be named is numbered from the start of its range, so the same name may
+ * stand for another plateau in another recording. */
+static bool is_namesake(const struct curve *curve, const struct level *level,
+                        const struct level_span *span)
+{
+    struct stretch plateau = {curve->points + level->first, level->last - level->first + 1};
+    return level->kind == LEVEL_UNSURE && within(plateau, span).count == 0;
+}
+
 struct estimate estimate_level(const struct compared_curve *curve, const struct level_span *span,
                                enum quantity quantity, double *scratch)
 {
     if (!curve)
-        return unknown(REMARK_NONE);
+        return estimate_unknown(REMARK_NONE);
     const struct level *level = estimate_find_level(&curve->levels, span->name);
+    if (level && is_namesake(&curve->curve, level, span))
+        return estimate_unknown(REMARK_NONE);
     struct estimate found = quantity == QUANTITY_CAPACITY
                                 ? level_capacity(curve, level, span)
                                 : latency_of_level(&curve->curve, level, span, quantity, scratch);
-    found.is_busy_host = curve->curve.is_cpu && 4 * curve->noisy_count > curve->curve.count;
+    found.is_busy_host = estimate_is_busy_host(curve);
+    return found;
+}
+
+struct estimate estimate_sizes(const struct compared_curve *curve, const struct level_span *span,
+                               enum quantity unit, double *scratch)
+{
+    if (!curve)
+        return estimate_unknown(REMARK_NONE);
+    struct estimate found = latency_of_level(&curve->curve, NULL, span, unit, scratch);
+    found.is_busy_host = estimate_is_busy_host(curve);
     return found;
 }
 
@@ -163,5 +191,7 @@ struct estimate estimate_clock_mhz(const struct compared_run *compared, double *
         }
     }
     double mhz = stats_median(scratch, count);
+    if (count == 0 && compared->figures_clock_mhz > 0)
+        mhz = compared->figures_clock_mhz;
     return (struct estimate){mhz, mhz, mhz, .remark = REMARK_NONE};
 }

@@ -4,13 +4,15 @@
 
 #include <math.h>
 
-/* The chance of a false alarm from one quantity in a healthy fleet of any size. A default sweep
- * has about ten independent quantities. */
-static const double false_alarm_chance = 0.0005;
-/* What is left of a normal deviation when the values beyond three of them are dropped. */
+/* Dropping the values beyond three standard deviations shrinks a normal sample's by this factor. */
 static const double clipped_share = 0.9866;
-/* Cutting one normal sample in two puts the halves' means 2.7 of their own deviations apart. */
+/* Two camps must lie this many of their own deviations apart. The two halves of a single normal
+ * sample lie 2.7 apart. */
 static const double camp_deviations = 5;
+
+/* However widely a fleet scatters, a value is in doubt this far beyond the tolerance. A few sick
+ * devices that differ from each other could otherwise pass as a healthy, wide scatter. */
+static const double most_scatter_pct = 20;
 
 struct device_run {
     const double *values; /* ascending */
@@ -73,16 +75,17 @@ static double student_point(double normal, size_t degrees)
     return sqrt((double)degrees * expm1(normal * normal / ((double)degrees - 0.5)));
 }
 
-/* The prediction interval for the most extreme of `fleet_size` healthy values. With a handful of
- * values Student's t would excuse anything, so doubt about the deviation counts only up to half
- * the tolerance, which is what the user has said that healthy devices stay within. */
-static double outlier_limit_pct(struct device_run core, size_t fleet_size, double tolerance_pct)
+/* The prediction interval that one more healthy value leaves with a chance of `chance_each`. A
+ * handful of values tell so little about the deviation that Student's t would excuse anything. So
+ * that doubt may raise the deviation only to half the tolerance, within which the user has said
+ * that healthy devices stay. */
+static double outlier_limit_pct(struct device_run core, double chance_each, double tolerance_pct)
 {
     struct stats stats = stats_of(core);
     if (core.count < 2)
         return tolerance_pct;
     double seen_pct = 100 * stats_deviation(&stats) / stats.mean / clipped_share;
-    double normal = normal_point(false_alarm_chance / (double)fleet_size);
+    double normal = normal_point(chance_each);
     double doubted_pct = seen_pct * student_point(normal, core.count - 1) / normal;
     double deviation_pct = fmax(seen_pct, fmin(doubted_pct, tolerance_pct / 2));
     return fmax(tolerance_pct, normal * deviation_pct * sqrt(1 + 1 / (double)core.count));
@@ -117,19 +120,25 @@ static void find_camps(struct device_run run, double tolerance_pct, struct fleet
     if (upper.mean - lower.mean <= fmax(lower.mean * tolerance_pct / 100, camp_deviations * pooled))
         return;
     if (lower.count <= upper.count)
-        scatter->doubt_below = run.values[cut];
+        scatter->doubt_below = fmax(scatter->doubt_below, run.values[cut]);
     if (upper.count <= lower.count)
-        scatter->doubt_above = run.values[cut - 1];
+        scatter->doubt_above = fmin(scatter->doubt_above, run.values[cut - 1]);
+    scatter->has_equal_camps = lower.count == upper.count;
 }
 
-struct fleet_limits fleet_outliers_find(double *values, size_t count, double tolerance_pct,
+struct fleet_limits fleet_outliers_find(double *values, size_t count, struct fleet_rules rules,
                                         double *scratch)
 {
+    double tolerance_pct = rules.tolerance_pct + rules.allowance_pct;
     stats_sort(values, count);
     struct device_run all = {values, count};
     struct device_run core = core_of(all, tolerance_pct, scratch);
-    struct fleet_limits scatter = {median_of(core), outlier_limit_pct(core, count, tolerance_pct),
-                                   -INFINITY, INFINITY};
+    double limit_pct =
+        outlier_limit_pct(core, rules.alarm_chance / (double)count, rules.tolerance_pct);
+    double centre = median_of(core), most_factor = 1 + (tolerance_pct + most_scatter_pct) / 100;
+    struct fleet_limits scatter = {centre, fmax(limit_pct, tolerance_pct),
+                                   .doubt_below = centre / most_factor,
+                                   .doubt_above = centre * most_factor};
     find_camps(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), tolerance_pct,
                &scatter);
     return scatter;

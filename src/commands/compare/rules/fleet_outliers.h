@@ -1,16 +1,25 @@
 /* Tells outliers from the healthy scatter of a fleet. Pure. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct fleet_limits {
     double centre;    /* the median, without the outliers */
     double limit_pct; /* beyond this a value is an outlier; at least the tolerance */
-    /* Where the other values form two camps, those below `doubt_below` or above `doubt_above` are
-     * in one that is not the larger. Infinite otherwise. */
+    /* Values below or above these are no outliers, but not plainly healthy either: they are in the
+     * smaller of two camps, or in a fleet that scatters too widely to vouch for them. */
     double doubt_below, doubt_above;
+    bool has_equal_camps; /* then both are in doubt */
+};
+
+struct fleet_rules {
+    double tolerance_pct;
+    double allowance_pct; /* added to the tolerance, for a quantity in which healthy cards differ
+                             more */
+    double alarm_chance;  /* that a healthy fleet of any size has a value beyond the limit */
 };
 
 /* Sorts the values, which are positive; there is at least one. `scratch` has room for as many. */
-struct fleet_limits fleet_outliers_find(double *values, size_t count, double tolerance_pct,
+struct fleet_limits fleet_outliers_find(double *values, size_t count, struct fleet_rules rules,
                                         double *scratch);

@@ -1,16 +1,21 @@
 /* The rules that turn a difference into same, different or inconclusive. */
 #pragma once
 
-#include "estimate.h"
+#include "checks.h"
 
 #include "fleet_outliers.h"
+
+/* A CPU shares its core, caches and clock with other work, which can stay for a whole run. These
+ * are the factors by which that moves a level on a busy host. */
+#define BUSY_LATENCY_FACTOR 1.5
+#define BUSY_CAPACITY_FACTOR 2.5
 
 /* What a recording is held against: the baseline, or the middle of its fleet. */
 struct yardstick {
     struct estimate estimate;
     struct fleet_limits scatter;
     double tolerance_pct;
-    bool is_other_model;
+    bool is_baseline, is_other_model;
     bool is_lone; /* only one member knows its value, and cannot vouch for itself */
 };
 
@@ -18,5 +23,6 @@ struct yardstick {
 bool judge_applies(struct estimate own, const struct yardstick *yardstick);
 /* Fills the numbers and the outcome of a check whose quantity is set. */
 void judge_check(struct check *check, struct estimate own, const struct yardstick *yardstick);
-/* Lays a latency's difference to the clock, where the clock can account for it. */
-void judge_clock_effect(struct check *latency, const struct check *clock);
+/* Marks a latency's difference as the clock's doing, where the changed clock can account for it. */
+void judge_clock_effect(struct check *latency, const struct check *clock,
+                        const struct yardstick *yardstick);

@@ -1,0 +1,262 @@
+#include "read.h"
+
+#include "figures.h"
+#include "settings_diff.h"
+
+#include "base/alloc.h"
+#include "output/atomic_file.h"
+#include "results/csv_read.h"
+#include "results/curves.h"
+#include "results/row_groups.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The sweep comes first, since the other memories are added to its recording. */
+static const struct report_file {
+    const char *name;
+    bool has_other_memories;
+} report_files[] = {
+    {"sweep.csv", false}, {"memories.csv", true}, {"map.csv", false}, {"load.csv", false}};
+
+/* One file of an operand, while it is read. */
+struct source {
+    struct recordings *recordings;
+    const char *operand, *columns;
+    size_t first; /* the first of the operand's recordings */
+    bool is_folder, has_other_memories;
+    struct table rows;
+    size_t run_count; /* that the file has yielded */
+};
+
+/* One run of one experiment in that file. */
+struct found_run {
+    enum experiment experiment;
+    size_t row; /* shows its device and settings */
+    size_t row_count, disturbed_rows;
+};
+
+static bool can_join(const struct source *source, const struct recording *earlier,
+                     const struct recording *next, enum experiment experiment)
+{
+    if (earlier->is_unreadable || strcmp(earlier->uuid, next->uuid) != 0 ||
+        strcmp(earlier->host, next->host) != 0 || strcmp(earlier->device, next->device) != 0)
+        return false;
+    if (source->has_other_memories)
+        return earlier->experiments_read & 1U << EXPERIMENT_SWEEP;
+    return !(earlier->experiments_read & 1U << experiment) &&
+           traits_match(&earlier->traits, &next->traits, ROLE_MODEL | ROLE_SETTING);
+}
+
+/* Experiments of one operand that ran on one device with the same settings are one recording.
+ * Where that leaves a choice, those of one run go together, and the others in their order. */
+static struct recording *recording_to_join(const struct source *source,
+                                           const struct recording *next, enum experiment experiment)
+{
+    struct recording *chosen = NULL;
+    for (size_t i = source->first; i < source->recordings->count; i++) {
+        struct recording *earlier = &source->recordings->list[i];
+        if (can_join(source, earlier, next, experiment) &&
+            (!chosen || (strcmp(earlier->run_id, next->run_id) == 0 &&
+                         strcmp(chosen->run_id, next->run_id) != 0)))
+            chosen = earlier;
+    }
+    return chosen;
+}
+
+static bool is_mostly_disturbed(const struct found_run *run)
+{
+    return 2 * run->disturbed_rows > run->row_count;
+}
+
+/* The recording that a run belongs to, which may be new; NULL on failure. */
+static struct recording *place(struct source *source, const struct found_run *run)
+{
+    struct recordings *recordings = source->recordings;
+    struct recording own = recording_of_row(recordings, source->operand, &source->rows, run->row);
+    traits_read(recordings, &own.traits, &source->rows, run->row);
+    struct recording *joined = recording_to_join(source, &own, run->experiment);
+    struct recording *recording = joined ? joined : recordings_append(recordings, &own);
+    if (!recording)
+        return NULL;
+    if (!joined && is_mostly_disturbed(run))
+        recording->defect = "most of its rows are disturbed";
+    recording->compared.is_report = joined || source->is_folder;
+    recording->experiments_read |= 1U << run->experiment;
+    recording->compared.experiments |= is_mostly_disturbed(run) ? 0 : 1U << run->experiment;
+    recording->row_count += run->row_count;
+    recording->disturbed_rows += run->disturbed_rows;
+    source->run_count++;
+    return recording;
+}
+
+/* `first` is the first curve of its setup. */
+static bool keep_sweep(struct source *source, const struct curves *curves,
+                       const struct read_curve *first)
+{
+    const struct read_curve *end = curves->curve + curves->count;
+    struct found_run run = {EXPERIMENT_SWEEP, .row = first->setup_row};
+    for (const struct read_curve *read = first; read < end; read++) {
+        run.row_count += read->setup == first->setup ? read->curve.count + read->disturbed_rows : 0;
+        run.disturbed_rows += read->setup == first->setup ? read->disturbed_rows : 0;
+    }
+    struct recording *recording = place(source, &run);
+    if (!recording)
+        return false;
+    for (const struct read_curve *read = first; read < end && !is_mostly_disturbed(&run); read++) {
+        if (read->setup != first->setup)
+            continue;
+        if (read->levels.disagreement.sizes > 0 && !source->has_other_memories) {
+            recording->defect = "repeats of a size disagree, so its rows are of several curves; "
+                                "tell them apart by a mode or run_id column, or by files";
+            recording->has_mixed_curves = true;
+        }
+        struct compared_curve kept = {read->curve, read->levels, read->noisy_rows,
+                                      .is_other_memory = source->has_other_memories};
+        kept.curve.mode = recordings_keep(source->recordings, read->curve.mode);
+        kept.curve.memory = recordings_keep(source->recordings, read->curve.memory);
+        if (!compared_add_curve(&recording->compared, kept))
+            return false;
+    }
+    traits_read_extent(source->recordings, recording);
+    return true;
+}
+
+static bool keep_sweeps(struct source *source)
+{
+    struct curves curves;
+    bool ok = curves_from_rows(&source->rows, &curves);
+    for (size_t i = 0, next_setup = 0; ok && i < curves.count; i++)
+        if (curves.curve[i].setup == next_setup) {
+            ok = keep_sweep(source, &curves, &curves.curve[i]);
+            next_setup++;
+        }
+    curves_free(&curves);
+    return ok;
+}
+
+static bool keep_figure_run(struct source *source, enum experiment experiment, size_t *rows,
+                            size_t count)
+{
+    struct found_run run = {experiment, rows[0], .row_count = count};
+    for (size_t i = 0; i < count; i++)
+        run.disturbed_rows += figures_row_is_disturbed(&source->rows, rows[i]);
+    struct recording *recording = place(source, &run);
+    return recording && (is_mostly_disturbed(&run) ||
+                         figures_add(&recording->compared, experiment, &source->rows, rows, count,
+                                     &source->recordings->texts));
+}
+
+static int by_group(const void *left, const void *right, void *group_of)
+{
+    size_t one = *(const size_t *)left, other = *(const size_t *)right;
+    size_t a = ((const size_t *)group_of)[one], b = ((const size_t *)group_of)[other];
+    return a != b ? (a > b) - (a < b) : (one > other) - (one < other);
+}
+
+static bool keep_figures(struct source *source, enum experiment experiment)
+{
+    const struct table *table = &source->rows;
+    size_t *group_of = alloc_array(table->row_count, sizeof *group_of);
+    size_t *rows = alloc_array(table->row_count, sizeof *rows);
+    size_t count = 0;
+    int kind = table_find(table, COL(kind));
+    bool ok = group_of && rows;
+    for (size_t row = 0; ok && row < table->row_count; row++) {
+        bool is_of_it = strcmp(table_text_at(table, row, kind), experiment_name(experiment)) == 0;
+        group_of[row] = is_of_it ? row : NO_GROUP;
+        rows[count] = row;
+        count += is_of_it;
+    }
+    enum row_grouping by = experiment == EXPERIMENT_MAP ? GROUP_ACROSS_SMS : GROUP_BY_SETUP;
+    ok = ok && row_groups_number(table, NULL, by, group_of, table->row_count) != NO_GROUP;
+    if (ok)
+        qsort_r(rows, count, sizeof *rows, by_group, group_of);
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count && group_of[rows[end]] == group_of[rows[first]])
+            end++;
+        ok = keep_figure_run(source, experiment, rows + first, end - first);
+    }
+    free(rows);
+    free(group_of);
+    return ok;
+}
+
+/* Turns the pending failure into the file's defect, so that the other files still get compared. */
+static bool keep_unreadable(struct recordings *recordings, const char *path)
+{
+    if (error_status() > STATUS_SIGNAL || error_status() == STATUS_USAGE)
+        return false;
+    struct phrase cause = phrase_of("%s", error_text());
+    error_clear();
+    struct recording recording = recording_of_file(recordings_keep(recordings, path));
+    recording.defect = recordings_keep(recordings, cause.text);
+    recording.is_unreadable = true;
+    return recordings_append(recordings, &recording) != NULL;
+}
+
+static bool read_file(struct source source, const char *path)
+{
+    bool is_read = csv_read_file_as(path, source.columns, &source.rows);
+    bool ok = !is_read || (keep_sweeps(&source) && keep_figures(&source, EXPERIMENT_MAP) &&
+                           keep_figures(&source, EXPERIMENT_LOAD));
+    table_free(&source.rows);
+    if (!ok || source.run_count > 0)
+        return ok && error_none();
+    if (is_read)
+        error_record(STATUS_FAILED,
+                     "%s holds no sweep, map or load; record one with `l2chase -o FILE`", path);
+    return keep_unreadable(source.recordings, path) && error_none();
+}
+
+struct file_path {
+    char text[PATH_MAX + NAME_MAX];
+};
+
+static struct file_path path_in(const char *folder, const struct report_file *file)
+{
+    struct file_path path = {""};
+    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
+    TEXT_APPEND(path.text, "%s%s%s", folder, has_slash ? "" : "/", file->name);
+    return path;
+}
+
+static bool is_folder(const char *operand)
+{
+    struct stat kind;
+    return strcmp(operand, "-") != 0 && stat(operand, &kind) == 0 && S_ISDIR(kind.st_mode);
+}
+
+bool recordings_read(struct recordings *recordings, const char *operand, const char *columns)
+{
+    struct source source = {recordings, operand, columns, recordings->count,
+                            .is_folder = is_folder(operand)};
+    if (!source.is_folder)
+        return read_file(source, operand);
+    for (size_t i = 0; i < COUNT_OF(report_files); i++) {
+        struct file_path path = path_in(operand, &report_files[i]);
+        struct stat kind;
+        source.has_other_memories = report_files[i].has_other_memories;
+        if ((lstat(path.text, &kind) == 0 || errno != ENOENT) && !read_file(source, path.text))
+            return false;
+    }
+    if (recordings->count > source.first)
+        return true;
+    error_record(
+        STATUS_FAILED,
+        "the folder %s is no report, as it has no sweep.csv, map.csv or load.csv; name the "
+        "files in it, or record one with `l2chase report -o DIR`",
+        operand);
+    return keep_unreadable(recordings, operand);
+}
+
+bool recordings_folder_holds(const char *operand, const char *path)
+{
+    for (size_t i = 0; is_folder(operand) && i < COUNT_OF(report_files); i++)
+        if (atomic_file_same(path, path_in(operand, &report_files[i]).text))
+            return true;
+    return false;
+}

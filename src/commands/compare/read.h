@@ -1,0 +1,12 @@
+/* Reads the operands of `compare` into recordings. */
+#pragma once
+
+#include "recordings.h"
+
+/* Appends the recordings of a file or of a report's folder, and keeps none of their rows. A file
+ * that cannot be used is appended with its defect: false means that the whole command must stop.
+ * `columns` is the value of --columns, or NULL. */
+bool recordings_read(struct recordings *recordings, const char *operand, const char *columns);
+
+/* Whether `path` is one of the files that would be read from this operand as a folder. */
+bool recordings_folder_holds(const char *operand, const char *path);

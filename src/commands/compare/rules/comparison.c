@@ -1,0 +1,101 @@
+#include "comparison.h"
+
+#include "base/alloc.h"
+#include "base/stats.h"
+
+#include <math.h>
+
+/* A default sweep has about ten independent quantities. The rest of a report has about twenty
+ * more, which get a smaller chance each, so that a report raises few more alarms than its sweep. */
+struct fleet_rules comparison_rules(const struct comparison *comparison, const struct topic *topic,
+                                    double allowance_pct)
+{
+    bool is_main_sweep = topic->experiment == EXPERIMENT_SWEEP && !topic->is_other_memory;
+    return (struct fleet_rules){comparison->tolerance_pct, allowance_pct,
+                                is_main_sweep ? 0.0005 : 0.0001};
+}
+
+/* Its value is NAN where no member knows its own. */
+static struct yardstick fleet_yardstick(const struct comparison *comparison,
+                                        struct fleet_rules rules)
+{
+    struct yardstick yardstick = {.estimate.value = NAN,
+                                  .tolerance_pct = rules.tolerance_pct + rules.allowance_pct};
+    size_t known = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        struct estimate own = comparison->estimates[i];
+        comparison->values[known] = own.value;
+        comparison->scratch[known] = (own.high - own.low) / 2;
+        known += isnan(own.value) ? 0 : 1;
+    }
+    if (known == 0)
+        return yardstick;
+    double half_width = stats_median(comparison->scratch, known);
+    yardstick.scatter = fleet_outliers_find(comparison->values, known, rules, comparison->scratch);
+    double centre = yardstick.scatter.centre;
+    yardstick.estimate =
+        (struct estimate){centre, centre - half_width, centre + half_width, .remark = REMARK_NONE};
+    yardstick.is_lone = known == 1;
+    return yardstick;
+}
+
+struct yardstick comparison_yardstick(const struct comparison *comparison,
+                                      const struct topic *topic, double allowance_pct)
+{
+    if (!comparison->base)
+        return fleet_yardstick(comparison, comparison_rules(comparison, topic, allowance_pct));
+    double tolerance_pct = comparison->tolerance_pct + allowance_pct;
+    struct estimate base = comparison->estimates[comparison->count];
+    return (struct yardstick){.estimate = base,
+                              .scatter = {base.value, tolerance_pct, .doubt_above = INFINITY},
+                              .tolerance_pct = tolerance_pct,
+                              .is_baseline = true,
+                              .is_other_model = comparison->is_other_model};
+}
+
+bool check_append(struct compared_run *compared, struct check check)
+{
+    if (compared->check_count == compared->check_room) {
+        size_t room = compared->check_room + compared->check_room / 2 + 16;
+        struct check *checks = resize_array(compared->checks, room, sizeof *checks);
+        if (!checks)
+            return false;
+        compared->checks = checks;
+        compared->check_room = room;
+    }
+    compared->checks[compared->check_count++] = check;
+    return true;
+}
+
+const struct check *comparison_clock(const struct comparison *comparison, size_t member)
+{
+    const struct compared_run *compared = comparison->members[member];
+    bool has_clock =
+        compared->check_count > 0 && compared->checks->topic.quantity == QUANTITY_CLOCK;
+    return has_clock && !comparison->is_other_model ? compared->checks : NULL;
+}
+
+bool comparison_check(const struct comparison *comparison, size_t member, const struct topic *topic,
+                      const struct yardstick *yardstick)
+{
+    struct estimate own = comparison->estimates[member];
+    if (!judge_applies(own, yardstick))
+        return true;
+    struct check check = check_without_values(topic, OUTCOME_INCONCLUSIVE, REMARK_NONE);
+    judge_check(&check, own, yardstick);
+    if (topic->statistic == STATISTIC_FASTEST || topic->statistic == STATISTIC_SLOWEST)
+        check.sm = isnan(own.value) ? NAN : own.sm;
+    const struct check *clock = comparison_clock(comparison, member);
+    if (clock && quantity_is_latency(topic->quantity))
+        judge_clock_effect(&check, clock, yardstick);
+    return check_append(comparison->members[member], check);
+}
+
+bool comparison_check_all(const struct comparison *comparison, const struct topic *topic,
+                          const struct yardstick *yardstick)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        if (!comparison_check(comparison, i, topic, yardstick))
+            return false;
+    return true;
+}

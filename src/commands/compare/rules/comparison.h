@@ -1,0 +1,61 @@
+/* What all kinds of check share: the recordings under comparison, and what they are held against.
+ */
+#pragma once
+
+#include "tolerance.h"
+
+struct comparison {
+    const struct compared_run *base;     /* NULL in a fleet */
+    struct compared_run *const *members; /* those that get checks */
+    size_t count;
+    double tolerance_pct;
+    bool is_other_model;
+    struct estimate *estimates; /* one per party, on the topic at hand */
+    double *values;             /* scratch, one per party */
+    double *scratch;            /* as long, and long enough for the points of any party */
+};
+
+/* The parties are the members, and then the baseline if there is one. */
+static inline size_t party_count(const struct comparison *comparison)
+{
+    return comparison->count + (comparison->base != NULL);
+}
+
+static inline const struct compared_run *party(const struct comparison *comparison, size_t index)
+{
+    return index < comparison->count ? comparison->members[index] : comparison->base;
+}
+
+/* The parties' curves of one memory and mode. */
+struct curve_set {
+    struct topic topic;
+    const struct compared_curve **curves; /* one per party; NULL where it has none */
+    double allowance_pct;                 /* added to the tolerance of its latencies */
+};
+
+struct fleet_rules comparison_rules(const struct comparison *comparison, const struct topic *topic,
+                                    double allowance_pct);
+/* The baseline's estimate, or the middle of the members' estimates. */
+struct yardstick comparison_yardstick(const struct comparison *comparison,
+                                      const struct topic *topic, double allowance_pct);
+/* Judges one member's estimate, or every member's, and adds the check where one applies. */
+bool comparison_check(const struct comparison *comparison, size_t member, const struct topic *topic,
+                      const struct yardstick *yardstick);
+bool comparison_check_all(const struct comparison *comparison, const struct topic *topic,
+                          const struct yardstick *yardstick);
+/* A member's check of the clock; NULL if there is none, or if the clock can excuse nothing. */
+const struct check *comparison_clock(const struct comparison *comparison, size_t member);
+
+bool check_append(struct compared_run *compared, struct check check);
+
+bool check_sweeps(const struct comparison *comparison);
+/* Also yields how far apart the edges of these curves may lie: the tolerance, or a fleet's limit.
+ */
+bool check_levels(const struct comparison *comparison, const struct curve_set *set,
+                  double *edge_limit_pct);
+bool check_curves(const struct comparison *comparison, const struct curve_set *set,
+                  double edge_limit_pct);
+/* Revises a member's checks of levels by what its checks of the curves have shown. */
+void reconcile_levels(const struct comparison *comparison, const struct curve_set *set,
+                      size_t member);
+bool check_figures(const struct comparison *comparison);

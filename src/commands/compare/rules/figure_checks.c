@@ -1,0 +1,110 @@
+/* Checks the figures of `map` and `load`, and notes what a recording ought to hold but does not. */
+#include "comparison.h"
+
+#include "estimate.h"
+
+#include <math.h>
+
+static const struct figure *figure_on(const struct compared_run *compared,
+                                      const struct topic *topic)
+{
+    for (size_t i = 0; i < compared->figure_count; i++)
+        if (topic_equal(&compared->figures[i].topic, topic))
+            return &compared->figures[i];
+    return NULL;
+}
+
+/* A fleet expects an experiment if most of the members that are comparable with this one have it.
+ * Sweeps and maps that were given as separate files therefore do not miss each other. */
+static bool most_peers_have(const struct comparison *comparison, const struct compared_run *member,
+                            enum experiment experiment)
+{
+    size_t peers = 0, having = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        bool is_peer = comparison->members[i]->experiments & member->experiments;
+        peers += is_peer;
+        having += is_peer && compared_has(comparison->members[i], experiment);
+    }
+    return 2 * having >= peers && having > 0;
+}
+
+static bool misses(const struct comparison *comparison, const struct compared_run *member,
+                   enum experiment experiment)
+{
+    bool has_it = compared_has(member, experiment);
+    if (!comparison->base)
+        return !has_it && most_peers_have(comparison, member, experiment);
+    return has_it != compared_has(comparison->base, experiment) &&
+           (has_it ? comparison->base : member)->is_report;
+}
+
+static bool check_experiments(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++)
+        for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++) {
+            struct topic topic = topic_of(experiment, QUANTITY_NONE);
+            if (misses(comparison, comparison->members[i], experiment) &&
+                !check_append(
+                    comparison->members[i],
+                    check_without_values(&topic, OUTCOME_INCONCLUSIVE, REMARK_NOT_MEASURED)))
+                return false;
+        }
+    return true;
+}
+
+/* Fills the parties' estimates. A party with no such figure has not measured it if it is a report,
+ * or if most of its fleet has the figure. The count of partitions speaks for a missing partition.
+ */
+static void gather(const struct comparison *comparison, const struct topic *topic)
+{
+    size_t with_experiment = 0, with_figure = 0;
+    for (size_t i = 0; i < party_count(comparison); i++) {
+        with_experiment += compared_has(party(comparison, i), topic->experiment);
+        with_figure += figure_on(party(comparison, i), topic) != NULL;
+    }
+    for (size_t i = 0; i < party_count(comparison); i++) {
+        const struct compared_run *compared = party(comparison, i);
+        const struct figure *figure = figure_on(compared, topic);
+        bool is_expected =
+            compared_has(compared, topic->experiment) && topic->rank == 0 &&
+            (comparison->base ? compared->is_report : 2 * with_figure > with_experiment);
+        comparison->estimates[i] =
+            figure ? figure->estimate
+                   : estimate_unknown(is_expected ? REMARK_NOT_MEASURED : REMARK_NONE);
+    }
+}
+
+/* A figure whose rows are disturbed or cut off on every side must not pass in silence. */
+static bool is_lost_on_all_sides(const struct comparison *comparison, size_t member,
+                                 const struct topic *topic, const struct yardstick *yardstick)
+{
+    return topic->quantity == QUANTITY_BANDWIDTH && isnan(yardstick->estimate.value) &&
+           comparison->estimates[member].remark == REMARK_NOT_MEASURED &&
+           (!comparison->base || yardstick->estimate.remark == REMARK_NOT_MEASURED);
+}
+
+static bool check_figure(const struct comparison *comparison, const struct figure *figure)
+{
+    const struct topic *topic = &figure->topic;
+    gather(comparison, topic);
+    struct yardstick yardstick = comparison_yardstick(comparison, topic, figure->allowance_pct);
+    for (size_t i = 0; i < comparison->count; i++)
+        if (is_lost_on_all_sides(comparison, i, topic, &yardstick) &&
+            !check_append(comparison->members[i],
+                          check_without_values(topic, OUTCOME_INCONCLUSIVE, REMARK_NOT_MEASURED)))
+            return false;
+    return comparison_check_all(comparison, topic, &yardstick);
+}
+
+bool check_figures(const struct comparison *comparison)
+{
+    struct compared_run all = {0}; /* one figure on each topic that any party has */
+    bool ok = check_experiments(comparison);
+    for (size_t i = party_count(comparison); i-- > 0;)
+        for (size_t at = 0; ok && at < party(comparison, i)->figure_count; at++)
+            ok = compared_add_figure(&all, party(comparison, i)->figures[at]);
+    for (size_t i = 0; ok && i < all.figure_count; i++)
+        ok = check_figure(comparison, &all.figures[i]);
+    compared_free(&all);
+    return ok;
+}
