@@ -4,6 +4,7 @@
 #     sbatch --nodes=16 --gpus-per-node=8 l2chase.sbatch [SWEEP OPTIONS]
 #
 # L2CHASE            the program, as every node finds it (l2chase)
+# L2CHASE_CHECK      sweep, or full for map and load as well (sweep)
 # L2CHASE_DEVICE     what --device gets (all)
 # L2CHASE_TOLERANCE  what compare's --tolerance gets (5)
 # L2CHASE_MINUTES    how long to wait for a node that hangs (5); keep it below the job's --time
@@ -21,15 +22,43 @@
 set -u
 
 program=${L2CHASE:-l2chase}
+check=${L2CHASE_CHECK:-sweep}
+device=${L2CHASE_DEVICE:-all}
 results=l2chase-${SLURM_JOB_ID:?this is a batch script; submit it with sbatch}
 
-# Runs on each node. The status tells a node with one failed GPU from a healthy one.
+# Runs on each node. The status that it leaves tells a node with one failed GPU from a healthy one.
+# A failure does not stop the later commands, since the node's other GPUs may be sound.
 # shellcheck disable=SC2317 # srun calls it
 measure_node() {
-    local stem=$1/$SLURMD_NODENAME
-    shift
-    "$@" --output "$stem.csv" >"$stem.log" 2>&1
-    echo $? >"$stem.status"
+    local stem=$1/$SLURMD_NODENAME check=$2 program=$3 device=$4 status=0 cause command
+    shift 4
+    exec >"$stem.log" 2>&1
+    if [[ $check == sweep ]]; then
+        "$program" --device "$device" --quiet "$@" --output "$stem.csv"
+        echo $? >"$stem.status"
+        return
+    fi
+    mkdir -p "$stem"
+    for command in sweep map load; do
+        "$program" "$command" --device "$device" --quiet "$@" --output "$stem/$command.csv"
+        local ending=$?
+        if ((status == 0 && ending != 0)); then
+            status=$ending cause="$command: $(tail -n 1 "$stem.log")"
+        fi
+        set -- # the options were for the sweep
+    done
+    ((status == 0)) || echo "$cause"
+    echo "$status" >"$stem.status"
+}
+
+# Prints the node's file or folder, and fails if that holds no rows.
+recording_of() {
+    local stem=$results/nodes/$1
+    if [[ $check == sweep ]]; then
+        [[ -s $stem.csv ]] && echo "$stem.csv"
+    else
+        [[ -s $stem/sweep.csv || -s $stem/map.csv || -s $stem/load.csv ]] && echo "$stem"
+    fi
 }
 
 cause_of_failure() {
@@ -53,6 +82,13 @@ list_nodes() {
     done
 }
 
+if [[ $check != sweep && $check != full ]]; then
+    echo "L2CHASE_CHECK is '$check'; set it to sweep or full" >&2
+    exit 2
+elif [[ $check == full && $device == cpu ]]; then
+    echo "the full check needs GPUs; with L2CHASE_DEVICE=cpu, leave L2CHASE_CHECK unset" >&2
+    exit 2
+fi
 "$program" --version || exit 1
 mkdir -p "$results/nodes" || exit 1
 mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
@@ -61,15 +97,15 @@ mapfile -t nodes < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
 srun --ntasks="${#nodes[@]}" --ntasks-per-node=1 --kill-on-bad-exit=0 --wait=0 --no-kill \
     --time="${L2CHASE_MINUTES:-5}" \
     bash -c "$(declare -f measure_node)"'; measure_node "$@"' l2chase "$results/nodes" \
-    "$program" --device "${L2CHASE_DEVICE:-all}" --quiet "$@"
+    "$check" "$program" "$device" "$@"
 
 files=() silent=() partial=()
 for node in "${nodes[@]}"; do
-    if [[ ! -s $results/nodes/$node.csv ]]; then
+    if ! recording=$(recording_of "$node"); then
         silent+=("$node")
         continue
     fi
-    files+=("$results/nodes/$node.csv")
+    files+=("$recording")
     grep -qsx 0 "$results/nodes/$node.status" || partial+=("$node")
 done
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Runs slurm/l2chase.sbatch on a real Slurm of five nodes on loopback, with --device cpu.
+# For the full check, which needs GPUs, a stand-in copies the recorded report of an H100.
 # Needs root and Debian's slurm-wlm, munge and iproute2; takes about two minutes.
 #
 #     tests/slurm/run.sh [build/l2chase]
@@ -53,7 +54,23 @@ case $FAULTS in
 *) exec "$PROGRAM" "$@" ;;
 esac
 SCRIPT
-chmod +x faulty
+# In place of measuring, copies the rows of the report in REPORT, under the node's name.
+cat >replaying <<'SCRIPT'
+#!/bin/bash
+[[ $2 == --device ]] || exec "$PROGRAM" "$@"
+[[ $1 == sweep && $* == *--steps* || $1 != sweep && $* != *--steps* ]] || exit 2
+factor=1
+case "$FAULTS " in
+*"$SLURMD_NODENAME:no-$1 "*) echo "one device failed" >&2 && exit 3 ;;
+*"$SLURMD_NODENAME:narrow "*) factor=0.67 ;;
+esac
+echo "finished $1"
+awk -F, -v OFS=, -v factor=$factor -v node="$SLURMD_NODENAME" '
+    NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+    NR > 1 { $at["host"] = node; if ("bandwidth_gb_s" in at) $at["bandwidth_gb_s"] *= factor }
+    1' "$REPORT/$1.csv" >"${*: -1}"
+SCRIPT
+chmod +x faulty replaying
 
 start_cluster "$state" node{1..5}
 # The nodes share this machine's cores, so only a gross difference means anything.
@@ -83,6 +100,18 @@ FAULTS="node2:no-gpu node3:slow" L2CHASE=$state/faulty submit 4 'node[1-5]'
 expect '^node3 cpu '
 expect '^3 same, 1 outlier'
 expect '^Nodes that gave no result \(1 of 5\)'
+
+echo "== The full check, with a node of little bandwidth and one whose map fails"
+export L2CHASE_CHECK=full L2CHASE_TOLERANCE=5 REPORT=$here/../../results/h100-report
+L2CHASE=$program submit 2 node1
+expect '^the full check needs GPUs'
+FAULTS="node2:narrow node4:no-map" L2CHASE_DEVICE=all L2CHASE=$state/replaying submit 4 'node[1-5]'
+expect '^3 same, 1 outlier, 1 inconclusive'
+expect '^node2 GPU-'
+expect 'DRAM read bandwidth -33.0%'
+expect '^    map not measured'
+expect '^  node4: exit status 3: map: one device failed'
+expect ',node4,' "$results/nodes/node4/load.csv"
 
 scontrol shutdown
 echo "== Passed"
