@@ -1,11 +1,28 @@
 # What `cmake --install` and CPack deliver.
 
-
 install(TARGETS l2chase)
 install(FILES ${plot_scripts} DESTINATION ${CMAKE_INSTALL_DATADIR}/l2chase/plots)
 install(FILES slurm/l2chase.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/l2chase/slurm)
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
+
+# The recordings are baselines for `compare`, so they lie with the data: some systems install no
+# documentation.
+install(DIRECTORY results DESTINATION ${CMAKE_INSTALL_DATADIR}/l2chase)
+
+# The manual refers to files by their places in the source tree. This puts a link at that place
+# beside the installed manual, to where the file is installed.
+function(link_for_manual place installed)
+  get_filename_component(folder /${place} DIRECTORY)
+  file(RELATIVE_PATH target ${CMAKE_INSTALL_FULL_DOCDIR}${folder} ${installed})
+  set(link ${PROJECT_BINARY_DIR}/manual_links/${place})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/manual_links${folder})
+  file(CREATE_LINK ${target} ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION ${CMAKE_INSTALL_DOCDIR}${folder})
+endfunction()
+
+link_for_manual(results ${CMAKE_INSTALL_FULL_DATADIR}/l2chase/results)
+link_for_manual(include/l2chase.h ${CMAKE_INSTALL_FULL_INCLUDEDIR}/l2chase.h)
 
 # The binary writes these from its option tables, so they cannot fall behind it.
 function(install_help option name folder)

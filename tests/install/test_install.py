@@ -67,6 +67,22 @@ def version_of(text):
     return tuple(int(part) for part in text.split("."))
 
 
+def broken_links(folder):
+    """The links of the Markdown pages under this folder that lead to no file or no heading."""
+    for page in folder.rglob("*.md"):
+        prose = "".join(page.read_text("utf-8").split("```")[::2])
+        for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                yield f"{page.name}: {link}"
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 class DistributionToolkitTest(unittest.TestCase):
     def test_it_builds_with_an_nvcc_that_names_no_include_folder(self):
         """As Debian's and Ubuntu's, whose headers lie where the compiler looks by itself."""
@@ -116,6 +132,27 @@ class InstallTest(unittest.TestCase):
                 filled = {str(path.relative_to(prefix)) for path in files if path.stat().st_size}
                 expected = INSTALLED_FILES | (DEBIAN_NAMES if way == "deb" else USUAL_NAMES)
                 self.assertEqual(expected - filled, set())
+
+    def test_the_links_of_the_manual_resolve(self):
+        for way, prefix in self.prefixes.items():
+            with self.subTest(way):
+                self.assertEqual(list(broken_links(prefix / "share/doc/l2chase")), [])
+
+    def test_control_a_manual_without_the_results_has_broken_links(self):
+        with tempfile.TemporaryDirectory() as work:
+            shutil.copytree(self.prefixes["deb"] / "share/doc/l2chase/docs", f"{work}/docs")
+            self.assertIn("results.md: ../results", broken_links(Path(work)))
+
+    def test_each_recorded_report_is_installed_as_a_baseline(self):
+        reports = list(ROOT.glob("results/*-report"))
+        self.assertTrue(reports)
+        for way, prefix in self.prefixes.items():
+            for report in reports:
+                with self.subTest(f"{way} {report.name}"):
+                    installed = prefix / "share/l2chase/results" / report.name
+                    rows = run(prefix / "bin/l2chase", "compare", installed, report).splitlines()
+                    experiments = {row["experiment"] for row in csv.DictReader(rows)}
+                    self.assertLessEqual({"sweep", "map", "load"}, experiments)
 
     def test_it_sweeps_and_plots(self):
         for way, prefix in self.prefixes.items():
