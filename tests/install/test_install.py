@@ -53,7 +53,8 @@ def install_deb(package, root):
     (database / "updates").mkdir(parents=True)
     (database / "status").touch()
     options = f"--root={root}", f"--log={root}/log", "--force-depends,not-root,bad-path"
-    run("dpkg", *options, "--install", package)
+    # Not --install, whose only further step is ldconfig, which this bare root cannot run.
+    run("dpkg", *options, "--unpack", package)
     return root / "usr"
 
 
