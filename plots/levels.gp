@@ -50,7 +50,8 @@ if (known(size_low)) {
     size_high = size_high * 4 * (size_high / size_low) ** 0.15
     load size_axis
     @rows_axis
-    set label "Largest set that fits (dot); half-way to the next level (line)" @x_label
+    set label (narrow ? "Fits (dot); half-way (line)" \
+        : "Largest set that fits (dot); half-way to the next level (line)") @x_label
     bar_colour(row) = colour(place(bars, bar(row)))
     plot data using (number("fits_bytes")):(y(row)) \
         :(number("halfway_bytes") - number("fits_bytes")):(0) \

@@ -27,7 +27,8 @@ stats data using (note_line(line(row)), memories = add(memories, text("memory"))
     notes = add_if(!usable(row), notes, disturbed), \
     named_runs = add_if(!is("plot_level", ""), named_runs, run(row)), 0) nooutput
 if (!known(low)) { print "no row has a latency in ".unit; exit status 5 }
-if (count(modes) != 2) { cost = NaN }
+# A low picture has no room for the panel of differences.
+if (count(modes) != 2 || height_in * units_per_in < 390) { cost = NaN }
 
 line_name(i) = count(modes) > 1 ? joined(run_name(line_run[i]), item(modes, line_mode[i])) \
     : run_name(line_run[i])
@@ -124,7 +125,7 @@ if (strips > 0) {
             linecolor rgb variable, \
         for [side = -1:1:2] data using (sqrt(number("plot_from_bytes") * size(row))) \
             :(strip(row) + side * 0.22) \
-            :(side < 0 ? text("plot_level") : figure(level_latency(row))) with labels font ",11" \
-            textcolor rgb ink
+            :(narrow && is("plot_level", "L2-mixed") ? "" : side < 0 ? text("plot_level") \
+            : figure(level_latency(row))) with labels font ",11" textcolor rgb ink
 }
 unset multiplot

@@ -37,7 +37,7 @@ else
         configure "$BUILD-sanitize" -DL2CHASE_SANITIZE=ON -DCMAKE_CUDA_COMPILER=NOTFOUND \
             --log-level=WARNING
         cmake --build "$BUILD-sanitize" --parallel "$JOBS"
-        run_tests "$BUILD-sanitize" --label-regex 'smoke|unit|fake_cuda|e2e'
+        run_tests "$BUILD-sanitize" --label-regex 'smoke|unit|fake_cuda|fake_driver|e2e'
     else
         logs+=("$BUILD/no_sanitizers.log")
         printf '%s\n' '1/1 Testing: sanitizers' 'skipped: ASan and UBSan do not work here' \

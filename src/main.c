@@ -17,23 +17,6 @@ static bool asks_for(const char *option, int argc, char **argv)
     return false;
 }
 
-/* Without "--" before a program, l2chase would take those of its options that it knows. */
-static bool has_dashes_if_needed(const struct command *command, int argc, char **argv)
-{
-    if (!command->operands || strncmp(command->operands, "-- ", 3) != 0)
-        return true;
-    int dashes = 1;
-    while (dashes < argc && strcmp(argv[dashes], "--") != 0)
-        dashes++;
-    const struct command_options options = command_options(command);
-    struct cli_args *before = dashes < argc ? cli_parse(options.list, dashes, argv) : NULL;
-    bool ok = before && cli_operand_count(before) == 0;
-    cli_free(before);
-    return ok ||
-           failure(STATUS_USAGE, "%s needs -- and then a program; write: l2chase %s [OPTIONS] %s",
-                   command->name, command->name, command->operands);
-}
-
 /* A result file would otherwise take the number of a closed stream, and get its warnings. */
 static void reserve_standard_descriptors(void)
 {
@@ -58,10 +41,8 @@ int main(int argc, char **argv)
         help_command(stdout, command);
     else if (help)
         help_overview(stdout);
-    else if (command && has_dashes_if_needed(command, argc - skipped, argv + skipped))
-        return driver_run(command, argc - skipped, argv + skipped);
     else if (command)
-        return console_error();
+        return driver_run(command, argc - skipped, argv + skipped);
     else if (word && strcmp(word, "help") == 0)
         help_run(argc - 1, argv + 1);
     else

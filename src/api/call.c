@@ -22,8 +22,16 @@ const char *l2chase_last_error(void)
     return last_error;
 }
 
-int call_end(void)
+fenv_t call_begin(void)
 {
+    fenv_t found;
+    feholdexcept(&found);
+    return found;
+}
+
+int call_end(const fenv_t *found)
+{
+    fesetenv(found);
     int status = error_status();
     snprintf(last_error, sizeof last_error, "%s", error_text());
     error_clear();

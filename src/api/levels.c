@@ -54,9 +54,10 @@ int l2chase_levels(const struct l2chase_device *device, const struct l2chase_poi
                    size_t count, void (*on_level)(const struct l2chase_level *level, void *user),
                    void *user)
 {
+    const fenv_t found = call_begin();
     if ((count > 0 && !points) || !on_level) {
         error_record(STATUS_USAGE, "l2chase_levels got NULL; give it points and a callback");
-        return call_end();
+        return call_end(&found);
     }
     struct curve_origin origin = {.memory = "",
                                   .is_cpu = device && !(device->info.abilities & CAN_RUN_KERNELS)};
@@ -79,5 +80,5 @@ int l2chase_levels(const struct l2chase_device *device, const struct l2chase_poi
     }
     free(curve.points);
     free(ours);
-    return call_end();
+    return call_end(&found);
 }

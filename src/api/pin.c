@@ -73,12 +73,13 @@ static struct l2chase_pinning *open_and_pin(struct pin *pin, uint64_t set_aside_
 int l2chase_pin(const struct l2chase_range *ranges, size_t count, uint64_t set_aside_bytes,
                 struct l2chase_pinning **pinning)
 {
+    const fenv_t found = call_begin();
     struct pin pin;
     if (!pinning)
         error_record(STATUS_USAGE, "l2chase_pin got NULL; give it a place for the pinning");
     else
         *pinning = ranges_read(ranges, count, &pin) ? open_and_pin(&pin, set_aside_bytes) : NULL;
-    return call_end();
+    return call_end(&found);
 }
 
 double l2chase_kept_share(const struct l2chase_pinning *pinning)
@@ -88,8 +89,9 @@ double l2chase_kept_share(const struct l2chase_pinning *pinning)
 
 int l2chase_unpin(struct l2chase_pinning *pinning)
 {
+    const fenv_t found = call_begin();
     if (!pinning)
-        return call_end();
+        return call_end(&found);
     struct guest *guest = pinning->pinner.guest = guest_open(pinning->context, 0);
     if (guest) {
         pinner_undo(&pinning->pinner);
@@ -97,5 +99,5 @@ int l2chase_unpin(struct l2chase_pinning *pinning)
     }
     ranges_release_claim(pinning->index);
     free(pinning);
-    return call_end();
+    return call_end(&found);
 }

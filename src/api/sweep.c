@@ -19,13 +19,14 @@ static bool describe(int index, struct l2chase_device *device)
 
 int l2chase_open(int index, struct l2chase_device **device)
 {
+    const fenv_t found = call_begin();
     if (!device)
         error_record(STATUS_USAGE, "l2chase_open got NULL; give it a place for the device");
     else if ((*device = alloc_array(1, sizeof **device)) && !describe(index, *device)) {
         free(*device);
         *device = NULL;
     }
-    return call_end();
+    return call_end(&found);
 }
 
 void l2chase_close(struct l2chase_device *device)
@@ -113,6 +114,7 @@ static void measure(const struct l2chase_device *handle, uint64_t seed, struct c
 int l2chase_sweep(const struct l2chase_device *device, const struct l2chase_sweep_options *options,
                   int (*on_point)(const struct l2chase_point *point, void *user), void *user)
 {
+    const fenv_t found = call_begin();
     struct l2chase_sweep_options known = {0};
     struct caller *caller = alloc_array(1, sizeof *caller);
     if (!device || !on_point) {
@@ -126,5 +128,5 @@ int l2chase_sweep(const struct l2chase_device *device, const struct l2chase_swee
         measure(device, known.seed ? known.seed : 1, caller);
     }
     free(caller);
-    return call_end();
+    return call_end(&found);
 }

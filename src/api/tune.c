@@ -95,6 +95,7 @@ static void write_plan(const struct tuning *tuning, const struct l2chase_range *
 int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range *ranges,
                  size_t count, struct l2chase_plan *plan)
 {
+    const fenv_t found = call_begin();
     struct pin given;
     struct tuning *tuning = alloc_array(1, sizeof *tuning);
     if (!step || !plan) {
@@ -116,5 +117,5 @@ int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range
         guest->ops->close(guest);
     }
     free(tuning);
-    return call_end();
+    return call_end(&found);
 }

@@ -75,9 +75,10 @@ static bool check_output_extension(const char *path)
                    path);
 }
 
-static bool check_paths(const struct command *command, const struct cli_args *args)
+bool check_row_paths(const struct command *command, const struct cli_args *args,
+                     const struct cli_option *output_option)
 {
-    const char *output = cli_text(args, &option_output);
+    const char *output = cli_text(args, output_option);
     const char *plot = cli_text(args, &option_plot);
     if (plot && !command->plot.script)
         return failure(STATUS_USAGE, "a list of %s has no picture; leave --plot out",
@@ -87,12 +88,28 @@ static bool check_paths(const struct command *command, const struct cli_args *ar
                        plot);
     if (output && !check_output_extension(output))
         return false;
-    return check_not_input(command, args, &option_output) &&
+    return check_not_input(command, args, output_option) &&
            check_not_input(command, args, &option_plot) && (!plot || plot_check_path(plot));
 }
 
 bool check_operands_and_paths(const struct command *command, const struct cli_args *args)
 {
     return check_operands(command, args) &&
-           (command->output != OUTPUT_ROWS || check_paths(command, args));
+           (command->output != OUTPUT_ROWS || check_row_paths(command, args, &option_output));
+}
+
+bool check_dashes(const struct command *command, int argc, char **argv)
+{
+    if (!command->operands || strncmp(command->operands, "-- ", 3) != 0)
+        return true;
+    int dashes = 1;
+    while (dashes < argc && strcmp(argv[dashes], "--") != 0)
+        dashes++;
+    const struct command_options options = command_options(command);
+    struct cli_args *before = dashes < argc ? cli_parse(options.list, dashes, argv) : NULL;
+    bool ok = before && cli_operand_count(before) == 0;
+    cli_free(before);
+    return ok ||
+           failure(STATUS_USAGE, "%s needs -- and then a program; write: l2chase %s [OPTIONS] %s",
+                   command->name, command->name, command->operands);
 }

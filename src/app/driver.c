@@ -194,7 +194,8 @@ static int run_parsed(const struct command *command, const struct cli_args *args
 int driver_run(const struct command *command, int argc, char **argv)
 {
     const struct command_options options = command_options(command);
-    struct cli_args *args = cli_parse(options.list, argc, argv);
+    struct cli_args *args =
+        check_dashes(command, argc, argv) ? cli_parse(options.list, argc, argv) : NULL;
     int status;
     if (args && cli_given(args, &option_help)) {
         help_command(stdout, command);

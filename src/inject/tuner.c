@@ -238,6 +238,10 @@ static void search(const struct launch *launch)
     double step_ns = 0;
     if (!timing_advance(&tuner.timing, launch->stream, launch->may_use_cuda, &step_ns))
         return;
+    if (tuner.freed_buffers & ~tuner.decision.space.unseen) { /* it works on other data now */
+        watch_again(launch, 0);
+        return;
+    }
     replay_add(&tuner.replay, step_ns);
     if (replay_search(&tuner.replay, &tuner.decision.space, &tuner.decision.outcome))
         decide(launch);

@@ -1,6 +1,7 @@
 // What `tune` must not harm: `hazards KIND SECONDS`. It prints its step's time before and after,
 // and fails if a call fails or a sum is wrong.
 //
+// plain    nothing but the step
 // threads  another thread frees and unmaps buffers and captures graphs, and the process forks
 // change   the step is followed by copies, which a raised set-aside would slow
 // endless  a kernel runs until the host tells it to stop
@@ -124,7 +125,7 @@ int main(int argc, char **argv)
     goes_on = false;
     other.join();
     double after =
-        is("change") ? time_us(work.stream, 0.2, copies) : time_us(work.stream, 0.3, step);
+        is("change") ? time_us(work.stream, 0.4, copies) : time_us(work.stream, 0.3, step);
     printf("%.2f %.2f\n", before, after);
     CHECK(set_aside() == found);
     *flag = 1;

@@ -1,4 +1,4 @@
-// The library's pins, on a real GPU. With an argument it only pins and unpins, for a sanitizer.
+// The library on a real GPU. With an argument it only pins and unpins, for a sanitizer.
 #include "counting.cuh"
 
 #include <l2chase.h>
@@ -8,6 +8,21 @@ static int step(void *work)
 {
     ((counting *)work)->step();
     return 0;
+}
+
+static void check_sweep()
+{
+    l2chase_device *device;
+    l2chase_sweep_options options = {sizeof options, 16 << 10, 0, "ca"};
+    double cycles = 0;
+    auto keep = [](const l2chase_point *point, void *to) {
+        *(double *)to = point->latency_cycles;
+        return 0;
+    };
+    OK(l2chase_open(0, &device));
+    OK(l2chase_sweep(device, &options, keep, &cycles));
+    l2chase_close(device);
+    CHECK(fabs(cycles - 32) < 0.3);
 }
 
 static void check_refusals(const counting &work)
@@ -65,6 +80,7 @@ int main(int argc, char **)
     printf("kept: %.3f %s\n", l2chase_kept_share(pinning), l2chase_last_error());
     CHECK(l2chase_kept_share(pinning) > 0.8 && set_aside() > found);
     OK(l2chase_unpin(pinning));
+    check_sweep();
     check_refusals(work);
     check_too_much_is_noticed(work);
 

@@ -27,9 +27,7 @@ bool tune_files_read(const struct cli_args *args, struct tune_files *files)
         return failure(STATUS_FAILED,
                        "gnuplot is not installed, so --plot cannot be drawn; keep the "
                        "rows with -o FILE.csv, and draw them with l2chase plot");
-    struct command writes_rows = command_tune;
-    writes_rows.output = OUTPUT_ROWS;
-    return check_operands_and_paths(&writes_rows, args) &&
+    return check_row_paths(&command_tune, args, &option_tune_output) &&
            command_read_plot_options(args, &files->plot_options) &&
            (!files->output || atomic_file_check(files->output));
 }

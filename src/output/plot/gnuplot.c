@@ -145,6 +145,8 @@ static bool report_error(const struct drawing *drawing, int status)
     }
     if (errors)
         fclose(errors);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_USAGE) /* too low a --plot-size */
+        return failure(STATUS_USAGE, "cannot draw '%.500s': %s", drawing->path, last);
     if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_UNTRUSTED) /* the script's own verdict */
         return failure(STATUS_UNTRUSTED, "nothing to draw in '%.500s': %s; measure again",
                        drawing->path, last);
