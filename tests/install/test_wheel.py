@@ -1,6 +1,7 @@
 """`pip install` from a git URL, into an environment that has nothing else."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,12 @@ class WheelTest(unittest.TestCase):
         run("cmake", "-B", BUILD, "-S", REPOSITORY, "-DL2CHASE_TESTS=ON")
         run("cmake", "--build", BUILD, "--target", "fake_program")
         run(sys.executable, "-m", "venv", cls.programs.parent)
-        install = [cls.programs / "pip", "install", f"git+{REPOSITORY.as_uri()}"]
+        source = cls.folder / "source"
+        shutil.copytree(REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "build*", "shared"))
+        identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        for words in (["init"], ["add", "."], [*identity, "commit", "-m", "All"]):
+            run("git", *words, cwd=source)
+        install = [cls.programs / "pip", "install", f"git+{source.as_uri()}"]
         run(*install, env={**os.environ, "CUDAARCHS": "90-real", "CMAKE_ARGS": ""})
 
     def test_the_command_finds_its_injected_library(self):
