@@ -108,7 +108,8 @@ set xtics add ("0" 0)
 set grid noytics
 set ytics ()
 set for [i = 1:count(measures)] ytics add (literal(shorten(item(measures, i), 24)) i)
-set label "Difference from the reference; the shaded band counts as the same" @x_label
+set label (narrow ? "Shaded: counts as the same" \
+    : "Difference from the reference; the shaded band counts as the same") @x_label
 set arrow from 0, graph 0 to 0, graph 1 nohead front linewidth 0.6 linecolor rgb grey
 # The golden ratio spreads the dots evenly, and alike in every drawing.
 spread(owner) = few ? (style_of[owner] - 0.5) / recordings \

@@ -71,6 +71,11 @@ size_t row_groups_number(const struct table *rows, const double *windows, enum r
         if (indices[i] == NO_GROUP)
             continue;
         groups[found] = (struct group){&key, indices[i], found};
+        /* Most rows are in the group of the row before last, also where two modes alternate. */
+        if (i > 1 && indices[i - 2] < found && !by_key(&groups[found], &groups[indices[i - 2]])) {
+            indices[i] = indices[i - 2];
+            continue;
+        }
         struct group **group = tsearch(&groups[found], &tree, by_key);
         indices[i] = group ? (*group)->number : NO_GROUP;
         found = group ? found + (indices[i] == found) : NO_GROUP;

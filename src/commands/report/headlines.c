@@ -131,7 +131,8 @@ static void add_clock(struct headlines *headlines, const struct page_section *se
 static void figures_of_clocks(struct headlines *headlines, const struct page_section *section)
 {
     add_clock(headlines, section, COL(clock_mhz), "The SM's clock during the sweep");
-    add_clock(headlines, section, "memory_clock_mhz", "The memory clock, as the driver states it");
+    add_clock(headlines, section, COL(memory_clock_mhz),
+              "The memory clock, as the driver states it");
 }
 
 /* Noisy rows are usual at the edges between levels, and a figure's interval allows for them. */

@@ -37,8 +37,8 @@ static void put_device(FILE *stream, const struct headlines *headlines)
     if (table_number(rows, 0, COL(sm_count)) > 0)
         facts = phrase_of("%.0f SMs", table_number(rows, 0, COL(sm_count)));
     add_clock(&facts, "SM clock", headlines_get(headlines, "%s", COL(clock_mhz)));
-    add_clock(&facts, "memory clock", headlines_get(headlines, "%s", "memory_clock_mhz"));
-    add_text(&facts, rows, "ECC ", "ecc");
+    add_clock(&facts, "memory clock", headlines_get(headlines, "%s", COL(memory_clock_mhz)));
+    add_text(&facts, rows, "ECC ", COL(ecc));
     add_text(&facts, rows, "driver ", COL(driver));
     add_text(&origin, rows, "", COL(time));
     add_text(&origin, rows, "host ", COL(host));

@@ -56,7 +56,7 @@ static const char *before_member(size_t index)
 
 static void put_device(FILE *stream, const struct table *rows)
 {
-    static const char *const texts[] = {COL(uuid), COL(host), COL(driver), "ecc"};
+    static const char *const texts[] = {COL(uuid), COL(host), COL(driver), COL(ecc)};
     static const char *const numbers[] = {COL(sm_count), COL(sm), COL(l1_bytes), COL(l2_bytes),
                                           COL(l3_bytes)};
     fputs(",\n  \"device\": {", stream);

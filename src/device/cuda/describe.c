@@ -1,10 +1,9 @@
 /* Finds the GPUs, and what the driver reports of each. */
-#include "base/host.h"
 #include "base/units.h"
 #include "cuda_device.h"
+#include "facts.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 bool cuda_check(cudaError_t error, const char *doing)
 {
@@ -59,45 +58,13 @@ int cuda_count(void)
     return 0;
 }
 
-static void write_uuid(const cudaUUID_t *uuid, char *text)
-{
-    text += sprintf(text, "GPU");
-    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
-        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        text += sprintf(text, "%s%02x", starts_group ? "-" : "", (unsigned char)uuid->bytes[i]);
-    }
-}
-
-static bool describe_driver(struct device_info *info)
-{
-    int cuda = 0;
-    char module[32];
-    host_read_value("/sys/module/nvidia/version", "", module, sizeof module);
-    bool ok = cuda_check(cudaDriverGetVersion(&cuda), "to query the driver");
-    snprintf(info->driver, sizeof info->driver, "%s%sCUDA %d.%d", module, *module ? " " : "",
-             cuda / 1000, cuda % 1000 / 10);
-    return ok;
-}
-
 static bool is_under_mps(int index)
 {
-    /* cudaDevAttrMpsEnabled, by number: toolkits and drivers before 12.3 do not know it. */
-    enum { MPS_ENABLED = 133 };
     int enabled = 0;
-    if (cudaDeviceGetAttribute(&enabled, (enum cudaDeviceAttr)MPS_ENABLED, index) != cudaSuccess)
+    if (cudaDeviceGetAttribute(&enabled, (enum cudaDeviceAttr)ATTRIBUTE_MPS_ENABLED, index) !=
+        cudaSuccess)
         cudaGetLastError();
     return enabled;
-}
-
-static const char *why_no_persistence(const struct device_info *info)
-{
-    if (info->capability < 80)
-        return "it needs compute capability 8.0";
-    if (info->is_under_mps)
-        return "under MPS only the server can set L2 aside";
-    if (info->max_set_aside_bytes == 0 || info->max_window_bytes == 0)
-        return "the driver sets no L2 aside, as under MIG";
-    return NULL;
 }
 
 bool cuda_describe(int index, struct device_info *info)
@@ -124,8 +91,9 @@ bool cuda_describe(int index, struct device_info *info)
         .is_under_mps = is_under_mps(index),
         .block_threads = CHASE_THREADS,
     };
-    info->no_persistence = why_no_persistence(info);
     snprintf(info->name, sizeof info->name, "%s", properties.name);
-    write_uuid(&properties.uuid, info->uuid);
-    return describe_driver(info) && error_status() == STATUS_OK;
+    int version = 0;
+    cuda_check(cudaDriverGetVersion(&version), "to query the driver");
+    facts_complete(info, properties.uuid.bytes, version);
+    return error_status() == STATUS_OK;
 }
