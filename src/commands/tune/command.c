@@ -111,7 +111,7 @@ static void explain_silence(struct tuning *tuning)
         tell(
             tuning, "not tuned",
             phrase_of("process %d: the run was too short to finish the search; let its step repeat "
-                      "for ten seconds, or for 5,000 steps if that is longer",
+                      "for ten seconds, or for 6,000 steps if that is longer",
                       (int)tuning->searchers[i]));
     if (!tuning->has_answer && tuning->searcher_count == 0)
         tell(tuning, "not tuned",
