@@ -141,6 +141,7 @@ struct chase_step {
     const struct traffic *traffic;
     bool has_canaries; /* another SM watches them while the hops are timed */
     struct lane lane;
+    uint64_t copy_bytes; /* what a bulk hop copies, from its node on; a multiple of 16 */
 };
 
 /* Canaries are lines that L2 evicts before any other. They show how much came into L2 while a
@@ -161,6 +162,7 @@ struct chase_timing {
     double fence_cycles, timer_cycles;
     double traffic_bytes; /* moved during `timed` */
     struct canaries canaries;
+    uint64_t origin; /* the link to node 0, which in global memory is its address */
 };
 
 enum stream_order {

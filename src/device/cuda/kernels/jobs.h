@@ -10,6 +10,7 @@ extern "C" {
 enum {
     CHASE_THREADS = CHAIN_WIDTH, /* one shape for every chase: the block size moves L1's edge */
     CHASE_UNROLL = 16,
+    BULK_HEADER_BYTES = 128, /* of shared memory, before a bulk hop's copy: its barrier */
     GRID_THREADS = 1024, /* of the kernels that fill the GPU */
     WORK_THREADS = 256,
     WORK_DEPTH = 4, /* loads that a thread of a work kernel has in flight */
@@ -89,6 +90,7 @@ struct chase_job {
     bool rehearses;      /* its warm-up walks scratch->self, to warm only the code */
     bool counts_traffic;
     uint32_t wide_nodes[CHASE_THREADS];
+    uint32_t copy_bytes; /* of a bulk hop */
 };
 
 struct place_job {
