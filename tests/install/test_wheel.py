@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("BUILD", REPOSITORY / "build")).resolve()
+BUILD = REPOSITORY / os.environ.get("BUILD", "build")
 STAND_IN = BUILD / "tests/fake_driver"
 
 
