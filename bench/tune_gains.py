@@ -80,7 +80,7 @@ def finish(process: subprocess.Popen[str], way: str) -> tuple[float, str]:
 
 def summary_of(words: str) -> str:
     found = re.findall(
-        r"\b(?:pin|leave|inconclusive)(?=:)|(?<=Pin ).*?aside|(?<=: )[-+][\d.]+%|by [-+][\d.]+%|"
+        r"\b(?:pin|leave|inconclusive)(?=:)|(?<=Pin ).*?aside|[\d.]+ to [\d.]+ microseconds: [-+][\d.]+%|(?<=takes )[\d.]+|by [-+][\d.]+%|"
         r"(?<=find )\d+% of|(?<=took )[\d.]+ s",
         words.split("The buffers that")[0],
     )

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/units.h"
 #include "experiments/tune/reason.h"
+#include "experiments/tune/window.h"
 #include "ranges.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@ struct tuning {
     int (*step)(void *user);
     void *user;
     struct pinner pinner;
-    double step_ns; /* of the latest baseline */
+    struct tune_pace pace;
     struct tune_space space;
     struct tune_outcome outcome;
 };
@@ -28,20 +29,21 @@ static bool run_steps(const struct tuning *tuning, uint64_t count)
     return tuning->pinner.guest->ops->wait_for_program(tuning->pinner.guest);
 }
 
-static bool time_steps(void *user, const struct tune_choice *choice, bool at_length,
+static bool time_steps(void *user, const struct tune_choice *choice, enum tune_length length,
                        double *step_ns)
 {
     struct tuning *tuning = user;
     struct pin pin = tune_pin(&tuning->space, choice);
-    struct tune_window window = tune_window_for(tuning->step_ns, at_length);
-    if (!pinner_apply(&tuning->pinner, &pin) || !run_steps(tuning, window.warm_steps))
+    struct tune_window window = tune_window_next(&tuning->pace, length);
+    if (!pinner_apply(&tuning->pinner, &pin))
         return false;
-    double start_ns = host_now_ns();
-    if (!run_steps(tuning, window.timed_steps))
-        return false;
-    *step_ns = (host_now_ns() - start_ns) / (double)window.timed_steps;
-    if (!choice->buffers)
-        tuning->step_ns = *step_ns;
+    for (size_t i = 0; i < WINDOW_PARTS; i++) {
+        double start_ns = host_now_ns();
+        if (window.steps[i] > 0 && !run_steps(tuning, window.steps[i]))
+            return false;
+        window.took_ns[i] = host_now_ns() - start_ns;
+    }
+    *step_ns = tune_window_end(&tuning->pace, &window, !choice->buffers);
     return true;
 }
 
@@ -61,7 +63,6 @@ static bool search(struct tuning *tuning, const struct pin *given)
     memcpy(space->buffers, given->ranges, sizeof space->buffers);
     space->buffer_count = given->count;
     space->l2_bytes = tuning->pinner.guest->info.cache_bytes[1];
-    tuning->step_ns = INFINITY;
     return check_alone(&tuning->pinner) &&
            pinner_list_set_asides(&tuning->pinner, space->set_asides, &space->set_aside_count) &&
            tune_search(space, (struct tune_timer){time_steps, tuning}, &tuning->outcome) &&

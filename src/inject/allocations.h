@@ -12,7 +12,7 @@ enum { ALLOCATIONS_MOST = 4096 };
 struct allocation {
     uint64_t from, to;
     uint64_t number;     /* from 1, in the order in which they were made */
-    uint32_t context_id; /* 0 for a mapping, which every context of its GPU can read */
+    uint32_t context_id; /* 0 for a mapping, which belongs to none */
 };
 
 struct allocations {

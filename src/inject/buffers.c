@@ -70,13 +70,23 @@ static void offer_parts(struct shortlist *shortlist, const struct allocation *al
                         const struct use *use, const struct use *end)
 {
     struct candidate part = {allocation, allocation->from, .uses = use};
+    uint64_t sibling_bytes = 0;
     for (; use < end && use->address < allocation->to; use++) {
         if (use->address >= part.from + ALLOCATION_LEAST_BYTES) {
             part.to = use->address;
+            sibling_bytes = part.use_count ? part.to - part.from : 0;
             offer(shortlist, part);
             part = (struct candidate){allocation, use->address, .uses = use};
         }
         part.use_count++;
+    }
+    /* The last tensor's end is unknown. A far larger rest is most likely the pool's free memory,
+     * which would take nearly all of a group's pin. */
+    if (sibling_bytes > 2 * ALLOCATION_LEAST_BYTES &&
+        allocation->to - part.from > max_u64(8 * sibling_bytes, 4 * shortlist->l2_bytes)) {
+        part.to = part.from + sibling_bytes;
+        offer(shortlist, part);
+        part = (struct candidate){allocation, part.to, .uses = use};
     }
     part.to = allocation->to;
     offer(shortlist, part);

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static int captures, limit_calls; /* that are under way */
 
 static _Thread_local bool is_inside; /* a hook, whose own calls to the driver come back here */
 static _Thread_local bool has_thread_streams; /* in this call, stream 0 is the thread's own */
+static _Thread_local bool is_counted;         /* this thread's launch, as under way */
 static _Thread_local bool was_capturing;
 static _Thread_local size_t limit_before;
 
@@ -57,6 +59,7 @@ static void pass_launch(const struct cupti_call *call, struct launch launch, con
     launch.stream = stream_of(launch.stream);
     if (is_capturing(launch.stream))
         return;
+    own_settings_note_kernel(launch.call.name);
     launch.context_id = call->context_id;
     launch.token = step_token(launch.graph ? (void *)launch.graph : launch.call.kernel, grid);
     launch.may_use_cuda = captures == 0 && limit_calls == 0;
@@ -138,6 +141,12 @@ struct alloc_arguments {
     CUdeviceptr *address;
     size_t bytes;
 };
+
+/* It only waits for the lock, and so until the tuner has given back what it borrowed. */
+static void before_alloc(const struct cupti_call *call)
+{
+    (void)call;
+}
 
 static void after_alloc(const struct cupti_call *call)
 {
@@ -281,6 +290,12 @@ static void after_set_limit(const struct cupti_call *call)
     }
 }
 
+static void before_reset(const struct cupti_call *call)
+{
+    (void)call;
+    own_settings_note_reset();
+}
+
 /* A program that saves the limit to restore it later must not save ours. */
 static void after_get_limit(const struct cupti_call *call)
 {
@@ -301,10 +316,10 @@ static const struct hook hooks[] = {
     {"cuGraphInstantiate_v2", NULL, after_instantiate, false},
     {"cuGraphInstantiateWithFlags", NULL, after_instantiate, false},
     {"cuGraphInstantiateWithParams", NULL, after_instantiate, false},
-    {"cuMemAlloc_v2", NULL, after_alloc, false},
-    {"cuMemAllocPitch_v2", NULL, after_pitched_alloc, false},
-    {"cuMemAllocAsync", NULL, after_async_alloc, false},
-    {"cuMemAllocFromPoolAsync", NULL, after_async_alloc, false},
+    {"cuMemAlloc_v2", before_alloc, after_alloc, false},
+    {"cuMemAllocPitch_v2", before_alloc, after_pitched_alloc, false},
+    {"cuMemAllocAsync", before_alloc, after_async_alloc, false},
+    {"cuMemAllocFromPoolAsync", before_alloc, after_async_alloc, false},
     {"cuMemFree_v2", before_free, NULL, false},
     {"cuMemFreeAsync", before_free, NULL, false},
     {"cuMemUnmap", before_unmap, NULL, false},
@@ -318,6 +333,8 @@ static const struct hook hooks[] = {
     {"cuStreamSetAttribute", before_set_attribute, NULL, false},
     {"cuGraphKernelNodeSetAttribute", before_set_attribute, NULL, false},
     {"cuCtxSetLimit", before_set_limit, after_set_limit, false},
+    {"cuCtxResetPersistingL2Cache", before_reset, NULL, false},
+    {"cuMemCreate", before_alloc, NULL, false},
     {"cuCtxGetLimit", NULL, after_get_limit, false},
 };
 
@@ -339,16 +356,28 @@ static bool wants(uint32_t id, const char *name)
     return calls[id].hook != NULL;
 }
 
+/* False if the launch is to go on without the lock. */
+static bool take_lock(bool starts_launch)
+{
+    while (starts_launch && pthread_mutex_trylock(&lock) != 0) {
+        if (streams_let_launch_pass())
+            return false;
+        sched_yield();
+    }
+    return starts_launch || pthread_mutex_lock(&lock) == 0;
+}
+
 /* The thread is the program's, and gets back its errno and its floating-point state. Traps are held
  * off meanwhile, since a program that traps on NaN would die of ours. */
 static void run_hook(void (*run)(const struct cupti_call *), const struct cupti_call *call,
                      bool starts_launch)
 {
+    if (!take_lock(starts_launch))
+        return;
     int found_errno = errno;
     fenv_t found_environment;
     feholdexcept(&found_environment);
     is_inside = true;
-    pthread_mutex_lock(&lock);
     if (!tuner_has_left())
         run(call);
     streams_count_launches_under_way(starts_launch);
@@ -368,6 +397,10 @@ static void on_call(void *user, int domain, uint32_t id, const struct cupti_call
     if (!hook)
         return;
     has_thread_streams = calls[id].has_thread_streams;
+    if (hook->is_launch && !call->has_returned)
+        is_counted = !tuner_ignores(call->context_id);
+    if (hook->is_launch && !is_counted)
+        return;
     if (hook->is_launch && call->has_returned)
         streams_count_launches_under_way(-1);
     if (!call->has_returned && hook->before)

@@ -3,15 +3,17 @@
 #include "base/units.h"
 #include "message.h"
 
+#include <string.h>
+
 static struct {
-    bool has_limit, has_window, has_persisting_window;
+    bool exist, has_limit, has_persisting_lines;
     uint64_t found_bytes, set_aside_bytes, longest_window_bytes;
 } own;
 
 void own_settings_note_limit(uint64_t before_bytes, uint64_t bytes)
 {
     own.found_bytes = own.has_limit ? own.found_bytes : before_bytes;
-    own.has_limit = true;
+    own.exist = own.has_limit = true;
     own.set_aside_bytes = bytes;
 }
 
@@ -19,14 +21,25 @@ void own_settings_note_window(const CUaccessPolicyWindow *window)
 {
     if (window->num_bytes == 0)
         return;
-    own.has_window = true;
-    own.has_persisting_window |= window->hitProp == CU_ACCESS_PROPERTY_PERSISTING;
+    own.exist = true;
+    own.has_persisting_lines |= window->hitProp == CU_ACCESS_PROPERTY_PERSISTING;
     own.longest_window_bytes = max_u64(own.longest_window_bytes, window->num_bytes);
+}
+
+void own_settings_note_kernel(const char *name)
+{
+    if (name && strcmp(name, "l2chase_mark") == 0)
+        own.exist = own.has_persisting_lines = true;
+}
+
+void own_settings_note_reset(void)
+{
+    own.exist = true;
 }
 
 bool own_settings_exist(void)
 {
-    return own.has_limit || own.has_window;
+    return own.exist;
 }
 
 /* A window of a whole power of two at the limit is accepted and then ignored; see
@@ -53,10 +66,10 @@ void own_settings_warn(void)
             "it sets a window of %s, which is too long to have any effect; keep it to %llu "
             "bytes",
             units_size((double)own.longest_window_bytes).text, (unsigned long long)longest);
-    if (own.set_aside_bytes > own.found_bytes && !own.has_persisting_window)
-        message_send(
-            NOTE_WARNING,
-            "it raises the set-aside from %s to %s but sets no persisting window; unless it "
-            "pins by l2chase_pin or evict_last, that can only slow kernels that write",
-            units_size((double)own.found_bytes).text, units_size((double)own.set_aside_bytes).text);
+    if (own.set_aside_bytes > own.found_bytes && !own.has_persisting_lines)
+        message_send(NOTE_WARNING,
+                     "it raises the set-aside from %s to %s but sets no persisting window; unless "
+                     "its kernels use evict_last, that can only slow those that write",
+                     units_size((double)own.found_bytes).text,
+                     units_size((double)own.set_aside_bytes).text);
 }

@@ -8,6 +8,8 @@
 
 void own_settings_note_limit(uint64_t before_bytes, uint64_t bytes);
 void own_settings_note_window(const CUaccessPolicyWindow *window);
+void own_settings_note_kernel(const char *name); /* which may be that of l2chase_pin */
+void own_settings_note_reset(void);
 bool own_settings_exist(void);
 /* Call it once the program's steps have begun, and so it has set up all that it will. */
 void own_settings_warn(void);

@@ -10,11 +10,12 @@ void replay_add(struct replay *replay, double step_ns)
         error_record(STATUS_FAILED, "the search did not end; please report this");
 }
 
-static bool answer(void *user, const struct tune_choice *choice, bool at_length, double *step_ns)
+static bool answer(void *user, const struct tune_choice *choice, enum tune_length length,
+                   double *step_ns)
 {
     struct replay *replay = user;
     replay->wanted = *choice;
-    replay->wants_length = at_length;
+    replay->wanted_length = length;
     if (replay->answered == replay->count)
         return false;
     *step_ns = replay->steps_ns[replay->answered++];

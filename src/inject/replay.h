@@ -10,7 +10,7 @@ struct replay {
     double steps_ns[TUNE_MAX_TIMINGS];
     size_t count, answered;
     struct tune_choice wanted; /* what to time next */
-    bool wants_length;
+    enum tune_length wanted_length;
 };
 
 void replay_add(struct replay *replay, double step_ns);

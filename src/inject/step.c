@@ -5,12 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_REPEATS = 4, LEAST_LAUNCHES = 8, STRANGE_LAUNCHES = 32 };
+enum { MOST_SAMPLES = 512, LEAST_REPEATS = 4, LEAST_LAUNCHES = 8, STRANGE_LAUNCHES = 32 };
 #define ODD_SHARE 0.05 /* of launches that may differ from those one step earlier */
 #define LONGEST_EXACT_NS                                                                           \
     20e6 /* a longer cycle would slow the search, if a shorter step will do                        \
           */
-#define BACK_NS 0.25e9
+#define BACK_NS 50e6
 #define KERNEL_ONLY 0xFFFFFFFF00000000
 
 static uint64_t mix(uint64_t bits)
@@ -51,14 +51,33 @@ static double ns_at(const struct step_history *history, uint64_t age)
     return history->ring[(history->count - 1 - age) % STEP_HISTORY].ns;
 }
 
-/* The shortest period at which at most `odd_share` of the launches differ; 0 if there is none. */
-static uint64_t find_period(const struct stretch *stretch, double odd_share)
+/* The shortest exact period; 0 if there is none. A launch waits for this, so it takes linear time:
+ * the period is what the longest border leaves, as in the string search of Knuth, Morris and Pratt.
+ */
+static uint64_t find_cycle(const struct stretch *stretch)
+{
+    static uint32_t borders[STEP_HISTORY];
+    uint32_t border = 0;
+    for (uint64_t age = 1; age < stretch->count; age++) {
+        uint64_t token = token_at(stretch, age);
+        while (border > 0 && token != token_at(stretch, border))
+            border = borders[border - 1];
+        borders[age] = border += token == token_at(stretch, border);
+    }
+    uint64_t cycle = stretch->count - border;
+    return cycle * LEAST_REPEATS <= stretch->count ? cycle : 0;
+}
+
+/* The shortest period at which few launches differ, judged on a sample; 0 if there is none. */
+static uint64_t find_rough_period(const struct stretch *stretch)
 {
     for (uint64_t period = 1; period * LEAST_REPEATS <= stretch->count; period++) {
-        uint64_t pairs = stretch->count - period, odd = 0;
-        uint64_t allowed = (uint64_t)(odd_share * (double)pairs);
-        for (uint64_t age = 0; age < pairs && odd <= allowed; age++)
+        uint64_t pairs = stretch->count - period, samples = min_u64(pairs, MOST_SAMPLES), odd = 0;
+        uint64_t allowed = (uint64_t)(ODD_SHARE * (double)samples);
+        for (uint64_t i = 0; i < samples && odd <= allowed; i++) {
+            uint64_t age = pairs == samples ? i : (mix(i) >> 32) * pairs >> 32;
             odd += token_at(stretch, age) != token_at(stretch, age + period);
+        }
         if (odd <= allowed)
             return period;
     }
@@ -72,11 +91,11 @@ static size_t bit_of(uint64_t token)
 
 static bool find_in(const struct stretch *stretch, double span_ns, struct step *step)
 {
-    uint64_t cycle = find_period(stretch, 0);
+    uint64_t cycle = find_cycle(stretch);
     bool is_short = cycle && span_ns * (double)cycle / (double)stretch->count <= LONGEST_EXACT_NS;
     if (!cycle && !stretch->allows_odd)
         return false;
-    uint64_t launches = is_short ? cycle : find_period(stretch, ODD_SHARE);
+    uint64_t launches = is_short ? cycle : find_rough_period(stretch);
     if (!launches)
         return false;
     memset(step, 0, sizeof *step);

@@ -3,37 +3,41 @@
 #include "base/host.h"
 #include "streams.h"
 
-#include <math.h>
-
 bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin *pin,
-                  bool at_length)
+                  enum tune_length length)
 {
     const struct step *step = timing->step;
-    struct tune_window window = tune_window_for(timing->step_ns, at_length);
-    uint64_t unit = at_length ? step->cycle_launches : step->launches;
+    timing->window = tune_window_next(&timing->pace, length);
+    /* A long timing holds whole cycles, and so the work that comes only now and then. */
+    uint64_t unit = length == TUNE_BRIEF ? 1 : (step->cycle_launches - 1) / step->launches + 1;
+    uint64_t *timed = &timing->window.steps[WINDOW_TIMED];
+    uint64_t short_steps = timing->window.steps[WINDOW_SHORT];
+    *timed = (*timed - short_steps + unit - 1) / unit * unit + short_steps;
+    timing->part = WINDOW_WARM;
     timing->launches = 0;
-    timing->due = window.warm_steps * step->launches;
-    timing->timed_launches = (window.timed_steps * step->launches + unit - 1) / unit * unit;
-    timing->is_warm = false;
     timing->is_baseline = pin->count == 0;
     return pinner_apply(pinner, pin);
 }
 
 bool timing_advance(struct timing *timing, CUstream stream, bool may_wait, double *step_ns)
 {
+    struct tune_window *window = &timing->window;
     uint64_t period = timing->step->launches;
-    if (++timing->launches < timing->due || (timing->launches - timing->due) % period != 0 ||
-        !may_wait || !streams_drain(stream))
+    if (++timing->launches < window->steps[timing->part] * period ||
+        timing->launches % period != 0 || !may_wait || !streams_drain(stream))
         return false;
-    if (!timing->is_warm) {
-        timing->is_warm = true;
-        timing->launches = 0;
-        timing->due = timing->timed_launches;
-        timing->start_ns = host_now_ns();
-        return false;
+    double now_ns = host_now_ns();
+    /* A short part that a capture drew out is of no use. */
+    bool is_spoilt =
+        timing->part == WINDOW_SHORT && timing->launches / period != window->steps[WINDOW_SHORT];
+    window->steps[timing->part] = is_spoilt ? 0 : timing->launches / period;
+    window->took_ns[timing->part] = now_ns - timing->start_ns;
+    if (timing->part == WINDOW_TIMED) {
+        *step_ns = tune_window_end(&timing->pace, window, timing->is_baseline);
+        return true;
     }
-    *step_ns = (host_now_ns() - timing->start_ns) * (double)period / (double)timing->launches;
-    if (timing->is_baseline) /* one pause of the program must not shorten the next timings much */
-        timing->step_ns = fmin(*step_ns, 2 * timing->step_ns);
-    return true;
+    timing->part += window->steps[timing->part + 1] > 0 ? 1 : 2;
+    timing->launches = 0;
+    timing->start_ns = now_ns;
+    return false;
 }

@@ -4,21 +4,22 @@
 #pragma once
 
 #include "device/cuda/driver.h"
-#include "experiments/tune/search.h"
+#include "experiments/tune/window.h"
 #include "step.h"
 
 struct timing {
     const struct step *step;
-    double step_ns;         /* the latest under no pin; INFINITY before the first */
-    uint64_t launches, due; /* since the last wait, and how many there are to be */
-    uint64_t timed_launches;
-    bool is_warm, is_baseline;
+    struct tune_pace pace;
+    struct tune_window window;
+    size_t part;
+    uint64_t launches; /* in this part */
     double start_ns;
+    bool is_baseline;
 };
 
 /* Call it before a launch, with the GPU idle. That launch is the first that counts. */
 bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin *pin,
-                  bool at_length);
+                  enum tune_length length);
 /* Call it before each further launch. True at the end, which leaves the GPU idle. Unless it
  * `may_wait` it makes no CUDA call, and goes on for more steps. A failure is left as the error. */
 bool timing_advance(struct timing *timing, CUstream stream, bool may_wait, double *step_ns);

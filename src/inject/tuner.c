@@ -11,11 +11,18 @@
 
 #include <math.h>
 
-enum { STRICT_LOOKS = 4, MOST_LOOKS = 200, MOST_SEARCHES = 8, MOST_SETBACKS = 3 };
+enum {
+    STRICT_LOOKS = 4,
+    MOST_LOOKS = 200,
+    LEAST_LAUNCHES_WATCHED = 200000,
+    MOST_SEARCHES = 8,
+    MOST_SETBACKS = 3
+};
 #define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
 #define MOST_STEADY_NS 16e9 /* that is ever asked of it */
 #define SETBACK_NS 1e9
-#define SILENT_NS 0.5e9 /* after which another context is watched instead */
+#define MOST_REST_NS 60e9 /* since even watching slows a program that is bound by its launches */
+#define SILENT_NS 0.5e9   /* after which another context is watched instead */
 
 enum stage {
     WATCHING,
@@ -29,8 +36,9 @@ enum stage {
 static struct {
     _Atomic enum stage stage;
     const struct allocations *allocations;
-    uint32_t context_id;
-    bool has_named_other_context;
+    _Atomic uint32_t context_id;
+    _Atomic bool has_named_other_context;
+    bool has_paused_search; /* whose step has ended, and may come back */
     double launch_ns, look_ns, steady_ns, search_began_ns, busy_ns;
     int looks, searches, setbacks;
     uint32_t freed_buffers;
@@ -88,6 +96,8 @@ static void rest_or_leave(const struct launch *launch)
         tuner.stage = RESTING;
     else
         leave(launch);
+    tuner.has_paused_search = false;
+    tuner.look_ns = host_now_ns() + MOST_REST_NS;
 }
 
 static void decline(const struct launch *launch, const char *why)
@@ -142,15 +152,17 @@ static void watch(const struct launch *launch)
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
     if (tuner.launch_ns < tuner.look_ns || !launch->may_use_cuda)
         return;
-    bool has_step =
-        step_find(&tuner.history, tuner.steady_ns, tuner.looks >= STRICT_LOOKS, &tuner.step);
-    tuner.look_ns = tuner.launch_ns + fmax(LOOK_NS, 50 * (host_now_ns() - tuner.launch_ns));
-    if (!has_step && ++tuner.looks < MOST_LOOKS)
+    static struct step found;
+    bool has_step = step_find(&tuner.history, tuner.steady_ns, tuner.looks >= STRICT_LOOKS, &found);
+    tuner.look_ns = tuner.launch_ns + LOOK_NS;
+    if (!has_step && (++tuner.looks < MOST_LOOKS || tuner.history.count < LEAST_LAUNCHES_WATCHED))
         return;
+    tuner.step = found;
+    tuner.has_paused_search = false;
     if (own_settings_exist())
         decline_own_settings(launch);
     else if (!has_step)
-        decline(launch, "its launches have no repeating step");
+        decline(launch, "its launches have no repeating step; if one begins later, give --delay");
     else if (tuner.searches == MOST_SEARCHES)
         decline(launch, "its step or its buffers keep changing");
     else if (streams_drain(launch->stream)) {
@@ -166,7 +178,7 @@ static void time_next_choice(void)
     struct pin pin = {.set_aside_bytes = choice.set_aside_bytes};
     if (!(choice.buffers & tuner.freed_buffers))
         pin = tune_pin(&tuner.decision.space, &choice);
-    timing_begin(&tuner.timing, &tuner.pinner, &pin, tuner.replay.wants_length);
+    timing_begin(&tuner.timing, &tuner.pinner, &pin, tuner.replay.wanted_length);
 }
 
 static bool open_guest(void)
@@ -198,7 +210,7 @@ static void begin_search(const struct launch *launch)
     tuner.search_began_ns = host_now_ns();
     tuner.busy_ns = survey_busy_ns(&tuner.survey, &tuner.step, guest);
     tuner.freed_buffers = 0;
-    tuner.timing = (struct timing){&tuner.step, .step_ns = INFINITY};
+    tuner.timing = (struct timing){.step = &tuner.step};
     tuner.replay.count = 0;
     replay_search(&tuner.replay, &decision->space, &decision->outcome);
     time_next_choice();
@@ -274,12 +286,12 @@ static void keep(const struct launch *launch)
 static bool is_watched(const struct launch *launch)
 {
     double now_ns = host_now_ns();
+    streams_note(launch->context_id, launch->stream, now_ns);
     if (launch->context_id != tuner.context_id && !tuner.pinner.guest &&
         (!tuner.context_id || now_ns - tuner.launch_ns > SILENT_NS)) {
         tuner.context_id = launch->context_id;
         tuner.stage = WATCHING;
         tuner.history.count = 0;
-        streams_forget_all();
     }
     if (launch->context_id == tuner.context_id) {
         tuner.launch_ns = now_ns;
@@ -295,26 +307,45 @@ static bool is_watched(const struct launch *launch)
     return false;
 }
 
+/* The step that was pinned for, or searched for, has come back. */
+static void resume(const struct launch *launch, enum stage stage)
+{
+    if (tuner.stage == SEARCHING || (tuner.has_paused_search && stage == KEEPING))
+        message_send(NOTE_WATCHING, "%s", "");
+    tuner.has_paused_search =
+        stage == KEEPING && (tuner.has_paused_search || tuner.stage == SEARCHING);
+    tuner.steady_ns = fmax(tuner.steady_ns / 4, LOOK_NS);
+    tuner.stage = stage;
+    if (!streams_drain(launch->stream))
+        return;
+    if (stage == KEEPING)
+        keeper_resume(&tuner.keeper, &tuner.pinner);
+    else
+        time_next_choice();
+}
+
 /* Whatever the stage: true if the launch has been dealt with. */
 static bool follow_change(const struct launch *launch)
 {
     struct keeper *keeper = &tuner.keeper;
     bool is_trying = tuner.stage == SURVEYING || tuner.stage == SEARCHING;
-    if (is_trying)
+    if (is_trying || tuner.has_paused_search)
         step_note_launch(&tuner.step, launch->token, tuner.launch_ns);
     if (keeper->has_pin)
         step_note_launch(&keeper->step, launch->token, tuner.launch_ns);
-    if (!launch->may_use_cuda)
+    if (!launch->may_use_cuda || (own_settings_exist() && tuner.stage == WATCHING))
         return false;
-    if (own_settings_exist() && tuner.stage != WATCHING) {
+    if (own_settings_exist()) {
         keeper->has_pin = false;
         watch_again(launch, 0);
     } else if (keeper->has_pin && tuner.stage != KEEPING &&
-               step_is_back(&keeper->step, tuner.launch_ns) && !own_settings_exist()) {
-        tuner.stage = KEEPING;
-        if (streams_drain(launch->stream))
-            keeper_resume(keeper, &tuner.pinner);
+               step_is_back(&keeper->step, tuner.launch_ns)) {
+        resume(launch, KEEPING);
+    } else if (tuner.has_paused_search && tuner.stage == WATCHING &&
+               step_is_back(&tuner.step, tuner.launch_ns)) {
+        resume(launch, SEARCHING);
     } else if (is_trying && step_has_ended(&tuner.step)) {
+        tuner.has_paused_search = tuner.stage == SEARCHING;
         watch_for_longer(launch);
     } else {
         return false;
@@ -334,7 +365,8 @@ static void act(const struct launch *launch)
         search(launch);
     else if (tuner.stage == KEEPING)
         keep(launch);
-    else if (tuner.stage == RESTING && !tuner.keeper.has_pin && launch->may_use_cuda)
+    else if (tuner.stage == RESTING && launch->may_use_cuda &&
+             (!tuner.keeper.has_pin || tuner.launch_ns > tuner.look_ns))
         leave(launch);
 }
 
@@ -342,7 +374,6 @@ void tuner_before_launch(const struct launch *launch)
 {
     if (!is_watched(launch))
         return;
-    streams_note(launch->stream);
     if (!follow_change(launch))
         act(launch);
     if (error_none())
@@ -356,6 +387,11 @@ void tuner_before_launch(const struct launch *launch)
 bool tuner_wants_launch_ends(void)
 {
     return tuner.stage == SURVEYING;
+}
+
+bool tuner_ignores(uint32_t context_id)
+{
+    return tuner.has_named_other_context && context_id != tuner.context_id;
 }
 
 void tuner_after_launch(const struct launch *launch)

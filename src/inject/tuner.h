@@ -6,7 +6,9 @@
 void tuner_start(const struct allocations *allocations, double delay_ns);
 void tuner_before_launch(const struct launch *launch);
 void tuner_after_launch(const struct launch *launch);
-bool tuner_wants_launch_ends(void); /* this alone may overlap with other calls */
+/* These two may overlap with other calls. */
+bool tuner_wants_launch_ends(void);
+bool tuner_ignores(uint32_t context_id);
 
 /* Call it before the memory is freed. */
 void tuner_forget_memory(uint64_t from, uint64_t to);

@@ -22,10 +22,20 @@ static uint64_t scratch_bytes(const struct guest *guest)
     return 2 * CONTROL_BYTES + FLUSH_TIMES_L2 * guest->info.cache_bytes[1];
 }
 
+static bool check_room(struct guest *guest)
+{
+    uint64_t free_bytes = 0, needed = scratch_bytes(guest) + SPARE_BYTES;
+    return guest->ops->free_bytes(guest, &free_bytes) &&
+           (free_bytes >= needed ||
+            failure(STATUS_DEVICE,
+                    "the GPU has too little free memory, %s where flushing L2 needs %s; free some",
+                    units_size((double)free_bytes).text, units_size((double)needed).text));
+}
+
 static bool borrow(struct guest *guest, struct scratch *scratch)
 {
     uint64_t start = 0;
-    if (!guest->ops->borrow(guest, scratch_bytes(guest), &start))
+    if (!check_room(guest) || !guest->ops->borrow(guest, scratch_bytes(guest), &start))
         return false;
     *scratch = (struct scratch){
         start,
@@ -38,15 +48,10 @@ static bool borrow(struct guest *guest, struct scratch *scratch)
 bool pinner_start(struct pinner *pinner, struct guest *guest)
 {
     *pinner = (struct pinner){.guest = guest};
-    uint64_t free_bytes = 0, needed = scratch_bytes(guest) + SPARE_BYTES;
-    if (!guest->ops->free_bytes(guest, &free_bytes) ||
-        !guest->ops->get_set_aside(guest, &pinner->found_set_aside_bytes))
+    if (!check_room(guest) || !guest->ops->get_set_aside(guest, &pinner->found_set_aside_bytes))
         return false;
     pinner->set_aside_bytes = pinner->found_set_aside_bytes;
-    return free_bytes >= needed ||
-           failure(STATUS_DEVICE,
-                   "the GPU has too little free memory, %s where flushing L2 needs %s; free some",
-                   units_size((double)free_bytes).text, units_size((double)needed).text);
+    return true;
 }
 
 static bool set_aside(struct pinner *pinner, uint64_t bytes)

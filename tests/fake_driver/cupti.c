@@ -34,7 +34,8 @@ static const char *const names[] = {NULL,
                                     "cuStreamEndCapture",
                                     "cuStreamSetAttribute",
                                     "cuCtxGetLimit",
-                                    "cuStreamDestroy_v2"};
+                                    "cuStreamDestroy_v2",
+                                    "cuCtxResetPersistingL2Cache"};
 enum { NAMES = sizeof names / sizeof *names };
 
 static void (*callback)(void *, int, uint32_t, const struct cupti_call *);

@@ -53,6 +53,9 @@ CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph) { retur
 CUresult cuFuncGetName(const char **name, CUfunction function) { ANSWER(name, ((struct fake_kernel *)function)->name); }
 CUresult cuKernelGetName(const char **name, CUkernel kernel) { return CUDA_ERROR_INVALID_HANDLE; }
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size) { return CUDA_ERROR_INVALID_HANDLE; }
+CUresult cuEventCreate(CUevent *event, unsigned flags) { ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects + 1); }
+CUresult cuEventDestroy(CUevent event) { ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1); }
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event) { return fake_gpu_is("2023") ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS; }
 CUresult cuCtxSynchronize(void) { return fake_wait_for_all(), CUDA_SUCCESS; }
 // clang-format on
 
@@ -104,13 +107,14 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t bytes)
 CUresult cuCtxResetPersistingL2Cache(void)
 {
     fake_wait_for_all();
-    ANSWER(&fake_gpu.mark_count, 0);
+    TRACED("cuCtxResetPersistingL2Cache", NULL, NULL, fake_gpu.mark_count = 0);
 }
 
-static void add_block(uint64_t address, uint64_t bytes)
+static void add_block(uint64_t address, uint64_t bytes, int reader)
 {
     fake_require(fake_gpu.block_count < 256, "memory was never freed");
-    fake_gpu.blocks[fake_gpu.block_count++] = (struct fake_block){address, bytes, fake_gpu.device};
+    fake_gpu.blocks[fake_gpu.block_count++] =
+        (struct fake_block){address, bytes, fake_gpu.device, reader != fake_gpu.device};
 }
 
 static void remove_block(uint64_t address)
@@ -126,7 +130,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
     static uint64_t next = (uint64_t)1 << 40; /* none is used twice, so a stale one is noticed */
     fake_gpu.now_ns += 300e3;
     TRACED("cuMemAlloc_v2", NULL, WORDS((uintptr_t)address, bytes),
-           add_block(*address = next += (uint64_t)1 << 32, bytes));
+           add_block(*address = next += (uint64_t)1 << 32, bytes, fake_gpu.device));
 }
 
 CUresult cuMemFree(CUdeviceptr address)
@@ -137,7 +141,7 @@ CUresult cuMemFree(CUdeviceptr address)
 CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc *to, size_t count)
 {
     TRACED("cuMemSetAccess", NULL, WORDS(address, bytes, (uintptr_t)to, count),
-           add_block(address, bytes));
+           add_block(address, bytes, to->location.id));
 }
 
 CUresult cuMemUnmap(CUdeviceptr address, size_t bytes)
@@ -168,6 +172,8 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *asked, void
             *(unsigned *)answers[i] = CU_MEMORYTYPE_DEVICE;
         else if (asked[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
             *(int *)answers[i] = block->device;
+        else if (asked[i] == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
+            *(unsigned *)answers[i] = block->is_for_peer ? 0 : 3;
     return CUDA_SUCCESS;
 }
 
@@ -222,6 +228,12 @@ CUresult cuStreamQuery(CUstream stream)
         stream == fake_gpu.endless_stream ? 50e6 : fake_gpu.busy_until_ns - fake_gpu.now_ns;
     fake_gpu.now_ns += fmax(left_ns / 2, 300);
     return left_ns > 0 ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+/* The only events are those that stand for all the work of the context. */
+CUresult cuEventQuery(CUevent event)
+{
+    return cuStreamQuery(fake_gpu.endless_stream ? fake_gpu.endless_stream : CU_STREAM_LEGACY);
 }
 
 CUresult cuStreamSynchronize(CUstream stream)

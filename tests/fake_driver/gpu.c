@@ -14,9 +14,9 @@
 
 #define DRAM_BYTES_PER_NS 2000.0
 #define HIT_SAVES 0.6
-#define QUEUE_NS 20e6
 
-struct fake_gpu fake_gpu = {.now_ns = 1e9, .set_aside_bytes = 3 * FAKE_SET_ASIDE_STEP};
+struct fake_gpu fake_gpu = {
+    .now_ns = 1e9, .slowness = 1, .queue_ns = 20e6, .set_aside_bytes = 3 * FAKE_SET_ASIDE_STEP};
 static struct fake_work cached; /* by the latest read of the guest */
 static uint64_t timed_last;
 
@@ -36,10 +36,8 @@ bool fake_gpu_is(const char *trait)
     return traits && strstr(traits, trait);
 }
 
-void fake_require(bool holds, const char *what)
+void fake_fail(const char *what)
 {
-    if (holds)
-        return;
     fprintf(stderr, "stand-in driver: %s\n", what);
     abort();
 }
@@ -68,7 +66,7 @@ static void require_memory(uint64_t address, uint64_t bytes)
 {
     for (uint64_t at = address; at < address + bytes;) {
         const struct fake_block *block = fake_block_at(at);
-        fake_require(block && block->device == fake_gpu.device,
+        fake_require(block && block->device == fake_gpu.device && !block->is_for_peer,
                      "a kernel read memory that is gone");
         at = block->address + block->bytes;
     }
@@ -175,8 +173,8 @@ void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream s
     }
     if (kernel->does == FAKE_GUEST)
         fake_refuse_capture();
-    double ns =
-        kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument) : work_ns(kernel, argument);
+    double ns = kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument)
+                                           : fake_gpu.slowness * work_ns(kernel, argument);
     fake_gpu.busy_until_ns = fmax(fake_gpu.busy_until_ns, fake_gpu.now_ns + 3e3) + ns;
-    fake_gpu.now_ns = fmax(fake_gpu.now_ns + 1e3, fake_gpu.busy_until_ns - QUEUE_NS);
+    fake_gpu.now_ns = fmax(fake_gpu.now_ns + 1e3, fake_gpu.busy_until_ns - fake_gpu.queue_ns);
 }

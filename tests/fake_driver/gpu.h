@@ -1,7 +1,7 @@
 /* A stand-in for NVIDIA's driver and CUPTI, on a model GPU with a clock of its own. It tests logic;
  * its times are not measurements. It aborts at what would crash or hang a real program.
  *
- * FAKE_GPU may be busy, mps, old, full, profiled or forgetful. */
+ * FAKE_GPU may be busy, mps, old, full, profiled, forgetful, or 2023 for a driver of that year. */
 #pragma once
 
 #include <cuda.h>
@@ -26,6 +26,7 @@ struct fake_work {
 struct fake_block {
     uint64_t address, bytes;
     int device;
+    bool is_for_peer; /* mapped only for another GPU */
 };
 
 struct fake_mark {
@@ -35,6 +36,7 @@ struct fake_mark {
 
 struct fake_gpu {
     double now_ns, busy_until_ns;
+    double slowness, queue_ns; /* a factor on kernels' times, and how far the host may run ahead */
     CUstream endless_stream;
     int device;
     uint64_t set_aside_bytes;
@@ -50,7 +52,8 @@ struct fake_gpu {
 extern struct fake_gpu fake_gpu;
 
 bool fake_gpu_is(const char *trait);
-void fake_require(bool holds, const char *what);
+_Noreturn void fake_fail(const char *what);
+#define fake_require(holds, what) ((holds) ? (void)0 : fake_fail(what))
 const struct fake_block *fake_block_at(uint64_t address);
 double fake_marked_bytes(void);
 void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream stream);

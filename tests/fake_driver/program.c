@@ -1,15 +1,27 @@
 /* A CUDA program for the stand-in driver. Its arguments are what it does, in order:
  *
- *   a=25      allocates 25 MiB as buffer a      step:ra,wb  sets the step. r reads, w writes, h
- * reads map:a=25  maps them                                     with a hidden address, c computes,
- * i idles free:a    frees or unmaps it                            on the host, and ? is a random
- * kernel graph     captures the step                 run:2       runs it for 2 s, and prints the
- * state capture   begins a capture, to `captured`   gpu:1       goes on with another GPU endless
- * starts a kernel without end       limit:24    sets 24 MiB aside fork      forks a child that runs
- * too       window:128  sets a window of 128 MiB traps     makes NaN fatal show-limit  prints the
- * set-aside that it reads
+ *   a=25        allocates 25 MiB as buffer a; map:a=25 maps them, and peer:a=25 for another GPU
+ *   free:a      frees or unmaps it
+ *   step:ra,wb  sets the step. r reads, w writes, h reads by a hidden address, c computes,
+ *               i idles on the host, and ? is a random kernel
+ *   graph       captures the step
+ *   run:2       runs it for 2 s, and prints the state
+ *   every:50    after every 50 steps it waits, idles for stall:MS, and launches burst:N others
+ *   slow:10     makes kernels ten times as long
+ *   deep        lets the host run 30 s ahead
+ *   pause:5     sleeps for 5 s
+ *   capture     begins a capture in another stream, until `captured`
+ *   endless     starts a kernel without end, whose stream `orphan` destroys
+ *   gpu:1       goes on with another GPU
+ *   limit:24    sets 24 MiB aside; show-limit prints what it reads of that
+ *   window:128  sets a window of 128 MiB
+ *   mark:a      pins as l2chase_pin does
+ *   fork        forks a child that runs too
+ *   traps       makes NaN fatal
  */
 #include "gpu.h"
+
+#include "device/cuda/guest_jobs.h"
 
 #include <fenv.h>
 #include <stdio.h>
@@ -26,6 +38,7 @@ static bool is_mapped[128];
 static int own_blocks;
 static const char *step = "";
 static CUgraphExec graph;
+static double every, stall_ms, burst;
 
 static void launch(const struct fake_kernel *kernel, struct fake_work work, CUstream stream)
 {
@@ -55,6 +68,15 @@ static void launch_step(void)
     }
 }
 
+static void do_more(void)
+{
+    static const struct fake_kernel other = {"evaluate", FAKE_COMPUTES, false};
+    cuStreamSynchronize(MAIN_STREAM);
+    fake_gpu.now_ns += 1e6 * stall_ms;
+    for (int i = 0; i < (int)burst; i++)
+        launch(&other, buffers[0], MAIN_STREAM);
+}
+
 static void run(double seconds)
 {
     double start_ns = fake_gpu.now_ns, steps = 0;
@@ -64,6 +86,8 @@ static void run(double seconds)
         else
             launch_step();
         steps++;
+        if (every > 0 && (long)steps % (long)every == 0)
+            do_more();
     }
     cuStreamSynchronize(MAIN_STREAM);
     printf(
@@ -75,14 +99,16 @@ static void run(double seconds)
     fflush(stdout);
 }
 
-static void allocate(const char *word, bool maps)
+static void allocate(const char *word, bool maps, int reader)
 {
     struct fake_work *buffer = &buffers[(int)*word];
     CUdeviceptr address = (uint64_t)*word << 32;
     buffer->bytes = (uint64_t)(strtod(word + 2, NULL) * FAKE_MIB);
     if (maps)
         cuMemSetAccess(address, buffer->bytes,
-                       &(CUmemAccessDesc){.flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE}, 1);
+                       &(CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, reader},
+                                          CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
+                       1);
     else
         cuMemAlloc(&address, buffer->bytes);
     buffer->address = address;
@@ -125,14 +151,45 @@ static void run_in_child(void)
     fake_require(wait(&status) > 0 && status == 0, "the forked child failed");
 }
 
+#define IS(name) (strncmp(word, name, strlen(name)) == 0)
+
+static void mark(struct fake_work buffer)
+{
+    static const struct fake_kernel kernel = {"l2chase_mark", FAKE_GUEST, false};
+    struct guest_read_job job = {buffer.address, buffer.bytes, UINT32_MAX, NULL};
+    cuLaunchKernel((CUfunction)&kernel, 1, 1, 1, 1, 1, 1, 0, MAIN_STREAM, (void *[]){&job}, NULL);
+}
+
+static bool set_behaviour(const char *word, double value)
+{
+    if (IS("slow:"))
+        fake_gpu.slowness = value;
+    else if (IS("pause:"))
+        fake_gpu.now_ns += 1e9 * value;
+    else if (IS("deep"))
+        fake_gpu.queue_ns = 30e9;
+    else if (IS("every:") || IS("stall:") || IS("burst:"))
+        *(IS("every:") ? &every : IS("stall:") ? &stall_ms : &burst) = value;
+    else if (IS("traps"))
+        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    else if (IS("orphan"))
+        fake_gpu.guest_objects += cuStreamDestroy(SIDE_STREAM) == CUDA_SUCCESS;
+    else
+        return false;
+    return true;
+}
+
 static void act(const char *word)
 {
     static const struct fake_kernel endless = {"endless", FAKE_NEVER_ENDS, false};
     const char *value = word + strcspn(word, ":") + (strchr(word, ':') != NULL);
     size_t bytes = strtoul(value, NULL, 10) * FAKE_MIB;
-#define IS(name) (strncmp(word, name, strlen(name)) == 0)
-    if (word[1] == '=' || IS("map:"))
-        allocate(IS("map:") ? value : word, IS("map:"));
+    if (word[1] == '=')
+        allocate(word, false, 0);
+    else if (IS("map:") || IS("peer:"))
+        allocate(value, true, IS("peer:"));
+    else if (IS("mark:"))
+        mark(buffers[(int)*value]);
     else if (IS("free:"))
         release(*value);
     else if (IS("step:"))
@@ -155,12 +212,10 @@ static void act(const char *word)
         set_window(bytes);
     else if (IS("fork"))
         run_in_child();
-    else if (IS("traps"))
-        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
     else if (IS("show-limit") && cuCtxGetLimit(&bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE) == 0)
         printf("%d\n", (int)(bytes / FAKE_MIB));
     else
-        fake_require(false, word);
+        fake_require(set_behaviour(word, strtod(value, NULL)), word);
 }
 
 int main(int argc, char **argv)

@@ -41,7 +41,56 @@ class DecisionTest(TuneTest):
         self.assertEqual(self.words, "")
 
 
+class UnevenTest(TuneTest):
+    def test_a_pause_every_so_many_steps_is_no_gain(self):
+        for every in (7, 26, 33, 40, 50, 64, 100):
+            self.tune(f"a=24 step:c slow:20 every:{every} stall:10 run:20")
+            self.assertRegex(self.words, "^l2chase: (leave|inconclusive)")
+
+    def test_nor_is_a_gain_left_for_it(self):
+        for every in (7, 26, 33, 40, 50, 64, 100):
+            self.tune(f"{SOLVER} slow:13 every:{every} stall:10 run:30", "-o", "tried.json")
+            decision = json.loads((self.folder / "tried.json").read_text())["decisions"][0]
+            if every < 40 and decision["verdict"] == "inconclusive":
+                continue
+            self.assertEqual((decision["verdict"], decision["buffers"]), ("pin", "2"), every)
+            truth = -25 * 0.98 / (0.98 + 10 / every)
+            self.assertAlmostEqual(decision["step_change_pct"], truth, delta=6, msg=every)
+
+    def test_kernels_that_overlap_a_slow_host_gain_nothing(self):
+        idle = ",".join("i" * 15)
+        for more in ("", ",i", ",i,i,i"):
+            step = f"rx,{idle},wx,{idle},rx,{idle},ra,wb,wb,wb,rc,wa{more}"
+            self.tune(f"a=24 b=24 c=24 x=0.01 slow:100 step:{step} run:40")
+            self.assertRegex(self.words, "^l2chase: leave")
+
+    def test_the_search_goes_on_between_bursts_of_other_kernels(self):
+        self.tune(f"{SOLVER} every:5000 burst:40 run:10")
+        self.assertRegex(self.words, "^l2chase: pin.* of buffer 2,")
+        self.assertNotIn("not tuned", self.words)
+
+    def test_a_deep_queue_of_slow_kernels_is_waited_for(self):
+        self.tune("a=24 step:ra slow:2400 deep run:200")
+        self.assertRegex(self.words, "^l2chase: pin")
+
+    def test_a_long_and_slow_set_up_is_waited_for(self):
+        self.assert_state(self.tune(f"step:?,{'i,' * 500}i run:70 {SOLVER} run:5")[-1], PINNED)
+
+
 class ChangeTest(TuneTest):
+    def test_a_pause_does_not_put_off_the_checks(self):
+        for tenth in range(20):
+            moves = "x=24 y=24 z=24 step:rx,wy,wy,wy,rz,wx"
+            self.tune(f"{SOLVER} slow:13 run:{6 + tenth / 3} pause:5 run:0.5 {moves} run:17")
+            self.assertIn("had stopped gaining", self.words)
+
+    def test_it_leaves_if_the_pinned_step_stays_away(self):
+        self.assert_state(self.tune(f"{SOLVER} run:5 step:c,i run:70")[-1], GONE)
+
+    def test_a_search_that_the_first_step_cut_short_is_not_reported(self):
+        self.tune(f"{SOLVER} d=200 run:5 step:wd run:1.5 step:ra,wb,wb,wb,rc,wa run:1")
+        self.assertNotIn("not tuned", self.words)
+
     def test_another_step_is_unpinned_for_and_the_first_gets_its_pin_back(self):
         script = f"{SOLVER} d=200 run:5 step:wd run:0.05 run:0.5 step:ra,wb,wb,wb,rc,wa run:0.5"
         _, _, other, back = self.tune(script)

@@ -33,12 +33,21 @@ class DeclineTest(TuneTest):
             state = self.assert_declined(f"{SOLVER} run:1", why, env={name: "/no/such.so"})
             self.assert_state(state, GONE)
         scripts = {
-            "a=8 step:? run:80": "no repeating step",
+            "a=8 step:? run:60": "no repeating step",
             "a=0.5 step:ra run:5": "no buffer of 1 MiB",
             f"{SOLVER} endless run:5": "never falls idle",
+            f"{SOLVER} endless orphan run:5": "never falls idle",
         }
         for script, why in scripts.items():
             self.assert_state(self.assert_declined(script, why), GONE)
+
+    def test_an_old_driver_needs_the_streams_of_a_gpu_that_was_not_yet_watched(self):
+        script = f"gpu:1 x=8 step:rx run:0.01 gpu:0 endless {SOLVER} run:5"
+        self.assert_declined(script, "never falls idle", gpu="2023")
+
+    def test_a_program_that_pins_for_itself_keeps_its_pin(self):
+        state = self.assert_declined("a=24 b=8 step:ra,wb mark:b run:5", "persistence itself")
+        self.assert_state(state, {**GONE, "marked_mib": 8})
 
     def test_a_run_that_is_too_short(self):
         self.assert_declined(f"{SOLVER} run:0.1", "too short, or had no repeating step")
@@ -96,6 +105,9 @@ class HazardTest(TuneTest):
         self.tune(f"gpu:1 x=24 gpu:0 {SOLVER} run:5 gpu:1 step:rx run:5")
         self.assertNotIn("Buffer 4", self.words)
         self.assertEqual(self.words.count("only its context on GPU 0 is tuned"), 1)
+
+    def test_memory_that_is_mapped_for_another_gpu_is_not_read(self):
+        self.assert_state(self.tune(f"{SOLVER} peer:p=16 run:5")[-1], PINNED)
 
     def test_a_program_that_traps_on_nan_lives(self):
         self.assert_state(self.tune(f"traps {SOLVER} run:5")[-1], PINNED)

@@ -4,7 +4,8 @@
 // plain    nothing but the step
 // threads  another thread frees and unmaps buffers and captures graphs, and the process forks
 // change   the step is followed by copies, which a raised set-aside would slow
-// endless  a kernel runs until the host tells it to stop
+// endless  a kernel runs until the host tells it to stop, in another thread's default stream
+// partner  at first, every launch waits for a kernel that another thread launches a little later
 // own      it raises the set-aside, and sets a window that is too long
 #include "counting.cuh"
 
@@ -19,6 +20,36 @@ __global__ void wait_for(volatile int *flag)
 {
     while (!*flag)
         __nanosleep(10000);
+}
+
+__global__ void wait_until(volatile unsigned *count, unsigned least)
+{
+    while (*count < least)
+        __nanosleep(1000);
+}
+
+__global__ void raise_to(volatile unsigned *count, unsigned value)
+{
+    *count = value;
+}
+
+static void run_with_partner(counting &work, cudaStream_t side, unsigned *count, double length)
+{
+    std::atomic<unsigned> asked{0};
+    std::atomic<bool> goes_on{true};
+    wait_until<<<1, 1, 0, side>>>(count, 0); // loads both kernels, which waits for the GPU
+    raise_to<<<1, 1, 0, side>>>(count, 0);
+    OK(cudaStreamSynchronize(side));
+    std::thread partner([&] {
+        for (bool is_last = false; !is_last; usleep(400000)) {
+            is_last = !goes_on;
+            raise_to<<<1, 1, 0, side>>>(count, asked);
+        }
+    });
+    for (double start = seconds(); seconds() - start < length; usleep(2000))
+        wait_until<<<1, 1, 0, work.stream>>>(count, ++asked);
+    goes_on = false;
+    partner.join();
 }
 
 __global__ void copy(uint4 *to, const uint4 *from)
@@ -103,6 +134,7 @@ int main(int argc, char **argv)
     cudaStream_t side;
     cudaFuncAttributes loaded;
     OK(cudaFuncGetAttributes(&loaded, copy));
+    OK(cudaFuncGetAttributes(&loaded, wait_for));
     OK(cudaMalloc(&large, 16 * BYTES));
     OK(cudaMallocHost(&flag, sizeof *flag));
     OK(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking));
@@ -115,7 +147,12 @@ int main(int argc, char **argv)
     if (is("own"))
         set_up_persistence(work);
     if (is("endless"))
-        wait_for<<<1, 1, 0, side>>>(flag);
+        std::thread([&] {
+            wait_for<<<1, 1, 0, cudaStreamPerThread>>>(flag);
+            pause();
+        }).detach();
+    if (is("partner"))
+        run_with_partner(work, side, (unsigned *)large, 1);
     const size_t found = set_aside();
     before = before ? before : time_us(work.stream, 0.1, step);
     std::atomic<bool> goes_on{is("threads")};
@@ -130,5 +167,6 @@ int main(int argc, char **argv)
     CHECK(set_aside() == found);
     *flag = 1;
     work.check_sums();
-    return 0;
+    fflush(stdout);
+    _Exit(0);
 }

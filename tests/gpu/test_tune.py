@@ -33,6 +33,9 @@ class HazardTest(HopperTest):
     def test_a_kernel_without_end(self):
         self.assertIn("never falls idle", self.tune("endless", 0.5)[1])
 
+    def test_kernels_that_wait_for_another_threads_launch(self):
+        self.assertIn("too short", self.tune("partner", 0)[1])
+
     def test_a_program_with_a_window_of_its_own(self):
         self.assertRegex(self.tune("own", 0.5)[1], "too long to have any effect.*left alone")
 

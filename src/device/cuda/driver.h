@@ -16,12 +16,13 @@
     X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamCreate)              \
     X(cuStreamDestroy) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)              \
-    X(cuThreadExchangeStreamCaptureMode)
+    X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery)
 // clang-format on
 
 struct cuda_driver {
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);
     DRIVER_CALLS(DRIVER_MEMBER)
+    CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event); /* NULL before CUDA 12.5 */
     /* NULL in drivers before CUDA 12.4. A launch may name a function or a kernel. */
     CUresult (*cuFuncGetName)(const char **name, void *function);
     CUresult (*cuKernelGetName)(const char **name, void *kernel);

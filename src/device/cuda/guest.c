@@ -29,6 +29,16 @@ static struct cuda_guest *cuda_of(struct guest *guest)
     return (struct cuda_guest *)guest;
 }
 
+/* Memory can lie on one GPU and be mapped only for another. */
+static bool is_readable(const struct cuda_guest *self, uint64_t address)
+{
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_ACCESS_FLAGS;
+    unsigned long long flags = 0;
+    return self->cu->cuPointerGetAttributes(1, &asked, (void *[]){&flags}, address) ==
+               CUDA_SUCCESS &&
+           flags & CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
+}
+
 /* A range may span allocations that lie side by side, as those of a growing pool do. */
 static bool check_range(struct guest *guest, struct guest_range range)
 {
@@ -49,6 +59,9 @@ static bool check_range(struct guest *guest, struct guest_range range)
         if (owner.index != guest->info.index)
             return failure(STATUS_USAGE, "the buffers are on GPUs %d and %d; pin each GPU's apart",
                            guest->info.index, owner.index);
+        if (!owner.context && !is_readable(cuda_of(guest), at))
+            return failure(STATUS_USAGE, "%#" PRIx64 " is not mapped for GPU %d; grant it access",
+                           at, owner.index);
         at = start + bytes;
     }
     return true;

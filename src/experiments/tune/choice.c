@@ -1,25 +1,7 @@
-/* What a choice pins, and for how long it is timed. */
+/* What a choice pins. */
 #include "search.h"
 
 #include "base/units.h"
-
-#include <math.h>
-
-#define WARM_NS 1e6
-#define BRIEF_NS 5e6
-#define AT_LENGTH_NS 25e6
-
-/* An even number, since many programs swap two buffers after each step. */
-static uint64_t steps_in(double ns, double step_ns)
-{
-    return 2 * (uint64_t)fmin(fmax(ceil(ns / step_ns / 2), 1), 1e5);
-}
-
-struct tune_window tune_window_for(double step_ns, bool at_length)
-{
-    return (struct tune_window){steps_in(WARM_NS, step_ns),
-                                steps_in(at_length ? AT_LENGTH_NS : BRIEF_NS, step_ns)};
-}
 
 struct tune_choice tune_baseline(const struct tune_space *space)
 {

@@ -12,8 +12,8 @@ static double time_choice(struct tune_rounds *rounds, const struct tune_choice *
 {
     double step_ns = 1;
     rounds->timings++;
-    rounds->has_stopped = rounds->has_stopped || !rounds->timer.time(rounds->timer.user, choice,
-                                                                     rounds->at_length, &step_ns);
+    rounds->has_stopped = rounds->has_stopped ||
+                          !rounds->timer.time(rounds->timer.user, choice, rounds->length, &step_ns);
     return step_ns;
 }
 
@@ -29,7 +29,7 @@ double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds)
 }
 
 /* A busy host only ever adds time, and for many timings in a row. So the faster baselines show
- * the usual time and its scatter. Only baselines are judged, so no candidate is favoured. */
+ * the usual time and its scatter. */
 static bool is_disturbed(const struct tune_rounds *rounds)
 {
     double latest_ns = tune_rounds_latest_baseline_ns(rounds), sorted[ROUNDS_REMEMBERED_BASELINES];

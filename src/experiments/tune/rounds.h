@@ -8,14 +8,17 @@ enum { ROUNDS_REMEMBERED_BASELINES = 96 };
 struct tune_rounds {
     struct tune_timer timer;
     struct tune_choice baseline;
-    bool at_length, has_stopped;
+    enum tune_length length;
+    bool has_stopped;
     size_t timings;
-    int repeats_left; /* timings that may yet be spent on disturbed rounds */
+    /* Timings that may yet be spent on disturbed rounds. Only baselines can be judged so, which
+     * makes all candidates look a little slower. Rounds that are reported get no repeats. */
+    int repeats_left;
     double baselines_ns[ROUNDS_REMEMBERED_BASELINES];
     size_t baseline_count;
 };
 
-/* Call it before the first round, and after a change of `at_length`. */
+/* Call it before the first round, and after a change of `length`. */
 void tune_rounds_time_baseline(struct tune_rounds *rounds);
 double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds);
 void tune_rounds_add(struct tune_rounds *rounds, struct tune_trial *trial);

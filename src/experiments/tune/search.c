@@ -13,10 +13,11 @@
 #define NEEDLESS_PCT 0.5  /* what a group may lose by leaving members out */
 #define SURE_GAIN_PCT 1.0 /* that the interval of a pin must exclude */
 #define PRECISE_PCT 1.0
+#define SCATTERED_PCT 4.0
 enum { FEW_BUFFERS = 12, LEADERS = 3, MOST_PRUNED = 4, LEAST_ROUNDS = 5, LEAST_FRESH_ROUNDS = 8 };
 /* Counts of timings. With a step of a millisecond, 100 brief ones take about a second. */
 enum { REPEATS = 200, SET_ASIDES_UNTIL = 560, AMOUNTS_UNTIL = 630, FINALS_UNTIL = 690 };
-enum { PRUNING_UNTIL = 730, FRESH_REPEATS = 10 };
+enum { PRUNING_UNTIL = 730 };
 
 /* A small set-aside shows what the buffers are worth at little cost to writes, and a large one what
  * they gain when more of them is held. Returns the trial in the small one. */
@@ -169,21 +170,54 @@ static enum tune_verdict judge(const struct change *change)
     return is_sure || change->ci95_pct <= PRECISE_PCT ? TUNE_LEAVE : TUNE_INCONCLUSIVE;
 }
 
-static void confirm(struct tune_rounds *rounds, struct tune_outcome *outcome)
+static void time_afresh(struct tune_rounds *rounds, enum tune_length length, size_t most_rounds,
+                        struct tune_outcome *outcome)
 {
-    const struct change *change = &outcome->best.change;
+    struct change *change = &outcome->best.change;
     double baselines_ns[CHANGE_MAX_ROUNDS];
-    rounds->at_length = true;
-    rounds->repeats_left = FRESH_REPEATS;
+    *change = (struct change){0};
+    rounds->length = length;
     tune_rounds_time_baseline(rounds);
-    do {
+    while (change->rounds < most_rounds) {
         tune_rounds_add(rounds, &outcome->best);
         baselines_ns[change->rounds - 1] = tune_rounds_latest_baseline_ns(rounds);
         outcome->verdict = judge(change);
-    } while (change->rounds < CHANGE_MAX_ROUNDS &&
-             (change->rounds < LEAST_FRESH_ROUNDS || change->ci95_pct > PRECISE_PCT ||
-              outcome->verdict == TUNE_INCONCLUSIVE));
+        bool is_settled = change->ci95_pct <= PRECISE_PCT && outcome->verdict != TUNE_INCONCLUSIVE;
+        bool needs_longer = length == TUNE_LONG && change->ci95_pct > SCATTERED_PCT;
+        if (change->rounds >= LEAST_FRESH_ROUNDS && (is_settled || needs_longer))
+            break;
+    }
     outcome->baseline_ns = stats_median(baselines_ns, change->rounds);
+}
+
+/* Whether the brief rounds could have missed a gain: it would not have stood out, or the winner
+ * that they chose has turned out to be a loss. */
+static bool was_misled(const struct trials *trials)
+{
+    const struct tune_outcome *outcome = trials->outcome;
+    const struct change *fresh = &outcome->best.change;
+    size_t scattered = 0;
+    for (size_t i = 0; i < outcome->trial_count; i++) {
+        const float *rounds_pct = outcome->trials[i].change.rounds_pct;
+        scattered += fabsf(rounds_pct[0] - rounds_pct[1]) > 2 * SCATTERED_PCT;
+    }
+    return 3 * scattered > outcome->trial_count ||
+           (trials_in_place(trials, 0)->change.pct <= -TUNE_LEAST_GAIN_PCT &&
+            fresh->pct - fresh->ci95_pct > TUNE_LEAST_GAIN_PCT);
+}
+
+/* Work that the program does every so many steps scatters the rounds, unless each holds some. */
+static void confirm(struct trials *trials)
+{
+    struct tune_rounds *rounds = &trials->rounds;
+    struct tune_outcome *outcome = trials->outcome;
+    const struct change *change = &outcome->best.change;
+    rounds->repeats_left = 0;
+    time_afresh(rounds, TUNE_LONG, CHANGE_MAX_ROUNDS, outcome);
+    if (change->ci95_pct > SCATTERED_PCT)
+        time_afresh(rounds, TUNE_LONGEST, CHANGE_MAX_ROUNDS / 2, outcome);
+    if (outcome->verdict == TUNE_LEAVE && was_misled(trials))
+        outcome->verdict = TUNE_INCONCLUSIVE;
 }
 
 /* A user would try it on the largest buffer that gains, or else that the step is seen to use. */
@@ -201,8 +235,7 @@ static void try_recipe(struct trials *trials)
     struct tune_trial *recipe = &outcome->recipe;
     *recipe = (struct tune_trial){
         .choice = trials_choice(space, 1U << largest, space->set_aside_count - 1, 1, true)};
-    trials->rounds.at_length = false;
-    trials->rounds.repeats_left = FRESH_REPEATS;
+    trials->rounds.length = TUNE_BRIEF;
     tune_rounds_time_baseline(&trials->rounds);
     tune_rounds_add_up_to(&trials->rounds, recipe, LEAST_ROUNDS);
     if (recipe->change.ci95_pct > PRECISE_PCT)
@@ -234,7 +267,7 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
     outcome->best = (struct tune_trial){.choice = prune(&trials, by_gain)};
     if (trials.rounds.has_stopped)
         return false;
-    confirm(&trials.rounds, outcome);
+    confirm(&trials);
     try_recipe(&trials);
     return !trials.rounds.has_stopped;
 }

@@ -45,21 +45,18 @@ struct tune_outcome {
     double baseline_ns; /* of a step */
 };
 
-/* Times the step under a choice, briefly or at length. False stops the search. */
+enum tune_length { TUNE_BRIEF, TUNE_LONG, TUNE_LONGEST };
+
+/* Times the step under a choice. False stops the search. */
 struct tune_timer {
-    bool (*time)(void *user, const struct tune_choice *choice, bool at_length, double *step_ns);
+    bool (*time)(void *user, const struct tune_choice *choice, enum tune_length length,
+                 double *step_ns);
     void *user;
 };
 
 /* False if the timer stopped it. `space` has a buffer and a set-aside above 0. */
 bool tune_search(const struct tune_space *space, struct tune_timer timer,
                  struct tune_outcome *outcome);
-
-/* How many steps a timer runs before it times, and how many it times. */
-struct tune_window {
-    uint64_t warm_steps, timed_steps;
-};
-struct tune_window tune_window_for(double step_ns, bool at_length);
 
 struct tune_choice tune_baseline(const struct tune_space *space);
 bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *b);

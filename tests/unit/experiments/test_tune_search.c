@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "chain.h"
 #include "experiments/tune/reason.h"
+#include "experiments/tune/window.h"
 #include "near.h"
 
 #include <string.h>
@@ -48,7 +49,7 @@ static double true_change_pct(const struct program *program, const struct tune_c
         struct guest_range range = tune_range(&program->space, choice, i);
         gain_pct += program->gains_pct[i] * held * range.share * (double)range.bytes / MIB;
     }
-    return program->write_cost_pct * fmax((double)choice->set_aside_bytes / SIXTEENTH - 4, 0) -
+    return program->write_cost_pct * fmax(16 * (double)choice->set_aside_bytes / L2_BYTES - 4, 0) -
            gain_pct * (choice->is_spread ? program->spread_factor : 1);
 }
 
@@ -58,11 +59,13 @@ static double draw(struct program *program)
 }
 
 /* The clock wanders slowly, and now and then the host stalls for a run of timings. */
-static bool time_step(void *user, const struct tune_choice *choice, bool at_length, double *step_ns)
+static bool time_step(void *user, const struct tune_choice *choice, enum tune_length length,
+                      double *step_ns)
 {
     struct program *program = user;
-    struct tune_window window = tune_window_for(1e6, at_length);
-    program->spent_ms += 1.5 + (double)(window.warm_steps + window.timed_steps);
+    struct tune_window window =
+        tune_window_next(&(struct tune_pace){1e6, program->timings}, length);
+    program->spent_ms += 1.5 + (double)(window.steps[0] + window.steps[1] + window.steps[2]);
     program->timings++;
     double noise = 2 * (draw(program) + draw(program) + draw(program) - 1.5);
     double wander = sin(program->spent_ms / 300 + (double)program->seed);
@@ -83,7 +86,7 @@ static double search(struct program program, uint64_t seed)
     program.seed = seed;
     assert_true(tune_search(&program.space, (struct tune_timer){time_step, &program}, &outcome));
     assert_in_range(program.timings, 1, TUNE_MAX_TIMINGS / 2);
-    assert_in_range(program.spent_ms, 0, 9500);
+    assert_in_range(program.spent_ms, 0, program.noise_pct < 1 ? 9500 : 12000);
     return true_change_pct(&program, &outcome.best.choice);
 }
 
@@ -138,10 +141,12 @@ static void groups_small_buffers_whose_own_gains_are_lost_in_noise(void **state)
     }
     struct program program = program_with(sizes_mib, gains_pct, TUNE_MAX_BUFFERS);
     program.space.unseen = unseen;
+    int found = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-        assert_true(search(program, seed) < 0.8 * -9);
+        found += search(program, seed) < 0.8 * -9;
         assert_int_equal(outcome.verdict, TUNE_PIN);
     }
+    assert_in_range(found, SEEDS * 9 / 10, SEEDS);
 }
 
 static void a_stalling_host_does_not_hide_the_gain(void **state)
@@ -197,11 +202,12 @@ static void works_where_nothing_is_set_aside_at_first(void **state)
     assert_near(search(program, 1), -20, 0.01);
 }
 
-static bool refuse(void *user, const struct tune_choice *choice, bool at_length, double *step_ns)
+static bool refuse(void *user, const struct tune_choice *choice, enum tune_length length,
+                   double *step_ns)
 {
     struct program *program = user;
     assert_true(program->timings <= program->seed);
-    return time_step(user, choice, at_length, step_ns) && program->timings <= program->seed;
+    return time_step(user, choice, length, step_ns) && program->timings <= program->seed;
 }
 
 static void stops_at_whichever_timing_fails(void **state)

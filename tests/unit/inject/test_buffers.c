@@ -90,6 +90,18 @@ static void a_pool_is_split_at_tensors_but_not_at_views(void **state)
     assert_int_equal(space.unseen, 1 | 8);
 }
 
+static void the_free_rest_of_a_large_pool_is_apart_from_its_last_tensor(void **state)
+{
+    (void)state;
+    allocations_add(&all, GIB, 4 * GIB, 1);
+    uses_add(&uses, (struct use){GIB, NULL});
+    uses_add(&uses, (struct use){GIB + 10 * MIB, NULL});
+    choose();
+    assert_int_equal(space.buffers[1].bytes, 10 * MIB);
+    assert_int_equal(space.buffers[2].bytes, 4 * GIB - 20 * MIB);
+    assert_int_equal(space.unseen, 4);
+}
+
 static void of_too_many_those_in_use_are_kept(void **state)
 {
     (void)state;
@@ -107,6 +119,7 @@ int main(void)
         cmocka_unit_test_setup(stays_of_one_size_however_many_are_made, start),
         cmocka_unit_test_setup(mappings_are_joined_and_allocations_are_not, start),
         cmocka_unit_test_setup(a_pool_is_split_at_tensors_but_not_at_views, start),
+        cmocka_unit_test_setup(the_free_rest_of_a_large_pool_is_apart_from_its_last_tensor, start),
         cmocka_unit_test_setup(of_too_many_those_in_use_are_kept, start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
