@@ -1,7 +1,7 @@
 /* Steps on a GPU that another program is using, in that program's context and on its memory.
  *
- * Unlike a device, a guest owns nothing that it works on. It only reads the program's memory, on a
- * stream of its own, and each step returns when it is done. */
+ * Unlike a device, a guest owns nothing that it works on. It only reads the program's memory, and
+ * each step returns when it is done. */
 #pragma once
 
 #include "device.h"
@@ -47,5 +47,7 @@ struct guest_ops {
  * it is the calling thread's current one. NULL, with the error, if nothing can be pinned there. */
 struct guest *guest_open(void *context, uint64_t address);
 /* For a guest that lives between another program's calls: its context must be current at each
- * step, and opening and closing leave the thread as it is. */
-struct guest *guest_open_current(void);
+ * step, and opening and closing leave the thread as it is. It works in a stream of the program's.
+ */
+struct guest *guest_open_current(void *stream);
+void guest_use_stream(struct guest *guest, void *stream);

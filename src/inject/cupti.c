@@ -12,6 +12,8 @@
 enum { DRIVER_DOMAIN = 1, OLDEST_MAJOR = 12 };
 enum { MAX_LIMIT_REACHED = 12, MULTIPLE_SUBSCRIBERS = 39 }; /* by old versions, and by new ones */
 
+enum { SAFE_TO_DETACH = 24 }; /* CUDA 12.6's. Earlier ones could crash a program that has graphs. */
+
 static void *library, *subscriber;
 
 struct loaded {
@@ -101,16 +103,22 @@ bool cupti_subscribe(bool (*wants)(uint32_t id, const char *name),
             result = enable(1, subscriber, DRIVER_DOMAIN, id);
     }
     if (result != 0 && is_subscribed)
-        cupti_unsubscribe();
+        cupti_leave(false);
     return result == 0 ||
            failure(STATUS_DEVICE,
                    "CUPTI failed with error %d; give one that suits the driver in L2CHASE_CUPTI",
                    result);
 }
 
-void cupti_unsubscribe(void)
+void cupti_leave(bool detaches)
 {
+    int (*get_version)(uint32_t *) = dlsym(library, "cuptiGetVersion");
+    int (*finalize)(void) = dlsym(library, "cuptiFinalize");
     int (*unsubscribe)(void *) = dlsym(library, "cuptiUnsubscribe");
-    if (unsubscribe)
+    uint32_t version = 0;
+    if (detaches && get_version && finalize && get_version(&version) == 0 &&
+        version >= SAFE_TO_DETACH)
+        finalize();
+    else if (unsubscribe)
         unsubscribe(subscriber);
 }

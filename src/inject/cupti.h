@@ -23,4 +23,6 @@ enum { CUPTI_MOST_CALLS = 2048 };
  * error, if there is no CUPTI or another tool has it. */
 bool cupti_subscribe(bool (*wants)(uint32_t id, const char *name),
                      void (*on_call)(void *, int domain, uint32_t id, const struct cupti_call *));
-void cupti_unsubscribe(void);
+/* Ends the callbacks. CUPTI still slows every launch afterwards, unless it also `detaches`. That
+ * waits for every GPU without a limit, and is allowed only in the callback after a call. */
+void cupti_leave(bool detaches);

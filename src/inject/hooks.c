@@ -384,7 +384,7 @@ static void run_hook(void (*run)(const struct cupti_call *), const struct cupti_
     bool leaves = tuner_has_left() && !atomic_exchange(&is_off, true);
     pthread_mutex_unlock(&lock);
     if (leaves)
-        cupti_unsubscribe();
+        cupti_leave(call->has_returned && tuner_has_left_gpu_idle());
     is_inside = false;
     fesetenv(&found_environment);
     errno = found_errno;

@@ -33,6 +33,7 @@ struct decision {
     struct buffer_label labels[TUNE_MAX_BUFFERS];
     struct tune_outcome outcome;
     double kept_share, busy_share; /* NAN if unknown */
+    bool stays_pinned;             /* a gain may be less than what it costs to keep watch */
     uint64_t step_launches;
     double search_s;
 };

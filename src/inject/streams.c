@@ -94,7 +94,9 @@ static bool wait_for_others(double deadline_ns)
 /* Other threads are held for ever longer, so that those that only keep the GPU busy run dry. */
 bool streams_drain(CUstream latest)
 {
-    double deadline_ns = host_now_ns() + QUEUE_NS + QUEUED_LAUNCHES * gap_ns;
+    static bool has_failed; /* the program is held up for that only once */
+    double deadline_ns =
+        host_now_ns() + (has_failed ? FIRST_CLOSED_NS : QUEUE_NS + QUEUED_LAUNCHES * gap_ns);
     double closed_ns = FIRST_CLOSED_NS;
     while (host_now_ns() < deadline_ns) {
         bool is_queue_done = streams_wait_for(latest, fmin(host_now_ns() + closed_ns, deadline_ns));
@@ -111,6 +113,7 @@ bool streams_drain(CUstream latest)
             streams_wait_for(latest, host_now_ns() + OPEN_NS);
         is_open = false;
     }
+    has_failed = true;
     return failure(STATUS_UNTRUSTED, "its GPU never falls idle, as with a kernel that runs for as "
                                      "long as the program does");
 }

@@ -14,7 +14,7 @@ void survey_begin(struct survey *survey, const struct step *step,
 {
     survey->uses.count = 0;
     survey->allocations_before = allocations->made;
-    survey->launches = survey->waits = 0;
+    survey->launches = survey->graphs = survey->waits = 0;
     survey->due = min_u64(STEPS * step->launches, MOST_LAUNCHES);
     survey->waited_ns = 0;
 }
@@ -23,6 +23,7 @@ void survey_before_launch(struct survey *survey, const struct allocations *alloc
                           const struct launch *launch)
 {
     survey->launches++;
+    survey->graphs += launch->graph != NULL;
     if (launch->graph)
         arguments_of_graph(launch->graph, &survey->uses);
     else if (launch->may_use_cuda)
@@ -63,6 +64,11 @@ void survey_choose_buffers(struct survey *survey, const struct allocations *allo
     decision->space.l2_bytes = guest->info.cache_bytes[1];
     buffers_choose(allocations, (struct buffer_filter){is_wanted, &wanted}, &survey->uses,
                    &decision->space, decision->labels);
+}
+
+double survey_graphs_per_step(const struct survey *survey, const struct step *step)
+{
+    return (double)(survey->graphs * step->launches) / (double)survey->launches;
 }
 
 double survey_busy_ns(const struct survey *survey, const struct step *step, struct guest *guest)

@@ -9,7 +9,7 @@
 struct survey {
     struct uses uses;
     uint64_t allocations_before; /* later ones do not live across steps */
-    uint64_t launches, due, waits;
+    uint64_t launches, graphs, due, waits;
     double waited_ns; /* NAN once it is plain that the GPU is not idle */
 };
 
@@ -23,5 +23,6 @@ void survey_after_launch(struct survey *survey, const struct launch *launch);
 /* Fills the buffers of a decision, from those that the guest can read. */
 void survey_choose_buffers(struct survey *survey, const struct allocations *allocations,
                            struct guest *guest, uint32_t context_id, struct decision *decision);
+double survey_graphs_per_step(const struct survey *survey, const struct step *step);
 /* How long the GPU works in a step; NAN if unknown. */
 double survey_busy_ns(const struct survey *survey, const struct step *step, struct guest *guest);

@@ -20,6 +20,7 @@ enum {
 };
 #define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
 #define MOST_STEADY_NS 16e9 /* that is ever asked of it */
+#define GRAPH_TOLL_NS 800   /* what CUPTI adds on the GPU to each launch of a graph, at most */
 #define SETBACK_NS 1e9
 #define MOST_REST_NS 60e9 /* since even watching slows a program that is bound by its launches */
 #define SILENT_NS 0.5e9   /* after which another context is watched instead */
@@ -30,6 +31,7 @@ enum stage {
     SEARCHING,
     KEEPING,
     RESTING, /* it searches no more, but pins again if the keeper's step comes back */
+    LEAVING, /* at the end of a launch */
     LEFT,
 };
 
@@ -38,6 +40,7 @@ static struct {
     const struct allocations *allocations;
     _Atomic uint32_t context_id;
     _Atomic bool has_named_other_context;
+    bool has_several_contexts, has_left_gpu_idle;
     bool has_paused_search; /* whose step has ended, and may come back */
     double launch_ns, look_ns, steady_ns, search_began_ns, busy_ns;
     int looks, searches, setbacks;
@@ -64,6 +67,11 @@ bool tuner_has_left(void)
     return tuner.stage == LEFT;
 }
 
+bool tuner_has_left_gpu_idle(void)
+{
+    return tuner.has_left_gpu_idle;
+}
+
 static bool holds_anything(void)
 {
     return tuner.pinner.has_marked ||
@@ -86,7 +94,7 @@ static void leave(const struct launch *launch)
         message_send(NOTE_WARNING, "its set-aside could not be restored, as its GPU is never idle");
     }
     tuner.pinner = (struct pinner){0};
-    tuner.stage = LEFT;
+    tuner.stage = tuner.has_several_contexts ? LEFT : LEAVING;
 }
 
 /* Ends all searching. */
@@ -181,18 +189,18 @@ static void time_next_choice(void)
     timing_begin(&tuner.timing, &tuner.pinner, &pin, tuner.replay.wanted_length);
 }
 
-static bool open_guest(void)
+static bool open_guest(const struct launch *launch)
 {
     if (tuner.pinner.guest)
         return true;
-    struct guest *guest = guest_open_current();
+    struct guest *guest = guest_open_current(launch->stream);
     return guest && pinner_start(&tuner.pinner, guest);
 }
 
 static void begin_search(const struct launch *launch)
 {
     struct decision *decision = &tuner.decision;
-    if (!streams_drain(launch->stream) || !open_guest())
+    if (!streams_drain(launch->stream) || !open_guest(launch))
         return;
     struct guest *guest = tuner.pinner.guest;
     survey_choose_buffers(&tuner.survey, tuner.allocations, guest, tuner.context_id, decision);
@@ -228,6 +236,9 @@ static void decide(const struct launch *launch)
     }
     if (!check_alone(launch))
         return;
+    double saved_ns = -decision->outcome.baseline_ns * decision->outcome.best.change.pct / 100;
+    decision->stays_pinned =
+        pins && saved_ns > GRAPH_TOLL_NS * survey_graphs_per_step(&tuner.survey, &tuner.step);
     decision->kept_share = NAN;
     if (pins) {
         keeper_take(&tuner.keeper, &pin, &tuner.timing);
@@ -241,7 +252,9 @@ static void decide(const struct launch *launch)
     decision->step_launches = tuner.step.launches;
     decision->search_s = (host_now_ns() - tuner.search_began_ns) / 1e9;
     message_send_decision(decision);
-    if (!pins)
+    if (pins && !decision->stays_pinned)
+        tuner.keeper.has_pin = false;
+    if (!decision->stays_pinned)
         rest_or_leave(launch);
 }
 
@@ -287,6 +300,9 @@ static bool is_watched(const struct launch *launch)
 {
     double now_ns = host_now_ns();
     streams_note(launch->context_id, launch->stream, now_ns);
+    tuner.has_several_contexts |= tuner.context_id && launch->context_id != tuner.context_id;
+    if (tuner.stage == LEAVING)
+        return false;
     if (launch->context_id != tuner.context_id && !tuner.pinner.guest &&
         (!tuner.context_id || now_ns - tuner.launch_ns > SILENT_NS)) {
         tuner.context_id = launch->context_id;
@@ -374,6 +390,8 @@ void tuner_before_launch(const struct launch *launch)
 {
     if (!is_watched(launch))
         return;
+    if (tuner.pinner.guest)
+        guest_use_stream(tuner.pinner.guest, launch->stream);
     if (!follow_change(launch))
         act(launch);
     if (error_none())
@@ -386,7 +404,7 @@ void tuner_before_launch(const struct launch *launch)
 
 bool tuner_wants_launch_ends(void)
 {
-    return tuner.stage == SURVEYING;
+    return tuner.stage == SURVEYING || tuner.stage == LEAVING;
 }
 
 bool tuner_ignores(uint32_t context_id)
@@ -398,6 +416,11 @@ void tuner_after_launch(const struct launch *launch)
 {
     if (launch->context_id == tuner.context_id && tuner.stage == SURVEYING)
         survey_after_launch(&tuner.survey, launch);
+    if (tuner.stage == LEAVING && launch->may_use_cuda) {
+        tuner.has_left_gpu_idle = !tuner.has_several_contexts && streams_drain(launch->stream);
+        error_clear();
+        tuner.stage = LEFT;
+    }
 }
 
 static bool overlaps(const struct guest_range *range, uint64_t from, uint64_t to)

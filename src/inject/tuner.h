@@ -19,3 +19,4 @@ uint64_t tuner_hide_set_aside(uint32_t context_id, uint64_t bytes);
 
 /* It has undone everything, and needs no more calls. */
 bool tuner_has_left(void);
+bool tuner_has_left_gpu_idle(void); /* and the program has no other */

@@ -39,7 +39,7 @@ static const char *const names[] = {NULL,
 enum { NAMES = sizeof names / sizeof *names };
 
 static void (*callback)(void *, int, uint32_t, const struct cupti_call *);
-static bool is_enabled[NAMES];
+static bool is_enabled[NAMES], is_after_call;
 
 CUresult cuInit(unsigned flags)
 {
@@ -57,6 +57,7 @@ void fake_trace(const char *name, const void *arguments, const CUresult *result,
     while (strcmp(names[id], name) != 0)
         id++;
     const int status = result ? (int)*result : 0;
+    is_after_call = result != NULL;
     if (fake_gpu.is_subscribed && is_enabled[id])
         callback(NULL, 1, id,
                  &(struct cupti_call){result != NULL, name, arguments, &status, kernel, NULL,
@@ -70,13 +71,30 @@ int get_name(int domain, uint32_t id, const char **name) __asm__("cuptiGetCallba
 int enable(uint32_t is_on, void *subscriber, int domain,
            uint32_t id) __asm__("cuptiEnableCallback");
 
+int get_version(uint32_t *version) __asm__("cuptiGetVersion");
+int finalize(void) __asm__("cuptiFinalize");
+
+int get_version(uint32_t *version)
+{
+    *version = fake_gpu_is("2023") ? 20 : 130000;
+    return 0;
+}
+
+int finalize(void)
+{
+    fake_require(is_after_call && !fake_gpu_is("2023"), "CUPTI was detached when that is not safe");
+    fake_wait_for_all();
+    fake_gpu.is_subscribed = fake_gpu.is_attached = false;
+    return 0;
+}
+
 int subscribe(void **subscriber, __typeof__(callback) function)
 {
     if (fake_gpu_is("profiled"))
         return 39;
     *subscriber = &callback;
     callback = function;
-    fake_gpu.is_subscribed = true;
+    fake_gpu.is_subscribed = fake_gpu.is_attached = true;
     return 0;
 }
 

@@ -176,5 +176,6 @@ void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream s
     double ns = kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument)
                                            : fake_gpu.slowness * work_ns(kernel, argument);
     fake_gpu.busy_until_ns = fmax(fake_gpu.busy_until_ns, fake_gpu.now_ns + 3e3) + ns;
-    fake_gpu.now_ns = fmax(fake_gpu.now_ns + 1e3, fake_gpu.busy_until_ns - fake_gpu.queue_ns);
+    fake_gpu.now_ns = fmax(fake_gpu.now_ns + (fake_gpu.is_attached ? 1.5e3 : 1e3),
+                           fake_gpu.busy_until_ns - fake_gpu.queue_ns);
 }

@@ -44,8 +44,8 @@ struct fake_gpu {
     size_t mark_count;
     struct fake_block blocks[256];
     size_t block_count;
-    int guest_objects; /* modules and streams */
-    bool is_subscribed;
+    int guest_objects;               /* modules and streams */
+    bool is_subscribed, is_attached; /* CUPTI slows launches for as long as it is attached */
     CUstream capturing_stream;
 };
 

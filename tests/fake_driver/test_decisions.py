@@ -26,10 +26,18 @@ class DecisionTest(TuneTest):
         self.assertRegex(self.words, r"Pin .* of buffers? (1, )?2,.*Buffer 2: .* not seen in any")
 
     def test_a_step_that_cannot_gain_is_left_and_so_is_the_program(self):
-        before, _, after = self.tune("a=64 step:c,i run:0.2 run:5 run:1")
+        _, _, after = self.tune("a=64 step:c,i run:0.2 run:5 run:1")
         self.assert_state(after, GONE)
-        self.assertAlmostEqual(after["step_us"], before["step_us"], delta=0.2)
+        self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone; 201.5 with CUPTI
         self.assertRegex(self.words, r"^l2chase: leave: .* works for only about 2\d% of the step")
+
+    def test_an_old_cupti_is_left_attached(self):
+        self.assert_state(self.tune("a=64 step:c,i run:5", gpu="2023")[-1], GONE)
+
+    def test_a_gain_that_watching_would_eat_is_told_but_not_kept(self):
+        self.assert_state(self.tune("a=4 step:ra,ra,ra,c slow:0.2 run:5")[-1], {"marked_mib": 4})
+        self.assert_state(self.tune("a=4 step:ra,ra,ra,c slow:0.2 graph run:5")[-1], GONE)
+        self.assertRegex(self.words, "^l2chase: pin: .* not kept in this run")
 
     def test_a_delay_passes_over_a_warm_up(self):
         script = f"{SOLVER} step:c run:8 step:ra,wb,wb,wb,rc,wa run:5"

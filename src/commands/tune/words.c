@@ -29,13 +29,15 @@ static void say_gain(struct result *result, const struct decision *decision)
 {
     const struct tune_outcome *outcome = &decision->outcome;
     const struct change *change = &outcome->best.change;
-    result_say(
-        result,
-        "Pin %s. The step goes from %.1f to %.1f microseconds: %+.1f%%, with a 95%% interval "
-        "of %+.1f to %+.1f%%. It stays pinned for the rest of this run.",
-        describe_choice(decision, &outcome->best.choice).text, outcome->baseline_ns / 1e3,
-        outcome->baseline_ns / 1e3 * (1 + change->pct / 100), change->pct,
-        change->pct - change->ci95_pct, change->pct + change->ci95_pct);
+    result_say(result,
+               "Pin %s. The step goes from %.1f to %.1f microseconds: %+.1f%%, with a 95%% "
+               "interval of %+.1f to %+.1f%%. %s",
+               describe_choice(decision, &outcome->best.choice).text, outcome->baseline_ns / 1e3,
+               outcome->baseline_ns / 1e3 * (1 + change->pct / 100), change->pct,
+               change->pct - change->ci95_pct, change->pct + change->ci95_pct,
+               decision->stays_pinned
+                   ? "It stays pinned for the rest of this run."
+                   : "It is not kept in this run, since watching the program would cost as much.");
     if (isnan(decision->kept_share))
         result_say(result, "Timed loads could not tell whether its lines stay in L2.");
     else

@@ -20,7 +20,7 @@ struct cuda_guest {
     const struct cuda_driver *cu;
     struct thread_visit visit;
     CUmodule module;
-    CUstream stream;
+    CUstream stream, own_stream;
     CUfunction read, mark, time_loads, stay;
 };
 
@@ -187,8 +187,8 @@ static bool wait_for_program(struct guest *guest)
 static void close_guest(struct guest *guest)
 {
     struct cuda_guest *self = cuda_of(guest);
-    if (self->stream)
-        driver_check(self->cu->cuStreamDestroy(self->stream), "to destroy a stream");
+    if (self->own_stream)
+        driver_check(self->cu->cuStreamDestroy(self->own_stream), "to destroy a stream");
     if (self->module)
         driver_check(self->cu->cuModuleUnload(self->module), "to unload its kernels");
     guest_leave_thread(&self->visit);
@@ -222,7 +222,14 @@ static bool load_kernels(struct cuda_guest *self)
                    self->guest.info.name, self->guest.info.capability);
 }
 
-static struct guest *open_guest(bool visits, void *context, uint64_t address)
+static bool make_stream(struct cuda_guest *self)
+{
+    CUresult result = self->cu->cuStreamCreate(&self->own_stream, CU_STREAM_NON_BLOCKING);
+    self->stream = self->own_stream;
+    return driver_check(result, "to make a stream");
+}
+
+static struct guest *open_guest(void *context, uint64_t address, CUstream stream)
 {
     static const struct guest_ops ops = {
         check_range, free_bytes, borrow, give_back,         get_set_aside,    set_set_aside, unmark,
@@ -233,9 +240,9 @@ static struct guest *open_guest(bool visits, void *context, uint64_t address)
         return NULL;
     self->guest.ops = &ops;
     self->cu = cu;
-    if ((!visits || guest_visit_thread(&self->visit, context, address)) &&
-        guest_describe_current(&self->guest) && load_kernels(self) &&
-        driver_check(cu->cuStreamCreate(&self->stream, CU_STREAM_NON_BLOCKING), "to make a stream"))
+    self->stream = stream;
+    if ((stream || guest_visit_thread(&self->visit, context, address)) &&
+        guest_describe_current(&self->guest) && load_kernels(self) && (stream || make_stream(self)))
         return &self->guest;
     close_guest(&self->guest);
     return NULL;
@@ -243,10 +250,15 @@ static struct guest *open_guest(bool visits, void *context, uint64_t address)
 
 struct guest *guest_open(void *context, uint64_t address)
 {
-    return open_guest(true, context, address);
+    return open_guest(context, address, NULL);
 }
 
-struct guest *guest_open_current(void)
+struct guest *guest_open_current(void *stream)
 {
-    return open_guest(false, NULL, 0);
+    return open_guest(NULL, 0, stream);
+}
+
+void guest_use_stream(struct guest *guest, void *stream)
+{
+    cuda_of(guest)->stream = stream;
 }
