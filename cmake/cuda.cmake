@@ -88,8 +88,10 @@ if(CMAKE_CUDA_COMPILER)
   endif()
   set(CMAKE_CUDA_STANDARD 17)
   set(CMAKE_CUDA_STANDARD_REQUIRED ON)
-  set(CMAKE_CUDA_RUNTIME_LIBRARY None) # it is linked by name, into the libraries too
   enable_language(CUDA)
+  # The runtime is linked by name, into the libraries too. This must come after the test of the
+  # compiler, which cannot link without it.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   # Compressed kernels would be unpacked at every start. Older toolkits compress only PTX anyway,
   # and their cuobjdump cannot read it uncompressed.
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.9)
