@@ -11,6 +11,9 @@ void curve_describe(struct curve *curve, const struct curve_origin *origin)
     double line_bytes = origin->line_bytes > 0       ? origin->line_bytes
                         : origin->stride_bytes <= 64 ? 64
                                                      : 128;
+    /* A long copy takes all its lines, so to the caches they are one large one. */
+    if (mode == MODE_bulk && origin->copy_bytes > line_bytes)
+        line_bytes *= ceil(origin->copy_bytes / line_bytes);
     curve->mode = origin->mode;
     curve->memory = origin->memory;
     curve->is_cpu = origin->is_cpu;

@@ -31,6 +31,7 @@ struct curve_origin {
     bool is_cpu, is_sequential, is_evicted;
     double reported_bytes[3];
     double stride_bytes, line_bytes;
+    double copy_bytes; /* of mode bulk */
 };
 
 void curve_describe(struct curve *curve,

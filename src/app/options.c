@@ -70,6 +70,14 @@ const struct cli_option option_mode = {"mode",
                                        "MODES",
                                        "how to load; ca and cg are the -dlcm builds",
                                        .choice = mode_choice};
+const struct cli_option option_copy = {"copy",
+                                       0,
+                                       CLI_SIZE,
+                                       "SIZE",
+                                       "the length of each copy in mode bulk, a multiple of 16",
+                                       "16",
+                                       .min = COPY_GRAIN_BYTES,
+                                       .max = COPY_MAX_BYTES};
 const struct cli_option option_memory = {"memory",
                                          0,
                                          CLI_TEXT,
@@ -77,7 +85,11 @@ const struct cli_option option_memory = {"memory",
                                          "where the chain lies, as a list; device if not given",
                                          .choice = memory_choice};
 const struct cli_option option_stride = {
-    "stride", 0, CLI_SIZE, "SIZE", "bytes between nodes, a multiple of 8; one line if not given",
+    "stride",
+    0,
+    CLI_SIZE,
+    "SIZE",
+    "bytes between nodes, a multiple of 8; one line, or those of a copy, if not given",
     .min = 8};
 const struct cli_option option_pattern = {"pattern",
                                           0,

@@ -100,18 +100,57 @@ bool settings_read_sizes(const struct cli_args *args, int steps, uint64_t stride
     return true;
 }
 
+/* Each copy gets whole lines to itself. */
+static bool read_copy(const struct cli_args *args, struct sweep_config *config)
+{
+    if (!cli_given(args, &option_copy))
+        return true;
+    uint64_t line_bytes = config->stride_bytes;
+    config->copy_bytes = (uint64_t)cli_number(args, &option_copy);
+    config->stride_bytes = (config->copy_bytes + line_bytes - 1) / line_bytes * line_bytes;
+    if (!sweep_config_uses(config, MODE_bulk))
+        return failure(STATUS_USAGE, "--copy sets the length of a bulk copy; add --mode bulk");
+    if (config->copy_bytes % COPY_GRAIN_BYTES != 0)
+        return failure(STATUS_USAGE,
+                       "--copy %" PRIu64 " is no length for a bulk copy; give a multiple of %d",
+                       config->copy_bytes, COPY_GRAIN_BYTES);
+    return config->copy_bytes <= line_bytes || config->mode_count == 1 ||
+           failure(STATUS_USAGE,
+                   "with --copy %s, other modes would read one line of each node and stay in "
+                   "caches that bulk has left; measure them in a run of their own",
+                   units_size((double)config->copy_bytes).text);
+}
+
+static bool check_stride(const struct sweep_config *config)
+{
+    for (size_t i = 0; i < config->mode_count; i++) {
+        const struct mode_info *mode = &mode_infos[config->modes[i]];
+        if (mode->traits & COPIES && config->stride_bytes % COPY_GRAIN_BYTES != 0)
+            return failure(STATUS_USAGE,
+                           "--stride %" PRIu64 " would misalign the copies of mode %s; give a "
+                           "multiple of %d",
+                           config->stride_bytes, mode->name, COPY_GRAIN_BYTES);
+    }
+    if (sweep_config_uses(config, MODE_bulk) && config->stride_bytes < config->copy_bytes)
+        return failure(STATUS_USAGE,
+                       "--stride %s would make copies of %s overlap; give at least that, or leave "
+                       "--stride out",
+                       units_size((double)config->stride_bytes).text,
+                       units_size((double)config->copy_bytes).text);
+    return config->stride_bytes % 8 == 0 ||
+           failure(STATUS_USAGE,
+                   "--stride %" PRIu64 " would misalign the pointers; give a multiple of 8",
+                   config->stride_bytes);
+}
+
 static bool read_chain(const struct cli_args *args, struct sweep_config *config)
 {
     config->steps = (int)cli_number(args, &option_steps);
     config->pattern = (enum pattern)cli_choice(args, &option_pattern);
     if (cli_given(args, &option_stride))
         config->stride_bytes = (uint64_t)cli_number(args, &option_stride);
-    if (config->stride_bytes % 8 != 0)
-        return failure(STATUS_USAGE,
-                       "--stride %" PRIu64 " would misalign the pointers; give a "
-                       "multiple of 8",
-                       config->stride_bytes);
-    return settings_read_sizes(args, config->steps, config->stride_bytes, &config->sizes);
+    return check_stride(config) &&
+           settings_read_sizes(args, config->steps, config->stride_bytes, &config->sizes);
 }
 
 /* Reads `length` characters of a --memory list. */
@@ -172,7 +211,7 @@ bool settings_read_sweeps(const struct cli_args *args, struct settings *settings
         sweep_config_init(config, abilities, settings->backend->line_bytes(),
                           list ? &memories[settings->sweep_count] : NULL);
         if (!read_modes(args, abilities, config) || !read_conditions(args, config) ||
-            !read_chain(args, config))
+            !read_copy(args, config) || !read_chain(args, config))
             return false;
     }
     return settings->sweeps != NULL;

@@ -102,10 +102,8 @@ static void warn_of_window(const struct device_run *run, const struct sweep_plan
  * it, since rows with different settings would not be compared with each other. */
 static bool evicts_last(const struct sweep_plan *plan)
 {
-    bool found = plan->config.spec.evict.mode == MODE_evict_last;
-    for (size_t i = 0; i < plan->config.mode_count; i++)
-        found |= plan->config.modes[i] == MODE_evict_last;
-    return found;
+    return plan->config.spec.evict.mode == MODE_evict_last ||
+           sweep_config_uses(&plan->config, MODE_evict_last);
 }
 
 static void put_window(struct table *rows, const struct sweep_plan *plan,
@@ -144,4 +142,29 @@ void sweep_rows_put_settings(const struct device_run *run, const struct sweep_pl
     table_put_text(rows, COL(evict_mode),
                    spec->evict.bytes ? mode_infos[spec->evict.mode].name : NULL);
     put_window(rows, plan, &spec->window);
+}
+
+/* A run without bulk copies has no column for them. In one with them all modes record their length,
+ * as they do the set-aside. */
+bool sweep_rows_end(const struct device_run *run, const struct sweep_plan *plan)
+{
+    rows_put_context(run);
+    if (sweep_config_uses(&plan->config, MODE_bulk))
+        table_put(&run->result->rows, COL(copy_bytes), (double)plan->config.copy_bytes);
+    return result_end_row(run->result);
+}
+
+void sweep_rows_say_hops(const struct device_run *run, const struct sweep_plan *plan)
+{
+    const struct sweep_config *config = &plan->config;
+    const char *hop = memory_infos[config->memory.kind].hop;
+    if (hop)
+        result_say(run->result, "A hop in %s memory %s.", memory_name(config->memory).text, hop);
+    for (const enum mode *mode = config->modes; mode < config->modes + config->mode_count; mode++)
+        if (*mode == MODE_bulk)
+            result_say(run->result, "A hop in mode bulk %s. Each copy is %s long.", mode_hop(*mode),
+                       units_size((double)config->copy_bytes).text);
+        else if (mode_hop(*mode))
+            result_say(run->result, "A hop in mode %s %s.", mode_infos[*mode].name,
+                       mode_hop(*mode));
 }

@@ -17,3 +17,7 @@ bool sweep_rows_measure(const struct device_run *run, struct sweep_defaults defa
 /* Puts all that is needed to repeat a row, and warns if its window was cut. */
 void sweep_rows_put_settings(const struct device_run *run, const struct sweep_plan *plan,
                              const struct point_spec *spec, const struct point *point);
+/* In place of rows_end: it adds the settings that come after the context. */
+bool sweep_rows_end(const struct device_run *run, const struct sweep_plan *plan);
+/* Says what a hop contains, for each of the plan's hops that is not just a load of a pointer. */
+void sweep_rows_say_hops(const struct device_run *run, const struct sweep_plan *plan);

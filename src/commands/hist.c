@@ -26,10 +26,10 @@ static double bin_of(double cycles)
     return fmax(BIN_CYCLES * floor(cycles / BIN_CYCLES + 0.5), 0);
 }
 
-/* Peaks are named from the times of plain loads, which say nothing about those of atomics. */
+/* Peaks are named from the times of plain loads, which say nothing about those of other hops. */
 static bool has_peaks(const struct histogram *histogram)
 {
-    return histogram->classifier.separates && histogram->spec.mode != MODE_atomic;
+    return histogram->classifier.separates && histogram->spec.mode < MODE_LOADS_END;
 }
 
 static void put_key(const struct histogram *histogram, struct table *table)
@@ -56,7 +56,7 @@ static bool add_bin(const struct histogram *histogram, double cycles, double cou
             : hit_classifier_peak_name(classifier, hit_classifier_peak(classifier, cycles)));
     table_put(rows, COL(timer_cycles), isnan(cycles) ? NAN : histogram->point.timer_cycles);
     sweep_rows_put_settings(histogram->run, histogram->plan, &histogram->spec, &histogram->point);
-    return rows_end(histogram->run);
+    return sweep_rows_end(histogram->run, histogram->plan);
 }
 
 static bool add_bins(const struct histogram *histogram)
@@ -162,6 +162,8 @@ static bool measure_plan(struct histogram *histogram, struct sweep_plan *plan)
                        ? " Near and far are the partition of L2 that this "
                          "SM is attached to, and the other one."
                        : "");
+    if (ok)
+        sweep_rows_say_hops(histogram->run, plan);
     return ok;
 }
 

@@ -35,7 +35,7 @@ static bool measure_sms(struct map *map, struct sweep_plan *plan, size_t mode)
         table_put(rows, COL(ws_bytes), (double)placed_chain_span_bytes(&plan->placed));
         table_put_text(rows, COL(mode), mode_infos[spec.mode].name);
         sweep_rows_put_settings(run, plan, &spec, &point);
-        if (!rows_end(run))
+        if (!sweep_rows_end(run, plan))
             return false;
     }
     return true;
@@ -108,6 +108,7 @@ static bool measure_plan(struct map *map, struct sweep_plan *plan)
         }
     for (int partition = -1; partition < map->partition_count; partition++)
         say_members(map, partition);
+    sweep_rows_say_hops(map->run, plan);
     return true;
 }
 

@@ -20,7 +20,7 @@ static bool add_row(void *user, const struct point_spec *spec, const struct poin
     rows_put_point(to->run, point);
     sweep_rows_put_settings(to->run, to->plan, spec, point);
     table_put(rows, COL(elapsed_ms), elapsed_ms);
-    return rows_end(to->run);
+    return sweep_rows_end(to->run, to->plan);
 }
 
 static void show_progress(void *user, uint64_t bytes, size_t done, size_t total)
@@ -30,7 +30,7 @@ static void show_progress(void *user, uint64_t bytes, size_t done, size_t total)
 }
 
 /* Reads the levels from the finished rows, so that `levels` says the same of the recording. */
-static bool summarise(struct result *result, struct memory memory, size_t first_row)
+static bool summarise(struct result *result, size_t first_row)
 {
     struct curves curves;
     bool ok = curves_from_rows_after(&result->rows, first_row, &curves);
@@ -39,9 +39,6 @@ static bool summarise(struct result *result, struct memory memory, size_t first_
          levels_summary_add(result, &result->rows, &curves);
     if (ok && has_curve && curves_richest(&curves, 0)->levels.count == 0)
         result_say(result, "No level: %s.", levels_summary_why_none(curves.curve).text);
-    const char *hop = memory_infos[memory.kind].hop;
-    if (ok && hop)
-        result_say(result, "A hop in %s memory %s.", memory_name(memory).text, hop);
     curves_free(&curves);
     return ok;
 }
@@ -62,8 +59,9 @@ static bool measure_plans(const struct device_run *run, struct sweep_plan *plans
             result_heading(result, "%s memory", memory_name(plan->config.memory).text);
         if (!sweep_run(plan, &(struct sweep_listener){add_row, show_progress,
                                                       &(struct listening){run, plan}}) ||
-            !summarise(result, plan->config.memory, first_row))
+            !summarise(result, first_row))
             return false;
+        sweep_rows_say_hops(run, plan);
     }
     return true;
 }
@@ -85,6 +83,8 @@ const struct command command_sweep = {
     .examples = "l2chase --ws 4M --mode cg\n"
                 "l2chase --ws 4K:256M --mode ca,cg -o h100.csv --plot h100.svg\n"
                 "l2chase --ws 8M --mode cg --evict 256M --persist\n"
+                "l2chase --mode cg,cp-async-cg,bulk\n"
+                "l2chase --mode bulk --copy 16K\n"
                 "l2chase --memory shared,constant,host",
     .options = options,
     .shown = "ws_bytes,mode,latency_cycles,latency_ns,ci95_pct,status",

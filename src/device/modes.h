@@ -4,7 +4,11 @@
 enum operator_trait {
     FILLS_L1 = 1, /* its lines may be served from L1 */
     RANKS_L2 = 2, /* its lines may be evicted sooner or later than ordinary ones */
+    COPIES = 4,   /* it copies its node to shared memory */
 };
+
+/* The least that a copy moves, and what its length and addresses must be multiples of. */
+enum { COPY_GRAIN_BYTES = 16, COPY_MAX_BYTES = 256 << 10 };
 
 /* X(symbol, name, PTX qualifiers, L2 policy, least compute capability, traits)
  * The chase kernels of these three come from src/chase.cu, whose load has no qualifier. */
@@ -24,9 +28,17 @@ enum operator_trait {
 
 #define LOADS(X) BUILT_LOADS(X) EXPLICIT_LOADS(X)
 
+#define COPY_HOPS(X)                                                                               \
+    X(cp_async_ca, "cp-async-ca", "", NONE, 80, COPIES | FILLS_L1)                                 \
+    X(cp_async_cg, "cp-async-cg", "", NONE, 80, COPIES)                                            \
+    X(bulk, "bulk", "", NONE, 90, COPIES)
+
 /* Hops that are not one plain load of a pointer. They can be chased, but not streamed. */
 #define OTHER_HOPS(X)                                                                              \
     X(atomic, "atomic", "", NONE, 0, 0)                                                            \
+    X(cas, "cas", "", NONE, 0, 0)                                                                  \
+    X(acquire, "acquire", "", NONE, 70, 0)                                                         \
+    COPY_HOPS(X)                                                                                   \
     X(index_ca, "index-ca", "", NONE, 0, FILLS_L1)                                                 \
     X(index_cg, "index-cg", "", NONE, 0, 0)
 
@@ -52,4 +64,6 @@ struct mode_info {
 };
 
 extern const struct mode_info mode_infos[MODE_COUNT];
+/* What one hop is, as "A hop in mode cas ..." goes on; NULL where it is the load of a pointer. */
+const char *mode_hop(enum mode mode);
 enum mode mode_find(const char *name); /* MODE_COUNT if there is none */

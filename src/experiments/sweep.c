@@ -67,6 +67,7 @@ static bool choose_edge_sizes(struct sweep *sweep)
                            (double)info->cache_bytes[2]},
         .stride_bytes = (double)config->stride_bytes,
         .line_bytes = (double)sweep->plan->placed.line_bytes,
+        .copy_bytes = (double)config->copy_bytes,
     };
     config->sizes.count = 0;
     for (size_t mode = 0; mode < config->mode_count; mode++) {

@@ -7,10 +7,15 @@
 #define ARENA_BYTES (32 * MIB) /* over which small chains are scattered */
 #define SMALL_LINES ((uint64_t)16384)
 
+uint64_t placed_chain_hop_bytes(const struct placed_chain *placed)
+{
+    return (placed->copy_bytes + placed->line_bytes - 1) / placed->line_bytes * placed->line_bytes;
+}
+
 static uint64_t small_limit_bytes(const struct placed_chain *placed)
 {
-    uint64_t stride_bytes = placed->chain.stride_bytes;
-    return SMALL_LINES * (stride_bytes > placed->line_bytes ? stride_bytes : placed->line_bytes);
+    uint64_t nodes = SMALL_LINES * placed->line_bytes / placed_chain_hop_bytes(placed);
+    return nodes * max_u64(placed->chain.stride_bytes, placed->line_bytes);
 }
 
 bool placed_chain_open(struct placed_chain *placed, struct measure_context *context,
@@ -22,6 +27,7 @@ bool placed_chain_open(struct placed_chain *placed, struct measure_context *cont
         .context = context,
         .chain = {.stride_bytes = stride_bytes, .pattern = pattern, .seed = context->seed},
         .line_bytes = info->line_bytes ? info->line_bytes : context->device->info.line_bytes,
+        .copy_bytes = COPY_GRAIN_BYTES,
     };
     uint64_t bytes =
         info->is_fixed ? 0 : min_u64(largest_bytes, small_limit_bytes(placed)) + ARENA_BYTES;
@@ -68,7 +74,8 @@ uint64_t placed_chain_span_bytes(const struct placed_chain *placed)
 
 uint64_t placed_chain_footprint_bytes(const struct placed_chain *placed)
 {
-    return placed->chain.slots * min_u64(placed->chain.stride_bytes, placed->line_bytes);
+    return placed->chain.slots *
+           min_u64(placed->chain.stride_bytes, placed_chain_hop_bytes(placed));
 }
 
 bool placed_chain_is_small(const struct placed_chain *placed)
@@ -142,7 +149,8 @@ struct chase_step placed_chain_step(struct placed_chain *placed, size_t sample, 
                                placed->context->sm,
                                .position =
                                    chain_random(~placed->chain.seed + (placed->chain.nodes << 32),
-                                                sample, placed->chain.nodes)};
+                                                sample, placed->chain.nodes),
+                               .copy_bytes = placed->copy_bytes};
 }
 
 struct region placed_chain_region(const struct chase_step *step)

@@ -11,7 +11,9 @@ struct placed_chain {
     struct chain chain;
     struct place_step place; /* its buffer, and the copies that lie there now */
     uint64_t line_bytes;
-    size_t round; /* of copies; SIZE_MAX before the chain is placed */
+    uint64_t
+        copy_bytes; /* of a bulk hop; a chain with more than a line of them has no other hops */
+    size_t round;   /* of copies; SIZE_MAX before the chain is placed */
 };
 
 /* Makes room for chains of up to `largest_bytes`. Close the placed chain also if this fails. */
@@ -28,6 +30,8 @@ void placed_chain_reshape(struct placed_chain *placed, uint64_t stride_bytes, en
 /* The chain that spans as much of `bytes` as whole nodes can. */
 bool placed_chain_resize(struct placed_chain *placed, uint64_t bytes);
 uint64_t placed_chain_span_bytes(const struct placed_chain *placed);
+/* The whole lines that a hop brings in: one, unless it is a long copy. */
+uint64_t placed_chain_hop_bytes(const struct placed_chain *placed);
 /* The bytes of cache that it takes: less than its span if nodes are lines apart. */
 uint64_t placed_chain_footprint_bytes(const struct placed_chain *placed);
 bool placed_chain_is_small(const struct placed_chain *placed);

@@ -14,6 +14,9 @@ enum {
     BATCH_HOPS = 256,
     SMALL_HOPS = 1024, /* timed at one address of a small chain */
     RUN_IN_HOPS = 32,
+    /* Wide laps keep the chain's order only to within some hundred hops, which must be little of
+     * L2. With longer copies one thread is fast enough. */
+    WIDE_HOP_BYTES = 1024,
 };
 
 #define UNHARMED_RATIO 1.015
@@ -34,15 +37,21 @@ static bool is_near(const struct placed_chain *placed, const struct point_spec *
                capacities * placed->context->device->info.near_cache_bytes;
 }
 
+static bool has_long_hops(const struct placed_chain *placed)
+{
+    return placed_chain_hop_bytes(placed) > placed->line_bytes;
+}
+
 static bool can_go_wide(const struct placed_chain *placed, const struct point_spec *spec)
 {
     return !spec->exact && chain_has_ahead_links(&placed->chain) &&
+           placed_chain_hop_bytes(placed) <= WIDE_HOP_BYTES &&
            !memory_infos[placed->place.buffer->memory.kind].is_fixed;
 }
 
 static uint64_t hops_to_fill(const struct placed_chain *placed, uint64_t cache_bytes)
 {
-    return cache_bytes / min_u64(placed->chain.stride_bytes, placed->line_bytes);
+    return cache_bytes / min_u64(placed->chain.stride_bytes, placed_chain_hop_bytes(placed));
 }
 
 static void note_clock(struct sample *sample, struct interval interval)
@@ -77,7 +86,9 @@ static bool time_launch(struct placed_chain *placed, struct chase_step *step, st
         step->batches = 0;
     }
     struct chase_timing timing;
-    if (!guard_chase(placed->context, step, &timing))
+    /* The misses of long copies would evict the canaries, which are then watched afterwards. */
+    if (!(has_long_hops(placed) ? device_chase(placed->context->device, step, &timing)
+                                : guard_chase(placed->context, step, &timing)))
         return false;
     step->position += chase_step_hops(step);
     for (size_t batch = 0; batch < step->batches; batch++)
@@ -182,9 +193,16 @@ static double time_sure_hits(struct placed_chain *placed, struct chase_step step
     struct chase_timing timing;
     uint64_t position = step.position;
     placed_chain_walk(placed, &step, SMALL_HOPS + RUN_IN_HOPS, chain_has_ahead_links(step.chain));
-    step = (struct chase_step){step.chain, step.buffer,  step.offset,
-                               step.mode,  step.sm,      step.carveout_pct,
-                               position,   .batches = 1, .batch_hops = SMALL_HOPS};
+    step = (struct chase_step){step.chain,
+                               step.buffer,
+                               step.offset,
+                               step.mode,
+                               step.sm,
+                               step.carveout_pct,
+                               position,
+                               .batches = 1,
+                               .batch_hops = SMALL_HOPS,
+                               .copy_bytes = step.copy_bytes};
     return guard_chase(placed->context, &step, &timing) ? timing.batch_ticks[0] / SMALL_HOPS : NAN;
 }
 
@@ -198,7 +216,7 @@ static bool is_unharmed(struct placed_chain *placed, const struct point_spec *sp
     if (cycles <= UNHARMED_RATIO * context->l1_cycles + (sample->trace ? 1 : 0))
         return true;
     bool is_own_memory = kind == MEMORY_DEVICE || kind == MEMORY_MANAGED || kind == MEMORY_TEXTURE;
-    return is_own_memory && !depends_on_history(spec) && !spec->traffic &&
+    return is_own_memory && !depends_on_history(spec) && !spec->traffic && !has_long_hops(placed) &&
            placed_chain_footprint_bytes(placed) < context_l2_bytes(context) &&
            context->guard.outside == OUTSIDE_LIGHT &&
            cycles <= UNHARMED_RATIO * time_sure_hits(placed, *step) &&

@@ -14,6 +14,7 @@ void sweep_config_init(struct sweep_config *config, unsigned abilities, uint64_t
     *config = (struct sweep_config){
         *memory,
         .stride_bytes = own_line_bytes ? own_line_bytes : line_bytes,
+        .copy_bytes = COPY_GRAIN_BYTES,
         .steps = 8,
         .spec = {.precision_pct = 1, .evict.mode = MODE_plain},
         .set_aside_bytes = UINT64_MAX,
@@ -23,6 +24,14 @@ void sweep_config_init(struct sweep_config *config, unsigned abilities, uint64_t
 bool sweep_config_has_modes(const struct sweep_config *config, unsigned abilities)
 {
     return abilities & CAN_CHOOSE_LOADS && memory_infos[config->memory.kind].holds_pointers;
+}
+
+bool sweep_config_uses(const struct sweep_config *config, enum mode mode)
+{
+    bool found = false;
+    for (size_t i = 0; i < config->mode_count; i++)
+        found |= config->modes[i] == mode;
+    return found;
 }
 
 bool sweep_config_add_sizes(struct sweep_config *config, const uint64_t *sizes, size_t count)
@@ -96,11 +105,12 @@ bool sweep_plan_open(struct sweep_plan *plan, struct measure_context *context)
     if (config->spec.window.region.bytes > 0 && device_probe_persistence(device))
         device_set_aside(device, min_u64(config->set_aside_bytes, device->info.max_set_aside_bytes),
                          &plan->granted_bytes);
-    return placed_chain_open(&plan->placed, context, config->memory, config->stride_bytes,
-                             config->pattern, sweep_plan_largest_bytes(plan)) &&
-           check_host(plan) &&
-           (config->spec.evict.bytes == 0 ||
-            context_other(context, config->spec.evict.bytes).buffer);
+    if (!placed_chain_open(&plan->placed, context, config->memory, config->stride_bytes,
+                           config->pattern, sweep_plan_largest_bytes(plan)))
+        return false;
+    plan->placed.copy_bytes = config->copy_bytes;
+    return check_host(plan) && (config->spec.evict.bytes == 0 ||
+                                context_other(context, config->spec.evict.bytes).buffer);
 }
 
 void sweep_plan_close(struct sweep_plan *plan)

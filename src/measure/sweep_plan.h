@@ -9,6 +9,7 @@ struct sweep_config {
     enum mode modes[MODE_COUNT];
     size_t mode_count; /* 0 sets ca against cg, or takes plain where there are no modes */
     uint64_t stride_bytes;
+    uint64_t copy_bytes; /* of mode bulk; at most the stride */
     enum pattern pattern;
     int steps;                /* sizes per doubling */
     struct size_list sizes;   /* none takes the memory's default range */
@@ -28,6 +29,7 @@ struct sweep_plan {
 void sweep_config_init(struct sweep_config *config, unsigned abilities, uint64_t line_bytes,
                        const struct memory *memory);
 bool sweep_config_has_modes(const struct sweep_config *config, unsigned abilities);
+bool sweep_config_uses(const struct sweep_config *config, enum mode mode);
 /* Adds sizes that a command has chosen, raised to two nodes where they are less. */
 bool sweep_config_add_sizes(struct sweep_config *config, const uint64_t *sizes, size_t count);
 

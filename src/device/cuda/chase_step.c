@@ -1,4 +1,5 @@
 /* The chase step: one launch on one SM, checked and turned into timings. */
+#include "base/units.h"
 #include "cuda_device.h"
 #include "device/memory_kinds.h"
 
@@ -9,6 +10,9 @@ enum {
     TRAFFIC_STREAM = DEVICE_MAX_STREAMS,
     TRAFFIC_LIMIT_NS = 500000000, /* well within a display's watchdog */
 };
+
+_Static_assert(sizeof(struct scratch) - offsetof(struct scratch, self) >= COPY_MAX_BYTES,
+               "the rehearsal of a bulk hop copies from `self` on");
 
 static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step)
 {
@@ -34,6 +38,7 @@ static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step
         .fence = step->fence,
         .first_node = chain_node(step->chain, step->position + step->wide_hops),
         .counts_traffic = step->traffic != NULL,
+        .copy_bytes = step->mode == MODE_bulk ? (uint32_t)step->copy_bytes : COPY_GRAIN_BYTES,
     };
     chain_copy(step->chain, step->position, CHASE_THREADS, job.wide_nodes);
     return job;
@@ -108,6 +113,9 @@ static struct launch chase_launch(const struct gpu *gpu, const struct chase_step
     /* All of it, which also keeps the two blocks of a cluster on different SMs. */
     if (kind == MEMORY_SHARED || kind == MEMORY_CLUSTER)
         launch.shared_bytes = gpu->max_shared_bytes;
+    else if (mode_infos[step->mode].traits & COPIES)
+        launch.shared_bytes =
+            (int)job->copy_bytes + (step->mode == MODE_bulk ? BULK_HEADER_BYTES : 0);
     return launch;
 }
 
@@ -204,6 +212,13 @@ bool cuda_chase(struct device *device, const struct chase_step *step, struct cha
     struct gpu *gpu = (struct gpu *)device;
     struct chase_job job = chase_job(gpu, step);
     struct launch launch = chase_launch(gpu, step, &job);
+    if (launch.shared_bytes > gpu->max_shared_bytes)
+        return failure(
+            STATUS_DEVICE,
+            "a copy of %s does not fit in a block's shared memory on %s; copy at most %d bytes",
+            units_size(job.copy_bytes).text, device->info.name,
+            gpu->max_shared_bytes - BULK_HEADER_BYTES);
+    timing->origin = job.links.origin;
     gpu->may_have_pinned |= mode_infos[step->mode].traits & RANKS_L2;
     /* A launch in which no block met the SM has touched nothing, and can simply be repeated. */
     for (int attempt = 0; attempt < 8; attempt++, launch.blocks *= 2) {

@@ -22,6 +22,13 @@ __device__ __forceinline__ bool claim_sm(const chase_job &job)
                             atomicExch(job.scratch->claim, job.ticket) != job.ticket);
 }
 
+// Follows a node's second link. A hop that cannot read it directly has an overload.
+template <class Hop>
+__device__ __forceinline__ typename Hop::link hop_ahead(Hop &hop, typename Hop::link at)
+{
+    return hop.next(at + Hop::AHEAD);
+}
+
 // Thread t takes hops t, t + 256, ... The barrier keeps the warps in the chain's order.
 template <class Hop>
 __device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typename Hop::link origin,
@@ -30,14 +37,14 @@ __device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typena
     typename Hop::link at = origin + job.wide_nodes[threadIdx.x] * job.links.scale;
 #pragma unroll 1
     for (uint32_t round = 1; round <= job.wide_hops / CHASE_THREADS; round++) {
-        at = hop.next(at + Hop::AHEAD);
+        at = hop_ahead(hop, at);
         if (round % 4 == 0) {
             __syncthreads();
             watch.look();
         }
     }
     if (threadIdx.x < job.wide_hops % CHASE_THREADS)
-        at = hop.next(at + Hop::AHEAD);
+        at = hop_ahead(hop, at);
     // Not summed by atomics: on sm_75 one here adds a check for divergence to the end of every
     // loop of the kernel, the timed one too.
     job.wide_ends[threadIdx.x] = (typename Hop::link)(at - origin);

@@ -42,6 +42,34 @@ CHASE_KERNEL(chase_atomic)
     chase<atomic_hop>(job);
 }
 
+// Swaps zero for zero. No link is zero, so the comparison fails; either way nothing would change.
+struct cas_hop : atomic_hop {
+    __device__ link next(link at)
+    {
+        asm volatile("atom.global.cas.b64 %0, [%0], %1, %1;" : "+l"(at) : "l"(zero) : "memory");
+        return at;
+    }
+};
+
+CHASE_KERNEL(chase_cas)
+{
+    chase<cas_hop>(job);
+}
+
+struct acquire_hop : pointer_hop {
+    __device__ link next(link at)
+    {
+        asm volatile("ld.acquire.gpu.global.u64 %0, [%0];" : "+l"(at)::"memory");
+        return at;
+    }
+};
+
+CHASE_KERNEL(chase_acquire)
+{
+    if constexpr (ARCH_HAS(70))
+        chase<acquire_hop>(job);
+}
+
 // What `i = array[i]` costs: the address arithmetic is part of every hop.
 template <bool THROUGH_L1> struct index_hop {
     using link = uint32_t;
@@ -73,6 +101,10 @@ CHASE_KERNEL(chase_index_cg)
 {
     chase<index_hop<false>>(job);
 }
+
+// These are in chase_copies.cu.
+#define DECLARE_KERNEL(symbol, ...) CHASE_KERNEL(chase_##symbol);
+COPY_HOPS(DECLARE_KERNEL)
 
 const void *kernel_chase(enum mode mode)
 {
