@@ -65,6 +65,14 @@ CHASE_KERNEL(chase_cp_async_cg)
         chase<async_hop<false>>(job);
 }
 
+// For sm_120, a copy that might go to another block's memory is a test and a call into the driver's
+// code. Toolkits that are too old for sm_100 know no other kind.
+#if __CUDA_ARCH__ >= 1000
+#define OWN_SHARED "shared::cta"
+#else
+#define OWN_SHARED "shared::cluster"
+#endif
+
 #if __CUDA_ARCH__ >= 900
 struct bulk_hop : pointer_hop {
     // Each try gives up after a time that the hardware sets. Unlike the clock, a count of them
@@ -76,7 +84,8 @@ struct bulk_hop : pointer_hop {
     __device__ link enter(const chase_job &job)
     {
         barrier = __cvta_generic_to_shared(copy_pool);
-        bytes = job.copy_bytes;
+        // Not just the parameter, which CUDA 12.2 would load anew, and late, in every hop.
+        bytes = job.copy_bytes + (read_cycles() & job.zero);
         zero = job.zero;
         if (threadIdx.x == 0)
             asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
@@ -92,7 +101,7 @@ struct bulk_hop : pointer_hop {
     {
         asm volatile("{ .reg .pred p; .reg .u32 tries;"
                      "  elect.sync _|p, 0xffffffff;"
-                     "  @p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                     "  @p cp.async.bulk." OWN_SHARED ".global.mbarrier::complete_tx::bytes"
                      "      [%0], [%1], %2, [%3];"
                      "  mbarrier.arrive.expect_tx.shared::cta.b64 _, [%3], %2;"
                      "  mov.u32 tries, 0;"
