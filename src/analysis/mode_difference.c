@@ -78,13 +78,16 @@ static struct difference *add_difference(struct differences *differences, const 
     return difference;
 }
 
-static void compare_level(const struct curve *base, const struct level *level,
-                          const struct curve *other, struct differences *differences)
+/* The level is one of `owner`, which is either curve. Sizes below `least_bytes` are left out. */
+static void compare_level(const struct curve *base, const struct curve *other,
+                          const struct curve *owner, const struct level *level, double least_bytes,
+                          struct differences *differences)
 {
-    double from_bytes = base->points[level->first].ws_bytes;
-    double to_bytes = base->points[level->last].ws_bytes;
-    struct pairs pairs = pair_up(base, other, level->first > 0 ? from_bytes * RIM : from_bytes,
-                                 level->last + 1 < base->count ? to_bytes / RIM : to_bytes);
+    double from_bytes = fmax(owner->points[level->first].ws_bytes, least_bytes);
+    double to_bytes = owner->points[level->last].ws_bytes;
+    struct pairs pairs =
+        pair_up(base, other, level->first > 0 || least_bytes > 0 ? from_bytes * RIM : from_bytes,
+                level->last + 1 < owner->count ? to_bytes / RIM : to_bytes);
     if (pairs.base.count < MIN_INNER_PAIRS)
         pairs = pair_up(base, other, from_bytes, to_bytes);
     struct difference *difference = add_difference(differences, level->name, pairs);
@@ -92,6 +95,19 @@ static void compare_level(const struct curve *base, const struct level *level,
         difference->is_l1 = strcmp(level->name, "L1") == 0;
         difference->is_level = level->kind != LEVEL_UNNAMED;
     }
+}
+
+/* The first plateau of a base that bypasses L1 also spans the sizes at which the other mode hits
+ * there. Those are a level of their own. Returns the size at which the other mode has left L1. */
+static double compare_others_l1(const struct curve *base, const struct curve *other,
+                                struct differences *differences)
+{
+    struct levels levels;
+    if (!base->bypasses_l1 || other->bypasses_l1 || !levels_find(other, &levels) ||
+        levels.count == 0 || strcmp(levels.level[0].name, "L1") != 0)
+        return 0;
+    compare_level(base, other, other, levels.level, 0, differences);
+    return levels.count > 1 ? other->points[levels.level[1].first].ws_bytes : INFINITY;
 }
 
 static void compare_sizes(const struct curve *base, const struct curve *other,
@@ -117,8 +133,11 @@ void mode_difference_find(const struct curve *base, const struct levels *levels,
     if (base->count == 0 || other->count == 0 ||
         !isnan(base->points[0].latency_cycles) != !isnan(other->points[0].latency_cycles))
         return;
-    for (size_t i = 0; i < levels->count; i++)
-        compare_level(base, &levels->level[i], other, differences);
-    if (levels->count == 0)
+    if (levels->count == 0) {
         compare_sizes(base, other, differences);
+        return;
+    }
+    double least_bytes = compare_others_l1(base, other, differences);
+    for (size_t i = 0; i < levels->count; i++)
+        compare_level(base, other, base, &levels->level[i], i == 0 ? least_bytes : 0, differences);
 }

@@ -17,12 +17,12 @@ struct difference {
 };
 
 struct differences {
-    struct difference at[LEVELS_MAX];
+    struct difference at[LEVELS_MAX + 1];
     size_t count;
 };
 
-/* One difference for each level that has pairs. A base without levels is compared size by size,
- * or as a whole if it has more than LEVELS_MAX sizes. */
+/* One difference for each level that has pairs, and for an L1 that only the other mode uses. A base
+ * without levels is compared size by size, or as a whole if it has more than LEVELS_MAX sizes. */
 void mode_difference_find(const struct curve *base, const struct levels *levels,
                           const struct curve *other, struct differences *differences);
 

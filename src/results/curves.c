@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "device/modes.h"
 #include "row_groups.h"
 
 #include <math.h>
@@ -33,6 +34,7 @@ static void describe(const struct table *rows, size_t row, struct curve *curve)
                                                  table_number(rows, row, COL(l3_bytes))},
                               .stride_bytes = table_number(rows, row, COL(stride_bytes)),
                               .line_bytes = table_number(rows, row, COL(line_bytes)),
+                              .copy_bytes = table_number(rows, row, COL(copy_bytes)),
                               .is_sequential = *pattern && strcmp(pattern, "random") != 0,
                               .is_evicted = table_number(rows, row, COL(evict_bytes)) > 0,
                           });
@@ -166,9 +168,13 @@ bool curves_from_rows_after(const struct table *rows, size_t skipped, struct cur
     return is_done;
 }
 
+/* A hop that adds something to a load is set against the load, and not the other way round. */
 static int mode_rank(const struct curve *curve)
 {
+    enum mode mode = mode_find(curve->mode);
     if (curve->count == 0)
+        return 4;
+    if (mode > MODE_atomic && mode < MODE_CHOICES_END)
         return 3;
     return strcmp(curve->mode, "ca") == 0 ? 0 : strcmp(curve->mode, "plain") == 0 ? 1 : 2;
 }

@@ -26,8 +26,9 @@ bool curves_from_rows(const struct table *rows, struct curves *curves);
 bool curves_from_rows_after(const struct table *rows, size_t skipped, struct curves *curves);
 void curves_free(struct curves *curves);
 
-/* Negative if `a` is the base to which `b` is compared: ca, plain, then by name. The order of the
- * rows, which a spreadsheet may change, plays no part. */
+/* Negative if `a` is the base to which `b` is compared: ca, plain, the other loads and atomic,
+ * then the remaining hops; within these by name. The order of the rows, which a spreadsheet may
+ * change, plays no part. */
 int curves_mode_order(const struct curve *a, const struct curve *b);
 
 /* The curve that speaks for a setup: the one with the most levels, as `ca` has L1 and `cg` not. */

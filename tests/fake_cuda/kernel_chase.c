@@ -45,6 +45,7 @@ struct walk {
     uint32_t fixed_cycles; /* if they do not */
     uint32_t extra_cycles;
     uint64_t hops, hops_before_l1_hits;
+    uint32_t copy_bytes; /* 0 unless a hop is a copy */
 };
 
 static struct walk walk_elsewhere(const struct fake_launch *launch, const char *span, size_t bytes,
@@ -78,7 +79,8 @@ static struct walk walk_global(const struct fake_launch *launch)
                          memory,
                          .extra_cycles = (uint32_t)(machine_gpu()->profile.saturation_cycles *
                                                     pow(traffic_share(job), 4)),
-                         .hops_before_l1_hits = stays_in_l1 ? job->nodes : UINT64_MAX};
+                         .hops_before_l1_hits = stays_in_l1 ? job->nodes : UINT64_MAX,
+                         .copy_bytes = mode_infos[mode].traits & COPIES ? job->copy_bytes : 0};
 }
 
 static struct walk walk_of(const struct fake_launch *launch)
@@ -101,6 +103,22 @@ static struct walk walk_of(const struct fake_launch *launch)
     }
 }
 
+/* Brings in the lines of a copy after its first, and returns what they add to its latency. */
+static uint32_t copy_rest(struct walk *walk, uintptr_t offset)
+{
+    size_t header_bytes = walk->launch->kernel->mode == MODE_bulk ? BULK_HEADER_BYTES : 0;
+    if ((offset | walk->copy_bytes) % COPY_GRAIN_BYTES != 0 ||
+        offset + walk->copy_bytes > walk->span_bytes ||
+        header_bytes + walk->copy_bytes > walk->launch->shared_bytes) {
+        machine_misuse("a copy that is misaligned or out of bounds");
+        return 0;
+    }
+    uint32_t cycles = 0;
+    for (size_t at = GPU_LINE_BYTES; at < walk->copy_bytes; at += GPU_LINE_BYTES, cycles++)
+        cache_load(walk->launch, walk->memory, walk->span + offset + at);
+    return cycles;
+}
+
 /* Follows the link that lies `ahead_bytes` into the node, and returns the load's latency. */
 static uint32_t hop(struct walk *walk, uint64_t *link, uint64_t ahead_bytes)
 {
@@ -111,11 +129,12 @@ static uint32_t hop(struct walk *walk, uint64_t *link, uint64_t ahead_bytes)
     }
     *link = 0;
     memcpy(link, walk->span + offset, walk->link_bytes);
+    uint32_t copy_cycles = walk->copy_bytes ? copy_rest(walk, offset - ahead_bytes) : 0;
     if (walk->hops++ >= walk->hops_before_l1_hits)
         return L1_CYCLES;
-    return walk->memory
-               ? cache_load(walk->launch, walk->memory, walk->span + offset) + walk->extra_cycles
-               : walk->fixed_cycles;
+    return walk->memory ? cache_load(walk->launch, walk->memory, walk->span + offset) +
+                              walk->extra_cycles + copy_cycles
+                        : walk->fixed_cycles;
 }
 
 static uint64_t spend_hops(struct walk *walk, uint64_t *link, uint64_t hops)
@@ -207,6 +226,8 @@ void emulate_chase(const struct fake_launch *launch)
 {
     const struct chase_job *job = &launch->job.chase;
     enum trouble trouble = trouble_for(job);
+    if (machine_code_capability() < mode_infos[launch->kernel->mode].least_capability)
+        machine_misuse("a chase kernel that is empty on this GPU");
     if (trouble == TROUBLE_SM_TAKEN)
         return;
     if (job->nodes > machine_gpu()->longest_chain_nodes)

@@ -5,9 +5,11 @@ import subprocess
 from gpu_support import BINARY, HopperTest
 
 EVERY_MODE = "ca,cg,plain,cs,lu,cv,nc,no-allocate,evict-first,evict-last,atomic"
+EVERY_MODE += ",cas,acquire,cp-async-ca,cp-async-cg,bulk"
 ON_CHIP = "--ws 2K --memory shared,cluster,constant,texture"
 RUNS = [
     ("memcheck", f"--ws 1K,3M --mode {EVERY_MODE}"),
+    ("memcheck", "--ws 3M --mode bulk --copy 1K"),
     ("memcheck", ON_CHIP),
     ("memcheck", "--ws 4K --memory host,host-wc,managed --mode cg"),
     ("memcheck", "--ws 1M --mode cg --evict 8M --persist --attach graph"),

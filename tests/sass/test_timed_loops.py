@@ -7,8 +7,10 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
+from copy_hops import copy_faults, copy_loop, is_copy
 from disassembly import (
     MOST_FILLERS,
+    UNROLL,
     chain_faults,
     filler_faults,
     opcode_faults,
@@ -30,6 +32,8 @@ OPCODES = {
     "chase_evict_first": r"LDG\.E\.64",
     "chase_evict_last": r"LDG\.E\.64",
     "chase_atomic": r"ATOMG\.E\.ADD\.64\.STRONG\.GPU",
+    "chase_cas": r"ATOMG\.E\.CAS\.64\.STRONG\.GPU",
+    "chase_acquire": r"LDG\.E\.64\.STRONG\.GPU",
     "chase_shared": r"LDS(\.U)?(\.64)?",
     "chase_cluster": r"LD\.E(\.64)?",
     "chase_constant": r"LDC",
@@ -37,7 +41,23 @@ OPCODES = {
     "chase_index_ca": r"LDG\.E\.STRONG\.(SM|CTA)",
     "chase_index_cg": r"LDG\.E\.STRONG\.GPU",
 }
-FIRST_ARCHITECTURE = {"chase_evict_first": 80, "chase_evict_last": 80, "chase_cluster": 90}
+# The kernels whose hops are copies to shared memory.
+COPIES = {
+    "chase_cp_async_ca": r"LDGSTS\.E\.128",
+    "chase_cp_async_cg": r"LDGSTS\.E\.BYPASS\.128",
+    "chase_bulk": r"UBLKCP\.S\.G",
+}
+KERNELS = [*OPCODES, *COPIES]
+FIRST_ARCHITECTURE = {
+    "chase_evict_first": 80,
+    "chase_evict_last": 80,
+    "chase_cp_async_ca": 80,
+    "chase_cp_async_cg": 80,
+    "chase_cluster": 90,
+    "chase_bulk": 90,
+}
+ATOMICS = {"chase_atomic", "chase_cas"}
+INVALIDATE_L1 = "CCTL.IVALL"
 WITH_ARITHMETIC = {"chase_index_ca", "chase_index_cg"}
 SLOW_HOPS = {"chase_texture", "chase_cluster"}  # over twice as long as an L1 hit
 # An L2 policy is in the load's descriptor, not its opcode. ptxas either writes the descriptor's
@@ -60,7 +80,7 @@ def cuobjdump(*options):
 
 
 def disassemble(architecture):
-    return parse_kernels(cuobjdump("-sass", "-arch", architecture, "-fun", ",".join(OPCODES)))
+    return parse_kernels(cuobjdump("-sass", "-arch", architecture, "-fun", ",".join(KERNELS)))
 
 
 def built(kind):
@@ -99,7 +119,7 @@ class TimedLoopTest(unittest.TestCase):
 
     def test_every_chase_kernel_is_checked(self):
         kernels = set(re.findall(r"Function (chase_\w+):", cuobjdump("--dump-resource-usage")))
-        self.assertEqual(kernels, set(OPCODES))
+        self.assertEqual(kernels, set(KERNELS))
 
     def test_every_hop_is_the_right_instruction(self):
         self.check_loops(
@@ -116,10 +136,26 @@ class TimedLoopTest(unittest.TestCase):
         # One YIELD makes an L1 hit read 33.3 cycles in place of 32.
         def check(kernel, loop):
             most = MOST_FILLERS * (2 if kernel in SLOW_HOPS else 1)
+            if kernel == "chase_acquire":
+                loop = [each for each in loop if each.text != INVALIDATE_L1]
             self.assertEqual(filler_faults(loop, most), [])
 
         # Before sm_80 a loop of atomics ends with a check for divergence, which a trip to L2 hides.
-        self.check_loops(OPCODES.keys() - WITH_ARITHMETIC - {"chase_atomic"}, check)
+        self.check_loops(OPCODES.keys() - WITH_ARITHMETIC - ATOMICS, check)
+
+    def test_only_the_invalidation_of_l1_after_each_load_tells_acquire_from_cg(self):
+        def check(kernel, loop):
+            kept = [each for each in loop if each.is_hop or each.text == INVALIDATE_L1]
+            hop = [True, False] if kernel == "chase_acquire" else [True]
+            self.assertEqual([each.is_hop for each in kept], hop * UNROLL)
+
+        self.check_loops({"chase_acquire", "chase_cg"}, check)
+
+    def test_a_copy_is_waited_for_and_its_link_is_the_next_source(self):
+        for architecture, code in self.code.items():
+            for kernel in (name for name in COPIES if has_feature(architecture, name)):
+                with self.subTest(f"{kernel} on {architecture}"):
+                    self.assertEqual(copy_faults(copy_loop(code[kernel]), COPIES[kernel]), [])
 
     def test_canaries_bypass_l1_and_are_evicted_first(self):
         for architecture in self.code:
@@ -137,7 +173,7 @@ class TimedLoopTest(unittest.TestCase):
     def test_a_kernel_is_empty_where_its_feature_is_missing(self):
         for architecture, code in self.code.items():
             for kernel in FIRST_ARCHITECTURE:
-                has_hops = any(each.is_hop for each in code[kernel])
+                has_hops = any(each.is_hop or is_copy(each) for each in code[kernel])
                 self.assertEqual(has_hops, has_feature(architecture, kernel), architecture)
 
     def test_control_the_arithmetic_of_an_index_is_found_in_every_hop(self):

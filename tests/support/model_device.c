@@ -111,6 +111,13 @@ static bool access_l2(const struct launch *launch, uint64_t address, uint64_t by
                               sectors_of(spec, address, bytes), rank, releases);
 }
 
+int model_home(const struct model_spec *spec, uint64_t address)
+{
+    uint64_t block = address / max_u64(spec->home_block_bytes, spec->line_bytes);
+    return (int)chain_random(BY_PARTITION, block, 2) ^
+           __builtin_parityll(address & spec->home_mask);
+}
+
 static double load_cycles(const struct launch *launch, uint64_t address, int sm)
 {
     struct model_device *model = launch->model;
@@ -124,14 +131,31 @@ static double load_cycles(const struct launch *launch, uint64_t address, int sm)
     cycles *= model->has_outside && spec->is_outside_heavy ? 1.5 : 1;
     if (spec->slice_cycles > 0)
         cycles += spec->slice_cycles * spread(BY_SLICE, number);
-    if (spec->far_cycles > 0) {
+    if ((launch->mode == MODE_atomic || launch->mode == MODE_cas) && !spec->has_local_atomics) {
+        cycles += model_home(spec, address) == sm % 2 ? 0 : spec->far_cycles;
+    } else if (spec->far_cycles > 0) {
         struct model_line *line = model_cache_line(&model->l2, number);
         uint8_t own = (uint8_t)(1U << sm % 2);
-        line->partitions |= (uint8_t)(1U << chain_random(BY_PARTITION, number, 2));
+        line->partitions |= (uint8_t)(1U << model_home(spec, address));
         cycles += line->partitions & own ? 0 : spec->far_cycles;
         line->partitions |= own;
     }
     return cycles + (fills_l1 ? spec->l1_miss_cycles : 0);
+}
+
+static double hop_cycles(const struct launch *launch, uint64_t address,
+                         const struct chase_step *step)
+{
+    if (step->mode != MODE_bulk)
+        return load_cycles(launch, address, step->sm);
+    const struct model_spec *spec = &launch->model->spec;
+    assert_in_range(step->copy_bytes, COPY_GRAIN_BYTES, step->chain->stride_bytes);
+    double slowest = 0, transfer = 0;
+    for (uint64_t offset = 0; offset < step->copy_bytes; offset += spec->line_bytes) {
+        slowest = fmax(slowest, load_cycles(launch, address + offset, step->sm));
+        transfer += spec->copy_line_cycles;
+    }
+    return slowest + transfer;
 }
 
 /* Never 0, which marks a line that holds no chain. */
@@ -183,8 +207,8 @@ static double walk_cycles(struct walk *walk, uint64_t hops)
         uint64_t address = walk->base + chain_node(chain, walk->position++) * chain->stride_bytes;
         if (model->chain_marks[address / model->spec.line_bytes] != walk->mark)
             fail_msg("a chain of %zu nodes is chased where it does not lie", (size_t)chain->nodes);
-        cycles += load_cycles(&walk->launch, address, walk->step->sm) *
-                  jitter(model, model->spec.load_noise);
+        cycles +=
+            hop_cycles(&walk->launch, address, walk->step) * jitter(model, model->spec.load_noise);
     }
     uint64_t reach_bytes = model->spec.translation_bytes;
     if (reach_bytes && chain->slots * chain->stride_bytes > reach_bytes)
@@ -250,6 +274,7 @@ static bool model_chase(struct device *device, const struct chase_step *step,
     time_walk(&walk, timing);
     timing->warm.ns = 1e3 * timing->warm.cycles / spec->clock_mhz;
     timing->timed.ns = 1e3 * timing->timed.cycles / spec->clock_mhz;
+    timing->origin = base;
     timing->traffic_bytes = traffic_gb_s * timing->timed.ns;
     if (model->has_outside && !spec->hides_outside_from_canaries)
         timing->canaries = (struct canaries){1, spec->is_outside_heavy ? 0.9 : 0.1};

@@ -30,6 +30,11 @@ struct model_spec {
     /* Half the lines lie behind each of two partitions, for the even SMs and for the odd. The
      * other partition pays this on its first load of such a line. */
     double far_cycles;
+    /* A line's home is the parity of these address bits, turned over at random in each aligned
+     * block of this size; 0 is a line. Atomics go to the home, so they pay every time. */
+    uint64_t home_mask, home_block_bytes;
+    bool has_local_atomics;  /* they are served as loads are */
+    double copy_line_cycles; /* a bulk copy takes its slowest line's time, and this for each line */
     double l2_gb_s, dram_gb_s; /* of stream steps; traffic saturates at the latter */
     double clock_mhz;
     double clock_drift;              /* the share by which each chase step changes the clock */
@@ -72,5 +77,6 @@ struct model_device {
 struct model_spec model_spec(uint64_t l2_bytes);
 /* Free it with device_close(&model->device). */
 struct model_device *model_device_open(struct model_spec spec);
+int model_home(const struct model_spec *spec, uint64_t address);
 /* Clears the error, and opens a model with a context on it. */
 struct model_device *model_context_open(struct measure_context *context, struct model_spec spec);

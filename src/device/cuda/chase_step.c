@@ -136,7 +136,8 @@ static bool ended_right(const struct chase_step *step, const struct chase_job *j
 static bool stalled(const struct chase_step *step, const struct chase_report *report,
                     const struct block_report *block)
 {
-    double looks = 1 + (double)step->wide_hops / (4 * CHASE_THREADS) + (double)step->trace_hops +
+    double wide_hops_per_look = (step->mode == MODE_bulk ? 1 : 4) * CHASE_THREADS;
+    double looks = 1 + (double)step->wide_hops / wide_hops_per_look + (double)step->trace_hops +
                    (double)(step->warm_hops + step->batches * step->batch_hops) / CHASE_UNROLL;
     const double least_stall_cycles = 60e3;
     double others_cycles =

@@ -116,6 +116,24 @@ static void different_sizes_or_units_give_no_pairs(void **state)
     assert_int_equal(differences.count, 0);
 }
 
+static void an_l1_that_only_the_other_mode_uses_is_not_blended_into_l2(void **state)
+{
+    (void)state;
+    base = (struct model_curve){.plateau = {{280, 6 * MIB, 1.2}, {600, 0, 0}}};
+    other =
+        (struct model_curve){.plateau = {{75, 200 * KIB, 1.5}, {310, 6 * MIB, 1.2}, {630, 0, 0}}};
+    model_curve_sweep(&base, KIB, 64 * MIB, 8);
+    model_curve_sweep(&other, KIB, 64 * MIB, 8);
+    base.curve.bypasses_l1 = true;
+    compare();
+    assert_int_equal(differences.count, 3);
+    assert_true(differences.at[0].is_l1);
+    assert_near(differences.at[0].cycles, -205, 0.01);
+    assert_string_equal(differences.at[1].level, "L2");
+    assert_near(differences.at[1].cycles, 30, 0.01);
+    assert_near(differences.at[2].cycles, 30, 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_certain_difference_below_one_percent_is_none),
         cmocka_unit_test(the_interval_covers_the_truth_and_noise_is_never_no_difference),
         cmocka_unit_test(a_shifted_edge_is_no_change_of_latency),
+        cmocka_unit_test(an_l1_that_only_the_other_mode_uses_is_not_blended_into_l2),
         cmocka_unit_test(one_pair_is_judged_by_the_intervals_of_its_rows),
         cmocka_unit_test(many_sizes_on_a_slope_are_compared_as_a_whole),
         cmocka_unit_test(different_sizes_or_units_give_no_pairs),

@@ -297,6 +297,39 @@ static void a_failed_step_fails_the_point(void **state)
     assert_int_equal(error_status(), STATUS_DEVICE);
 }
 
+/* On both sides of the length up to which laps are wide. */
+static void a_long_copy_fills_the_cache_with_all_its_lines(void **state)
+{
+    (void)state;
+    static const uint64_t lengths[] = {16, 144, KIB, 8 * KIB};
+    model->spec.copy_line_cycles = 2;
+    spec.mode = MODE_bulk;
+    for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++) {
+        uint64_t lines = (lengths[i / 2] + 127) / 128;
+        spec.exact = i % 2;
+        placed.copy_bytes = lengths[i / 2];
+        placed_chain_reshape(&placed, 128 * lines, PATTERN_RANDOM);
+        assert_near(cycles_at(L2_BYTES), 200 + 2 * (double)lines, 1e-9);
+        assert_near(cycles_at(L2_BYTES + 128 * lines), 500 + 2 * (double)lines, 1e-9);
+        assert_near(cycles_at(LARGE_BYTES), 500 + 2 * (double)lines, 1e-9);
+        assert_int_equal(placed_chain_footprint_bytes(&placed), LARGE_BYTES);
+        assert_false(placed_chain_is_small(&placed));
+    }
+}
+
+/* Hops that are timed straight after a walk are no sure hits if they are that long. */
+static void a_long_copy_beside_outside_traffic_gives_no_number(void **state)
+{
+    (void)state;
+    spec.mode = MODE_bulk;
+    placed.copy_bytes = 4 * KIB;
+    placed_chain_reshape(&placed, 4 * KIB, PATTERN_RANDOM);
+    model->spec.outside = (struct model_disturbance){.count = UINT64_MAX};
+    context.guard.waited_ns = INFINITY;
+    assert_int_equal(measure(L2_BYTES / 8 * 7).status, POINT_DISTURBED);
+    assert_int_equal(context.guard.causes, DISTURBED_BY_OUTSIDE_TRAFFIC);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -317,6 +350,8 @@ int main(void)
         POINT_TEST(a_trace_has_the_same_loads_one_by_one),
         POINT_TEST(latency_rises_with_traffic_to_a_knee),
         POINT_TEST(traffic_is_refused_where_too_little_is_free_to_get_past_l2),
+        POINT_TEST(a_long_copy_fills_the_cache_with_all_its_lines),
+        POINT_TEST(a_long_copy_beside_outside_traffic_gives_no_number),
         POINT_TEST(a_failed_step_fails_the_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

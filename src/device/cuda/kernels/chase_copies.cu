@@ -83,10 +83,10 @@ struct bulk_hop : pointer_hop {
 
     __device__ link enter(const chase_job &job)
     {
-        barrier = __cvta_generic_to_shared(copy_pool);
-        // Not just the parameter, which CUDA 12.2 would load anew, and late, in every hop.
-        bytes = job.copy_bytes + (read_cycles() & job.zero);
-        zero = job.zero;
+        // What the compiler can work out again, it may: between a link's arrival and its copy.
+        zero = read_cycles() & job.zero;
+        barrier = __cvta_generic_to_shared(copy_pool) + zero;
+        bytes = job.copy_bytes + zero;
         if (threadIdx.x == 0)
             asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
                          "fence.proxy.async.shared::cta;" ::"r"(barrier)
@@ -117,6 +117,9 @@ struct bulk_hop : pointer_hop {
         return read_copied_link(barrier + BULK_HEADER_BYTES);
     }
 };
+
+// With long copies, four rounds would take as long as a stall.
+template <> constexpr uint32_t WIDE_ROUNDS_PER_LOOK<bulk_hop> = 1;
 
 // Loads from every sector that the copy would bring.
 __device__ __forceinline__ uint64_t hop_ahead(bulk_hop &hop, uint64_t at)

@@ -29,6 +29,8 @@ __device__ __forceinline__ typename Hop::link hop_ahead(Hop &hop, typename Hop::
     return hop.next(at + Hop::AHEAD);
 }
 
+template <class Hop> constexpr uint32_t WIDE_ROUNDS_PER_LOOK = 4;
+
 // Thread t takes hops t, t + 256, ... The barrier keeps the warps in the chain's order.
 template <class Hop>
 __device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typename Hop::link origin,
@@ -38,7 +40,7 @@ __device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typena
 #pragma unroll 1
     for (uint32_t round = 1; round <= job.wide_hops / CHASE_THREADS; round++) {
         at = hop_ahead(hop, at);
-        if (round % 4 == 0) {
+        if (round % WIDE_ROUNDS_PER_LOOK<Hop> == 0) {
             __syncthreads();
             watch.look();
         }
