@@ -32,6 +32,14 @@ const struct command *command_find(const char *name)
     return index < 0 ? NULL : command_at((size_t)index);
 }
 
+struct plot_spec command_plot_of(const char *kind, const struct command *usual)
+{
+    for (size_t i = 0; i < command_count; i++)
+        if (commands[i]->other_rows.kind && strcmp(commands[i]->other_rows.kind, kind) == 0)
+            return commands[i]->other_rows.plot;
+    return usual ? usual->plot : (struct plot_spec){0};
+}
+
 static const char *format_name(size_t index)
 {
     static const char *const names[] = {

@@ -24,6 +24,11 @@ struct command {
     const char *shown; /* the columns of its rows that a terminal shows */
     enum summary_place summary_place;
     struct plot_spec plot;
+    /* Rows that an option makes it write in place of its usual ones; it puts their kind itself. */
+    struct {
+        const char *kind;
+        struct plot_spec plot;
+    } other_rows;
 
     /* A measuring command has `measure`, which is called for each device. It needs `run` only for
      * options of its own, which that reads and hands to measure_as_asked. Others have only `run`.
@@ -38,6 +43,8 @@ void command_set_list(const struct command *const *list);
 const struct command *command_at(size_t index); /* NULL after the last */
 const char *command_name_at(size_t index);
 const struct command *command_find(const char *name); /* NULL if there is none */
+/* How rows of this kind are drawn: as `usual`, unless they are a command's other rows. */
+struct plot_spec command_plot_of(const char *kind, const struct command *usual);
 
 enum { COMMAND_MAX_OPTIONS = 64 };
 struct command_options {

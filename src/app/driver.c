@@ -124,7 +124,9 @@ static const char *keep_for_plot(const struct run *run, const char *plot, struct
 static int draw_plot(const struct run *run, const char *plot)
 {
     const struct plot_source source = {.rows = &run->result.rows};
-    if (error_none() && plot_draw(run->command->plot, &source, 1, run->plot_options, plot)) {
+    const char *kind = source.rows->row_count ? table_text(source.rows, 0, COL(kind)) : "";
+    if (error_none() &&
+        plot_draw(command_plot_of(kind, run->command), &source, 1, run->plot_options, plot)) {
         say_written(run, "the plot", plot);
         return STATUS_OK;
     }

@@ -1,12 +1,18 @@
 #include "app/command.h"
+#include "app/select_device.h"
 #include "app/sweep_rows.h"
 #include "base/stats.h"
 #include "base/units.h"
 #include "experiments/l2_partitions.h"
+#include "map_addresses.h"
 
 #include <math.h>
 
 enum { EVERY_PARTITION = -1 };
+
+static const struct cli_option option_addresses = {
+    "addresses", 0, CLI_FLAG,
+    .help = "find each line's home partition, and the address bits that decide it"};
 
 struct map {
     const struct device_run *run;
@@ -127,23 +133,44 @@ static bool measure_map(const struct device_run *run, struct sweep_plan *plan)
 static bool measure(const struct device_run *run)
 {
     static const enum mode mode = MODE_cg;
+    const bool *of_addresses = run->settings->own;
+    if (of_addresses && *of_addresses)
+        return map_addresses_measure(run);
     return sweep_rows_measure(run, (struct sweep_defaults){&mode, size_in_l2}, measure_map);
 }
 
-static const struct cli_option *const options[] = {SWEEP_OPTIONS, &option_precision, &option_device,
-                                                   &option_seed, NULL};
+static bool run_map(const struct cli_args *args, struct result *result)
+{
+    static const struct cli_option *const of_chain[] = {SWEEP_OPTIONS, &option_precision, NULL};
+    const bool of_addresses = cli_given(args, &option_addresses);
+    const struct cli_option *given = options_first_given(args, of_chain);
+    if (of_addresses && given)
+        return failure(STATUS_USAGE,
+                       "--%s does not apply to --addresses, which times an atomic on every line of "
+                       "its own pages; leave one of them out",
+                       given->name);
+    return measure_as_asked(command_find(result->kind), args, &of_addresses, result);
+}
+
+static const struct cli_option *const options[] = {
+    &option_addresses, SWEEP_OPTIONS, &option_precision, &option_device, &option_seed, NULL};
 
 const struct command command_map = {
     .name = "map",
     .summary = "measure from every SM, and find which share a partition of L2",
     .details = "Chases the same chain from each SM in turn. Without --ws the chain fits L2, and "
                "without --mode it is loaded with cg. Two SMs share a partition if the lines that "
-               "one has loaded are near for the other.",
-    .examples = "l2chase map --plot map.svg",
+               "one has loaded are near for the other. With --addresses it instead times an atomic "
+               "on every line of some pages from both partitions. That gives each line's home, the "
+               "near and the far latency, and the address bits that decide the home within a page; "
+               "only --device and --seed then apply.",
+    .examples = "l2chase map --plot map.svg\nl2chase map --addresses --plot homes.svg",
     .options = options,
     .shown = "sm,latency_cycles,latency_ns,ci95_pct,status,partition",
     .summary_place = SUMMARY_FOR_ROWS,
     .plot = {"map.gp", .runs = RUNS_BY_MODE},
+    .other_rows = {MAP_ADDRESSES_KIND, {.script = "map_addresses.gp"}},
+    .run = run_map,
     .measure = measure,
     .needs = GPU_ABILITIES,
 };

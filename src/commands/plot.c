@@ -69,9 +69,8 @@ static bool run_plot(const struct cli_args *args, struct result *result)
         ok = read_source(cli_operand(args, i), cli_text(args, &option_columns), picture, &tables[i],
                          &sources[i]);
     const char *kind = ok ? plot_kind_of(sources, count) : NULL;
-    const struct command *maker = kind ? command_find(kind) : NULL;
-    ok = kind && plot_draw(maker ? maker->plot : (struct plot_spec){0}, sources, count,
-                           plot_options, picture);
+    ok = kind && plot_draw(command_plot_of(kind, command_find(kind)), sources, count, plot_options,
+                           picture);
     for (size_t i = 0; ok && i < count; i++)
         warn_of_disturbed_rows(result, &sources[i]);
     if (ok)

@@ -44,10 +44,15 @@ static void add_sample(struct tally *tally, const struct sample *sample, bool is
 /* On some GPUs the SM's clock steps now and then while L2's does not. That moves a whole row, by
  * about half the step, and shows only between runs. So two halves of the clock's own scatter, as
  * seen so far, are a floor under the interval. Larger moves are drift. */
-static double floor_pct(const struct measure_context *context)
+double point_floor_pct(const struct measure_context *context)
 {
     double scatter_pct = 100 * stats_deviation(&context->clocks_mhz) / context->clocks_mhz.mean;
     return isnan(scatter_pct) ? 0 : fmin(scatter_pct, 0.2);
+}
+
+bool point_has_drifted(double slowest_mhz, double fastest_mhz)
+{
+    return fastest_mhz > (1 + DRIFT_SHARE) * slowest_mhz;
 }
 
 static struct point conclude(const struct tally *tally, enum stop stop, bool in_cycles)
@@ -56,7 +61,7 @@ static struct point conclude(const struct tally *tally, enum stop stop, bool in_
     const struct sample *sum = &tally->sum;
     double mean = values->count ? values->mean : NAN;
     double mhz = in_cycles ? 1e3 * sum->timed.cycles / sum->timed.ns : NAN;
-    bool drifted = sum->fastest_mhz > (1 + DRIFT_SHARE) * sum->slowest_mhz;
+    bool drifted = point_has_drifted(sum->slowest_mhz, sum->fastest_mhz);
     return (struct point){
         .latency_cycles = in_cycles ? mean : NAN,
         .latency_ns = in_cycles ? 1e3 * mean / mhz : mean,
@@ -92,7 +97,7 @@ bool point_trace(struct placed_chain *placed, const struct point_spec *spec, flo
 {
     struct device *device = placed->context->device;
     struct tally tally = {
-        .sampling.floor_pct = floor_pct(placed->context),
+        .sampling.floor_pct = point_floor_pct(placed->context),
         .sampling.fewest_values = placed_chain_is_small(placed) ? FEWEST_ADDRESSES : FEWEST_LAPS,
         .sum = {.slowest_mhz = NAN, .fastest_mhz = NAN},
         .last_mean = NAN,

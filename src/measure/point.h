@@ -27,6 +27,9 @@ struct point {
 };
 
 const char *point_status_name(enum point_status status);
+bool point_has_drifted(double slowest_mhz, double fastest_mhz);
+/* What the clock's scatter in the run so far adds to an interval, in quadrature. */
+double point_floor_pct(const struct measure_context *context);
 
 /* Samples until the interval is within the precision, or a bound is reached. */
 bool point_measure(struct placed_chain *placed, const struct point_spec *spec, struct point *point);

@@ -1,7 +1,9 @@
-/* The modes whose hops are more than a load, and the GPUs and settings that refuse them. */
+/* The modes whose hops are more than a load, the GPUs and settings that refuse them, and the
+ * atomics of map --addresses. */
 #include "drive.h"
 
 #include "base/text.h"
+#include "l2chase.h"
 
 #include <math.h>
 #include <string.h>
@@ -141,6 +143,84 @@ static void no_hop_is_trusted_beside_other_work(void **state)
     }
 }
 
+static int keep_cycles(const struct l2chase_point *point, void *cycles)
+{
+    *(double *)cycles = point->latency_cycles;
+    return 0;
+}
+
+static void the_library_offers_what_the_gpu_has(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 2 * COUNT_OF(modes); i++) {
+        machine->gpus->profile.capability = i % 2 ? 90 : 80;
+        struct l2chase_sweep_options options = {sizeof options, 192 << 10,
+                                                .mode = modes[i / 2].name};
+        struct l2chase_device *device = NULL;
+        double cycles = 0;
+        bool has_mode = machine->gpus->profile.capability >= modes[i / 2].capability;
+        error_clear();
+        assert_int_equal(l2chase_open(0, &device), L2CHASE_OK);
+        assert_int_equal(l2chase_sweep(device, &options, keep_cycles, &cycles),
+                         has_mode ? STATUS_OK : STATUS_DEVICE);
+        assert_float_equal(cycles, has_mode ? L2_CYCLES : 0, 0);
+        l2chase_close(device);
+        machine_end_process();
+        assert_string_equal(machine->misuse, "");
+    }
+}
+
+/* The stand-in's L2 has one partition. The second GPU is old, has a coarse timer and a slow host.
+ */
+static void one_partition_is_said_and_its_rows_are_not_taken_for_a_map(void **state)
+{
+    (void)state;
+    machine->gpu_count = 2;
+    struct profile *old = &machine->gpus[1].profile;
+    old->capability = 75;
+    old->tick_ns = 1024;
+    old->launch_ns = 400000;
+    old->holds_launches_back = true;
+    assert_int_equal(drive("map --addresses --device all -o homes.csv"), STATUS_OK);
+    assert_shown("L2 has one partition");
+    read_rows_of("homes.csv");
+    for (size_t row = 0; row < row_count(); row++) {
+        assert_string_equal(text_at(row, "status"), "ok");
+        assert_string_equal(text_at(row, "verdict"), "one partition");
+        assert_row(row, "near_cycles", L2_CYCLES);
+    }
+    assert_string_not_equal(text_at(0, "uuid"), text_at(row_count() - 1, "uuid"));
+    assert_int_not_equal(drive("compare homes.csv homes.csv"), STATUS_OK);
+    assert_refused("levels homes.csv", STATUS_FAILED, "kind map-addresses");
+}
+
+static void no_home_is_given_beside_other_work(void **state)
+{
+    (void)state;
+    for (int takes_turns = 0; takes_turns < 2; takes_turns++) {
+        machine->gpus->slice_ns = takes_turns ? 2000000 : 0;
+        machine->gpus->outside_to_ns = takes_turns ? 0 : UINT64_MAX;
+        assert_int_equal(drive("map --addresses"), STATUS_UNTRUSTED);
+        assert_said(takes_turns ? "with another process" : "outside traffic");
+        assert_string_equal(text_at(0, "verdict"), "inconclusive");
+        assert_row(0, "partition", NAN);
+    }
+}
+
+static void addresses_take_no_chain_and_leave_nothing_when_a_call_fails(void **state)
+{
+    (void)state;
+    assert_refused("map --addresses --ws 1M", STATUS_USAGE, "--ws does not apply to --addresses");
+    assert_refused("map --addresses --precision 2", STATUS_USAGE, "--precision does not apply");
+    assert_refused("map --addresses --device cpu", STATUS_DEVICE, "needs a GPU");
+    machine->call_count = 0;
+    assert_int_equal(drive("map --addresses"), STATUS_OK);
+    machine->fateful_call = machine->call_count / 2;
+    machine->call_count = 0;
+    assert_int_equal(drive("map --addresses"), STATUS_FAILED);
+    assert_string_equal(scratch_read("out"), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +232,10 @@ int main(void)
         DRIVE_TEST(settings_that_a_copy_cannot_have_are_refused),
         DRIVE_TEST(single_hops_get_no_peaks_that_were_named_from_loads),
         DRIVE_TEST(no_hop_is_trusted_beside_other_work),
+        DRIVE_TEST(the_library_offers_what_the_gpu_has),
+        DRIVE_TEST(one_partition_is_said_and_its_rows_are_not_taken_for_a_map),
+        DRIVE_TEST(no_home_is_given_beside_other_work),
+        DRIVE_TEST(addresses_take_no_chain_and_leave_nothing_when_a_call_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,7 +60,10 @@ def hop_faults(hop: list[Instruction], following: Instruction, steps: list[str])
     done = [each for each in hop if not COPY_FILLER.fullmatch(each.opcode)]
     if len(done) != len(steps) or not all(map(re.match, steps, (each.text for each in done))):
         return [f"a hop is {[each.text for each in done]}"]
-    return link_faults(done[-1], hop[hop.index(done[-1]) + 1 :], following)
+    wait, read = hop.index(done[-2]), hop.index(done[-1])
+    late = [each for each in hop[wait + 1 : read] if not each.opcode.startswith("BRA")]
+    faults = [f"`{each.text}` delays the read" for each in late]
+    return faults + link_faults(hop[read], hop[read + 1 :], following)
 
 
 def copy_faults(loop: list[Instruction], opcode: str) -> list[str]:

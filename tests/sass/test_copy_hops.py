@@ -45,6 +45,7 @@ class CopyHopsTest(unittest.TestCase):
             (ASYNC, {"more": "; ".join(ASYNC.values())}, "17 hops"),
             (ASYNC, {"copy": ""}, "0 hops"),
             (BULK, {"wait": BULK["read"], "read": BULK["wait"]}, "a hop is"),
+            (BULK, {"read": f"IMAD.U32 R9, RZ, RZ, UR6; {BULK['read']}"}, "delays the read"),
             (BULK, {"move": "R2UR UR8, R4"}, "does not follow"),
             (BULK, {"move": "R2UR UR8, R5; R2UR UR9, R4"}, "does not follow"),
             (BULK, {"more": "UIADD3 UR8, UR8, 0x10, URZ"}, "lies between"),

@@ -84,9 +84,9 @@ struct bulk_hop : pointer_hop {
     __device__ link enter(const chase_job &job)
     {
         // What the compiler can work out again, it may: between a link's arrival and its copy.
-        zero = read_cycles() & job.zero;
-        barrier = __cvta_generic_to_shared(copy_pool) + zero;
-        bytes = job.copy_bytes + zero;
+        barrier = __cvta_generic_to_shared(copy_pool) ^ (read_cycles() & job.zero);
+        bytes = job.copy_bytes + (read_cycles() & job.zero);
+        zero = job.zero;
         if (threadIdx.x == 0)
             asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;"
                          "fence.proxy.async.shared::cta;" ::"r"(barrier)
