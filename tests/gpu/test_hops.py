@@ -149,7 +149,9 @@ class BesideAnotherProcessTest(HopperTest):
                     self.assert_within(row["latency_cycles"], expected, 5, row)
             elif busy["homes"][0]["verdict"] != "inconclusive":
                 self.assertEqual(busy["homes"][0]["address_mask"], hex(PUBLISHED_MASK))
-                self.assert_within(busy["homes"][0]["far_cycles"], idle["homes"][0]["far_cycles"], 2)
+                self.assert_within(
+                    busy["homes"][0]["far_cycles"], idle["homes"][0]["far_cycles"], 2
+                )
 
     def test_kernels(self):
         self.check("kernels", "another process")
