@@ -15,8 +15,8 @@ RULE = {"verdict": "rule", "address_mask": "0x2a000", "page_bytes": 2 * MIB}
 def runs_of_lines(grain=8 * KIB):
     for page in range(3):
         blocks = range(10 * MIB * page, 10 * MIB * page + 2 * MIB, grain)
-        for home, run in itertools.groupby(blocks, lambda at: bin(at & 0x82A000).count("1") % 2):
-            run = list(run)
+        for home, same in itertools.groupby(blocks, lambda at: bin(at & 0x82A000).count("1") % 2):
+            run = list(same)
             lines = len(run) * grain // 128
             cells = {"offset_bytes": run[0], "lines": lines, "predicted_lines": lines, "sm": 0}
             cells.update(partition=home, line_bytes=128, grain_bytes=grain, **RULE)

@@ -6,9 +6,9 @@ import subprocess
 
 from gpu_support import KIB, MIB, HopperTest, measured, only, select
 
-# Cycles from L2 and from DRAM, by an independent program on an H100; an H200 is within 4%. Its loops
-# hold more than the hop, and the disassembly check shows that ours do not. So a figure here may be
-# lower, but never as low as a load.
+# Cycles from L2 and from DRAM, by an independent program on an H100; an H200 is within 4%. Its
+# loops hold more than the hop, and the disassembly check shows that ours do not. So a figure here
+# may be lower, but never as low as a load.
 MOST_CYCLES = {
     "cp-async-ca": (346, 755),
     "cp-async-cg": (346, 755),

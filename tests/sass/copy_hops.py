@@ -39,7 +39,7 @@ def pair_from(register: str) -> list[str]:
 
 
 def link_faults(read: Instruction, between: list[Instruction], copy: Instruction) -> list[str]:
-    """The link may move to uniform registers, as a bulk copy needs it there. Nothing else may use it."""
+    """The link may move to uniform registers, for a bulk copy. Nothing else may use it."""
     link = pair_from(named_registers(read.text)[0])
     faults = []
     for each in between:
