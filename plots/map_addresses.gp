@@ -1,5 +1,5 @@
-# The homes of lines: the time of an atomic along the first page, and the start of every page. By hand:
-#     gnuplot -c plots/map_addresses.gp RESULT.csv OUT.svg [cycles|ns]
+# The homes of lines: the time of an atomic along the first page, and the start of every page.
+# By hand: gnuplot -c plots/map_addresses.gp RESULT.csv OUT.svg [cycles|ns]
 
 data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("map_addresses.gp")]
@@ -59,11 +59,13 @@ do for [r = 1:run_count] {
         .(run_count > 1 && narrow ? "" : ", in the first page")) @caption
     set label "Offset in the page (KiB)" @x_label
     set label latency_label @y_label
-    plot for [s = 1:side_count] data using (middle(row)) \
-            :(only(is_shown(r) && page(row) == 0 && side(row) eq item(legend, s), latency(row) / 2)) \
-            :(from(row)):(end(row)):(0):(latency(row)) with boxxyerror \
-            linecolor rgb side_colour(item(legend, s)) title item(legend, s), \
-        data using (middle(row)):(only(is_shown(r) && page(row) == 0 && flagged(row), latency(row))) \
+    plot data using (middle(row)):(when(is_shown(r) && page(row) == 0, 0)):(from(row)):(end(row)) \
+            :(0):(either(latency(row), high * 1.15)):(side_colour(side(row))) with boxxyerror \
+            linecolor rgb variable, \
+        for [s = 1:side_count] keyentry with boxes linecolor rgb side_colour(item(legend, s)) \
+            title item(legend, s), \
+        data using (middle(row)) \
+            :(only(is_shown(r) && page(row) == 0 && flagged(row), latency(row))) \
             with points pointtype 6 pointsize dot * 1.3 linecolor rgb grey title listed(noisy), \
         keyentry with points pointtype 2 pointsize dot linecolor rgb ink title listed(missed)
 

@@ -8,7 +8,7 @@ load folder."common.gp"
 
 size(row) = number("ws_bytes")
 line(row) = joined(run_count > 1 ? run(row) : "", text("mode"))
-lines = modes = memories = notes = named_runs = empty
+lines = modes = memories = copies = notes = named_runs = empty
 size_low = size_high = low = high = gain = cost = later = all_rows = NaN
 array line_key[256]
 array line_run[256]
@@ -17,6 +17,7 @@ note_line(s) = holds(lines, s) ? 0 : (lines = add(lines, s), modes = add(modes, 
     line_key[count(lines)] = s, line_run[count(lines)] = place(runs, run(row)), \
     line_mode[count(lines)] = place(modes, text("mode")))
 stats data using (note_line(line(row)), memories = add(memories, text("memory")), \
+    copies = add(copies, text("copy_bytes")), \
     size_low = least(size_low, size(row)), size_high = most(size_high, size(row)), \
     low = least(low, latency(row)), high = most(high, latency(row)), \
     gain = least(gain, number("plot_difference_pct")), \
@@ -44,9 +45,13 @@ strips = run_count > 1 ? count(named_runs) : 0
 strips_height = strips > 0 ? 20 + 40 * strips : 0
 difference_height = known(cost) ? 140 : 0
 level_latency(row) = in_unit(number("plot_cycles"), number("plot_ns"))
+# The levels are those of one mode. Past L1, ca and cg have the same; others need the line's colour.
+has_own_levels = count(modes) > 1 && count(add(add(modes, "ca"), "cg")) > 2
+level_colour(row) = has_own_levels ? colour(place(modes, text("mode"))) : ink
 sole(list) = count(list) == 1 ? shorten(item(list, 1), 12) : ""
 subject = joined("Latency against working-set size", joined(sole(memories) eq "device" ? "" \
     : sole(memories), sole(modes)))
+if (sole(copies) ne "") { subject = joined(subject, size_text(real(sole(copies)))." copies") }
 if (known(all_rows)) { subject = joined(subject, sprintf("thinned from %d rows", all_rows)) }
 height = 430 + difference_height + strips_height
 load canvas
@@ -79,9 +84,9 @@ plot data using (size(row)):(latency(row)):(interval(latency(row), "ci95_pct")) 
         with points pointtype 2 pointsize dot linecolor rgb ink title listed(disturbed), \
     data using (size(row)):(only(strips == 0 && !is("plot_level", ""), most(level_latency(row), \
         latency(row)))) \
-        :(text("plot_level")." ".figure(level_latency(row))) with labels right \
+        :(text("plot_level")." ".figure(level_latency(row))):(level_colour(row)) with labels right \
         offset screen -across(7), 1 - down(15) \
-        textcolor rgb ink
+        textcolor rgb variable
 
 if (known(cost)) {
     gap_below = 52

@@ -67,7 +67,7 @@ static bool add_row(const struct device_run *run, const struct homes *homes,
     table_put_text(rows, COL(role), lines->first_line < times->page_lines ? "fit" : "check");
     table_put(rows, COL(predicted_lines), homes->rule.fits ? (double)lines->predicted_lines : NAN);
     put_conclusion(rows, homes);
-    table_put_text(rows, COL(mode), mode_infos[MODE_atomic].name);
+    table_put_text(rows, COL(mode), mode_infos[ATOMIC_MODE].name);
     table_put(rows, COL(sm), times->sms[0]);
     table_put(rows, COL(clock_mhz), lines->points[0].clock_mhz);
     table_put_text(rows, COL(kind), MAP_ADDRESSES_KIND);

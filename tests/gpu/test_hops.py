@@ -103,8 +103,10 @@ class AddressesTest(HopperTest):
 
     def test_the_latencies_are_the_independent_ones_and_average_to_the_sweeps(self):
         near, far = self.homes["near_cycles"], self.homes["far_cycles"]
-        self.assertTrue(290 < near < 1.04 * 340 and 465 < far < 1.04 * 550, self.homes)
-        self.assert_within((near + far) / 2, cycles("atomic", 4 * MIB), 10)
+        self.assertTrue(290 / 1.04 < near < 340 and 465 / 1.04 < far < 550, self.homes)
+        own = [(row["latency_cycles"], row["lines"]) for row in self.lines]
+        mean = sum(latency * lines for latency, lines in own) / sum(lines for _, lines in own)
+        self.assert_within(mean, cycles("cas", 4 * MIB), 2)
 
     def test_its_partitions_are_those_of_the_map(self):
         of_sm = {row["sm"]: row["partition"] for row in measured("map")["rows"]}

@@ -64,6 +64,13 @@ def timed_loops(kernel: list[Instruction]) -> list[list[Instruction]]:
     ]
 
 
+def single_hop(kernel: list[Instruction]) -> list[Instruction]:
+    """What lies between the two reads of the clock before the first store of a hop's time."""
+    store = next(at for at, each in enumerate(kernel) if each.opcode == "STG.E.STRONG.GPU")
+    *_, start, end = (at for at in range(store) if "SR_CLOCKLO" in kernel[at].text)
+    return kernel[start + 1 : end]
+
+
 def link_faults(hop: Instruction, between: list[Instruction], following: Instruction) -> list[str]:
     """Any use of a result makes the thread wait for it, so its cost is added to the hop's."""
     result = hop.registers[0]

@@ -15,6 +15,7 @@ from disassembly import (
     filler_faults,
     opcode_faults,
     parse_kernels,
+    single_hop,
     timed_loops,
 )
 
@@ -156,6 +157,16 @@ class TimedLoopTest(unittest.TestCase):
             for kernel in (name for name in COPIES if has_feature(architecture, name)):
                 with self.subTest(f"{kernel} on {architecture}"):
                     self.assertEqual(copy_faults(copy_loop(code[kernel]), COPIES[kernel]), [])
+
+    def test_a_hop_that_is_timed_alone_waits_for_no_parameter(self):
+        # One load from the constant bank makes it read 27 cycles more than in a chain.
+        for architecture, code in self.code.items():
+            for kernel in ("chase_cg", "chase_cas", "chase_acquire", *COPIES):
+                if has_feature(architecture, kernel):
+                    with self.subTest(f"{kernel} on {architecture}"):
+                        timed = [each.opcode for each in single_hop(code[kernel])]
+                        self.assertRegex(" ".join(timed), {**OPCODES, **COPIES}[kernel])
+                        self.assertNotRegex(" ".join(timed), r"LDC|\bS2U?R")
 
     def test_canaries_bypass_l1_and_are_evicted_first(self):
         for architecture in self.code:

@@ -35,7 +35,7 @@ static struct chase_step place(const struct timer *timer, uint64_t offset)
     device_place(timer->context->device,
                  &(struct place_step){chain, timer->buffer, {offset}, .copies = 1});
     return (struct chase_step){chain,       timer->buffer,      offset,
-                               MODE_atomic, timer->context->sm, .wide_hops = chain->nodes};
+                               ATOMIC_MODE, timer->context->sm, .wide_hops = chain->nodes};
 }
 
 /* Offsets have the bits of addresses only if they are counted from the start of a page. */

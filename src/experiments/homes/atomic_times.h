@@ -5,6 +5,7 @@
 #include "measure/point.h"
 
 enum { ATOMIC_PAGES = 6, ATOMIC_PASSES = 3 };
+#define ATOMIC_MODE MODE_cas
 /* What CUDA maps large allocations in. If a GPU's pages are smaller, its rule holds within less. */
 #define ATOMIC_PAGE_BYTES (2 * MIB)
 

@@ -43,10 +43,24 @@ CHASE_KERNEL(chase_atomic)
 }
 
 // Swaps zero for zero. No link is zero, so the comparison fails; either way nothing would change.
-struct cas_hop : atomic_hop {
+struct cas_hop : pointer_hop {
+    uint64_t expected, desired;
+
+    // Zeros that the compiler must keep in registers. It would load a parameter anew, or copy one
+    // operand to the other, between the clock and a hop that is timed alone.
+    __device__ link enter(const chase_job &job)
+    {
+        expected = read_cycles() & job.zero;
+        desired = read_cycles() & job.zero;
+        return job.links.origin;
+    }
+
     __device__ link next(link at)
     {
-        asm volatile("atom.global.cas.b64 %0, [%0], %1, %1;" : "+l"(at) : "l"(zero) : "memory");
+        asm volatile("atom.global.cas.b64 %0, [%0], %1, %2;"
+                     : "+l"(at)
+                     : "l"(expected), "l"(desired)
+                     : "memory");
         return at;
     }
 };
