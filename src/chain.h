@@ -1,4 +1,6 @@
-/* One cycle over all nodes, as the order in which they are visited. Pure. */
+/* A chain is one cycle through all its nodes, which a chase follows one dependent load (a hop) at a
+ * time. This file holds only the order of the visits; a device turns that into links in its
+ * memory. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +9,9 @@
 
 enum pattern { PATTERN_RANDOM, PATTERN_SEQUENTIAL };
 
-/* Each node also links to the node this many hops ahead, so that as many threads can walk the
- * cycle together, in its own order. */
+/* Besides its link to the next node, each node holds one to the node CHAIN_WIDTH hops ahead, at
+ * byte CHAIN_AHEAD_BYTES. With those, CHAIN_WIDTH threads can walk the cycle together and still
+ * visit the nodes in the chain's order. That is a "wide" walk. */
 enum { CHAIN_WIDTH = 256, CHAIN_AHEAD_BYTES = 8 };
 #define CHAIN_MAX_NODES ((uint64_t)UINT32_MAX)
 
@@ -18,7 +21,8 @@ struct chain {
     enum pattern pattern;
     uint64_t seed;
     uint64_t nodes;
-    uint64_t slots;  /* strides that it spans: as many as nodes, unless it is from a shuffle */
+    /* Its span in strides. This equals `nodes`, except after chain_from_shuffle. */
+    uint64_t slots;
     uint32_t *order; /* order[i + 1] follows order[i], and order[0] follows the last */
     uint64_t capacity;
     bool is_shuffle;
@@ -35,7 +39,8 @@ bool chain_from_shuffle(struct chain *chain, uint64_t slots);
 /* The node at a position of the walk. Positions wrap around. */
 uint32_t chain_node(const struct chain *chain, uint64_t position);
 void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint32_t *nodes);
-/* Whether both of a node's links fall in one sector. */
+/* Whether nodes have the second link. It needs a stride that is a multiple of 16 bytes, so that
+ * both links fall in one sector. */
 bool chain_has_ahead_links(const struct chain *chain);
 
 /* The `index`th number below `bound` of the random sequence `seed`. */

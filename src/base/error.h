@@ -27,13 +27,15 @@ static inline bool error_false(void)
 {
     return false;
 }
-/* Puts words around the recorded message: a caller may know of a flag that its callee does not. */
+/* Puts `before` in front of the recorded message and the formatted text after it, so that a caller
+ * can name a flag that its callee knows nothing of. Returns false. */
 bool error_enclose(const char *before, const char *format, ...) PRINTF_LIKE(2);
 int error_status(void); /* STATUS_OK while nothing has failed */
 const char *error_text(void);
 void error_clear(void);
 
-/* Once a handler has stored a signal's number there, that is this thread's failure. */
+/* Watches a variable in which a signal handler stores the signal's number. Once it is set,
+ * error_none() records the signal as this thread's failure. */
 void error_watch(const volatile sig_atomic_t *caught_signal);
 /* False once something has failed, or a watched signal has come. */
 bool error_none(void);

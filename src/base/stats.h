@@ -15,7 +15,7 @@ double stats_deviation(const struct stats *stats); /* NAN below two values */
 /* The half-width of the mean's 95% interval, in the values' unit and in percent of the mean. */
 double stats_ci95(const struct stats *stats);
 double stats_ci95_pct(const struct stats *stats);
-/* Two independent errors as one. The C library's hypot would need a newer glibc. */
+/* Adds two independent errors in quadrature. The C library's hypot would need a newer glibc. */
 double stats_combine(double a, double b);
 /* The two-sided 95% point of Student's t. */
 double stats_t95(size_t degrees);

@@ -12,7 +12,7 @@ void text_append_list(char *text, size_t size, const char *format, va_list value
 void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
 #define TEXT_APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
 
-/* A few words that a function can return by value. */
+/* A string that a function can return by value. Use as phrase_of(...).text. */
 struct phrase {
     char text[1024];
 };

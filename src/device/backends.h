@@ -4,9 +4,10 @@
 #include "device.h"
 
 struct backend {
-    unsigned abilities;           /* of all its devices: a set of enum ability */
-    uint64_t (*line_bytes)(void); /* likewise, so that sizes can be checked before one is opened */
-    int (*count)(void);           /* 0, with the reason as the error, if there is none */
+    unsigned abilities; /* of all its devices: a set of enum ability */
+    /* Their line size, so that sizes can be checked before a device is opened. */
+    uint64_t (*line_bytes)(void);
+    int (*count)(void); /* 0, with the reason recorded as the error, if there is none */
     bool (*describe)(int index, struct device_info *info);
     struct device *(*open)(int index);
 };

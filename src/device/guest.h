@@ -1,13 +1,14 @@
-/* Steps on a GPU that another program is using, in that program's context and on its memory.
+/* A guest works on a GPU that another program is using, in that program's context and on its
+ * memory. Pinning and tuning use it.
  *
- * Unlike a device, a guest owns nothing that it works on. It only reads the program's memory, and
- * each step returns when it is done. */
+ * Unlike a struct device, a guest owns nothing that it works on. It only reads the program's
+ * memory, and each operation returns when it is done. */
 #pragma once
 
 #include "device.h"
 #include "guest_runs.h"
 
-/* Memory, or a share that is spread over it. */
+/* A range of memory, or a share of it that is spread evenly over the range (see guest_runs.h). */
 struct guest_range {
     uint64_t address, bytes;
     double share; /* above 0, and at most 1 */
@@ -32,7 +33,8 @@ struct guest_ops {
     bool (*unmark)(struct guest *); /* makes all persisting lines normal */
     /* All SMs read the range. With `marks`, the lines that this brings into L2 persist. */
     bool (*read)(struct guest *, struct guest_range, bool marks);
-    /* One thread loads each address past L1. `room` is borrowed, and holds 16 bytes a load. */
+    /* One thread loads each address with L1 bypassed, and times the load. `room` is scratch memory
+     * from `borrow`, with 16 bytes for each load. */
     bool (*time_loads)(struct guest *, uint64_t room, const uint64_t *addresses, size_t count,
                        float *cycles);
     /* Runs a kernel for `ns`, and tells whether the GPU turned to another process meanwhile. */
@@ -46,8 +48,8 @@ struct guest_ops {
 /* Opens `context`, or if that is NULL the one that `address` belongs to. Until the guest is closed
  * it is the calling thread's current one. NULL, with the error, if nothing can be pinned there. */
 struct guest *guest_open(void *context, uint64_t address);
-/* For a guest that lives between another program's calls: its context must be current at each
- * step, and opening and closing leave the thread as it is. It works in a stream of the program's.
- */
+/* Opens a guest that stays open while the other program goes on making CUDA calls. The program's
+ * context must be current at each operation; opening and closing do not change the thread's
+ * context. The guest works in `stream`, which is one of the program's. */
 struct guest *guest_open_current(void *stream);
 void guest_use_stream(struct guest *guest, void *stream);

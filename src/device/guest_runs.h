@@ -1,7 +1,8 @@
-/* Which part of a range a share is. The host and the kernels both need it.
+/* Which bytes of a range belong to its `share`. The host and the kernels must agree on that.
  *
- * A share is made of runs of a fixed length. They are picked by multiples of the golden ratio,
- * which spreads them evenly and keeps them out of step with the rows of any matrix. */
+ * The range is cut into runs of a fixed length. A run is taken if its index times the golden ratio,
+ * modulo 1, is within the share. That spreads the runs evenly, and keeps them out of step with the
+ * rows of any matrix. */
 #pragma once
 
 #include <stdint.h>

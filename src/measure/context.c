@@ -18,8 +18,9 @@ static bool choose_sm(struct measure_context *context, int sm)
                    device->sms[device->info.sm_count - 1]);
 }
 
-/* An idle GPU starts at a fraction of its clock. At its peak the clock has nowhere left to go;
- * below it, only time tells a slow ramp from a limit. */
+/* An idle GPU starts at a fraction of its clock, so this keeps it busy until the clock is steady.
+ * At the peak clock, two equal readings are enough. Below it, the clock must hold for 0.1 s, since
+ * a slow ramp would look like a limit at first. */
 static bool settle_clock(struct measure_context *context)
 {
     const struct chase_step spin = context_spin(context);

@@ -1,4 +1,5 @@
-/* A device made ready for measuring: its SM chosen, its clock settled, memory at hand to stream. */
+/* A device made ready for measuring: its SM is chosen, its clock has settled, and it has buffers
+ * with which to flush L2. */
 #pragma once
 
 #include "base/stats.h"
@@ -15,13 +16,13 @@ struct measure_context {
     double clock_mhz; /* NAN on a CPU */
     bool clock_settled;
     double l1_cycles;
-    struct chain spin_chain; /* two nodes at the start of the filler */
+    struct chain spin_chain; /* the chain of context_spin: two nodes at the start of `filler` */
     uint32_t spin_order[2];
     struct guard guard;
     struct stats clocks_mhz;             /* of the points so far */
     size_t clean_count, disturbed_count; /* of points and trials */
-    struct buffer *filler;               /* what a flush leaves in L2 */
-    struct buffer *other;                /* what is streamed past a chain */
+    struct buffer *filler;               /* is read to flush L2 */
+    struct buffer *other; /* is read or written to evict a chain; see context_other */
 };
 
 /* `sm` is -1 for the lowest. The context's buffers go when the device is closed. */
@@ -34,20 +35,22 @@ bool context_flush(struct measure_context *context);
 /* A chase of a quarter of a millisecond that never leaves L1. */
 struct chase_step context_spin(const struct measure_context *context);
 
-/* That much other memory; its buffer is NULL on failure. */
+/* A region of `bytes` that no chain uses, allocated on demand. Its buffer is NULL on failure. */
 struct region context_other(struct measure_context *context, uint64_t bytes);
-/* Other memory that passes through L2. */
+/* A pass over other memory, which pushes lines out of L2. */
 struct eviction {
     uint64_t bytes;
     enum mode mode;     /* of its loads */
-    double write_share; /* of the bytes, that are stored instead */
+    double write_share; /* the share of the bytes that is written instead of read */
     enum mode store_mode;
 };
 
-/* Streams it once, on a stream that has no window. */
+/* Makes the pass, on a CUDA stream that has no access policy window. */
 bool context_evict(struct measure_context *context, struct eviction eviction);
 
-void context_count(struct measure_context *context, bool disturbed); /* a finished point or trial */
+/* Counts a finished point or trial as clean or disturbed. */
+void context_count(struct measure_context *context, bool disturbed);
 bool context_can(const struct measure_context *context, enum ability ability);
 bool context_has_mode(const struct measure_context *context, enum mode mode);
+/* As the driver or the system reports it; 0 if it does not, as on some CPUs. */
 uint64_t context_l2_bytes(const struct measure_context *context);

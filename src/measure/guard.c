@@ -10,7 +10,8 @@
 /* On an H100, a quiet round loses under a tenth of the canaries. Beside a copy over PCIe, some
  * round of every quarter millisecond loses over half. */
 #define ALARM_SHARE 0.2
-#define HEAVY_SHARE 0.5  /* of an average pass: ten times what PCIe can bring */
+/* Of the canaries, lost in an average pass. It is ten times what PCIe traffic can evict. */
+#define HEAVY_SHARE 0.5
 #define ROUND_MISSES 160 /* the most that one thread makes during a round */
 #define SET_LINES 64     /* a miss evicts from one set: 16 ways, with a margin for partitions */
 
@@ -26,8 +27,9 @@ void guard_begin(struct measure_context *context)
     context->guard.cause = 0;
 }
 
-/* The share of the canaries that the chase itself could evict in a round. Misses that lie close
- * together can all fall on them, and so can lines that are evict-first too. */
+/* The share of the canaries that the chase itself could evict in a round; INFINITY if it could
+ * evict them all. That is so if its misses are at neighbouring addresses, which can all map to the
+ * canaries' sets, or if its own lines are evict-first too. */
 static double own_share(const struct measure_context *context, const struct chase_step *step)
 {
     const struct chain *chain = step->chain;
@@ -84,8 +86,9 @@ bool guard_chase(struct measure_context *context, struct chase_step *step,
     return ok;
 }
 
-/* Watches beside a chase that stays in L1. Returns how long that took. The flush leaves L2 full of
- * ordinary lines: outside traffic would otherwise mostly replace its own earlier ones. */
+/* Watches the canaries beside a chase that stays in L1, and returns how long that took. It flushes
+ * first, to fill L2 with ordinary lines. Otherwise outside traffic would mostly replace its own
+ * earlier lines, and not the canaries. */
 static double watch_idle(struct measure_context *context)
 {
     struct chase_step spin = context_spin(context);

@@ -1,10 +1,14 @@
-/* Decides whether a measurement had the GPU to itself.
+/* Decides whether a measurement had the GPU to itself. Others can disturb it in two ways.
  *
- * Another process's kernels take turns with ours, which the device notices as gaps and waits.
- * Outside traffic takes no turns: copies to and from the host, the driver's clearing of freed
- * memory, or an MPS client. That shows as evicted canaries (see struct canaries).
+ * Another process's kernels take turns with ours. The device notices that as gaps in the clock and
+ * as launches that have to wait.
  *
- * An attempt is guard_begin, its steps with guard_chase for the timed ones, and guard_end. */
+ * "Outside traffic" runs at the same time as our kernels: copies to and from the host, the driver's
+ * clearing of freed memory, or an MPS client. It shows as evicted canaries, which are lines that L2
+ * evicts before any other (see struct canaries).
+ *
+ * An attempt at a measurement is guard_begin, its steps, and guard_end. Use guard_chase for the
+ * timed steps. */
 #pragma once
 
 #include "device/device.h"
@@ -31,25 +35,29 @@ struct guard {
     bool has_seen_outside, has_looked_ahead;
     size_t blind_count; /* attempts during which the canaries could not be watched */
     double quiet_ns;    /* watched since outside traffic was last seen, or since the start */
-    double waited_ns;   /* for it to pass, less the quiet time since */
+    /* Spent waiting for outside traffic to stop, less the quiet time since. */
+    double waited_ns;
 };
 
 struct measure_context;
 
 void guard_begin(struct measure_context *context);
-/* The chase step, with canaries watched beside it unless its own misses would evict them. */
+/* Runs device_chase while another SM watches the canaries, unless the chase's own misses would
+ * evict them. */
 bool guard_chase(struct measure_context *context, struct chase_step *step,
                  struct chase_timing *timing);
-/* The outside traffic during the attempt. If no chase could watch for it, it is watched for now,
- * which flushes L2. */
+/* The outside traffic during the attempt. If the canaries were not watched during any of its
+ * chases, this watches them now, which flushes L2. */
 enum outside_traffic guard_outside(struct measure_context *context);
-/* For a result that has been shown to be the same as without the outside traffic. */
+/* Forgets the attempt's outside traffic. Call it when the result is known to be the same as without
+ * that traffic. */
 void guard_excuse(struct measure_context *context);
-/* Whether the attempt was undisturbed; if not, the device is marked. After outside traffic it
- * waits for that to pass, for up to two seconds in all. */
+/* Whether the attempt was undisturbed; if not, it sets the device's `disturbed`. After outside
+ * traffic it waits for that to stop, for up to two seconds in all. */
 bool guard_end(struct measure_context *context);
 
-/* Canaries cannot be watched during a warm-up, so a short burst there goes unseen. But bursts
- * come again and again. This says whether one was seen lately, and watches first if too little
- * has been watched to tell. */
+/* Whether outside traffic was seen lately. The canaries cannot be watched during a warm-up, so a
+ * short burst there goes unseen; but bursts recur, so a recent one is a reason to doubt the
+ * warm-up. If the canaries have been watched for too short a time to tell, this watches them
+ * first. */
 bool guard_expects_bursts(struct measure_context *context);

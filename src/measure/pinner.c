@@ -11,7 +11,8 @@ enum { SAMPLES = 512, FLUSH_TIMES_L2 = 2 };
 #define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
 #define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
 
-/* Borrowed memory: room for the kernels' results, lines to serve as controls, and the flush. */
+/* GPU memory that is allocated for one call: room for the kernels' results, lines to calibrate hits
+ * and misses on, and the range that is read to flush L2. */
 struct scratch {
     uint64_t room;
     struct guest_range controls, flush;
@@ -61,7 +62,8 @@ static bool set_aside(struct pinner *pinner, uint64_t bytes)
         return true;
     if (!guest->ops->set_set_aside(guest, bytes))
         return false;
-    pinner->set_aside_bytes = UINT64_MAX; /* unknown, and so to be restored, until it is read */
+    /* Unknown until it is read back, so that pinner_undo restores it if the read fails. */
+    pinner->set_aside_bytes = UINT64_MAX;
     uint64_t granted = 0;
     if (!guest->ops->get_set_aside(guest, &granted))
         return false;
@@ -85,7 +87,7 @@ bool pinner_check_ranges(const struct pinner *pinner, const struct pin *pin)
     return true;
 }
 
-/* A read marks only half of the lines that L2 holds already, so a flush comes first. */
+/* Flushes first, because a read makes only half of the lines persist if L2 holds them already. */
 bool pinner_apply(struct pinner *pinner, const struct pin *pin)
 {
     struct guest *guest = pinner->guest;
@@ -134,7 +136,7 @@ static bool fit_classifier(struct guest *guest, const struct scratch *scratch,
     uint64_t lines[SAMPLES];
     float evicted[SAMPLES], near[SAMPLES], kept[SAMPLES];
     size_t count = sample_lines(&scratch->controls, 1, lines);
-    /* These loads bypass L1, so the near hits also stand for its peak. */
+    /* These loads bypass L1, so there is no control for L1 hits. The near hits stand in for it. */
     return ops->read(guest, scratch->flush, false) &&
            ops->time_loads(guest, scratch->room, lines, count, evicted) &&
            ops->time_loads(guest, scratch->room, lines, count, near) &&

@@ -1,7 +1,8 @@
-/* Pins another program's memory in L2, checks that it stays, and undoes that.
+/* Pins another program's memory in L2, checks that it stays there, and undoes that.
  *
- * A line keeps the mark of the read that brought it into L2. One read from a side kernel therefore
- * pins it for every later kernel, in any stream or graph. CUDA does not document this. */
+ * A line that a read brings into L2 as persisting (a "marked" line) stays so under later ordinary
+ * accesses. One read by a kernel of ours therefore pins it for all later kernels, in any stream or
+ * graph. CUDA does not document this. */
 #pragma once
 
 #include "device/guest.h"
@@ -24,7 +25,8 @@ struct pinner {
 
 bool pinner_start(struct pinner *pinner, struct guest *guest);
 bool pinner_check_ranges(const struct pinner *pinner, const struct pin *pin);
-/* Replaces what was pinned. Also a pin of nothing flushes L2, so that all start alike. */
+/* Replaces what was pinned. It flushes L2 even for a pin with no ranges, so that every timing
+ * starts from the same state. */
 bool pinner_apply(struct pinner *pinner, const struct pin *pin);
 /* Tries every step, whatever has failed before. */
 bool pinner_undo(struct pinner *pinner);
@@ -33,6 +35,6 @@ bool pinner_undo(struct pinner *pinner);
 bool pinner_kept_share(const struct pinner *pinner, const struct pin *pin, double *share);
 /* Whether no other process takes turns on the GPU. The program must be idle meanwhile. */
 bool pinner_is_alone(const struct pinner *pinner, bool *is_alone);
-/* The set-aside as found, then the larger ones that the driver grants. */
+/* Lists the set-aside that was found at the start, then the larger ones that the driver grants. */
 bool pinner_list_set_asides(struct pinner *pinner, uint64_t list[PIN_MAX_SET_ASIDES],
                             size_t *count);

@@ -117,7 +117,8 @@ struct residency residency_run_probe(struct residency_trials *trials, const stru
     struct residency outcome = unknown;
     for (int attempt = 0; attempt < trials->attempts && outcome.disturbed && error_none();
          attempt++) {
-        placed_chain_step(&trials->placed, 0, probe.mode, NULL); /* is placed before the flush */
+        /* Places the chain now, so that those writes come before the flush. */
+        placed_chain_step(&trials->placed, 0, probe.mode, NULL);
         guard_begin(trials->context);
         context_flush(trials->context);
         for (const struct action *action = actions; action->act != ACT_END; action++)

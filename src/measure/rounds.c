@@ -28,7 +28,7 @@ struct round_times rounds_time(struct measure_context *context, struct loop_step
     size_t most = (LOOP_MAX_ROUNDS - plan->warm_rounds - 1) / GROUPS;
     size_t per_group = (size_t)fmin(
         fmax(ceil(plan->timed_ns / GROUPS / *round_ns), FEWEST_PER_GROUP), (double)most);
-    /* The last round has no next one to end it, and is left out. */
+    /* A round is timed up to the start of the next, so one more runs at the end and is left out. */
     loop.rounds = plan->warm_rounds + GROUPS * per_group + 1;
     if (!context_flush(context) || !device_loop(context->device, &loop, &timing))
         return times;

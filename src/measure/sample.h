@@ -1,4 +1,5 @@
-/* One warm-up from the starting state, and the hops that are timed after it. */
+/* One sample of a point: a warm-up from the state that a flush leaves, and the hops that are timed
+ * after it. */
 #pragma once
 
 #include "point.h"
@@ -20,6 +21,6 @@ struct sample {
 
 double sample_mean(const struct sample *sample);
 
-/* Afterwards the device says whether it was disturbed. */
+/* Afterwards the device's `disturbed` says whether the sample must be thrown away. */
 bool sample_take(struct placed_chain *placed, const struct point_spec *spec, size_t index,
                  struct sample *sample);

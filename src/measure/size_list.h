@@ -11,13 +11,13 @@ struct size_list {
     size_t count;
 };
 
-/* Adds `steps` sizes per doubling from the range's start, and its end. Refuses sizes of too few
- * or too many nodes, and too many sizes; the caller puts its own word for the range before
- * the message. */
+/* Adds sizes from the start of the range, `steps` per doubling, and the end of the range. Fails if
+ * a size has too few or too many nodes, or if the list gets too long. The message lacks its
+ * subject: the caller names the range in front of it, with error_enclose. */
 bool size_list_add_range(struct size_list *sizes, struct size_range range, int steps,
                          uint64_t stride_bytes);
 
-/* Adds what it takes to place each level's edges within 3%: sizes between the two measured ones
- * that bracket the end of its plateau, and the half-way point to the next. */
+/* Adds sizes 3% apart around each level's two edges, `fits_bytes` and `halfway_bytes`. They fill
+ * the gap between the measured sizes on either side of the edge. */
 bool size_list_add_edges(struct size_list *sizes, const struct curve *curve,
                          const struct levels *levels, uint64_t stride_bytes);

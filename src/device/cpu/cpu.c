@@ -129,7 +129,7 @@ static bool cpu_place(struct device *device, const struct place_step *step)
     return true;
 }
 
-/* Stops early if the run was interrupted. Looking once in a million hops costs nothing. */
+/* Stops early if the run was interrupted. Checking once in a million hops costs nothing. */
 TIMED_CODE static void **walk(void **node, uint64_t hops)
 {
     while (hops > 0) {
@@ -153,7 +153,7 @@ static void **walk_wide(const struct chase_step *step)
     return cursors[step->wide_hops % CHAIN_WIDTH];
 }
 
-/* Grows by the time for which this thread is not running. */
+/* Wall time less this thread's CPU time. It grows only while the thread is not running. */
 static double absent_ns(void)
 {
     struct timespec running;
@@ -166,7 +166,8 @@ static bool cpu_chase(struct device *device, const struct chase_step *step,
 {
     double start_ns = host_now_ns();
     void **node = walk_wide(step);
-    double absent_before_ns = absent_ns(); /* before the last warm-up, as it disturbs L1 itself */
+    /* Read before the last part of the warm-up, because the call itself disturbs L1. */
+    double absent_before_ns = absent_ns();
     node = walk(node, step->warm_hops);
     timing->warm.ns = host_now_ns() - start_ns;
     for (size_t batch = 0; batch < step->batches; batch++) {

@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* Short of all that is free, as the driver needs some, and under WSL the last of it is really the
- * host's. A GPU that shares the host's memory leaves half. */
+/* Leaves a tenth of the free memory, since the driver needs some, and under WSL the last of it is
+ * really the host's. On a GPU that shares the host's memory it leaves half. */
 static uint64_t free_device_bytes(int index)
 {
     size_t free_bytes = 0;
@@ -147,7 +147,7 @@ static bool fill_in(struct gpu *gpu, struct gpu_buffer *buffer)
 struct buffer *cuda_alloc(struct device *device, struct memory memory, uint64_t bytes)
 {
     struct gpu *gpu = (struct gpu *)device;
-    /* The query of its room may have failed. */
+    /* The call to cuda_room before this one may have failed. */
     struct gpu_buffer *buffer = error_none() ? alloc_array(1, sizeof *buffer) : NULL;
     if (!buffer)
         return NULL;

@@ -1,5 +1,6 @@
-/* NVIDIA's driver. It is loaded only when a GPU is asked for, so that the program also starts where
- * there is none. A guest uses it in place of the runtime, which would make contexts of its own. */
+/* NVIDIA's driver API. It is loaded only when a GPU is asked for, so that the program also starts
+ * where there is none. Code that works in another program's context (device/guest.h) uses it in
+ * place of the runtime, which would make contexts of its own. */
 #pragma once
 
 #include <cuda.h>

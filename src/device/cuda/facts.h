@@ -3,7 +3,8 @@
 
 #include "device/device.h"
 
-/* By number, since toolkits and drivers before CUDA 12.3 do not know it. */
+/* The attribute is given by its number, since toolkits and drivers before CUDA 12.3 do not know
+ * it. */
 enum { ATTRIBUTE_MPS_ENABLED = 133 };
 
 /* Fills `uuid`, `driver` and `no_persistence`. `cuda_version` is 13000 for CUDA 13.0. */

@@ -1,4 +1,4 @@
-/* The steps that fill the GPU: placing a chain, streaming, and the census. */
+/* The steps that run on all SMs: placing a chain, streaming, and the census of where blocks run. */
 #include "base/host.h"
 #include "base/units.h"
 #include "cuda_device.h"

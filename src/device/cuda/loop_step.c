@@ -10,7 +10,8 @@
 
 enum { VECTOR_BYTES = 16, MAX_KERNELS = LOOP_MAX_ROUNDS * LOOP_MAX_WORKS };
 #define NODE_LAUNCH_NS 3e3 /* what the host may take for each kernel of a graph */
-#define SWITCH_NS 300e3    /* the least by which a turn of another process lengthens a round */
+/* The least time that a switch to another process adds to a round. */
+#define SWITCH_NS 300e3
 
 struct plan {
     struct work_job jobs[MAX_KERNELS];
@@ -67,7 +68,8 @@ static void plan_kernel(const struct gpu *gpu, const struct loop_step *step, siz
     plan->launches[index].lane.window.attach = ATTACH_CAPTURE;
 }
 
-/* The first rounds may be slower, since the caches are cold, but not by a multiple. */
+/* Whether some round took over three times the median. Cold caches slow the first rounds too, but
+ * by less than that. */
 static bool was_switched_out(const struct loop_timing *timing, size_t rounds)
 {
     double sorted_ns[LOOP_MAX_ROUNDS];

@@ -1,15 +1,17 @@
-/* Tells a launch that had to queue for the GPU from one on a host that is merely slow.
+/* Tells whether a launch was late because it had to queue for the GPU, or only because the host is
+ * slow.
  *
- * While a launch queues, another context has the GPU, and so has the caches too. */
+ * While a launch queues, another context runs on the GPU and overwrites the caches. */
 #include "cuda_device.h"
 
 #include "base/stats.h"
 
 enum { EMPTY_LAUNCHES = 12 };
 #define LEAST_ALLOWED_NS 250e3 /* several times what a launch takes on bare Linux */
-#define USUAL_WAITS 5          /* that are allowed where launches take longer */
-#define SLICES_NS 20e6         /* long enough for a busy GPU to switch contexts */
-#define SKEW 1e-3              /* far more than the host's clock and the GPU's differ in rate */
+/* On a host with slower launches, the limit is this many times their usual wait. */
+#define USUAL_WAITS 5
+#define SLICES_NS 20e6 /* long enough for a busy GPU to switch contexts */
+#define SKEW 1e-3      /* far more than the host's clock and the GPU's differ in rate */
 
 void cuda_judge_wait(struct gpu *gpu, double waited_ns, double elapsed_ns)
 {

@@ -11,8 +11,8 @@ __device__ __forceinline__ bool claim_canaries(const canary_job &job)
                             atomicExch(job.scratch->canary_claim, job.ticket) != job.ticket);
 }
 
-// no_allocate is the one qualifier that bypasses L1 and means evict-first to L2 on every
-// architecture: ptxas drops the scope from a load with L1::evict_first.
+// Only no_allocate both bypasses L1 and means evict-first to L2 on every architecture.
+// L1::evict_first will not do, because ptxas drops the .gpu scope from such a load.
 __device__ __forceinline__ uint32_t time_canary(const uint32_t *canary)
 {
     uint32_t value;
@@ -24,7 +24,7 @@ __device__ __forceinline__ uint32_t time_canary(const uint32_t *canary)
     return cycles_between(start, cycles_after(value));
 }
 
-// The same answer for all threads of the block.
+// Whether `word` holds this launch's ticket. All threads of the block get the same answer.
 __device__ __forceinline__ bool holds_ticket(const canary_job &job, const uint32_t *word)
 {
     return __syncthreads_or(threadIdx.x == 0 && *(const volatile uint32_t *)word == job.ticket);
@@ -54,7 +54,8 @@ extern "C" __global__ void __launch_bounds__(CANARY_THREADS) watch_canaries(cana
     canary_report report = {job.ticket, 0, 0, 0};
     bool lost_in_round = false;
     for (bool over = false; !over;) {
-        // Each is read twice. The second read is a hit, and so the measure for the first.
+        // Each canary is read twice. The second read must hit, so a first read that is a third
+        // slower than it was a miss.
         bool lost = false;
 #pragma unroll 1
         for (uint32_t i = 0; i < PER_WARP; i++) {

@@ -1,4 +1,6 @@
-// Where blocks run, and what they find of the previous census.
+// The census: each block reports its SM, and whether it finds the marks that the previous census
+// left in shared and in global memory. Shared memory is only compared with this program's own mark;
+// its contents are never reported.
 #include "clocks.cuh"
 
 // Shared memory is only compared with this program's own mark; its contents are never reported.

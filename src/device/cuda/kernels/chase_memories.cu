@@ -11,8 +11,8 @@ struct narrow_hop {
     }
 };
 
-// Shared memory lasts for one launch, so the block first copies the chain's offsets into it, as
-// addresses.
+// Shared memory lasts for only one launch. So the block first copies the chain into it from a
+// global buffer, and turns each link from an offset into an address.
 template <class Link>
 __device__ __forceinline__ Link copy_chain(const chase_job &job, char *to, Link origin)
 {
@@ -46,7 +46,7 @@ CHASE_KERNEL(chase_shared)
 }
 
 #if __CUDA_ARCH__ >= 900
-// With generic addresses: a 32-bit cluster address is widened to one in every hop.
+// Links are generic addresses, since a 32-bit cluster address would be widened to one in every hop.
 struct cluster_hop : pointer_hop {
     __device__ link enter(const chase_job &job)
     {

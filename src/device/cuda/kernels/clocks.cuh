@@ -24,14 +24,16 @@ __device__ __forceinline__ uint64_t read_ns()
     return ns;
 }
 
-// A condition that the compiler knows to be the same for a whole warp. Near a branch that might
-// diverge, it puts a YIELD into each loop of strong loads, and that outlasts an L1 hit.
+// Passes a condition through a warp vote, so that the compiler knows it to be the same for the
+// whole warp. Near a branch that might diverge, the compiler puts a YIELD into each loop of strong
+// (.STRONG) loads, and a YIELD takes longer than an L1 hit.
 __device__ __forceinline__ bool uniformly(bool condition)
 {
     return __any_sync(~0U, condition);
 }
 
-// Reads the clock once `link` has arrived. No link is all ones, but the branch has to wait to see.
+// Reads the clock only after the load of `link` has completed. The branch is never taken, since no
+// link is all ones, but it has to wait for the value.
 template <class Link> __device__ __forceinline__ uint64_t cycles_after(Link link)
 {
     if (uniformly((uint32_t)link == UINT32_MAX))
@@ -45,7 +47,8 @@ __device__ __forceinline__ uint32_t cycles_between(uint64_t start, uint64_t end)
     return min(end - start, (uint64_t)UINT32_MAX);
 }
 
-// Both clocks at a tick of the nanosecond timer, which on older chips comes once a microsecond.
+// Waits for the nanosecond timer to tick, and reads both clocks at that moment. On older chips the
+// timer ticks only once a microsecond.
 __device__ __forceinline__ stamp read_stamp()
 {
     uint64_t before = read_ns();
@@ -56,14 +59,15 @@ __device__ __forceinline__ stamp read_stamp()
     return {read_cycles(), ns};
 }
 
-// The SM's clock runs on while the context is switched out, so a switch shows as one long gap.
+// Keeps the longest gap between two calls of look(). The SM's clock runs on while the context is
+// switched out, so a switch shows as one long gap.
 struct watch {
     uint64_t start_ns = read_ns();
     uint32_t last = read_pairs();
     uint32_t longest = 0; // in pairs of cycles
 
-    // The shift uses both halves of the clock. Before sm_90, a read of the low half alone becomes
-    // an instruction that the next load has to wait for.
+    // Half the cycle count. The shift makes the compiler read all 64 bits of the clock: before
+    // sm_90, a read of the low 32 alone becomes an instruction that the next load has to wait for.
     static __device__ __forceinline__ uint32_t read_pairs()
     {
         return read_cycles() >> 1;

@@ -9,7 +9,8 @@ constexpr uint32_t TURNS_PER_CHECK = 4;
 constexpr uint64_t POLL_NS = 200000;
 constexpr int VECTORS = TRAFFIC_TURN_BYTES / (WARP * sizeof(uint4));
 
-// One warp's turn. A copy reads from the first half of the region and writes to the second.
+// One warp's turn: it moves TRAFFIC_TURN_BYTES. A copy reads from the first half of the region and
+// writes to the second.
 __device__ __forceinline__ uint32_t take_turn(const traffic_job &job, uint4 *at)
 {
     uint4 values[VECTORS];
@@ -29,7 +30,7 @@ __device__ __forceinline__ uint32_t take_turn(const traffic_job &job, uint4 *at)
 }
 } // namespace
 
-// It ends when the chase does, and after a limit whatever has become of the chase.
+// It ends when the chase does, or at a time limit if the chase never starts or never ends.
 extern "C" __global__ void __launch_bounds__(GRID_THREADS) make_traffic(traffic_job job)
 {
     if (__syncthreads_or(read_sm() == job.idle_sm))
@@ -37,7 +38,8 @@ extern "C" __global__ void __launch_bounds__(GRID_THREADS) make_traffic(traffic_
     watch watch;
     const uint32_t warps = gridDim.x * GRID_THREADS / WARP;
     const uint32_t warp = threadIdx.x / WARP * gridDim.x + blockIdx.x;
-    // Whole rounds, so that a warp comes back to its own lines and never hits on another's.
+    // Rounded down to a multiple of the number of warps, so that a warp always comes back to its
+    // own lines and never hits on lines that another warp loaded.
     const uint32_t fitting = job.bytes / TRAFFIC_TURN_BYTES;
     const uint32_t turns = fitting < warps ? fitting : fitting / warps * warps;
     // Staggered, so that a slow pace is an even trickle and not a series of bursts.

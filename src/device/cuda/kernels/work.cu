@@ -1,5 +1,5 @@
-// The kernels of a model program. They are written as ordinary programs write theirs, with many
-// small blocks, and leave the hot data as it is, since a chain lies in it.
+// The kernels with which `persist` imitates a user's program. Like an ordinary program's, they have
+// many small blocks. They never change the values in the hot data, since a chain lies in it.
 #include "clocks.cuh"
 
 namespace
