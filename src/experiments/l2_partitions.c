@@ -9,8 +9,9 @@ enum { LINES = 1024, MOST_PARTITIONS = 8, UNCLEAR = -1, NOT_YET = -2 };
 #define SAME_RATIO 1.04
 #define OTHER_RATIO 1.10
 
-/* Lines that one SM has loaded are near for its partition, but partly far for any other. Returns
- * the first lap of `sm` over its second; NAN if disturbed. */
+/* Lines that `loader_sm` has loaded are near hits for the SMs of its partition, but partly far hits
+ * for any other SM, until that has loaded them too. Returns the time of the first lap of `sm` over
+ * that of its second, which is about 1 in the same partition; NAN if disturbed. */
 static double first_lap_ratio(struct placed_chain *placed, int loader_sm, int sm)
 {
     struct chase_timing timing = {0};
@@ -24,7 +25,7 @@ static double first_lap_ratio(struct placed_chain *placed, int loader_sm, int sm
         step.batches = 2;
         step.batch_hops = LINES - 1;
         bool ok = guard_chase(placed->context, &step, &timing);
-        /* Light traffic cannot turn L2 over in the time of two short laps. */
+        /* Light outside traffic cannot evict the lines in the time of two short laps. */
         if (guard_outside(placed->context) == OUTSIDE_LIGHT)
             guard_excuse(placed->context);
         if (guard_end(placed->context) && ok)
@@ -33,7 +34,8 @@ static double first_lap_ratio(struct placed_chain *placed, int loader_sm, int sm
     return NAN;
 }
 
-/* The first SM that is left founds a partition. That it finds its own lines near is the control. */
+/* Gives `number` to the first SM that has no partition yet, and to all that share its partition. As
+ * a control, that SM must find its own lines near. */
 static void gather(struct placed_chain *placed, int number, int *partitions)
 {
     const struct device *device = placed->context->device;
@@ -55,7 +57,8 @@ bool partition_find(struct measure_context *context, int partitions[DEVICE_MAX_S
     for (int i = 0; i < count; i++)
         partitions[i] = NOT_YET;
     struct placed_chain placed;
-    /* Lines a page and a line apart, since neighbours may all lie behind one partition. */
+    /* Nodes are 4 KiB and one line apart, since neighbouring lines may all belong to one
+     * partition. */
     uint64_t stride_bytes = 33 * context->device->info.line_bytes;
     if (placed_chain_open(&placed, context, (struct memory){0}, stride_bytes, PATTERN_RANDOM,
                           LINES * stride_bytes) &&

@@ -58,7 +58,8 @@ const struct question streaming_questions[] = {
     {0},
 };
 
-/* The verdict goes by doublings, as a size on the slope would flip from run to run. */
+/* Only the sizes that are L2 times a power of two decide the verdict. The others are merely shown,
+ * since a size that evicts only a part of the lines would flip it from run to run. */
 static void flush_by(struct question_run *q, enum mode mode)
 {
     static const int eighths[] = {2, 4, 5, 6, 7, 8, 16, 32};

@@ -14,7 +14,8 @@ static struct region lay_map(struct question_run *q)
     return residency_lay(q->trials, MAP_LINES * q->trials->placed.line_bytes);
 }
 
-/* Times every line of the map once, after it was read and a stream has passed. */
+/* Does `read`, streams other memory through L2, and then times each line once to see which were
+ * kept. */
 static struct line_map map_after(struct question_run *q, struct action read)
 {
     struct residency_trials *trials = q->trials;
@@ -34,8 +35,9 @@ static struct line_map map_at(struct question_run *q, struct region region, doub
         q, residency_touch(region, residency_window(STREAM_A, region, ACCESS_PERSISTING, ratio)));
 }
 
-/* How alike line i of one map and line i ^ flip of another are, from `first` on: 1 if always, 0
- * if no more than by chance. Unknown unless some lines were kept and some not. */
+/* Notes how often line i of `a` and line i ^ flip of `b` were both kept or both evicted, for i from
+ * `first` on. The share is 1 if always, and 0 if no more often than by chance. It stays unknown
+ * unless some lines were kept and some not. */
 static struct evidence *note_likeness(struct evidence *evidence, const struct line_map *a,
                                       const struct line_map *b, size_t flip, size_t first)
 {

@@ -80,7 +80,8 @@ static void bypass_to_dram(struct question_run *q)
     ca_against_cg(q);
 }
 
-/* In a set twice the size of L1, where the cycle shows no difference between ca and cg. */
+/* Compares a proper chain with the common mistake, a shuffled array of indices. The size is twice
+ * L1's, at which a proper chain shows no difference between ca and cg. */
 static void shuffled_indices(struct question_run *q)
 {
     struct placed_chain *placed = &q->trials->placed;

@@ -21,7 +21,8 @@ static void l2_after_kernel(struct question_run *q)
 
 enum trace { SHARED_MARK, GLOBAL_MARK, SAME_SM };
 
-/* Another kernel runs in between, unless that would overwrite the marks. */
+/* Runs two censuses, and gives the share of the second's blocks that show the trace of the first.
+ * For SAME_SM another kernel runs in between; for the others it would overwrite the marks. */
 static bool count_traces(struct measure_context *context, enum trace trace, size_t other_blocks,
                          double *share)
 {

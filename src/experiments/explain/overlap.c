@@ -26,8 +26,9 @@ static void against_streaming(struct question_run *q)
     both_orders(q, ACCESS_STREAMING);
 }
 
-/* Every SM reads all of it in both kernels, which makes them long. Their blocks are small
- * enough to run side by side. */
+/* Runs a Persisting read and a rival one at the same time. In both kernels every SM reads the whole
+ * region, so that they last long enough to overlap. Their blocks are small enough to share an
+ * SM. */
 static void race(struct question_run *q, enum role role, const char *label,
                  enum access_property rival)
 {
@@ -118,7 +119,8 @@ static void which_keeps(struct question_run *q)
                        ACTIONS(question_touch_as(q, STREAM_A, hit), question_evict(q)));
 }
 
-/* A ratio of 0 still gives a step of the lines hitProp, so that gets the same property. */
+/* A window that tests missProp. Even a hit ratio of 0 gives some lines hitProp, so hitProp is set
+ * to the same property. */
 static struct lane as_miss(struct region region, enum access_property miss)
 {
     return (struct lane){STREAM_B, .window = {region, 0, miss, miss, ATTACH_STREAM}};
@@ -189,7 +191,8 @@ static void evict_last(struct question_run *q)
                    ACTIONS(question_pin(q), question_evict(q)));
 }
 
-/* A hit on a copy in the near partition of L2 need not reach the line's home in the far one. */
+/* Pinning a cached line may fail: a read that hits on a copy in the near partition of L2 need not
+ * reach the line's home in the far one. */
 static void already_cached(struct question_run *q)
 {
     control_pinning(q);

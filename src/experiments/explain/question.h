@@ -6,7 +6,8 @@
 
 enum { TOPIC_COUNT = 12, QUESTION_MAX_EVIDENCE = 2048 };
 
-/* An experiment in progress. It starts with the hot chain laid and the largest set-aside. */
+/* An experiment in progress. It starts with the hot chain in place at `hot`, and the set-aside at
+ * its largest. */
 struct question_run {
     struct residency_trials *trials;
     struct region hot;
@@ -20,6 +21,7 @@ struct question {
     const char *text;
     void (*experiment)(struct question_run *asking);
     rule_fn *rule;
+    /* The verdicts that the rule chooses from; see rules.h. */
     const char *words[4];
     const char *promised; /* the verdict that CUDA's documentation promises, if it does */
     bool works_without_persistence;

@@ -98,7 +98,8 @@ RULE(rule_degree)
                                              : unclear;
 }
 
-/* A wins if it takes effect at all, as it may reach only a part of the lines that are cached. */
+/* A counts as winning even if only a part of the lines were kept, since a read may not reach all
+ * the lines that are cached already. */
 RULE(rule_order)
 {
     if (count != 2)
@@ -162,7 +163,8 @@ RULE(rule_run)
     return word(whole ? units_size(cases[whole - 1]->value).text : words[0]);
 }
 
-/* A staircase rises by much more than the ratio does, or not at all; a line rises with it. */
+/* Between neighbouring ratios, a staircase rises by much more than the ratio does or not at all,
+ * while a straight line rises by about as much. */
 RULE(rule_steps)
 {
     size_t flats = 0;
@@ -198,7 +200,7 @@ RULE(rule_first)
     return word(cases[first]->label);
 }
 
-/* A twentieth slower could be chance, and a quarter slower cannot. */
+/* Up to 5% slower counts as chance, and up to 25% as "a little". */
 RULE(rule_slows)
 {
     struct verdict_text verdict = word(words[0]);

@@ -5,10 +5,10 @@
 #include <stddef.h>
 
 enum role {
-    CONTROL_KEPT, /* unless the controls come out so, there is no verdict */
+    CONTROL_KEPT, /* a control: unless its lines are kept, there is no verdict */
     CONTROL_GONE,
-    CASE_KEPT, /* a case; for a question of yes or no, it says yes by being kept */
-    CASE_GONE, /* says yes by being gone */
+    CASE_KEPT, /* a case, which the rule judges: it says yes if its lines are kept */
+    CASE_GONE, /* a case that says yes if its lines are gone */
     ASIDE,     /* shown, but not judged */
     DRAWN,     /* only for the plot */
 };
@@ -33,27 +33,47 @@ struct verdict_text {
     char text[VERDICT_BYTES]; /* "" for inconclusive */
 };
 
-/* Judges the cases alone. The comment on each rule says what its words stand for. */
+/* A rule gets only the cases among the evidence, and the question's `words`. Below, [0] stands for
+ * words[0], and so on. Where no outcome applies, the verdict is inconclusive. */
 typedef struct verdict_text rule_fn(const struct evidence *const *cases, size_t count,
                                     const char *const *words);
 
-rule_fn rule_yes_no;   /* all say yes; all say no; some say each */
-rule_fn rule_degree;   /* of one case: it says yes; no; clearly lies between */
-rule_fn rule_always;   /* every share is whole; one clearly is not */
-rule_fn rule_every;    /* of one exact count: it has no exception; it has one */
-rule_fn rule_list;     /* the labels of those that say yes; the word if none does */
-rule_fn rule_order;    /* of "A then B" and "B then A": A wins; B; the later; the earlier */
-rule_fn rule_shares;   /* of two shares: the first is larger; the second; alike */
-rule_fn rule_latency;  /* the second against the first: faster; slower; within 1% */
-rule_fn rule_size;     /* the one value, as a size */
-rule_fn rule_rounding; /* of values granted for offset_bytes asked */
-rule_fn rule_run;      /* the largest size in a rising list that is still whole */
-rule_fn rule_steps;    /* of shares against evenly rising hit ratios */
-rule_fn rule_first; /* the label from which on all wholly say yes; the word if the last says no */
-/* Of times, each label's with a rising set-aside: the first word and the labels that it slows; the
- * second word if it slows none. */
+/* [0] if all cases say yes, [1] if all say no, [2] if some say each. */
+rule_fn rule_yes_no;
+/* One case: [0] if it says yes, [1] if no, [2] if its share lies clearly between. */
+rule_fn rule_degree;
+/* [0] if every share is at least 0.98, [1] if one is at most 0.9. */
+rule_fn rule_always;
+/* One case, whose share is an exact count: [0] if it is 1, else [1]. */
+rule_fn rule_every;
+/* The labels of the cases that say yes, wholly or in part; [0] if all say no. */
+rule_fn rule_list;
+/* Two cases, "A then B" and "B then A": [0] if A wins both, [1] if B does, [2] if the later wins,
+ * [3] if the earlier does. */
+rule_fn rule_order;
+/* Two cases: [0] if the first share is larger, [1] if the second is, [2] if they are alike. */
+rule_fn rule_shares;
+/* Two cases: [0] if the second is faster, [1] if it is slower, [2] if they are within 1%. */
+rule_fn rule_latency;
+/* One case: its `value`, written as a size. */
+rule_fn rule_size;
+/* Each case asked for `offset_bytes` and got `value`: [0] if those are equal, else the step to
+ * which requests are rounded up. */
+rule_fn rule_rounding;
+/* Cases by rising size, which is in `value`: the last size before the share falls below 0.95; [0]
+ * if it does so at the first. */
+rule_fn rule_run;
+/* Cases by evenly rising `hit_ratio`: [0] if the share rises with it, else the height of the steps
+ * in which it rises. */
+rule_fn rule_steps;
+/* The label of the first case from which on all say yes, for at least 95% of their lines; [0] if
+ * the last says no. */
+rule_fn rule_first;
+/* Each `value` is a time, and the cases of one label come by rising set-aside: [0] followed by the
+ * labels that get slower; [1] if none does. */
 rule_fn rule_slows;
-rule_fn rule_ranking; /* the labels by rising value */
+/* The labels, by rising `value`. */
+rule_fn rule_ranking;
 
 /* "inconclusive" if anything judged was disturbed, a control failed, or the rule cannot tell. */
 struct verdict_text evidence_verdict(const struct evidence *evidence, size_t count, rule_fn *rule,

@@ -27,7 +27,8 @@ static void rounding(struct question_run *q)
         ask_for(q, whole_pages(q->set_aside_bytes * part / 7 * 2));
 }
 
-/* A set that L2 holds with some room to spare, and whose kernels have no window. */
+/* Lays a chain of a third of L2, which fits with room to spare, and returns a visit to it with no
+ * window. */
 static struct action neighbour(struct question_run *q)
 {
     residency_lay(q->trials, whole_pages(context_l2_bytes(q->trials->context) / 3));
@@ -58,7 +59,8 @@ static void note_pass(struct question_run *q, const char *label, double write_sh
     context_count(context, evidence->disturbed);
 }
 
-/* Kernels that pass over several times L2, at each step of the set-aside and with no window. */
+/* Times kernels that pass over several times the size of L2, with no window, at each step of the
+ * set-aside. */
 static void cost_unused(struct question_run *q)
 {
     enum { MOST_STEPS = 16 };

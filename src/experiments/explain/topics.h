@@ -1,4 +1,4 @@
-/* What experiments are written with. */
+/* The helpers with which the questions' experiments are written. */
 #pragma once
 
 #include "base/error.h"
@@ -30,7 +30,7 @@ void question_note_bytes(struct evidence *evidence, uint64_t bytes);
 /* Notes how much of the hot chain is left after the actions. */
 struct evidence *question_trial(struct question_run *q, enum role role, const char *label,
                                 const struct action *actions);
-/* Notes a sweep's point for the chain as it lies. */
+/* Notes the latency of the present chain, measured as a sweep does. */
 struct evidence *question_note_point(struct question_run *q, enum role role, const char *label,
                                      enum mode mode);
 
@@ -44,13 +44,15 @@ struct action question_evict(const struct question_run *q); /* enough ordinary l
 /* The whole GPU writes the hot chain anew, where `read` would have read it. */
 struct action question_as_write(const struct question_run *q, struct action read);
 
-/* That the stream evicts ordinary lines, and that lines stay without it. */
+/* Adds two controls: ordinary lines stay in L2 if nothing is streamed, and question_evict evicts
+ * them. */
 void control_eviction(struct question_run *q);
-/* That the stream evicts ordinary lines, and not pinned ones. */
+/* Adds two controls: question_evict evicts ordinary lines, and leaves pinned ones. */
 void control_pinning(struct question_run *q);
 
-/* Notes how much of a few lines is in L1 for a probe with this warm-up and fence. */
+/* A trial on a chain of a few lines. It notes the share that hits in L1, for a probe with this
+ * warm-up and fence. */
 void l1_trial(struct question_run *q, enum role role, const char *label,
               const struct action *actions, struct chase_step probe);
-/* That lines are in L1 after a warm-up, and not without one. */
+/* Adds two controls: lines are in L1 after a warm-up, and not without one. */
 void control_l1(struct question_run *q);

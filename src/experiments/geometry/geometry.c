@@ -54,7 +54,8 @@ static void find_capacity(struct geometry_sample *sample, struct placed_chain *p
         sample->capacity_bytes = (double)low_bytes;
 }
 
-/* Strides of 3 x 2^n leave lines out without leaving a cache's sets out. */
+/* Finds the capacity at each stride. Strides of 3 x 2^n skip lines but still use all of a cache's
+ * sets, which powers of two would not. */
 static void vary_stride(struct geometry_run *geometry, enum mode mode, uint64_t cache_bytes)
 {
     struct placed_chain *placed = &geometry->trials->placed;
@@ -166,7 +167,8 @@ static void l2_usable_own(struct geometry_run *geometry)
     vary_size(geometry, ORDER_SPLIT);
 }
 
-/* An odd number of lines, so that the nodes fall on all of L2's slices. */
+/* Measures SPREAD_NODES nodes that are spread over `span_bytes`. The stride is an odd number of
+ * lines, so that the nodes fall on all of L2's slices. */
 static void add_spread(struct geometry_run *geometry, struct placed_chain *placed,
                        const char *series, uint64_t x_bytes, uint64_t span_bytes)
 {

@@ -21,7 +21,7 @@ struct property {
 
 extern const struct property geometry_properties[GEOMETRY_PROPERTIES];
 
-/* The largest chain that is laid in the lab. */
+/* The largest chain that any property lays in `trials`. Open them with this size. */
 uint64_t geometry_largest_bytes(const struct measure_context *context);
 /* `*bytes` is NAN if the samples do not show it. */
 bool geometry_measure(struct geometry_run *geometry, const struct property *property,

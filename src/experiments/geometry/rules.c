@@ -8,8 +8,9 @@
 #define MISS_SHARE 0.15
 #define WHOLE_SHARE 0.98
 
-/* The line lies between the last stride that leaves the capacity alone and the first that raises
- * it. No later stride may raise it by more than leaving out lines of that size explains. */
+/* The line size lies between the last stride that leaves the capacity unchanged and the first that
+ * raises it. As a check, no wider stride may raise the capacity by more than skipping lines of that
+ * size would. */
 double dimension_line(const struct geometry_sample *samples, size_t count)
 {
     double base_bytes = samples[0].capacity_bytes;

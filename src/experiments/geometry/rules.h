@@ -16,17 +16,20 @@ struct geometry_sample {
 /* Samples come by rising x. The answer is in bytes, and NAN if they do not show one. */
 typedef double dimension_fn(const struct geometry_sample *samples, size_t count);
 
-/* Capacity against stride: the span that fits grows once the nodes leave lines out. */
+/* The line size, from capacity against stride: the span that fits grows once the stride skips
+ * lines. */
 dimension_fn dimension_line;
-/* Hits against offset in a first, sequential visit: a miss starts each unit that is fetched. */
+/* The unit that a miss fetches, from hits against offset in a first, sequential visit: only the
+ * first load of each unit misses. */
 dimension_fn dimension_period;
-/* The x from which on there are hits, after there were none. */
+/* The first x with hits, where all smaller ones miss. */
 dimension_fn dimension_first_hit;
-/* The x up to which all are hits, before fewer are. */
+/* The last x at which all loads hit, where larger ones miss in part. */
 dimension_fn dimension_last_hit;
-/* The first capacity. */
+/* The capacity of the first sample. */
 dimension_fn dimension_capacity;
-/* Pairs of a spread chain and its control: the span up to which they agree, before they part. */
+/* Samples come in pairs: a chain that is spread over a span of x, and a compact one as its control.
+ * The answer is the largest span before the spread chain becomes the slower. */
 dimension_fn dimension_reach;
 
 /* NAN also if any sample was disturbed. */

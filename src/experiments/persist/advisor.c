@@ -27,7 +27,8 @@ static double share_pinned(struct advisor *advisor, double ratio)
         .kept_share;
 }
 
-/* Where the ratio acts in steps, a ratio of 0 pins the first. The second starts at 1 / steps. */
+/* The number of steps in which the hit ratio acts; 0 if it shows none. A ratio of 0 pins one step's
+ * share, and the second step starts at 1 / steps, which a bisection finds. */
 static int find_ratio_steps(struct advisor *advisor)
 {
     double first_share = share_pinned(advisor, 0);
@@ -66,7 +67,8 @@ bool advisor_open(struct advisor *advisor, struct residency_trials *trials, uint
     limits->max_window_bytes = device_window_bytes(&device->info);
     device_set_aside(device, 1, &limits->set_aside_step_bytes);
     device_set_aside(device, device->info.max_set_aside_bytes, &limits->max_set_aside_bytes);
-    if (limits->set_aside_step_bytes == 0) /* it is rounded down, and any step will do */
+    /* The driver rounded the one byte down, so the step is unknown, and any will do. */
+    if (limits->set_aside_step_bytes == 0)
         limits->set_aside_step_bytes = limits->max_set_aside_bytes / 8;
     limits->ratio_steps = find_ratio_steps(advisor);
     return error_none();
@@ -114,7 +116,8 @@ static struct mean time_neighbour(struct placed_chain *placed, struct chase_step
     return mean_of(&cycles);
 }
 
-/* What one thread sees of the hot data and of a neighbour, in the state that the rounds left. */
+/* Measures the latency of the hot data and of the neighbour with one thread, in the state that the
+ * timed rounds left. */
 static void gather_evidence(struct advisor *advisor, const struct workload *workload,
                             const struct loop_step *program, struct score *score)
 {
@@ -152,7 +155,8 @@ static struct score try_setting(struct advisor *advisor, const struct workload *
     else if (!context->device->info.no_persistence)
         device_set_aside(context->device, context->device->found_set_aside_bytes, NULL);
     struct loop_step program = program_of(advisor, workload, setting);
-    placed_chain_step(&advisor->neighbour, 0, MODE_cg, NULL); /* is placed before the flush */
+    /* Places the neighbour now, so that those writes come before the flush. */
+    placed_chain_step(&advisor->neighbour, 0, MODE_cg, NULL);
     for (int attempt = 0; attempt < MEASURE_ATTEMPTS && error_none(); attempt++) {
         guard_begin(context);
         struct round_times times = rounds_time(context, program, plan, &advisor->round_ns);
@@ -170,8 +174,8 @@ static struct score try_setting(struct advisor *advisor, const struct workload *
     return disturbed;
 }
 
-/* Times several settings in turn, again and again, so that drift falls on all alike. Each turn is
- * one value of a setting's step. Its evidence stays, unless it has none yet. */
+/* Times the rivals in turn, TURNS times over, so that drift affects all alike. Each turn gives one
+ * value of a rival's step time. The rest of its score is measured only if it has none yet. */
 static void alternate(struct advisor *advisor, const struct workload *workload,
                       struct candidate *const *rivals, size_t count)
 {
@@ -204,7 +208,8 @@ static void time_finalists(struct advisor *advisor, struct advice_result *advice
     alternate(advisor, &advice->workload, rivals, count);
 }
 
-/* The effect of the fresh run, unless the first found the opposite or a step far from it. */
+/* Takes the effect that the fresh run found. It is unknown if the fresh run found a gain or a loss
+ * that the first run did not, and the two changes are also far apart. */
 static struct pick judge(const struct advice_result *advice, const struct candidate *chosen,
                          struct score again)
 {

@@ -8,12 +8,13 @@ enum { ADVISOR_MAX_RIVALS = 16 };
 
 struct advisor {
     struct residency_trials *trials;
-    struct placed_chain neighbour; /* a third of L2, chased with no window */
+    /* Stands for other kernels' data: a chain over a third of L2, chased with no window. */
+    struct placed_chain neighbour;
     struct persistence_limits limits;
-    double round_ns; /* of the present workload, with nothing done */
+    double round_ns; /* an estimate of the present workload's step under STRATEGY_NONE */
 };
 
-/* A choice, and what a fresh run made of it. */
+/* A chosen candidate, and its score when it was timed again. */
 struct pick {
     const struct candidate *candidate; /* NULL if there is none */
     struct score again;
@@ -22,15 +23,17 @@ struct pick {
 
 struct advice_result {
     struct workload workload;
-    struct candidates candidates; /* they end with the first that was disturbed */
+    struct candidates candidates; /* the list ends at the first one that was disturbed */
     struct score nothing_again;
     struct pick best, best_window;
 };
 
-/* Finds the steps of the set-aside and of the ratio. Close the advisor also if this fails. */
+/* Finds the steps in which the set-aside and the hit ratio act. Close the advisor even if this
+ * fails. */
 bool advisor_open(struct advisor *advisor, struct residency_trials *trials, uint64_t other_bytes);
 void advisor_close(struct advisor *advisor);
 
-/* Tries every candidate briefly and the finalists closely, chooses, and confirms. */
+/* Times every candidate briefly and the best few for longer, chooses one, and times it again to
+ * confirm it. */
 bool advisor_advise(struct advisor *advisor, struct workload workload,
                     struct advice_result *advice);

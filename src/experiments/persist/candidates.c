@@ -6,11 +6,13 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 16 }; /* of a limit that are tried, where it is finer */
+/* The most values of the set-aside or the ratio that are tried, where the GPU has finer steps. */
+enum { MOST_STEPS = 16 };
 enum { FINALISTS = 4 };
 
-/* Many settings lie within the noise of each other. Handicaps make the plainest of them win in
- * every run, and keep the set-aside, which slows other kernels' writes, near its default. */
+/* Many settings lie within the noise of each other. A handicap is added to each one's time, so that
+ * the simplest wins in every run. It also keeps the set-aside near its default, since a larger one
+ * slows other kernels' writes. */
 #define STORES_HANDICAP_PCT 0.25
 #define WINDOW_HANDICAP_PCT 0.75
 #define SET_ASIDE_HANDICAP_PCT 1.0 /* for any other than the default */
@@ -71,7 +73,7 @@ static void add_windows(const struct persistence_limits *limits, struct setting 
     for (int step = 1; step < steps; step++) {
         struct setting part = whole;
         double fill = (double)whole.window_bytes * step / steps / set_aside_bytes;
-        /* The middle of a step, which no rounding can move to the next. */
+        /* Asks for the middle of a step, so that rounding cannot move it into the next. */
         part.hit_ratio = (limits->ratio_steps ? step - 0.5 : step) / steps;
         if (whole.set_aside_bytes == limits->max_set_aside_bytes || (fill >= 0.55 && fill <= 1.05))
             add(candidates, part, handicap_pct + RATIO_HANDICAP_PCT);
@@ -106,7 +108,7 @@ void advice_list(const struct persistence_limits *limits, const struct workload 
         window_handicap_pct(limits, most_bytes) + RATIO_HANDICAP_PCT);
     uint64_t step_bytes = limits->set_aside_step_bytes;
     step_bytes *= (most_bytes - 1) / (MOST_STEPS * step_bytes) + 1;
-    /* Beyond twice the window and the default, more set-aside is only more unused. */
+    /* A set-aside above both twice the window and the default would only stay unused. */
     for (uint64_t bytes = step_bytes; bytes < most_bytes; bytes += step_bytes)
         if (bytes - step_bytes < 2 * window_bytes || bytes <= limits->default_set_aside_bytes)
             add_windows(limits, (struct setting){STRATEGY_WINDOW, bytes, window_bytes, 1},

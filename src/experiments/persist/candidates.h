@@ -23,6 +23,7 @@ enum strategy {
     STRATEGY_NONE,
     STRATEGY_STREAM_LOADS, /* .cs on the other data's loads */
     STRATEGY_STREAM_ALL,   /* and on its stores */
+    /* The Programming Guide's: the largest set-aside, and the hit ratio that fills it. */
     STRATEGY_RECIPE,
     STRATEGY_WINDOW,
 };
@@ -46,7 +47,8 @@ struct mean {
 /* What is not known is NAN. */
 struct score {
     struct mean step_us;
-    struct mean latency_cycles, kernel_us, neighbour_cycles; /* evidence, which is not judged */
+    /* These are only reported. The choice goes by step_us. */
+    struct mean latency_cycles, kernel_us, neighbour_cycles;
     double kept_share;
     bool disturbed;
 };
@@ -62,7 +64,7 @@ struct candidate {
 enum { ADVICE_MAX_CANDIDATES = 512, ADVICE_LEAST_GAIN_PCT = 1 };
 
 struct candidates {
-    struct candidate list[ADVICE_MAX_CANDIDATES]; /* the first does nothing */
+    struct candidate list[ADVICE_MAX_CANDIDATES]; /* the first is STRATEGY_NONE */
     size_t count;
 };
 

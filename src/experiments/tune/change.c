@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* Neighbouring rounds share a baseline, which makes their mean vary a third more. */
+/* Neighbouring rounds share a baseline, which makes the variance of their mean a third larger. */
 #define SHARED_BASELINES (4.0 / 3)
 
 /* A host that stalls now and then gives wild rounds. So this is a trimmed mean, with the interval

@@ -28,8 +28,8 @@ double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds)
     return rounds->baselines_ns[(rounds->baseline_count - 1) % ROUNDS_REMEMBERED_BASELINES];
 }
 
-/* A busy host only ever adds time, and for many timings in a row. So the faster baselines show
- * the usual time and its scatter. */
+/* Whether the latest baseline was unusually slow. A busy host only ever adds time, often for many
+ * timings in a row, so the usual time and its scatter are taken from the faster baselines. */
 static bool is_disturbed(const struct tune_rounds *rounds)
 {
     double latest_ns = tune_rounds_latest_baseline_ns(rounds), sorted[ROUNDS_REMEMBERED_BASELINES];

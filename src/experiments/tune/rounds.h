@@ -11,8 +11,10 @@ struct tune_rounds {
     enum tune_length length;
     bool has_stopped;
     size_t timings;
-    /* Timings that may yet be spent on disturbed rounds. Only baselines can be judged so, which
-     * makes all candidates look a little slower. Rounds that are reported get no repeats. */
+    /* How many more timings may be spent on repeating disturbed rounds. A disturbance can be
+     * recognised only in a baseline, so repeats drop slow baselines but keep slow candidates, which
+     * makes all candidates look a little slower. Rounds that are reported therefore get no
+     * repeats. */
     int repeats_left;
     double baselines_ns[ROUNDS_REMEMBERED_BASELINES];
     size_t baseline_count;

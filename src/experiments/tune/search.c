@@ -1,5 +1,6 @@
-/* The stages: each buffer alone, groups of the best, the set-aside and the amount for the leaders,
- * finals among the fastest trials, and fresh rounds for the winner. */
+/* The stages of the search: each buffer alone; groups of the best buffers; other set-asides and
+ * amounts for the leaders; finals, which are more rounds for the fastest trials; and fresh rounds
+ * for the winner. */
 #include "search.h"
 
 #include "base/macros.h"
@@ -11,16 +12,17 @@
 
 #define NOISE_PCT 0.7     /* of two rounds, on a quiet machine */
 #define NEEDLESS_PCT 0.5  /* what a group may lose by leaving members out */
-#define SURE_GAIN_PCT 1.0 /* that the interval of a pin must exclude */
+#define SURE_GAIN_PCT 1.0 /* a pin's whole interval must show more gain than this */
 #define PRECISE_PCT 1.0
 #define SCATTERED_PCT 4.0
 enum { FEW_BUFFERS = 12, LEADERS = 3, MOST_PRUNED = 4, LEAST_ROUNDS = 5, LEAST_FRESH_ROUNDS = 8 };
-/* Counts of timings. With a step of a millisecond, 100 brief ones take about a second. */
+/* Budgets, in timings. Each stage ends when the total reaches its _UNTIL. With a step of a
+ * millisecond, 100 brief timings take about a second. */
 enum { REPEATS = 200, SET_ASIDES_UNTIL = 560, AMOUNTS_UNTIL = 630, FINALS_UNTIL = 690 };
 enum { PRUNING_UNTIL = 730 };
 
-/* A small set-aside shows what the buffers are worth at little cost to writes, and a large one what
- * they gain when more of them is held. Returns the trial in the small one. */
+/* Tries the buffers in a small set-aside, which costs writes little, and with `also_large` in a
+ * large one, which holds more of them. Returns the trial in the small one. */
 static const struct tune_trial *screen(struct trials *trials, uint32_t buffers, bool also_large)
 {
     const struct tune_space *space = trials->space;
@@ -34,7 +36,7 @@ static const struct tune_trial *screen(struct trials *trials, uint32_t buffers, 
     return first;
 }
 
-/* A group takes the buffers in this order, until it holds far more than fits. */
+/* Tries ever larger groups, adding buffers in this order until the group is larger than L2. */
 static void screen_groups(struct trials *trials, const size_t *order)
 {
     const struct tune_space *space = trials->space;
@@ -51,8 +53,9 @@ static void screen_groups(struct trials *trials, const size_t *order)
     }
 }
 
-/* Groups are formed in two orders: by the gain for each byte, which finds small hot buffers, and by
- * the whole gain, which noise misleads less. `by_gain` gets the second. */
+/* Tries each buffer alone, and then groups. Groups are formed in two orders: by the gain per byte,
+ * which finds small hot buffers, and by the whole gain, which noise affects less. `by_gain`
+ * receives the second order. */
 static void screen_buffers(struct trials *trials, size_t *by_gain)
 {
     const struct tune_space *space = trials->space;
@@ -65,8 +68,8 @@ static void screen_buffers(struct trials *trials, size_t *by_gain)
     size_t by_density[TUNE_MAX_BUFFERS] = {0};
     for (size_t i = 0; i < space->buffer_count; i++) {
         double bytes = (double)alone[i]->choice.pinned_bytes;
-        /* Where noise hides the gains, a buffer that is in use is the better bet, and a large one.
-         */
+        /* Where noise hides the gains, prefer buffers that the step is seen to use, and large
+         * ones. */
         double hope = space->unseen >> i & 1 ? -1 : 0.5 + 8 * bytes / (double)space->l2_bytes;
         changes[i] = alone[i]->change.pct - NOISE_PCT * fmin(hope, 2);
         densities[i] = changes[i] < -3 * NOISE_PCT ? (alone[i]->change.pct + NOISE_PCT / 2) / bytes
@@ -90,7 +93,8 @@ static void try_set_asides(struct trials *trials, uint32_t buffers, bool also_sp
     }
 }
 
-/* The leaders are those of the fastest trials, and at least one is a group. */
+/* Tries the set-asides for the leaders: the sets of buffers of the fastest trials. At least one
+ * leader is a group. */
 static void try_leaders(struct trials *trials)
 {
     uint32_t leaders[LEADERS] = {0};
@@ -112,8 +116,9 @@ static void try_leaders(struct trials *trials)
         try_set_asides(trials, leaders[i], i == 0);
 }
 
-/* More than the set-aside is tried too. Lines that are marked only once cannot displace each other
- * in every step, as those under a window do, so the excess only fills the last gaps. */
+/* Tries other amounts, also ones above the set-aside. Under a window, such an excess makes lines
+ * displace each other in every step. These lines are marked only once, so it merely fills the last
+ * gaps. */
 static void try_amounts(struct trials *trials, struct tune_choice around)
 {
     static const double fills[] = {1.15, 1, 1.35, 0.7};
@@ -129,7 +134,7 @@ static void try_amounts(struct trials *trials, struct tune_choice around)
     }
 }
 
-/* The others keep their share. */
+/* The choice without one buffer. The same share of each other buffer stays pinned. */
 static struct tune_choice leave_out(const struct tune_space *space, struct tune_choice choice,
                                     size_t buffer)
 {
@@ -142,7 +147,8 @@ static struct tune_choice leave_out(const struct tune_space *space, struct tune_
     return choice;
 }
 
-/* A buffer can ride along in a group without helping, and the user would have to look for it. */
+/* Drops the buffers that the winning group does not need. Each would be one more for the user to
+ * find in their code. */
 static struct tune_choice prune(struct trials *trials, const size_t *by_gain)
 {
     const struct tune_trial *winner = trials_in_place(trials, 0);
@@ -190,8 +196,8 @@ static void time_afresh(struct tune_rounds *rounds, enum tune_length length, siz
     outcome->baseline_ns = stats_median(baselines_ns, change->rounds);
 }
 
-/* Whether the brief rounds could have missed a gain: it would not have stood out, or the winner
- * that they chose has turned out to be a loss. */
+/* Whether the brief rounds could have missed a gain: they scattered too much for one to stand out,
+ * or the winner that they chose has turned out to be a loss. */
 static bool was_misled(const struct trials *trials)
 {
     const struct tune_outcome *outcome = trials->outcome;
@@ -206,7 +212,8 @@ static bool was_misled(const struct trials *trials)
             fresh->pct - fresh->ci95_pct > TUNE_LEAST_GAIN_PCT);
 }
 
-/* Work that the program does every so many steps scatters the rounds, unless each holds some. */
+/* Times the winner afresh. Work that the program does only every so many steps scatters the rounds;
+ * they are then made longer, so that each includes some of it. */
 static void confirm(struct trials *trials)
 {
     struct tune_rounds *rounds = &trials->rounds;
@@ -220,7 +227,8 @@ static void confirm(struct trials *trials)
         outcome->verdict = TUNE_INCONCLUSIVE;
 }
 
-/* A user would try it on the largest buffer that gains, or else that the step is seen to use. */
+/* Times the Programming Guide's recipe on the buffer that a user would pick: the largest of the
+ * winner's, or if nothing gains, the largest that the step is seen to use. */
 static void try_recipe(struct trials *trials)
 {
     const struct tune_space *space = trials->space;

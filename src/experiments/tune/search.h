@@ -10,19 +10,21 @@ enum { TUNE_MAX_BUFFERS = PIN_MAX_RANGES, TUNE_MAX_TRIALS = 192, TUNE_MAX_TIMING
 /* A smaller gain is not worth a setting that can turn into a cost. */
 #define TUNE_LEAST_GAIN_PCT 2.0
 
+/* What the search can choose from. */
 struct tune_space {
     struct guest_range buffers[TUNE_MAX_BUFFERS];
     size_t buffer_count;
     uint32_t unseen; /* those that the step may not use at all: bit i stands for buffer i */
-    uint64_t set_asides[PIN_MAX_SET_ASIDES]; /* rising, from the one that was found */
+    uint64_t set_asides[PIN_MAX_SET_ASIDES]; /* rising; the first is the program's own */
     size_t set_aside_count;
     uint64_t l2_bytes;
 };
 
-/* Each of the buffers gives the same share of itself. With none, this is the baseline. */
+/* One candidate. The same share of each of its buffers is pinned. With no buffers it is the
+ * baseline. */
 struct tune_choice {
     uint32_t buffers; /* bit i stands for buffer i */
-    bool is_spread;   /* the share is spread over all of a buffer, and is not its start */
+    bool is_spread;   /* the share is spread over each buffer; else it is the buffer's start */
     uint64_t pinned_bytes, set_aside_bytes;
 };
 
@@ -39,8 +41,8 @@ struct tune_outcome {
     size_t trial_count;
     /* Timed afresh, since the fastest of many noisy trials looks better than it is. */
     struct tune_trial best;
-    /* The Programming Guide's: the largest set-aside, and the share of one buffer that fills it.
-     * The Guide's window also streams the rest of that buffer, which a pin cannot. */
+    /* The Programming Guide's recipe: the largest set-aside, and the share of one buffer that fills
+     * it. The Guide's window also makes the rest of that buffer streaming, which a pin cannot. */
     struct tune_trial recipe;
     double baseline_ns; /* of a step */
 };
@@ -54,7 +56,8 @@ struct tune_timer {
     void *user;
 };
 
-/* False if the timer stopped it. `space` has a buffer and a set-aside above 0. */
+/* False if the timer stopped it. `space` must have at least one buffer, and one set-aside above
+ * 0. */
 bool tune_search(const struct tune_space *space, struct tune_timer timer,
                  struct tune_outcome *outcome);
 

@@ -12,15 +12,17 @@ struct trials {
     size_t most_timings; /* once these are spent, this stage starts no more trials or finals */
 };
 
-/* As much of the buffers as fills this share of the set-aside with this index. */
+/* The choice that pins enough of the buffers to fill the share `fill` of
+ * space->set_asides[set_aside], or all of them if they are smaller. */
 struct tune_choice trials_choice(const struct tune_space *space, uint32_t buffers, size_t set_aside,
                                  double fill, bool is_spread);
 /* The index of the first set-aside of at least this size; else of the largest. */
 size_t trials_set_aside_for(const struct tune_space *space, uint64_t bytes);
 
-/* A choice gets two or three rounds here, and more only if it leads. NULL if it cannot be tried. */
+/* Times a new choice for two or three rounds, or returns its earlier trial. NULL if it cannot be
+ * tried. */
 struct tune_trial *trials_try(struct trials *trials, struct tune_choice choice);
-/* The trial that is in this place, counted from 0; NULL past the last. */
+/* The trial with this rank, where 0 is the fastest; NULL past the last. */
 struct tune_trial *trials_in_place(const struct trials *trials, size_t place);
 /* Gives rounds to whichever trials lead, until the first `places` all have `rounds`. */
 void trials_hold_finals(struct trials *trials, size_t places, size_t rounds);

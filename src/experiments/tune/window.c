@@ -27,9 +27,10 @@ struct tune_window tune_window_next(struct tune_pace *pace, enum tune_length len
                   steps_in(factor * lengths_ns[length], pace->step_ns) + short_steps}};
 }
 
-/* The wait at a part's end adds time that in a running program would overlap the host's next step.
- * The short part has the same wait, so their difference is free of it. That wait is less than a
- * step, which bounds what a pause in the short part can do. */
+/* Each part ends with a wait for the GPU, which adds time that in a running program would overlap
+ * the host's next step. The short part has the same wait, so the difference of the two parts is
+ * free of it. The wait is shorter than a step, so no more than one step is taken off, even if the
+ * host paused in the short part. */
 double tune_window_end(struct tune_pace *pace, const struct tune_window *window, bool is_baseline)
 {
     double steps = (double)window->steps[WINDOW_TIMED], took_ns = window->took_ns[WINDOW_TIMED];

@@ -1,9 +1,11 @@
-/* How many steps a timing runs, and what it makes of their time. */
+/* How many steps one timing runs, and how the time of a step follows from it. A window here is a
+ * stretch of time, not an access policy window. */
 #pragma once
 
 #include "search.h"
 
-/* Each part starts and ends with the GPU idle. */
+/* The parts of a timing: a warm-up, a short run that shows the cost of waiting for the GPU, and the
+ * timed run. Each starts and ends with the GPU idle. */
 enum { WINDOW_WARM, WINDOW_SHORT, WINDOW_TIMED, WINDOW_PARTS };
 
 struct tune_window {

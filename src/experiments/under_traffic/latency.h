@@ -10,9 +10,11 @@ struct loaded_curve {
     size_t knee;                        /* LOADED_POINTS if there is none */
 };
 
-/* A chain that fits L2 gets traffic that fits beside it, as more would simply evict it. */
+/* The largest chain that is measured as "in L2". Its traffic goes to a region that fits in L2
+ * beside it, since a larger one would simply evict it. */
 uint64_t loaded_l2_limit_bytes(const struct measure_context *context);
 bool loaded_is_in_l2(const struct placed_chain *placed);
+/* The memory that the traffic for this chain reads and writes. */
 struct region loaded_region(struct placed_chain *placed);
 
 bool loaded_measure(struct placed_chain *placed, struct point_spec spec, enum traffic_kind kind,
