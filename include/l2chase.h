@@ -4,9 +4,9 @@
  * The library is a guest in your process. It never prints, exits, sets the environment or installs
  * a signal handler, and between calls it holds nothing on the GPU but what you have pinned.
  *
- * Every struct but a range starts with its own `size`, and later releases add members only at the
- * end. Set `size` to sizeof the struct in those that you pass, and zero the members that you leave
- * out.
+ * Every struct except l2chase_range starts with its own `size`, and later releases add members only
+ * at the end. In a struct that you pass, set `size` to its sizeof, and zero the members that you
+ * leave out.
  */
 #ifndef L2CHASE_H
 #define L2CHASE_H
@@ -29,7 +29,8 @@ enum l2chase_status {
 
 const char *l2chase_version(void); /* "1.0.0" */
 
-/* Why this thread's last call failed, and the remedy; "" if it did not. Valid until its next. */
+/* Why this thread's last call failed, and the remedy; "" if it did not. The text is valid until the
+ * thread's next call. */
 const char *l2chase_last_error(void);
 
 struct l2chase_device;
@@ -40,14 +41,14 @@ int l2chase_open(int index, struct l2chase_device **device);
 void l2chase_close(struct l2chase_device *device); /* accepts NULL */
 const char *l2chase_device_name(const struct l2chase_device *device);
 
-/* A zero takes the default, which is the program's. */
+/* A member that is zero takes the same default as in the l2chase program. */
 struct l2chase_sweep_options {
     size_t size;
     uint64_t from_bytes, to_bytes; /* from_bytes alone is one size; neither is the whole curve */
     const char *mode;              /* such as "cg"; by default "ca" and "cg", or "plain" on a CPU */
-    uint64_t steps;                /* sizes per doubling; 8 */
-    uint64_t seed;                 /* 1 */
-    double precision_pct;          /* the 95% interval to sample for; 1 */
+    uint64_t steps;                /* sizes per doubling; by default 8 */
+    uint64_t seed;                 /* of the random chain; by default 1 */
+    double precision_pct;          /* the 95% interval to sample for; by default 1 */
 };
 
 /* Its strings last as long as the library is loaded. What was not measured is NAN. */
@@ -59,9 +60,10 @@ struct l2chase_point {
     double latency_cycles, latency_ns, ci95_pct;
 };
 
-/* Calls `on_point` on this thread for each size and mode; a value other than 0 ends the sweep
- * early, with success. Meanwhile the device is this thread's current one: leave that so, and start
- * no work on it. `options` may be NULL. Returns L2CHASE_UNTRUSTED if most points were disturbed. */
+/* Calls `on_point` on this thread for each size and mode. If it returns other than 0, the sweep
+ * ends early, with success. During the sweep the device is this thread's current one: do not change
+ * that, and start no work on it. `options` may be NULL. Returns L2CHASE_UNTRUSTED if most points
+ * were disturbed. */
 int l2chase_sweep(const struct l2chase_device *device, const struct l2chase_sweep_options *options,
                   int (*on_point)(const struct l2chase_point *point, void *user), void *user);
 
@@ -112,13 +114,15 @@ struct l2chase_plan {
     size_t size;
     const char *verdict; /* "pin", "leave" or "inconclusive" */
     char reason[512];
-    /* For l2chase_pin. Each is a part of the range in the same place of l2chase_tune's array, and
-     * all are empty unless the verdict is "pin". */
+    /* To pass to l2chase_pin. ranges[i] is the part to pin of the i-th range given to l2chase_tune.
+     * All are empty unless the verdict is "pin". */
     struct l2chase_range ranges[L2CHASE_MAX_RANGES];
     uint64_t set_aside_bytes;
-    double step_us;              /* with nothing pinned */
-    double change_pct, ci95_pct; /* of the best candidate; the half-width is in points */
-    double recipe_change_pct;    /* with the Programming Guide's set-aside and share */
+    double step_us; /* with nothing pinned */
+    /* The best candidate's change of the step's time, and the half-width of its 95% interval in
+     * percentage points. */
+    double change_pct, ci95_pct;
+    double recipe_change_pct; /* with the Programming Guide's set-aside and share */
 };
 
 /* Searches which of the ranges to pin, and how, so that `step` is fastest. It leaves nothing

@@ -11,15 +11,15 @@ static int reported_cache(const struct naming *naming, const struct level *level
     return 0;
 }
 
-/* How many times slower than the plateau's end the range ends. */
+/* The latency at the end of the range, over that at the end of this plateau. */
 static double gain_behind(const struct naming *naming, const struct level *level)
 {
     double top = curve_latency(&naming->curve->points[level->last]);
     return naming->end.last / fmax(top, level_latency(level));
 }
 
-/* Whether the curve itself shows a CPU's plateau to be a cache, whatever the system lists. The
- * closer its latency is to DRAM's, the more evidence that takes. */
+/* Whether latency rises enough after this plateau to show that it is a cache, whatever the system
+ * lists. The closer its latency is to DRAM's, the larger the rise must be. */
 static bool is_left_like_a_cache(const struct naming *naming, const struct level *level)
 {
     double end = held_bytes(naming, level->last);

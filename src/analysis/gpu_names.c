@@ -1,11 +1,13 @@
-/* Tells a GPU's L2, the mix behind it, a further cache and DRAM apart. */
+/* Tells apart a GPU's L2, L2-mixed (far hits and misses of a partitioned L2), a further cache and
+ * DRAM. */
 #include "naming.h"
 
 /* L2-mixed ends at twice the size at which L2 does, give or take a coarse grid. */
 static const double MIXED_LEAST = 1.55;
 static const double MIXED_MOST = 4;
 
-/* A driver reports only L2, and some GPUs have a cache behind it. Those with L2-mixed do not. */
+/* The driver reports only L2, but some GPUs have another cache behind it. Those that show L2-mixed
+ * have none. */
 static bool is_unlisted_gpu_cache(const struct naming *naming, const struct level *level)
 {
     return naming->cache == 2 && level[-1].kind == LEVEL_CACHE && !is_last(naming, level) &&

@@ -17,10 +17,11 @@ struct sorted {
 
 struct cut {
     double cycles;
-    double fast_above, slow_below; /* shares */
+    double fast_above, slow_below; /* the shares of the fast and the slow loads on the wrong side */
 };
 
-/* The cut that calls the fewest of both wrongly; the middle of the gap if there is one. */
+/* The threshold that puts the fewest fast and slow loads on the wrong side; the middle of the gap
+ * between them, if there is one. */
 static struct cut best_cut(struct sorted fast, struct sorted slow)
 {
     struct cut best = {INFINITY, 0, 1};
@@ -38,7 +39,7 @@ static struct cut best_cut(struct sorted fast, struct sorted slow)
     return best;
 }
 
-/* Those of `cycles` whose twin in `by` lies above `from` and not above `to`. */
+/* Each cycles[i] for which from < by[i] <= to, sorted, in `room`. */
 static struct sorted pick(double *room, const float *cycles, size_t count, const float *by,
                           double from, double to)
 {
@@ -66,7 +67,8 @@ static double fence(struct sorted sorted)
     return quantile(sorted, 0.75) + 1.5 * (quantile(sorted, 0.75) - quantile(sorted, 0.25));
 }
 
-/* A line that was a far hit lives behind the far partition, so its miss is a far miss. */
+/* Finds the threshold between near and far misses. A line that was a far hit in the `kept` control
+ * belongs to the far partition, so its load in the `evicted` control is a far miss. */
 static void part_misses(const struct controls *controls, struct hit_classifier *classifier,
                         double *rooms[2])
 {

@@ -1,7 +1,8 @@
-/* Tells from a load's time where it was served, by controls whose answer is known. Pure.
+/* Tells from a load's time where it was served. The thresholds are fitted to controls: loads for
+ * which that is known. Pure.
  *
- * A hit in the far partition of L2 and a miss in the near one lie close together, and differently
- * on each chip, so no fixed threshold can part them. */
+ * A hit in the far partition of L2 and a miss in the near one take nearly the same time, and those
+ * times differ from chip to chip, so no fixed threshold can separate them. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,8 +20,9 @@ struct controls {
 enum peak { PEAK_L1, PEAK_NEAR_HIT, PEAK_FAR_HIT, PEAK_NEAR_MISS, PEAK_FAR_MISS, PEAK_TAIL, PEAKS };
 
 struct hit_classifier {
-    double top_cycles[PEAKS]; /* a load belongs to the first peak whose top it does not pass */
-    double false_hits, false_misses; /* the shares of the controls that are called wrongly */
+    /* The slowest load of each peak. A load belongs to the first peak that it does not exceed. */
+    double top_cycles[PEAKS];
+    double false_hits, false_misses; /* the shares of the controls that are misclassified */
     bool separates;                  /* whether hits can be told from misses at all */
     bool is_partitioned;
 };

@@ -13,7 +13,7 @@ bool level_names_is_cpu(const struct curve *curve, double fastest)
     return curve->is_cpu || is_faster(curve, fastest, FASTEST_GPU_L1);
 }
 
-/* Numbers the name from its second use on. */
+/* Names a level. A name that is already in use gets a number, as in constant-2. */
 static void give(const struct naming *naming, struct level *level, enum level_kind kind,
                  const char *name)
 {
@@ -32,8 +32,9 @@ static void give_cache(struct naming *naming, struct level *level, int cache)
     naming->cache = cache;
 }
 
-/* An edge can climb in stairs, and a narrow range may start or end on one. At its start, only a
- * plateau that is truly flat is taken for a cache. */
+/* Whether the plateau may be only a stair in the rise from one level to the next. A narrow range
+ * can start or end on such a stair. At the start of the range, only a truly flat plateau is taken
+ * for a cache. */
 static bool may_be_stair(const struct naming *naming, const struct level *level)
 {
     const struct level *before = level_before(naming, level);

@@ -3,7 +3,8 @@
 
 #include "levels.h"
 
-/* The latencies of the last two sizes. The last may be an outlier, since none follows to tell. */
+/* The latencies of the last two sizes. The last may be an outlier, since no later size can confirm
+ * it. */
 struct range_end {
     double last, before_last;
 };

@@ -13,7 +13,7 @@ static const double WIDEST_GAP = 2.1; /* sizes further apart do not place an edg
 /* The slowest way to leave a cache is random replacement, with which half of the loads still hit at
  * twice its size. A longer climb must be passing through another level. */
 static const double LONGEST_CLIMB = 2;
-static const double NOTABLE_RISE = 0.15; /* as a height */
+static const double NOTABLE_RISE = 0.15; /* in the logarithm of latency, so about 16% */
 
 struct reading {
     const struct curve *curve;
@@ -36,7 +36,8 @@ static double ns_per_cycle(const struct reading *reading, const struct plateau *
     return median;
 }
 
-/* A step holds sizes up to 0.4% apart, and the largest of them may be past a sharp edge. */
+/* The plateau's last point. One step of the fit merges sizes up to 0.4% apart, and the largest of
+ * them may already be past a sharp edge. */
 static size_t last_point(const struct reading *reading, const struct plateau *plateau)
 {
     const struct fit_step *step = &reading->fit.step[plateau->last];
@@ -141,7 +142,8 @@ static struct disagreement disagreement_in(const struct reading *reading,
     return found;
 }
 
-/* The median of two curves is a latency that neither has, so such a level is taken out. */
+/* Drops each level at most of whose sizes the repeats disagree. The rows are then a mix of two
+ * curves, and their median is a latency that neither has. */
 static void drop_disputed_levels(const struct reading *reading, struct levels *levels)
 {
     const struct monotone_fit *fit = &reading->fit;

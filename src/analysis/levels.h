@@ -22,7 +22,7 @@ enum name_doubt {
     NAME_IN_ZOOM,     /* so little of it is measured that it may be a stair within one edge */
 };
 
-/* Why a cache that the range leaves lacks a capacity. */
+/* Why a cache has no capacity, although the range goes past its end. */
 enum edge_doubt {
     EDGE_SURE,
     EDGE_IN_GAP,     /* the sizes around the edge are more than a doubling apart */

@@ -55,8 +55,8 @@ static void fit_rising(struct monotone_fit *fit, double *kinks)
         step[i - 2].fitted = fmin(step[i - 2].fitted, step[i - 1].fitted);
 }
 
-/* Takes the upper quartile of the scatter. The median would often be 0, since L1 has no noise and
- * is half of many curves. */
+/* The upper quartile of the distances from the fit. Their median would often be 0, since L1 has no
+ * noise and makes up half of many curves. */
 static double find_noise(const struct monotone_fit *fit, double *scratch)
 {
     for (size_t i = 0; i < fit->count; i++)

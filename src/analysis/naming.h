@@ -19,8 +19,8 @@ static const double SMALLEST_L2_BYTES = 512 * KIB; /* of a GPU */
 static const double SMALLEST_DRAM_BYTES = 16 * MIB;
 static const double LARGEST_CACHE_BYTES = 500 * MIB;
 
-/* The level behind a cache is at least this much slower. Address translation adds less to a GPU's
- * DRAM, but it can nearly double the latency of a CPU's. */
+/* The level after a cache is slower by at least this factor. Address translation slows a GPU's DRAM
+ * by less, but can nearly double the latency of a CPU's; hence the second factor. */
 static const double CACHE_GAIN = 1.45;
 static const double SURE_CPU_CACHE_GAIN = 2;
 
@@ -29,7 +29,7 @@ struct naming {
     struct levels *levels;
     bool is_cpu;
     struct range_end end;
-    int cache; /* the last one named: 1 for L1; 0 for none */
+    int cache; /* the number of the last cache that was named: 1 for L1; 0 for none */
 };
 
 static inline bool is_faster(const struct curve *curve, double latency, struct bound bound)

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 static const double LEAST_RISE = 0.03; /* a rise within this counts as level on any grid */
-/* Doublings over which a slope is judged: along a plateau, and behind a step within it. */
+/* The width, in doublings, over which a slope is judged: NEAR_WINDOW along a plateau, and
+ * STEP_WINDOW after a small step within it. */
 static const double NEAR_WINDOW = 0.25;
 static const double STEP_WINDOW = 0.75;
 
@@ -47,8 +48,8 @@ static void start_at_core(struct growth *growth, struct plateau_core core)
                                                           (last->doublings - first->doublings));
 }
 
-/* Whether the fit is level between this step and the plateau's side of it: `toward` is -1 for a
- * step past the plateau, and 1 for one before it. */
+/* Whether the fit is level over `window` doublings from this step toward the plateau. `toward` is
+ * -1 for a step after the plateau, and 1 for one before it. */
 static bool is_level_at(const struct growth *growth, size_t index, int toward, double window)
 {
     const struct fit_step *step = &growth->fit->step[index];
@@ -59,7 +60,8 @@ static bool is_level_at(const struct growth *growth, size_t index, int toward, d
            rise <= fmax(LEAST_RISE, growth->rules.tilt * window);
 }
 
-/* Address translation can put a small step into a cache's plateau, which goes on behind it. */
+/* Extends the plateau across a small step, such as address translation can put into a cache's
+ * plateau. */
 static void cross_steps(struct growth *growth)
 {
     struct plateau *plateau = &growth->plateau;
@@ -90,8 +92,8 @@ static double median_height(const struct growth *growth)
     return monotone_fit_median(growth->fit, growth->values, plateau->first, plateau->last);
 }
 
-/* Takes off the ends that are out of reach of the median, and a last point that is an outlier.
- * Returns whether it took any, which moves the median. */
+/* Takes off the ends that lie further than rules.reach from the median, and a last point that is an
+ * outlier. Returns whether it took any, since that moves the median. */
 static bool trim(struct growth *growth)
 {
     const struct fit_step *step = growth->fit->step;

@@ -3,7 +3,8 @@
 
 #include "plateaus.h"
 
-/* A height at which the fit stays within `band` for `dwell` doublings. */
+/* Where a plateau is first found: the fit stays in a band of height `band` around `height` for
+ * `dwell` doublings. */
 struct plateau_core {
     double height, band, dwell;
 };

@@ -11,15 +11,16 @@
 #include <stdlib.h>
 
 /* A GPU's plateaus are flat, but can be short and close. A CPU's are long and far apart, but
- * address translation and other users tilt them. A zoom shows only a part of one edge. */
+ * address translation and other programs tilt them. A "zoom" is a range of less than WIDEST_ZOOM,
+ * which shows only a part of one edge. */
 static const struct plateau_rules GPU_RULES = {0.06, 0.35, 0.15, 0.03, 0.06, 0.15};
 static const struct plateau_rules CPU_RULES = {0.25, 0.8, 0.5, 0.1, 0.17, 0.4};
 static const struct plateau_rules ZOOM_RULES = {0.06, 0.35, 0.1, 0.03, 0.06, 0.1};
 static const double WIDEST_ZOOM = 1; /* doublings */
 
 static const double MIN_SPAN = 0.2; /* doublings between a plateau's measured points */
-/* A plateau's dwell over that at the steepest spot of the slope beside it, and over that slope's
- * mean. */
+/* The fit must stay in a plateau's band this many times as long as in an equal band on the slope
+ * beside it: PROMINENCE at the slope's steepest spot, and MEAN_PROMINENCE on its average. */
 static const double PROMINENCE = 2.2;
 static const double MEAN_PROMINENCE = 1.5;
 
@@ -56,7 +57,8 @@ static bool has_slope_between(const struct search *search, struct plateau_core c
     return false;
 }
 
-/* The fit is also flat where it evens out an outlier on a slope, so the points must agree. */
+/* Whether the measured points are level too. The fit alone is not enough, since it is also flat
+ * where it evens out an outlier on a slope. */
 static bool is_borne_out(const struct search *search, struct plateau_core core)
 {
     const struct fit_step *step = search->fit->step;
@@ -77,7 +79,8 @@ static bool is_borne_out(const struct search *search, struct plateau_core core)
     return span >= MIN_SPAN;
 }
 
-/* `below` and `above` stand in for a neighbour on a side that has none; NAN asks nothing there. */
+/* Whether a slope separates the core from the nearest core on each side. On a side that has no core
+ * yet, the height `below` or `above` is used instead; if that is NAN, the side is not checked. */
 static bool stands_apart(const struct search *search, struct plateau_core core, double below,
                          double above)
 {
@@ -120,8 +123,9 @@ static double centre_of(const struct monotone_fit *fit, struct plateau_core core
     return monotone_fit_at(fit, (fit->step[first].doublings + fit->step[end - 1].doublings) / 2);
 }
 
-/* Tries the height of every step, and that between every two: a plateau may have only two steps.
- * One that slopes counts only between steeper slopes, or any slope would be one. */
+/* Tries as a core the height of every step, and the height between every two, since a plateau may
+ * have only two steps. A sloping plateau counts only between steeper slopes; otherwise any slope
+ * would be one. */
 static bool add_cores(struct search *search, bool is_sloping)
 {
     const struct monotone_fit *fit = search->fit;
@@ -151,7 +155,8 @@ static bool add_cores(struct search *search, bool is_sloping)
     return true;
 }
 
-/* A plateau that the range cuts off may be very short. Three level sizes at that end show it. */
+/* A plateau that an end of the range cuts off may be very short. It counts if the three sizes at
+ * that end are level. */
 static void add_cut_core(struct search *search, bool is_at_start, double min_dwell)
 {
     const struct monotone_fit *fit = search->fit;

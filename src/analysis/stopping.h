@@ -5,7 +5,7 @@
 
 struct sampling_state {
     struct stats values;
-    double floor_pct;     /* of the interval, which no amount of sampling removes */
+    double floor_pct;     /* a part of the interval that no amount of sampling removes */
     size_t fewest_values; /* an interval from fewer is not believed */
     size_t clean_tries, disturbed_tries;
     double spent_ns; /* on the device */

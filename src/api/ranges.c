@@ -4,7 +4,8 @@
 
 _Static_assert(L2CHASE_MAX_RANGES == PIN_MAX_RANGES, "a pin holds all of a caller's ranges");
 
-/* The set-aside and the marks belong to the whole GPU, so two users would undo each other. */
+/* The set-aside and the persisting lines belong to the whole GPU, so two users would undo each
+ * other's pins. */
 static atomic_bool is_claimed[256];
 
 bool ranges_read(const struct l2chase_range *ranges, size_t count, struct pin *pin)

@@ -1,4 +1,5 @@
-/* What the public functions that pin share: the caller's ranges, and one claim for each GPU. */
+/* What the public functions that pin share: reading the caller's ranges, and claiming a GPU, which
+ * only one pinning or search may use at a time. */
 #pragma once
 
 #include "call.h"

@@ -4,9 +4,10 @@
 #include "command.h"
 
 bool check_operands_and_paths(const struct command *command, const struct cli_args *args);
-/* Those of --plot and of the rows. The driver checks them itself unless the output is OUTPUT_OWN.
- */
+/* Checks the path of --plot and that of the rows. The driver does so itself, unless the command's
+ * output is OUTPUT_OWN. */
 bool check_row_paths(const struct command *command, const struct cli_args *args,
                      const struct cli_option *output_option);
-/* Operands that are a program must follow "--", or l2chase would take some of its options. */
+/* Where the operands are a program to run, checks that "--" comes before them. Otherwise l2chase
+ * would take some of the program's options for its own. */
 bool check_dashes(const struct command *command, int argc, char **argv);

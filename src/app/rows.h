@@ -12,7 +12,8 @@ struct device_run {
     struct measure_context *context;
 };
 
-/* Starts a row. The puts that follow do nothing if that failed. */
+/* Starts a row, and returns the table to fill it in. If that failed, the table_put calls that
+ * follow do nothing. */
 struct table *rows_add(const struct device_run *run);
 /* Puts latency_cycles, latency_ns, ci95_pct and status. */
 void rows_put_point(const struct device_run *run, const struct point *point);
@@ -20,15 +21,16 @@ void rows_put_point(const struct device_run *run, const struct point *point);
 void rows_put_device(struct table *table, const struct device_info *info);
 /* Puts the memory clock and the ECC state. */
 void rows_put_memory_state(struct table *table, const struct device_info *info);
-/* Puts the SM, clock and seed where the row has none, then the device, the run and the memory's
- * state. A command puts any new column after these, so that no released column changes place. */
+/* Puts the columns that every row has: sm and clock_mhz unless the row has them, then the seed, the
+ * device, the run, the memory clock and the ECC state. To add a column to a released command, call
+ * this and put the new one after it, so that no released column changes place. */
 void rows_put_context(const struct device_run *run);
-/* Puts the context and ends the row. */
+/* Calls rows_put_context, ends the row and has it written. */
 bool rows_end(const struct device_run *run);
-/* Ends a row of a finding with the device that it is about. */
+/* Puts device, uuid and host into the last row of a table from result_finding. */
 void rows_end_finding(const struct device_run *run, struct table *finding);
-/* Opens residency trials, and warns if their controls cannot tell hits from misses. The caller
- * closes them, also after a failure. */
+/* Calls residency_open, and warns if hits cannot be told from misses on this device. The caller
+ * calls residency_close, even after a failure. */
 bool rows_open_trials(const struct device_run *run, struct residency_trials *trials,
                       uint64_t largest_bytes);
 /* Opens the summary with one line on the device. */

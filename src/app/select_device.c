@@ -90,7 +90,8 @@ static bool measure_device(const struct job *job, int index)
                     "%s would not run two kernels at once, so outside traffic such as "
                     "copies went unwatched; make sure that there was none",
                     device->info.name);
-    /* Rows would mislead: a clean histogram has hundreds, and a disturbed one has one. */
+    /* Counts measurements, not rows: a clean histogram has hundreds of rows, and a disturbed one
+     * has one. */
     if (ok && context.disturbed_count > context.clean_count)
         result->status = STATUS_UNTRUSTED;
     if (device)

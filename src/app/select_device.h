@@ -8,8 +8,8 @@
  */
 bool measure_devices(const struct command *command, const struct settings *settings,
                      struct result *result);
-/* Reads the settings from the options first. `own` becomes their member of that name. */
+/* Reads the settings from the options, then calls measure_devices. `own` becomes settings->own. */
 bool measure_as_asked(const struct command *command, const struct cli_args *args, const void *own,
                       struct result *result);
-/* As the back end's own count, with the remedy of --device cpu if there is none. */
+/* Calls backend->count. If there is no device, it adds --device cpu to the error as a remedy. */
 int count_devices(const struct backend *backend);

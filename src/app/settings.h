@@ -1,5 +1,5 @@
 /* What the options of a measuring command ask for. They are read once, before a device is opened,
- * so that all that is wrong whatever the device is gets refused at once. */
+ * so that a mistake that does not depend on the device is refused at once. */
 #pragma once
 
 #include "cli.h"
@@ -13,7 +13,7 @@ struct settings {
     uint64_t seed;
     struct sweep_config *sweeps; /* one for each memory */
     size_t sweep_count;
-    const void *own; /* of the command's own options; NULL for their defaults */
+    const void *own; /* the values of the command's own options; NULL for their defaults */
 };
 
 /* Reads --device, --sm and --seed. */

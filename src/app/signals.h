@@ -1,9 +1,9 @@
 #pragma once
 
-/* Makes SIGINT, SIGTERM and SIGHUP this thread's failure, and a closed pipe or a limit on a file's
- * size an error of the write that meets it. */
+/* From now on SIGINT, SIGTERM and SIGHUP are recorded as this thread's failure (see error_watch).
+ * SIGPIPE and SIGXFSZ are ignored, so that the write fails instead. */
 void signals_catch(void);
-/* Puts them back as the process got them, for a program that it starts. */
+/* Restores the handling that the process started with, for a program that it is about to run. */
 void signals_restore(void);
 /* Ends the process by this signal, with no core dump, so that its parent sees the same end. */
 void signals_end_by(int number);

@@ -5,23 +5,25 @@
 #include <stddef.h>
 
 enum content {
-    CONTENT_OTHER, /* text in a column that the reader asks nothing of */
+    CONTENT_OTHER, /* unknown to the reader, which keeps it as text and does not check it */
     CONTENT_TEXT,
     CONTENT_WORD,   /* one of a list, in lower case */
-    CONTENT_SIGNED, /* this and all below are numbers */
-    CONTENT_REAL,   /* this and all below are never negative */
-    CONTENT_COUNT,  /* this and all below are whole */
+    CONTENT_SIGNED, /* this and all that follow are numbers */
+    CONTENT_REAL,   /* this and all that follow are never negative */
+    CONTENT_COUNT,  /* this and all that follow are whole */
     CONTENT_BYTES,
 };
 
 enum column_role {
     ROLE_MEASUREMENT = 0,
-    ROLE_IDENTITY = 1,     /* says which run on which device a row is from */
-    ROLE_MODEL = 2,        /* devices that agree in these are of one model */
-    ROLE_SETTING = 4,      /* changes what is measured */
-    ROLE_CONTEXT = 8,      /* should not matter, but may explain a difference */
-    ROLE_CUT_TO_SIZE = 16, /* less in the rows of short chains, so a run's value is its largest */
-    ROLE_DERIVED = 32,     /* nothing computes with it again, so the reader accepts anything */
+    ROLE_IDENTITY = 1, /* says which run on which device a row is from */
+    ROLE_MODEL = 2,    /* devices that agree in these are of one model */
+    ROLE_SETTING = 4,  /* changes what is measured */
+    ROLE_CONTEXT = 8,  /* should not matter, but may explain a difference */
+    /* Cut to the chain's length in the rows of short chains, so a run's value is the largest in its
+     * rows. */
+    ROLE_CUT_TO_SIZE = 16,
+    ROLE_DERIVED = 32, /* never computed with when read back, so the reader accepts anything */
 };
 
 struct column_spec {
@@ -30,7 +32,8 @@ struct column_spec {
     int decimals;
     unsigned roles;
     struct {
-        int rank; /* 0 if legends never mention it */
+        int rank; /* the lowest rank that tells runs apart names them; 0 for never */
+        /* The words before the value, and the words for a run that has no value. */
         const char *before, *absent;
     } legend;
 };

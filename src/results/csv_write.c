@@ -1,4 +1,5 @@
-/* CSV that needs no quoting, which gnuplot would misread, and runs no formula in a spreadsheet. */
+/* Writes CSV without quotes, since gnuplot would misread them, and without text that a spreadsheet
+ * would run as a formula. */
 #include "csv_write.h"
 
 #include "base/text.h"

@@ -12,7 +12,8 @@ struct cell_text {
 /* A number as CSV and JSON hold it; "" for an empty cell. */
 struct cell_text write_number(const struct column *column, size_t row);
 
-/* The first `columns` columns, since those of the first row are the file's. */
+/* These write only the first `columns` columns: a table can gain columns after the file's header
+ * was written. */
 void write_csv_header(FILE *stream, const struct table *table, size_t columns);
 void write_csv_row(FILE *stream, const struct table *table, size_t row, size_t columns);
 bool write_csv(FILE *stream, const void *table); /* header and rows; always true */

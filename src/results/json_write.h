@@ -10,4 +10,5 @@ void write_json_string(FILE *stream, const char *text); /* in quotes, and escape
 void write_json_start(FILE *stream, const struct result *result);
 void write_json_row(FILE *stream, const struct table *table, size_t row, size_t columns);
 void write_json_end(FILE *stream, const struct result *result, const char *error);
-extern const char write_json_cut_end[]; /* makes the start and any rows a valid file */
+/* Ends a file that was cut short after its start or a row, so that it is valid JSON. */
+extern const char write_json_cut_end[];

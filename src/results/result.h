@@ -23,11 +23,11 @@ struct result_part {
     struct result_part *next;
 };
 
-/* In the table format. */
+/* Where the summary goes when the output is in the table format. */
 enum summary_place {
     SUMMARY_AFTER_ROWS,
-    SUMMARY_FOR_ROWS, /* the rows are left out, unless --format asks for them */
-    SUMMARY_FIRST,    /* likewise, and then they follow it */
+    SUMMARY_FOR_ROWS, /* in place of the rows, unless --format asks for them */
+    SUMMARY_FIRST,    /* likewise, but rows that are asked for come after it */
 };
 
 struct result;
@@ -51,7 +51,7 @@ struct result {
     int status;                /* the exit status of a run that finished: 0, or what it concluded */
     struct result_part *parts; /* in order of appearance */
     struct result_listener listener;
-    bool row_refused; /* by the listener, so further measuring is wasted */
+    bool row_refused; /* the listener could not take a row, so further measuring is wasted */
 };
 
 void result_init(struct result *result, const char *kind);
@@ -59,8 +59,8 @@ void result_free(struct result *result);
 
 /* Fills kind, schema, run_id, version and time of the last row, where they are empty. */
 void result_stamp_row(struct result *result);
-/* Ends the last row of `rows`: stamps it and has it written. The first row fixes the columns, so it
- * must put them all. */
+/* Ends the last row of `rows`: calls result_stamp_row and has the row written. The first row fixes
+ * the file's columns, so it must put every column, even an empty one. */
 bool result_end_row(struct result *result);
 
 /* A new table of conclusions at this point of the summary; NULL on failure. Findings of one name

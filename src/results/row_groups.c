@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The values that part rows into groups. */
+/* The columns whose values separate rows into groups. */
 struct key {
     const struct column *columns[COLUMN_IDS];
     size_t count;
@@ -87,9 +87,9 @@ size_t row_groups_number(const struct table *rows, const double *windows, enum r
     return found;
 }
 
-/* A row whose window covers its whole chain takes the window of the nearest row of its run that
- * shows one, if that is long enough. Should it belong to another window, no harm is done: every
- * window that is longer than the chain gives the same measurement. */
+/* A row whose window covers its whole chain does not show how long a window was asked for. It takes
+ * the window of the nearest row of its run that does show one, if that covers its chain too. A
+ * wrong guess does no harm, since all windows longer than the chain give the same measurement. */
 static void lend_windows(const struct table *rows, const size_t *run_of, size_t run_count,
                          bool from_later_rows, double *nearest, double *windows)
 {

@@ -24,5 +24,6 @@ bool row_groups_windows(const struct table *rows, double *windows);
 size_t row_groups_number(const struct table *rows, const double *windows, enum row_grouping by,
                          size_t *indices, size_t count);
 
-/* Of two rows of one group, the one that shows more of the window that was asked for. */
+/* Of two rows of one group, the one whose window_bytes is nearer to the window that was asked
+ * for. */
 size_t row_groups_fuller_row(const struct table *rows, int window_column, size_t row, size_t other);

@@ -37,7 +37,7 @@ void table_free(struct table *table);
 const char *table_keep_text(struct table *table,
                             const char *text); /* a copy that it owns; NULL on failure */
 
-/* Writing. Out of memory is recorded as the run's fault, and the call does nothing. */
+/* Writing. If memory runs out, the error is recorded and the call does nothing. */
 bool table_add_row(struct table *table); /* all cells empty */
 /* The index of the column of this name, which is added if it is new; -1 on failure. */
 int table_add_column(struct table *table, const char *name, enum column_type type, int decimals);

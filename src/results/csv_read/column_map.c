@@ -65,7 +65,7 @@ bool column_map_parse(const char *text, struct column_map *map)
     return !text || map->count > 0 || refuse(text, "names no column");
 }
 
-/* From 1; 0 if no title matches, or more than one. */
+/* The entry's column, counted from 1; 0 if no title matches, or more than one. */
 static size_t place_of(const struct map_entry *entry, const struct fields *titles)
 {
     size_t place = entry->place;

@@ -25,14 +25,17 @@ struct column_map {
 /* Reads "ws_kib=1,latency_ns=Median", or "ws_kib,-,latency_ns" by position. NULL is an empty map.
  */
 bool column_map_parse(const char *text, struct column_map *map);
-/* Whether each title of the map is among these, once, and each place too. */
+/* Whether every title that the map names occurs exactly once in `titles`, and every column number
+ * is within them. */
 bool column_map_finds(const struct column_map *map, const struct fields *titles);
-/* Names the fields of a layout that has its width, and its header's names if `titles` is not NULL.
- * False, with no failure, if the layout is too narrow. */
+/* Gives the map's names to the fields of a layout. The layout must already have its width and,
+ * unless `titles` is NULL, the names from its header. False, with no error recorded, if it is too
+ * narrow. */
 bool column_map_apply(const struct column_map *map, const struct fields *titles,
                       struct layout *layout);
 /* Refuses a map that gives a column another unit than its title does. */
 bool column_map_check(const struct column_map *map, const struct fields *titles,
                       const struct lines *lines, size_t header_line);
-/* "ws_bytes in column 1 and latency_ns under one title "Median"" */
+/* The map in words, for messages: a size in column 1 and latency_ns under the one title
+ * "Median". */
 struct phrase column_map_text(const struct column_map *map);

@@ -17,8 +17,8 @@ bool layout_split_titles(const char *line, size_t length, char separator, struct
     return is_commented;
 }
 
-/* One known name is not enough: "kind,sweep" is a title. And a line with a number is a row that has
- * run into the next file's header. */
+/* One known name does not make a header: "kind,sweep" could be any line above the table. Nor is a
+ * line with a number one: it is a row that has run into the next file's header. */
 bool layout_is_header(const struct fields *titles)
 {
     bool is_marked = false, has_size = false, has_latency = false;
@@ -54,8 +54,9 @@ int layout_find(const struct layout *layout, const char *name)
     return -1;
 }
 
-/* Gives `name` to the field whose title means it. Of "size_bytes" and "size_kb" that is the finer
- * one; between titles that may be different things, such as "size" and "region", it picks none. */
+/* Gives `name` to the field whose title means the same. Of "size_bytes" and "size_kb" it takes the
+ * smaller unit. Between titles that may be different things, such as "size" and "region", it takes
+ * neither. */
 static void adopt_title(struct layout *layout, const struct fields *titles, const char *name)
 {
     struct meaning best = {NULL, "", 0};
@@ -85,7 +86,8 @@ void layout_name_fields(struct layout *layout, const struct fields *titles)
         column_name(titles->text[i], name);
         layout_set_field(layout, i, name, 1);
     }
-    if (layout_find(layout, COL(kind)) >= 0) /* the other kinds have sizes of their own */
+    /* In a result that is no sweep, a column such as "size" need not be ws_bytes. */
+    if (layout_find(layout, COL(kind)) >= 0)
         return;
     if (layout_find(layout, COL(ws_bytes)) < 0)
         adopt_title(layout, titles, COL(ws_bytes));
@@ -95,8 +97,9 @@ void layout_name_fields(struct layout *layout, const struct fields *titles)
     }
 }
 
-/* A decimal comma or an untitled last column also makes a row one field too long. So a row name
- * must be quoted among unquoted numbers, or be a count from 1 that cannot be the size. */
+/* Whether rows start with a row name, which makes them one field longer than the header. A decimal
+ * comma or an untitled last column does that too. So the first field must also be quoted among
+ * unquoted numbers, or count from 1 where that cannot be the size. */
 static enum row_names find_row_names(const struct layout *layout, const struct fields *fields)
 {
     if (fields->count != layout->width + 1)

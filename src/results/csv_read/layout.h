@@ -24,7 +24,8 @@ struct layout {
     size_t header_line;
     size_t rows; /* read so far */
     size_t width;
-    size_t needed; /* the fields that every row has: all but added columns at the end */
+    /* How many fields every row must have: all but the CONTENT_OTHER ones at the end. */
+    size_t needed;
     struct slot slot[CSV_MAX_COLUMNS];
     char name[CSV_MAX_COLUMNS][COLUMN_NAME_BYTES]; /* "" for a field that is ignored */
 };

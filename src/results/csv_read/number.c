@@ -95,8 +95,8 @@ static bool read_exponent(const char *text, struct number *number)
     return true;
 }
 
-/* `text` is the number without its sign, which strtod can take as it is unless it has other marks.
- */
+/* `text` is the number without its sign. It goes to strtod as it is if its only mark is a decimal
+ * point. */
 static double value_of(const char *text, struct spelling *spelling, int decimals)
 {
     spelling->digits[spelling->digit_count] = '\0';

@@ -25,8 +25,9 @@ static void split(struct reader *reader, char separator)
     fields_split(reader->lines.text, reader->lines.length, separator, &reader->fields);
 }
 
-/* Whether the line is a header with a separator; its layout is then in `start`. With --columns only
- * l2chase's own counts, so that one command can read both those files and another tool's. */
+/* Whether the line is a header with a separator; its layout is then in `start`. With --columns,
+ * only a header that l2chase wrote counts here, so that one command can read both l2chase's files
+ * and another tool's. */
 static bool is_header(struct reader *reader)
 {
     struct layout *layout = &reader->start.layout;
@@ -63,7 +64,8 @@ static bool fail_unfit_row(const struct reader *reader)
                       start->heading_line);
 }
 
-/* Takes the line if it is the first row of a table that table_start finds. */
+/* Starts a section, if the line is the first row of a table of the kind that table_start.h
+ * describes. */
 static bool start_table(struct reader *reader)
 {
     if (!table_start_try_row(&reader->start, &reader->lines, &reader->fields, reader->numbers))

@@ -8,7 +8,8 @@
 
 #define FAIL_HERE(section, ...) lines_fail((section)->lines, (section)->lines->number, __VA_ARGS__)
 
-/* Gives a field its column of the table. Of several with a name that means nothing, one is kept. */
+/* Gives a field its column of the table. Of several fields with the same unknown name, the first is
+ * kept. */
 static bool add_column(struct section *section, size_t field)
 {
     struct layout *layout = &section->layout;

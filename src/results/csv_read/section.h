@@ -23,7 +23,7 @@ struct section {
     bool has_plain_thousands; /* a number such as 4096 shows that digits are not grouped */
     struct doubt *doubts;
     size_t doubt_count, doubt_capacity;
-    size_t least_detail; /* of the last field in any row so far */
+    size_t least_detail; /* the fewest decimals or letters that a row's last field has had */
 
     /* For section_part_runs. */
     size_t runs, first_run_row;
@@ -33,7 +33,8 @@ struct section {
 /* Ends the section before, if any, and starts one with this layout. */
 bool section_begin(struct section *section, const struct layout *layout);
 /* Other tools print one table per stride or core, with nothing in the rows to tell them apart. If
- * this first row starts again at the first table's size, its section gets a run_id of its own. */
+ * `first_row` has the size with which the first table started, this section gets a run_id of its
+ * own. */
 bool section_part_runs(struct section *section, const struct fields *first_row);
 /* Records why layout_fits was false. */
 bool section_refuse(const struct section *section, const struct fields *fields);

@@ -50,7 +50,7 @@ static bool add_number(struct section *section, struct slot slot, const struct n
 {
     struct column *column = &section->table->columns[slot.column];
     size_t row = section->table->row_count - 1;
-    if (column->type == COLUMN_TEXT) /* the caller's table had it so */
+    if (column->type == COLUMN_TEXT) /* the caller's table already had this column, as text */
         return true;
     if (slot.content < CONTENT_COUNT && number->decimals > column->decimals)
         column->decimals = number->decimals < MAX_DECIMALS ? number->decimals : MAX_DECIMALS;
@@ -89,9 +89,9 @@ static void add_text(struct section *section, struct slot slot, const char *text
     table_set_text(section->table, section->table->row_count - 1, slot.column, text);
 }
 
-/* With no other number to show the decimal mark: whether the point in 1.234 is one. Files with
- * commas or blanks between fields are written by programs. So is a column that has three digits
- * after the point in every row, in a file that does not group the digits of other numbers. */
+/* Whether the point in 1.234 is a decimal point, where no other number shows it. It is if a program
+ * wrote the file. That is assumed if commas or blanks separate the fields, or if the column has
+ * three digits after the point in every row and other numbers' digits are not grouped. */
 static bool has_decimal_points(const struct section *section, size_t doubts_in_column)
 {
     char separator = section->layout.separator;

@@ -1,5 +1,5 @@
-/* Finds where a table starts that has no separator in its header, or no header that l2chase knows.
- * Such a header looks like any title, so it counts only once a row below it fits. */
+/* Finds the start of a table whose header is separated only by blanks, or has no names that l2chase
+ * knows. Such a header looks like any line of text, so it counts only once a row below it fits. */
 #pragma once
 
 #include "column_map.h"
