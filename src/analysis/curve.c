@@ -11,7 +11,8 @@ void curve_describe(struct curve *curve, const struct curve_origin *origin)
     double line_bytes = origin->line_bytes > 0       ? origin->line_bytes
                         : origin->stride_bytes <= 64 ? 64
                                                      : 128;
-    /* A long copy takes all its lines, so to the caches they are one large one. */
+    /* A long copy brings in all its lines at once, so for the caches they count as one large
+     * line. */
     if (mode == MODE_bulk && origin->copy_bytes > line_bytes)
         line_bytes *= ceil(origin->copy_bytes / line_bytes);
     curve->mode = origin->mode;

@@ -1,7 +1,8 @@
 #include "home_rule.h"
 
-/* Under a rule of parity, lines that differ in just one bit differ in home either always or never.
- * A vote on each bit is therefore enough, and a few wrong homes do not change it. */
+/* If the home is the parity of some address bits, then two lines that differ in just one bit have
+ * different homes either always or never. So each bit is decided by a vote among such pairs, which
+ * a few wrong homes do not change. */
 static size_t vote_on_bits(const struct home_pages *pages)
 {
     size_t mask = 0;
@@ -37,7 +38,8 @@ static struct home_rule check(const struct home_pages *pages, struct home_rule r
         rule.checked_lines++;
         rule.predicted_lines += home_rule_predict(pages, &rule, line) == pages->homes[line];
     }
-    /* With no bit, it would only say again that a block is no larger than the grain. */
+    /* An empty mask is no rule: it only says that the whole block has one home, as grain_lines
+     * does. */
     rule.fits = rule.mask != 0 &&
                 (double)rule.predicted_lines >= HOME_RULE_SHARE * (double)rule.checked_lines;
     return rule;

@@ -8,8 +8,12 @@
 #include <stddef.h>
 
 enum { HOME_UNKNOWN = -1 };
-enum { HOME_ANCHOR_LINES = 5 }; /* of each block; they are not counted as predicted */
-#define HOME_RULE_SHARE 0.99    /* of the lines must follow a rule, or share their grain's home */
+/* The first lines of each block, which tell which parity is which home. They do not count as
+ * predicted. */
+enum { HOME_ANCHOR_LINES = 5 };
+/* The share of the lines that must follow a rule, or have the home of their grain, for either to
+ * hold. */
+#define HOME_RULE_SHARE 0.99
 
 /* The rule is found on the first page, and checked on the others. */
 struct home_pages {
@@ -20,8 +24,8 @@ struct home_pages {
 
 struct home_rule {
     size_t grain_lines; /* aligned blocks of this many share a home */
-    bool fits;          /* if not, the rest is of the best try for a whole page */
-    size_t mask;        /* of a line's number: lines with the same parity of it share a home */
+    bool fits;          /* if not, the rest describes the best try for a whole page */
+    size_t mask;        /* lines share a home if (line number & mask) has the same parity */
     size_t block_lines; /* within aligned blocks of this many */
     size_t checked_lines, predicted_lines; /* in the other pages; an unknown home is a miss */
 };

@@ -97,8 +97,9 @@ static void compare_level(const struct curve *base, const struct curve *other,
     }
 }
 
-/* The first plateau of a base that bypasses L1 also spans the sizes at which the other mode hits
- * there. Those are a level of their own. Returns the size at which the other mode has left L1. */
+/* If the base bypasses L1 and the other mode does not, the base's first plateau also spans the
+ * sizes at which the other mode hits in L1. Those sizes are compared as a level of their own.
+ * Returns the size at which the other mode has left L1. */
 static double compare_others_l1(const struct curve *base, const struct curve *other,
                                 struct differences *differences)
 {

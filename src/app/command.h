@@ -24,18 +24,19 @@ struct command {
     const char *shown; /* the columns of its rows that a terminal shows */
     enum summary_place summary_place;
     struct plot_spec plot;
-    /* Rows that an option makes it write in place of its usual ones; it puts their kind itself. */
+    /* For a command that, given some option, writes another kind of rows, as `map --addresses`
+     * does. The command fills their `kind` column itself. */
     struct {
         const char *kind;
         struct plot_spec plot;
     } other_rows;
 
-    /* A measuring command has `measure`, which is called for each device. It needs `run` only for
-     * options of its own, which that reads and hands to measure_as_asked. Others have only `run`.
-     */
+    /* A measuring command has `measure`, which is called for each device. If it has options of its
+     * own, it also has `run`, which reads them and passes them to measure_as_asked. A command that
+     * measures nothing has only `run`. */
     bool (*run)(const struct cli_args *args, struct result *result);
     bool (*measure)(const struct device_run *run);
-    unsigned needs; /* abilities of the device */
+    unsigned needs; /* the set of enum ability that the device must have; 0 also runs on a CPU */
 };
 
 /* The commands in the order of the help, ended by NULL. The first is the default. */
@@ -43,7 +44,8 @@ void command_set_list(const struct command *const *list);
 const struct command *command_at(size_t index); /* NULL after the last */
 const char *command_name_at(size_t index);
 const struct command *command_find(const char *name); /* NULL if there is none */
-/* How rows of this kind are drawn: as `usual`, unless they are a command's other rows. */
+/* How rows of this kind are drawn: by the command whose `other_rows` they are, or else by
+ * `usual`. */
 struct plot_spec command_plot_of(const char *kind, const struct command *usual);
 
 enum { COMMAND_MAX_OPTIONS = 64 };

@@ -51,14 +51,15 @@ static void run_command(struct run *run)
     if (!error_none() ||
         !(command->run ? command->run(run->args, &run->result)
                        : measure_as_asked(command, run->args, NULL, &run->result))) {
-        error_none(); /* a signal is the cause, if nothing else is */
+        error_none(); /* records a caught signal as the cause, if there is no other */
         error_record(STATUS_FAILED, "%s stopped and gave no cause; please report this",
                      run->command->name);
     }
     progress_hide(&run->progress);
 }
 
-/* Where the summary goes, unless it ended a table on standard output; NULL for nowhere. */
+/* Where the summary goes. NULL if it is not shown, or was already written with a table on standard
+ * output. */
 static FILE *summary_stream(const struct run *run)
 {
     if (run->quiet)

@@ -1,4 +1,4 @@
-/* Options that several measuring commands share, and mean the same by. */
+/* Options that mean the same in several measuring commands. */
 #pragma once
 
 #include "cli.h"

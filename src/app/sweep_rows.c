@@ -144,8 +144,8 @@ void sweep_rows_put_settings(const struct device_run *run, const struct sweep_pl
     put_window(rows, plan, &spec->window);
 }
 
-/* A run without bulk copies has no column for them. In one with them all modes record their length,
- * as they do the set-aside. */
+/* Only a run with bulk copies has the column copy_bytes. All its modes then record it, so that
+ * their rows have the same settings and are compared with each other. */
 bool sweep_rows_end(const struct device_run *run, const struct sweep_plan *plan)
 {
     rows_put_context(run);

@@ -10,8 +10,10 @@ enum operator_trait {
 /* The least that a copy moves, and what its length and addresses must be multiples of. */
 enum { COPY_GRAIN_BYTES = 16, COPY_MAX_BYTES = 256 << 10 };
 
-/* X(symbol, name, PTX qualifiers, L2 policy, least compute capability, traits)
- * The chase kernels of these three come from src/chase.cu, whose load has no qualifier. */
+/* Each entry is X(symbol, name, PTX qualifiers, L2 policy, least compute capability, traits).
+ *
+ * The chase kernels of these three come from src/chase.cu, whose load has no qualifier: the -dlcm
+ * flag of each build chooses it. */
 #define BUILT_LOADS(X)                                                                             \
     X(ca, "ca", ".ca", NONE, 0, FILLS_L1)                                                          \
     X(cg, "cg", ".cg", NONE, 0, 0)                                                                 \
@@ -64,6 +66,7 @@ struct mode_info {
 };
 
 extern const struct mode_info mode_infos[MODE_COUNT];
-/* What one hop is, as "A hop in mode cas ..." goes on; NULL where it is the load of a pointer. */
+/* The words that complete the sentence "A hop in mode NAME ..."; NULL if a hop is just the load of
+ * a pointer. */
 const char *mode_hop(enum mode mode);
 enum mode mode_find(const char *name); /* MODE_COUNT if there is none */

@@ -96,8 +96,9 @@ static bool roams(const struct placed_chain *placed)
            !memory_infos[placed->place.buffer->memory.kind].is_fixed;
 }
 
-/* A chain that straddles a boundary of its own size fills L1's sets unevenly, by an amount that
- * depends on the address. Allocations do not, so copies are aligned as they would be. */
+/* The alignment of a copy: its size, rounded up to a power of two. A chain that straddles such a
+ * boundary fills L1's sets unevenly, by an amount that depends on its address. An allocation of its
+ * own would not straddle one. */
 static uint64_t align_bytes(uint64_t bytes)
 {
     return bytes <= KIB ? KIB : 2 * pow2_floor(bytes - 1);

@@ -41,9 +41,10 @@ static void add_sample(struct tally *tally, const struct sample *sample, bool is
     sum->fastest_mhz = fmax(sum->fastest_mhz, sample->fastest_mhz);
 }
 
-/* On some GPUs the SM's clock steps now and then while L2's does not. That moves a whole row, by
- * about half the step, and shows only between runs. So two halves of the clock's own scatter, as
- * seen so far, are a floor under the interval. Larger moves are drift. */
+/* On some GPUs the SM's clock steps now and then while L2's does not. That moves a whole row by
+ * about half the step, and shows only between runs. So twice that half, which is the clock's own
+ * standard deviation so far, is added to every interval, up to 0.2%. Larger moves count as
+ * drift. */
 double point_floor_pct(const struct measure_context *context)
 {
     double scatter_pct = 100 * stats_deviation(&context->clocks_mhz) / context->clocks_mhz.mean;

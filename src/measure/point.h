@@ -1,4 +1,4 @@
-/* The latency of one chain under one set of conditions, with its interval. */
+/* A point is the latency of one chain under one set of conditions, with its 95% interval. */
 #pragma once
 
 #include "placed_chain.h"
@@ -33,7 +33,7 @@ double point_floor_pct(const struct measure_context *context);
 
 /* Samples until the interval is within the precision, or a bound is reached. */
 bool point_measure(struct placed_chain *placed, const struct point_spec *spec, struct point *point);
-/* The same hops, but each timed alone, until `capacity` are in `cycles`. point->hops says how many
- * there are: fewer, if it was disturbed. */
+/* As point_measure, but times each hop alone, until `cycles` holds `capacity` of them. point->hops
+ * says how many it holds: fewer, if the point was disturbed. */
 bool point_trace(struct placed_chain *placed, const struct point_spec *spec, float *cycles,
                  size_t capacity, struct point *point);

@@ -8,27 +8,30 @@
 
 enum {
     WARM_LAPS = 2,
-    WARM_CAPACITIES = 3, /* far beyond the last cache, this much of the chain stands for laps */
+    /* A chain far larger than the caches is warmed with only this many times their size. */
+    WARM_CAPACITIES = 3,
     EXACT_LAPS = 3,
     BATCHES = 32,
     BATCH_HOPS = 256,
     SMALL_HOPS = 1024, /* timed at one address of a small chain */
     RUN_IN_HOPS = 32,
-    /* Wide laps keep the chain's order only to within some hundred hops, which must be little of
-     * L2. With longer copies one thread is fast enough. */
+    /* The longest hop for a wide walk. That keeps the chain's order only to within a few hundred
+     * hops, which together must be a small part of L2. With longer copies, one thread warms fast
+     * enough. */
     WIDE_HOP_BYTES = 1024,
 };
 
 #define UNHARMED_RATIO 1.015
 
-/* Whether what it finds in L2 depends on more than the last few capacities of traffic. */
+/* Whether the contents of L2 can depend on older accesses than the last few times its size. */
 static bool depends_on_history(const struct point_spec *spec)
 {
     return (mode_infos[spec->mode].traits & RANKS_L2) || spec->window.region.bytes ||
            spec->evict.bytes;
 }
 
-/* Whether the chain is within `capacities` of a near cache that it passes through. */
+/* Whether the mode fills the nearest cache, and the chain is at most `capacities` times that
+ * cache's size. */
 static bool is_near(const struct placed_chain *placed, const struct point_spec *spec,
                     uint64_t capacities)
 {
@@ -139,8 +142,10 @@ static bool warm_up(struct placed_chain *placed, const struct point_spec *spec,
     if (!depends_on_history(spec))
         hops = min_u64(hops, hops_to_fill(placed, WARM_CAPACITIES * (device_last_cache_bytes(info) +
                                                                      info->near_cache_bytes)));
-    /* Wide laps leave L1 in a state that one thread never would, and that later laps do not mend.
-     * In a launch of their own they only spare the one thread its first lap from DRAM. */
+    /* A wide walk leaves L1 in a state that one thread never would, and later laps do not undo
+     * that. So a chain that nearly fits L1 is warmed by one thread. A wide lap in an earlier
+     * launch, which L1 does not outlive, still brings it into L2 and so spares that thread a lap
+     * from DRAM. */
     bool wide = can_go_wide(placed, spec) && !is_near(placed, spec, 2);
     if (!wide && can_go_wide(placed, spec) && placed->chain.nodes > CHAIN_WIDTH / 2)
         placed_chain_walk(placed, step, placed->chain.nodes, true);
@@ -155,8 +160,9 @@ static bool warm_up(struct placed_chain *placed, const struct point_spec *spec,
     return error_none();
 }
 
-/* What a lap finds can depend on how far it has come, so a batch is timed in the middle of each of
- * its stretches. Where nodes share a line, it depends on that so much that all of it is timed. */
+/* Times the first lap after an eviction. The hit rate can change along that lap, so it is cut into
+ * stretches, and a batch is timed in the middle of each. Where nodes share a line it changes so
+ * much that the whole lap is timed. */
 static bool time_first_visits(struct placed_chain *placed, const struct point_spec *spec,
                               struct chase_step *step, struct sample *sample)
 {
@@ -206,7 +212,9 @@ static double time_sure_hits(struct placed_chain *placed, struct chase_step step
     return guard_chase(placed->context, &step, &timing) ? timing.batch_ticks[0] / SMALL_HOPS : NAN;
 }
 
-/* Outside traffic cannot reach L1, and light traffic changes nothing in L2 unless it evicts. */
+/* Whether the sample is valid in spite of outside traffic. That traffic cannot reach L1. If it is
+ * light, it affects L2 only by evicting lines, so a sample that is as fast as certain hits lost
+ * none. */
 static bool is_unharmed(struct placed_chain *placed, const struct point_spec *spec,
                         const struct chase_step *step, const struct sample *sample)
 {

@@ -7,17 +7,17 @@
 struct sweep_config {
     struct memory memory;
     enum mode modes[MODE_COUNT];
-    size_t mode_count; /* 0 sets ca against cg, or takes plain where there are no modes */
+    size_t mode_count; /* 0 measures ca and cg, or plain where there are no modes */
     uint64_t stride_bytes;
     uint64_t copy_bytes; /* of mode bulk; at most the stride */
     enum pattern pattern;
     int steps;                /* sizes per doubling */
-    struct size_list sizes;   /* none takes the memory's default range */
+    struct size_list sizes;   /* if empty, the memory's default range */
     struct point_spec spec;   /* all but the mode; its window is as long as was asked for */
     uint64_t set_aside_bytes; /* for a window; more than the largest gets the largest */
 };
 
-/* A configuration on an open device, with its memory and its set-aside taken. */
+/* A configuration on an open device, with its memory allocated and its set-aside set. */
 struct sweep_plan {
     struct sweep_config config;
     bool has_default_sizes;
@@ -25,7 +25,8 @@ struct sweep_plan {
     struct placed_chain placed;
 };
 
-/* For a device with these abilities and lines; NULL takes its own memory. */
+/* The defaults for a device with these abilities and this line size. A NULL `memory` is the
+ * device's own. */
 void sweep_config_init(struct sweep_config *config, unsigned abilities, uint64_t line_bytes,
                        const struct memory *memory);
 bool sweep_config_has_modes(const struct sweep_config *config, unsigned abilities);
@@ -35,9 +36,10 @@ bool sweep_config_add_sizes(struct sweep_config *config, const uint64_t *sizes, 
 
 /* Fills in the defaults of `plan->config`, and refuses modes that the device lacks. */
 bool sweep_plan_complete(struct sweep_plan *plan, const struct device_info *info);
-/* Takes memory and the set-aside. Close the plan also if this fails. */
+/* Allocates the memory and sets the set-aside. Close the plan even if this fails. */
 bool sweep_plan_open(struct sweep_plan *plan, struct measure_context *context);
 void sweep_plan_close(struct sweep_plan *plan);
 uint64_t sweep_plan_largest_bytes(const struct sweep_plan *plan);
-/* For the chain's present size, with the window cut to that and to the device's longest. */
+/* The spec for config.modes[mode]. Its window is cut to the chain's present size, and to the
+ * device's longest. */
 struct point_spec sweep_plan_spec(const struct sweep_plan *plan, size_t mode);

@@ -168,7 +168,7 @@ bool curves_from_rows_after(const struct table *rows, size_t skipped, struct cur
     return is_done;
 }
 
-/* A hop that adds something to a load is set against the load, and not the other way round. */
+/* Plain loads rank first, so that they are the base with which costlier hops are compared. */
 static int mode_rank(const struct curve *curve)
 {
     enum mode mode = mode_find(curve->mode);

@@ -31,7 +31,8 @@ void curves_free(struct curves *curves);
  * change, plays no part. */
 int curves_mode_order(const struct curve *a, const struct curve *b);
 
-/* The curve that speaks for a setup: the one with the most levels, as `ca` has L1 and `cg` not. */
+/* The curve that represents a setup: the one with the most levels. That is `ca` rather than `cg`,
+ * which has no L1. */
 const struct read_curve *curves_richest(const struct curves *curves, size_t setup);
 
 /* A run's value of a setting, written alike however a spreadsheet has saved it; "" for none. */

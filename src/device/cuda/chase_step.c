@@ -87,7 +87,8 @@ static bool start_canaries(struct gpu *gpu, const struct chase_step *step, uint3
     return cuda_launch(gpu, &launch, &(struct block_summary){0});
 }
 
-/* What runs beside the chase is started at the last moment, when nothing else is left to do. */
+/* Starts the traffic or the canaries. This is done just before the chase's launch, since they wait
+ * only briefly for it. */
 static bool start_beside(struct gpu *gpu, const void *context)
 {
     const struct chase_step *step = context;
@@ -110,7 +111,7 @@ static struct launch chase_launch(const struct gpu *gpu, const struct chase_step
         .before = step->traffic || step->has_canaries ? start_beside : NULL,
         .context = step,
     };
-    /* All of it, which also keeps the two blocks of a cluster on different SMs. */
+    /* Takes all shared memory, which also keeps the two blocks of a cluster on different SMs. */
     if (kind == MEMORY_SHARED || kind == MEMORY_CLUSTER)
         launch.shared_bytes = gpu->max_shared_bytes;
     else if (mode_infos[step->mode].traits & COPIES)
@@ -132,7 +133,8 @@ static bool ended_right(const struct chase_step *step, const struct chase_job *j
                                   "check the GPU's memory with nvidia-smi -q -d ECC");
 }
 
-/* A gap far above the others between two looks at the clock, which are about 16 hops apart. */
+/* Whether the kernel was switched out: one gap between its reads of the clock, which are about 16
+ * hops apart, is far longer than the others. */
 static bool stalled(const struct chase_step *step, const struct chase_report *report,
                     const struct block_report *block)
 {
@@ -145,7 +147,8 @@ static bool stalled(const struct chase_step *step, const struct chase_report *re
     return block->longest_cycles > least_stall_cycles + 4 * fmax(others_cycles, 0) / looks;
 }
 
-/* The timer's trials have the same instructions around their loads as the trace. */
+/* Reads the single loads' times, and subtracts the timer's cost. That cost comes from trials of one
+ * and of two L1 hits, with the same instructions around them as the traced loads. */
 static bool read_trace(struct gpu *gpu, const struct chase_step *step, struct chase_timing *timing)
 {
     const uint32_t *words = gpu->mailbox->words;

@@ -38,7 +38,8 @@ static struct chase_step place(const struct timer *timer, uint64_t offset)
                                ATOMIC_MODE, timer->context->sm, .wide_hops = chain->nodes};
 }
 
-/* Offsets have the bits of addresses only if they are counted from the start of a page. */
+/* Finds the first page boundary in the buffer. Offsets that are counted from there have the same
+ * low bits as addresses. */
 static bool find_first_page(struct timer *timer)
 {
     struct chase_step step = place(timer, 0);
@@ -66,8 +67,7 @@ static void time_pass(struct timer *timer, struct chase_step step, struct line_t
     timer->fastest_mhz = fmax(timer->fastest_mhz, 1e3 * timing.timed.cycles / timing.timed.ns);
 }
 
-/* Returns whether it was undisturbed. The SMs alternate, so that drift does not come between them.
- */
+/* Returns whether it was undisturbed. The SMs alternate, so that drift affects both alike. */
 static bool try_stretch(struct timer *timer, struct chase_step step, struct line_times *lines)
 {
     struct measure_context *context = timer->context;

@@ -6,7 +6,8 @@
 
 enum { ATOMIC_PAGES = 6, ATOMIC_PASSES = 3 };
 #define ATOMIC_MODE MODE_cas
-/* What CUDA maps large allocations in. If a GPU's pages are smaller, its rule holds within less. */
+/* The page size of CUDA's large allocations. If a GPU's pages are smaller, a rule is found for
+ * smaller blocks. */
 #define ATOMIC_PAGE_BYTES (2 * MIB)
 
 struct line_times {
@@ -32,5 +33,5 @@ struct atomic_times {
 /* Free the times also if this fails. */
 bool atomic_times_measure(struct atomic_times *times, struct measure_context *context);
 void atomic_times_free(struct atomic_times *times);
-/* From the start of the first page. The pages are no neighbours. */
+/* A line's offset from the start of the first page. The pages are not adjacent. */
 uint64_t atomic_times_offset_bytes(const struct atomic_times *times, size_t line);

@@ -21,8 +21,8 @@ struct homes {
     struct atomic_times times;
     int partitions[2]; /* of its SMs, as partition_find numbers them */
     int *sides;        /* for each line, which of those is its home, or HOME_UNKNOWN */
-    double floor_pct;  /* under every interval */
-    /* Only with a verdict of a rule or no rule; in one partition, only `near`. */
+    double floor_pct;  /* from point_floor_pct; added to every interval */
+    /* Set only for HOMES_RULE and HOMES_NO_RULE. For HOMES_ONE_PARTITION, only `near` is. */
     struct home_rule rule;
     struct stats near, far; /* of the stretches' means, in cycles */
 };

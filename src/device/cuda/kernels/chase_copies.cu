@@ -5,8 +5,8 @@
 extern __shared__ __align__(BULK_HEADER_BYTES)
 char copy_pool[];
 
-// Wide laps fill the caches with ordinary loads: a place in shared memory for each of their
-// threads would come out of L1.
+// A wide walk (see chain.h) uses ordinary loads in place of copies. Copies would need shared memory
+// for each of its threads, which would make L1 smaller.
 template <bool THROUGH_L1> __device__ __forceinline__ uint64_t load_link(uint64_t at)
 {
     if constexpr (THROUGH_L1)
@@ -83,7 +83,8 @@ struct bulk_hop : pointer_hop {
 
     __device__ link enter(const chase_job &job)
     {
-        // What the compiler can work out again, it may: between a link's arrival and its copy.
+        // Mixing in the clock makes the compiler keep these in registers. Otherwise it may compute
+        // them anew between a link's arrival and the next copy, which adds to the hop.
         barrier = __cvta_generic_to_shared(copy_pool) ^ (read_cycles() & job.zero);
         bytes = job.copy_bytes + (read_cycles() & job.zero);
         zero = job.zero;
@@ -94,9 +95,9 @@ struct bulk_hop : pointer_hop {
         return job.links.origin;
     }
 
-    // The barrier is told of the bytes in the shadow of the copy. Its phase cannot end before that,
-    // since this is also its one arrival. Without the election, the compiler wraps the copy in a
-    // loop over the lanes.
+    // expect_tx comes after the copy, so that it runs while the copy is in flight. The barrier's
+    // phase cannot end before it, since it is also the barrier's one arrival. Without elect.sync,
+    // the compiler wraps the copy in a loop over the lanes.
     __device__ link next(link at)
     {
         asm volatile("{ .reg .pred p; .reg .u32 tries;"
@@ -118,7 +119,7 @@ struct bulk_hop : pointer_hop {
     }
 };
 
-// With long copies, four rounds would take as long as a stall.
+// With long copies, four rounds between reads of the clock would look like a context switch.
 template <> constexpr uint32_t WIDE_ROUNDS_PER_LOOK<bulk_hop> = 1;
 
 // Loads from every sector that the copy would bring.

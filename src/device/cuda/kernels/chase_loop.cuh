@@ -15,7 +15,8 @@ struct pointer_hop {
     }
 };
 
-// A block cannot be sent to an SM. So there are blocks for all, and the first to arrive stays.
+// CUDA cannot send a block to a chosen SM. So the launch has blocks for all SMs; the first to
+// arrive on job.sm does the chase, and the others return.
 __device__ __forceinline__ bool claim_sm(const chase_job &job)
 {
     return __syncthreads_or(threadIdx.x == 0 && read_sm() == job.sm &&
@@ -47,14 +48,15 @@ __device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typena
     }
     if (threadIdx.x < job.wide_hops % CHASE_THREADS)
         at = hop_ahead(hop, at);
-    // Not summed by atomics: on sm_75 one here adds a check for divergence to the end of every
-    // loop of the kernel, the timed one too.
+    // Each thread stores its own end for the host to check. An atomic sum would not do: on sm_75 it
+    // adds a check for divergence to the end of every loop of the kernel, the timed one too.
     job.wide_ends[threadIdx.x] = (typename Hop::link)(at - origin);
     __syncthreads();
 }
 
 // Both clock reads follow the issue of a load, so exactly `hops` latencies lie between them. The
-// counting and the watch run in the shadow of loads and cost nothing. Moves hops + 1 nodes on.
+// loop counter and the watch run while a load is in flight, and so cost nothing. Moves hops + 1
+// nodes on.
 template <class Hop>
 __device__ __forceinline__ uint64_t time_hops(Hop &hop, typename Hop::link &at, uint64_t hops,
                                               uint32_t zero, watch &watch)

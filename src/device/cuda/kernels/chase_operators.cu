@@ -46,8 +46,9 @@ CHASE_KERNEL(chase_atomic)
 struct cas_hop : pointer_hop {
     uint64_t expected, desired;
 
-    // Zeros that the compiler must keep in registers. It would load a parameter anew, or copy one
-    // operand to the other, between the clock and a hop that is timed alone.
+    // Mixing in the clock makes the compiler keep both zeros in registers. Otherwise it would
+    // reload a parameter, or copy one operand to the other, inside the timed interval of a single
+    // hop.
     __device__ link enter(const chase_job &job)
     {
         expected = read_cycles() & job.zero;
