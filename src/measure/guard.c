@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-/* On an H100, a quiet round loses under a tenth of the canaries. Beside a copy over PCIe, some
- * round of every quarter millisecond loses over half. */
-#define ALARM_SHARE 0.2
+/* On an H100 or H200, a quiet round loses a few of the canaries at most. Beside a copy over PCIe,
+ * some round of every quarter millisecond loses over half. */
+#define ALARM_SHARE 0.25
 /* Of the canaries, lost in an average pass. It is ten times what PCIe traffic can evict. */
 #define HEAVY_SHARE 0.5
 #define ROUND_MISSES 160 /* the most that one thread makes during a round */
@@ -75,7 +75,7 @@ bool guard_chase(struct measure_context *context, struct chase_step *step,
     if (!error_none()) /* the step may lack its chain */
         return device_chase(context->device, step, timing);
     double alarm = ALARM_SHARE + 2 * own_share(context, step);
-    step->has_canaries = is_reachable(context, step) && alarm < 0.7;
+    step->has_canaries = is_reachable(context, step) && alarm < 0.75;
     context->guard.is_watched |= !is_reachable(context, step);
     bool ok = device_chase(context->device, step, timing);
     if (ok && step->has_canaries && !context->device->disturbed)

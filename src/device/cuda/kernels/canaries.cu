@@ -11,6 +11,16 @@ __device__ __forceinline__ bool claim_canaries(const canary_job &job)
                             atomicExch(job.scratch->canary_claim, job.ticket) != job.ticket);
 }
 
+// Two canaries in one set of L2 would evict each other in every pass, as some of 128 neighbouring
+// lines do on an H200. So they are only 32 neighbours. These straddle two blocks of 4 KiB, which
+// have their homes in different partitions.
+__device__ __forceinline__ const uint32_t *first_canary(const canary_job &job)
+{
+    constexpr uint64_t BLOCK_BYTES = 4096;
+    uint64_t room = (uint64_t)job.scratch->canary_room;
+    return (const uint32_t *)(room + -room % (2 * BLOCK_BYTES) + BLOCK_BYTES / 2);
+}
+
 // Only no_allocate both bypasses L1 and means evict-first to L2 on every architecture.
 // L1::evict_first will not do, because ptxas drops the .gpu scope from such a load.
 __device__ __forceinline__ uint32_t time_canary(const uint32_t *canary)
@@ -46,7 +56,7 @@ extern "C" __global__ void __launch_bounds__(CANARY_THREADS) watch_canaries(cana
 {
     constexpr uint32_t WARP = 32, PER_WARP = CANARIES / (CANARY_THREADS / WARP);
     const uint32_t lane = threadIdx.x % WARP;
-    const uint32_t *first = job.scratch->canaries[threadIdx.x / WARP * PER_WARP];
+    const uint32_t *first = first_canary(job) + threadIdx.x / WARP * PER_WARP * WARP;
     if (!claim_canaries(job) || !await_timed_hops(job))
         return;
     time_canary(first + lane % PER_WARP * WARP); // brings them all in

@@ -11,11 +11,11 @@ enum {
     CHASE_THREADS = CHAIN_WIDTH, /* one shape for every chase: the block size moves L1's edge */
     CHASE_UNROLL = 16,
     BULK_HEADER_BYTES = 128, /* of shared memory, before a bulk hop's copy: its barrier */
-    GRID_THREADS = 1024, /* of the kernels that fill the GPU */
+    GRID_THREADS = 1024,     /* of the kernels that fill the GPU */
     WORK_THREADS = 256,
     WORK_DEPTH = 4, /* loads that a thread of a work kernel has in flight */
-    CANARIES = 128,
-    CANARY_THREADS = 256,
+    CANARIES = 32,
+    CANARY_THREADS = 64,
     CANARY_PASSES = 4, /* in a round */
     TIMER_TRIALS = 16,
     TRAFFIC_COUNTERS = 32,
@@ -54,9 +54,8 @@ struct span {
 
 /* In device memory. Members that different SMs hammer have a line each. */
 struct scratch {
-    /* Neighbouring lines fall into different sets of L2, so these never evict one another. */
-    uint32_t canaries[CANARIES][32];
-    uint64_t self[16]; /* self[0] points to itself */
+    uint32_t canary_room[4 * CANARIES][32]; /* for the canaries, at any alignment */
+    uint64_t self[16];                      /* self[0] points to itself */
     uint32_t claim[32];
     uint32_t canary_claim[32];
     uint32_t timed[32]; /* gets the ticket when the timed hops begin, and `stop` when they end */
