@@ -75,6 +75,8 @@ class ReleaseTest(ProgramTest):
                 shutil.copy(RELEASES[-1] / "sweep.csv", self.folder / word)
             if before == "--from":
                 shutil.copytree(RELEASES[-1] / "report", self.folder / word)
+        if "--" in words:  # the user's own program follows
+            words[words.index("--") + 1 :] = ["true"]
         if "cpu" in words and "--ws" not in words:
             words.append("--help")  # the whole CPU takes too long here, and has its own tests
         done = self.l2chase(*words, status=None, env=NO_GPU)

@@ -12,7 +12,7 @@ enum { MOST_OTHER_BUFFERS = 8 };
 static struct phrase describe_choice(const struct decision *decision,
                                      const struct tune_choice *choice)
 {
-    bool is_group = __builtin_popcount(choice->buffers) > 1;
+    bool is_group = tune_is_group(choice->buffers);
     struct phrase buffers = phrase_of("buffer%s %s", is_group ? "s" : "",
                                       tune_buffer_numbers(choice->buffers, ", ").text);
     struct size_text size = units_size((double)choice->pinned_bytes);

@@ -14,6 +14,11 @@ bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *
            a->pinned_bytes == b->pinned_bytes && a->set_aside_bytes == b->set_aside_bytes;
 }
 
+bool tune_is_group(uint32_t buffers)
+{
+    return (buffers & (buffers - 1)) != 0;
+}
+
 uint64_t tune_bytes_of(const struct tune_space *space, uint32_t buffers)
 {
     uint64_t bytes = 0;

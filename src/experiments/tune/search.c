@@ -103,7 +103,7 @@ static void try_leaders(struct trials *trials)
     const struct tune_trial *trial = NULL;
     for (size_t place = 0; count < LEADERS && (trial = trials_in_place(trials, place)); place++) {
         uint32_t buffers = trial->choice.buffers;
-        bool is_group = __builtin_popcount(buffers) > 1;
+        bool is_group = tune_is_group(buffers);
         bool is_wanted = has_group || is_group || count + 1 < LEADERS;
         for (size_t i = 0; i < count; i++)
             is_wanted = is_wanted && leaders[i] != buffers;

@@ -63,6 +63,7 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
 
 struct tune_choice tune_baseline(const struct tune_space *space);
 bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *b);
+bool tune_is_group(uint32_t buffers); /* of more than one */
 uint64_t tune_bytes_of(const struct tune_space *space, uint32_t buffers);
 /* What a choice pins of one buffer; no bytes if it is not among its buffers. */
 struct guest_range tune_range(const struct tune_space *space, const struct tune_choice *choice,

@@ -62,7 +62,7 @@ struct tune_trial *trials_in_place(const struct trials *trials, size_t place)
     for (size_t i = 0; i < outcome->trial_count; i++) {
         const struct tune_trial *trial = &outcome->trials[i];
         size_t handicaps = trials_set_aside_for(trials->space, trial->choice.set_aside_bytes) +
-                           (__builtin_popcount(trial->choice.buffers) > 1);
+                           tune_is_group(trial->choice.buffers);
         scores[i] = trial->change.pct + HANDICAP_PCT * (double)handicaps;
     }
     trials_rank(scores, outcome->trial_count, order);
