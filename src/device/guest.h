@@ -53,3 +53,6 @@ struct guest *guest_open(void *context, uint64_t address);
  * context. The guest works in `stream`, which is one of the program's. */
 struct guest *guest_open_current(void *stream);
 void guest_use_stream(struct guest *guest, void *stream);
+/* Closes such a guest without waiting for the GPU. Its kernels stay loaded until the context ends.
+ */
+void guest_abandon(struct guest *guest);

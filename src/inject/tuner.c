@@ -90,8 +90,11 @@ static void leave(const struct launch *launch)
     if (guest && streams_drain(launch->stream)) {
         pinner_undo(&tuner.pinner);
         guest->ops->close(guest);
-    } else if (holds_anything()) {
-        message_send(NOTE_WARNING, "its set-aside could not be restored, as its GPU is never idle");
+    } else if (guest) {
+        if (holds_anything())
+            message_send(NOTE_WARNING,
+                         "its set-aside could not be restored, as its GPU is never idle");
+        guest_abandon(guest);
     }
     tuner.pinner = (struct pinner){0};
     tuner.stage = tuner.has_several_contexts ? LEFT : LEAVING;

@@ -258,6 +258,11 @@ struct guest *guest_open_current(void *stream)
     return open_guest(NULL, 0, stream);
 }
 
+void guest_abandon(struct guest *guest)
+{
+    free(cuda_of(guest));
+}
+
 void guest_use_stream(struct guest *guest, void *stream)
 {
     cuda_of(guest)->stream = stream;
