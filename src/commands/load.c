@@ -2,23 +2,9 @@
 #include "app/sweep_rows.h"
 #include "base/units.h"
 #include "experiments/under_traffic/latency.h"
+#include "traffic_option.h"
 
 #include <math.h>
-
-static const char *traffic_choice(size_t index)
-{
-    static const char *const names[] = {
-        [TRAFFIC_READ] = "read", [TRAFFIC_WRITE] = "write", [TRAFFIC_COPY] = "copy"};
-    return index < COUNT_OF(names) ? names[index] : NULL;
-}
-
-static const struct cli_option option_traffic = {"traffic",
-                                                 0,
-                                                 CLI_CHOICES,
-                                                 "KINDS",
-                                                 "what the other SMs do",
-                                                 "read,write,copy",
-                                                 .choice = traffic_choice};
 
 #define KNEE_COLUMNS "level,traffic,idle_cycles,knee_gb_s,knee_cycles,peak_gb_s,peak_cycles"
 
@@ -41,7 +27,7 @@ static void put_key(const struct load *load, struct table *table)
 {
     const struct placed_chain *placed = &load->plan->placed;
     table_add_row(table);
-    table_put_text(table, COL(traffic), traffic_choice(load->kind));
+    table_put_text(table, COL(traffic), option_traffic.choice(load->kind));
     table_put_text(table, COL(level), loaded_is_in_l2(placed) ? "L2" : "DRAM");
     table_put(table, COL(ws_bytes), (double)placed_chain_span_bytes(placed));
 }
@@ -99,7 +85,7 @@ static bool measure_plan(struct load *load)
     load->copy_gb_s = loaded_copy_gb_s(load->run->context);
     for (size_t i = 0; i < plan->config.sizes.count * kind_count; i++) {
         load->kind = (enum traffic_kind)kinds->list[i % kind_count];
-        result_progress(result, traffic_choice(load->kind), i,
+        result_progress(result, option_traffic.choice(load->kind), i,
                         plan->config.sizes.count * kind_count);
         if (!placed_chain_resize(&plan->placed, plan->config.sizes.bytes[i / kind_count]))
             return false;

@@ -47,6 +47,12 @@ bool device_loop(struct device *device, const struct loop_step *step, struct loo
     return error_none() && device->ops->loop(device, step, timing);
 }
 
+bool device_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing)
+{
+    *timing = (struct flow_timing){0};
+    return error_none() && device->pipeline_ops->flow(device, step, timing);
+}
+
 bool device_census(struct device *device, struct census *census)
 {
     return error_none() && device->ops->census(device, census);

@@ -48,6 +48,7 @@ struct device_info {
     int sm_count;
     double peak_mhz;
     double memory_clock_mhz; /* the highest; the runtime does not tell the present one */
+    int memory_bus_bits;
     bool has_ecc;
     uint64_t cache_bytes[3], line_bytes;
     uint64_t memory_bytes;
@@ -211,6 +212,43 @@ struct loop_timing {
     double first_ns[LOOP_MAX_ROUNDS]; /* of its first kernel alone */
 };
 
+enum flow_kind {
+    /* Passes over the region with plain accesses, whose tiles go to the SMs in order, as a kernel's
+     * blocks do. A copy reads the first half and writes the second. */
+    FLOW_READ = TRAFFIC_READ,
+    FLOW_WRITE = TRAFFIC_WRITE,
+    FLOW_COPY = TRAFFIC_COPY,
+    /* Chains that read past L1, and start a hop when their last has arrived. Each is a warp, or
+     * with bulk copies a stage of one thread's pipeline, which takes the stages in turn. */
+    FLOW_LOADS,
+    FLOW_CP_ASYNC,
+    FLOW_BULK,
+    FLOW_KINDS,
+};
+
+enum {
+    FLOW_MAX_WARPS = 32,
+    FLOW_LEAST_HOP_BYTES = 512, /* 16 for each thread */
+    FLOW_MOST_HOP_BYTES = 4096,
+    FLOW_BULK_STAGES = 4,
+    FLOW_EVERY_SM = -1,
+};
+
+/* Moves data for a fixed time, and counts what it moved after the warm-up. */
+struct flow_step {
+    enum flow_kind kind;
+    struct region region;
+    int sm;
+    int chains;         /* on each SM; a pass has a warp for each of the most */
+    uint64_t hop_bytes; /* a power of two, and for a pass the most; of a bulk copy, n times 128 */
+    uint64_t warm_ns, timed_ns;
+};
+
+struct flow_timing {
+    double gb_s; /* bytes read and written */
+    double clock_mhz;
+};
+
 /* What each block of a launch finds. Every census leaves marks for the next to look for. */
 struct census {
     size_t blocks; /* in: at most DEVICE_MAX_SMS */
@@ -236,15 +274,21 @@ struct device_ops {
     bool (*unpin)(struct device *device); /* makes all persisting lines normal */
 };
 
+/* The steps in which all SMs work against the clock or with each other. Only a GPU has them. */
+struct pipeline_ops {
+    bool (*flow)(struct device *device, const struct flow_step *step, struct flow_timing *timing);
+};
+
 struct device {
     const struct device_ops *ops;
+    const struct pipeline_ops *pipeline_ops;
     struct device_info info;
     int sms[DEVICE_MAX_SMS]; /* the ids of info.sm_count SMs, ascending */
     uint64_t found_set_aside_bytes;
     /* Set by any step whose timing shows that something else had the device. The caller clears
      * it before a sequence of steps that must run undisturbed. */
     bool disturbed;
-    bool ran_apart; /* the last two kernels that were meant to overlap did not */
+    bool ran_apart; /* the last kernels or blocks that were meant to overlap did not */
 };
 
 /* The steps. Once the run has failed or been interrupted they do nothing and return false, so an
@@ -256,6 +300,7 @@ bool device_chase(struct device *device, const struct chase_step *step,
                   struct chase_timing *timing);
 bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns);
 bool device_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
+bool device_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing);
 bool device_census(struct device *device, struct census *census);
 bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
 /* Asks for the largest set-aside. If that is refused or ignored, info.no_persistence says so. */

@@ -111,8 +111,7 @@ static void emulate_census(const struct fake_launch *launch)
     }
 }
 
-/* A handle keeps its attributes from one request to the next. */
-static const void *handle(struct kernel *kernel, struct kernel description)
+const void *kernel_handle(struct kernel *kernel, struct kernel description)
 {
     if (!kernel->run)
         *kernel = description;
@@ -122,8 +121,9 @@ static const void *handle(struct kernel *kernel, struct kernel description)
 static const void *chase_handle(enum mode mode, enum memory_kind memory)
 {
     static struct kernel kernels[MODE_COUNT][MEMORY_KINDS];
-    return handle(&kernels[mode][memory], (struct kernel){emulate_chase, sizeof(struct chase_job),
-                                                          .mode = mode, .memory = memory});
+    return kernel_handle(
+        &kernels[mode][memory],
+        (struct kernel){emulate_chase, sizeof(struct chase_job), .mode = mode, .memory = memory});
 }
 
 const void *kernel_chase(enum mode mode)
@@ -144,8 +144,8 @@ const void *kernel_constant_pool(void)
 const void *kernel_stream(enum mode mode)
 {
     static struct kernel kernels[MODE_COUNT];
-    return handle(&kernels[mode],
-                  (struct kernel){emulate_stream, sizeof(struct stream_job), .mode = mode});
+    return kernel_handle(&kernels[mode],
+                         (struct kernel){emulate_stream, sizeof(struct stream_job), .mode = mode});
 }
 
 const void *kernel_traffic(void)

@@ -20,7 +20,15 @@ enum {
     FAKE_SET_ASIDE_GRAIN_BYTES = 16 << 10,
     FAKE_FOUND_SET_ASIDE_BYTES = 32 << 10, /* not 0, so that restoring differs from clearing */
     FAKE_COPY_GB_S = 200,
+    FAKE_BUS_BITS = 512,
+    /* What `bandwidth` finds: the most that all SMs read from each level, and that one SM does. */
+    FAKE_L1_GB_S = 4000,
+    FAKE_L2_GB_S = 800,
+    FAKE_DRAM_GB_S = 160,
+    FAKE_SM_GB_S = 250,
 };
+#define FAKE_WRITE_SHARE 0.5 /* of the bandwidth of reads */
+#define FAKE_COPY_SHARE 0.75
 
 enum fake_cycles {
     SHARED_CYCLES = 20,
@@ -28,6 +36,7 @@ enum fake_cycles {
     TIMER_CYCLES = 36,
     CONSTANT_CYCLES = 40,
     TEXTURE_CYCLES = 80,
+    BULK_FLOW_CYCLES = 80, /* what a bulk copy adds to a hop of `bandwidth` */
     CLUSTER_CYCLES = 180,
     L2_CYCLES = 280,
     DRAM_CYCLES = 640,
@@ -67,7 +76,9 @@ struct fake_gpu {
     struct profile profile;
     int code_capability; /* of the build; 0 for the GPU's own, and -1 if it has no code for it */
     bool serialises;     /* runs one kernel at a time */
-    uint64_t slice_ns;   /* another process takes turns of this length */
+    bool runs_blocks_in_turn; /* of `bandwidth` and `handoff`, as a client with few SMs would */
+    unsigned stalled_flow;    /* this kind, plus one, is switched out whenever it is beyond L2 */
+    uint64_t slice_ns;        /* another process takes turns of this length */
     uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */
     int sms[FAKE_SMS];
     int max_set_aside_bytes;

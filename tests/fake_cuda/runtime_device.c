@@ -54,6 +54,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
         .major = gpu->profile.capability / 10,
         .minor = gpu->profile.capability % 10,
         .multiProcessorCount = FAKE_SMS,
+        .memoryBusWidth = FAKE_BUS_BITS,
         .ECCEnabled = gpu->has_ecc,
         .l2CacheSize = (int)gpu->profile.l2_bytes,
         .totalGlobalMem = gpu->profile.memory_bytes,

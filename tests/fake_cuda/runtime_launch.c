@@ -112,6 +112,7 @@ static bool can_run(const struct fake_launch *launch, bool in_pairs)
     const struct kernel *kernel = launch->kernel;
     int capability = in_pairs ? 90 : mode_infos[kernel->mode].least_capability;
     return launch->blocks > 0 && machine_code_capability() >= capability &&
+           machine_code_capability() >= kernel->least_capability &&
            launch->shared_bytes <= (size_t)kernel->allowed_shared_bytes &&
            in_pairs == (kernel->memory == MEMORY_CLUSTER) && !(in_pairs && launch->blocks % 2);
 }

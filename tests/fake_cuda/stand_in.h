@@ -27,6 +27,7 @@ union job {
     struct census_job census;
     struct canary_job canaries;
     struct work_job work;
+    struct flow_job flow;
 };
 
 struct fake_launch;
@@ -38,7 +39,12 @@ struct kernel {
     enum memory_kind memory;
     int allowed_shared_bytes;
     bool waits_for_chase;
+    enum flow_kind flow;
+    int least_capability; /* beyond its mode's */
 };
+
+/* A handle keeps its attributes from one request to the next. */
+const void *kernel_handle(struct kernel *kernel, struct kernel description);
 
 struct fake_launch {
     const struct kernel *kernel;

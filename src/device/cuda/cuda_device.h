@@ -21,7 +21,8 @@ struct mailbox {
     uint64_t wide_ends[CHASE_THREADS]; /* the link on which each thread's wide walk ended */
     struct block_report blocks[MAX_BLOCKS];
     struct block_report background_blocks[MAX_BLOCKS]; /* of a launch that is not waited for */
-    uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH];   /* a chain's order out, timings back */
+    struct flow_report flows[MAX_BLOCKS];
+    uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH]; /* a chain's order out, timings back */
 };
 
 struct gpu_buffer {
@@ -103,6 +104,7 @@ bool cuda_place(struct device *device, const struct place_step *step);
 bool cuda_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing);
 bool cuda_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns);
 bool cuda_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
+bool cuda_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing);
 bool cuda_census(struct device *device, struct census *census);
 struct link_format cuda_links(const struct buffer *buffer, uint64_t offset,
                               const struct chain *chain, bool as_indices);

@@ -79,6 +79,7 @@ bool cuda_describe(int index, struct device_info *info)
         .sm_count = properties.multiProcessorCount,
         .peak_mhz = cuda_attribute(cudaDevAttrClockRate, index) / 1e3,
         .memory_clock_mhz = cuda_attribute(cudaDevAttrMemoryClockRate, index) / 1e3,
+        .memory_bus_bits = properties.memoryBusWidth,
         .has_ecc = properties.ECCEnabled,
         .cache_bytes = {0, (uint64_t)properties.l2CacheSize, 0},
         .line_bytes = GPU_LINE_BYTES,

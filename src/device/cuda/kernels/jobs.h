@@ -52,6 +52,18 @@ struct span {
     uint64_t start_ns, end_ns;
 };
 
+struct flow_report {
+    float hops_per_ns;   /* of all the block's warps */
+    uint32_t cycles;     /* from the block's start to its end */
+    uint32_t longest_ns; /* of its first warp's hops */
+};
+
+/* Cleared before each launch. */
+struct flow_state {
+    uint64_t origin_ns[16]; /* when the first block began */
+    uint32_t tickets[FLOW_MAX_WARPS][32];
+};
+
 /* In device memory. Members that different SMs hammer have a line each. */
 struct scratch {
     uint32_t canary_room[4 * CANARIES][32]; /* for the canaries, at any alignment */
@@ -61,6 +73,7 @@ struct scratch {
     uint32_t timed[32]; /* gets the ticket when the timed hops begin, and `stop` when they end */
     uint32_t stop[32];
     uint32_t turns[TRAFFIC_COUNTERS][32];
+    struct flow_state flow;
     uint32_t marks[2][DEVICE_MAX_SMS];
     struct span spans[LOOP_MAX_ROUNDS * LOOP_MAX_WORKS];
     uint32_t trace[2 * TIMER_TRIALS + CHASE_MAX_TRACE]; /* the timer's trials come first */
@@ -145,6 +158,18 @@ struct canary_job {
     uint64_t patience_ns; /* for the chase to begin */
 };
 
+struct flow_job {
+    struct block_report *blocks;
+    struct flow_report *reports;
+    struct flow_state *state;
+    char *base;
+    uint32_t tiles, tile_bytes; /* a hop moves one; a copy writes it `tiles` further on */
+    uint32_t warm_ns, end_ns;   /* from the first block's start */
+    int32_t sm;
+    bool fits_l1;  /* so every SM reads all tiles of a pass */
+    uint32_t zero; /* unknown to the compiler */
+};
+
 struct census_job {
     struct block_report *blocks;
     struct scratch *scratch;
@@ -163,6 +188,8 @@ const void *kernel_stream(enum mode mode);
 const void *kernel_work(const struct work *work);
 const void *kernel_traffic(void);
 const void *kernel_canaries(void);
+const void *kernel_pass(enum flow_kind kind);
+const void *kernel_chains(enum flow_kind kind, uint64_t hop_bytes);
 const void *kernel_place(void);
 const void *kernel_census(void);
 

@@ -1,0 +1,185 @@
+#include "summary.h"
+
+#include "base/units.h"
+#include "commands/row_status.h"
+#include "commands/traffic_option.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *flow_level_name(enum flow_level level)
+{
+    static const char *const names[FLOW_LEVELS] = {"L1", "L2", "DRAM"};
+    return names[level];
+}
+
+const char *flow_mode_name(size_t mode)
+{
+    static const char *const names[FLOW_MODES] = {"cg", "cp-async-cg", "bulk"};
+    return mode < FLOW_MODES ? names[mode] : NULL;
+}
+
+const char *flow_mode_words(size_t mode)
+{
+    static const char *const words[FLOW_MODES] = {"loads", "cp.async", "bulk copies"};
+    return words[mode];
+}
+
+/* Some rows of a run. A word that is NULL takes any. */
+struct selection {
+    const struct table *table;
+    const size_t *rows;
+    size_t count;
+    const char *level, *series, *traffic, *mode;
+};
+
+static size_t row_at(const struct selection *selection, size_t index)
+{
+    return selection->rows ? selection->rows[index]
+                           : selection->table->row_count - selection->count + index;
+}
+
+static bool has_word(const struct selection *selection, size_t row, const char *name,
+                     const char *word)
+{
+    return !word || strcmp(table_text(selection->table, row, name), word) == 0;
+}
+
+static bool is_selected(const struct selection *selection, size_t row)
+{
+    return has_word(selection, row, COL(level), selection->level) &&
+           has_word(selection, row, COL(series), selection->series) &&
+           has_word(selection, row, COL(traffic), selection->traffic) &&
+           has_word(selection, row, COL(mode), selection->mode);
+}
+
+static struct flow_figure no_figure(enum point_status status, bool has_rows)
+{
+    return (struct flow_figure){NAN, NAN, NAN, status, has_rows};
+}
+
+static struct flow_figure figure_of(const struct table *table, size_t row)
+{
+    enum point_status status = row_status(table, row);
+    double gb_s = table_number(table, row, COL(bandwidth_gb_s));
+    double margin = gb_s * table_number(table, row, COL(ci95_pct)) / 100;
+    if (status == POINT_DISTURBED || !(gb_s > 0))
+        return no_figure(POINT_DISTURBED, true);
+    return (struct flow_figure){gb_s, gb_s - margin, gb_s + margin, status, true};
+}
+
+static struct flow_figure most_of(struct selection selection)
+{
+    struct flow_figure most = no_figure(POINT_OK, false);
+    for (size_t i = 0; i < selection.count && most.status != POINT_DISTURBED; i++) {
+        size_t row = row_at(&selection, i);
+        struct flow_figure own = figure_of(selection.table, row);
+        if (is_selected(&selection, row) && !(own.value <= most.value))
+            most = own;
+    }
+    return most;
+}
+
+static double largest_of(struct selection selection, const char *name, double below)
+{
+    double largest = NAN;
+    for (size_t i = 0; i < selection.count; i++) {
+        double value = table_number(selection.table, row_at(&selection, i), name);
+        if (is_selected(&selection, row_at(&selection, i)) && value < below)
+            largest = fmax(largest, value);
+    }
+    return largest;
+}
+
+static struct flow_figure pass_at(struct selection selection, double ws_bytes)
+{
+    for (size_t i = 0; i < selection.count; i++) {
+        size_t row = row_at(&selection, i);
+        if (is_selected(&selection, row) &&
+            table_number(selection.table, row, COL(ws_bytes)) == ws_bytes)
+            return figure_of(selection.table, row);
+    }
+    return no_figure(POINT_OK, false);
+}
+
+static struct flow_figure enough_of(struct selection selection, struct flow_figure peak)
+{
+    struct flow_figure enough = no_figure(peak.status, most_of(selection).has_rows);
+    for (size_t i = 0; i < selection.count; i++) {
+        size_t row = row_at(&selection, i);
+        double bytes = table_number(selection.table, row, COL(in_flight_bytes));
+        struct flow_figure own = figure_of(selection.table, row);
+        if (is_selected(&selection, row) && own.value >= ENOUGH_PCT / 100.0 * peak.value &&
+            !(bytes >= enough.value))
+            enough = (struct flow_figure){
+                bytes, fmax(largest_of(selection, COL(in_flight_bytes), bytes), 0), bytes,
+                own.status > peak.status ? own.status : peak.status, true};
+    }
+    return enough;
+}
+
+static struct level_figures level_of(struct selection selection)
+{
+    struct selection passes = selection, chains = selection, alone = selection;
+    passes.series = SERIES_WORKING_SET;
+    chains.series = SERIES_IN_FLIGHT;
+    alone.series = SERIES_ONE_SM;
+    struct level_figures level = {.ws_bytes = largest_of(passes, COL(ws_bytes), INFINITY),
+                                  .peak_gb_s = most_of(chains),
+                                  .one_sm_gb_s = most_of(alone)};
+    for (size_t i = 0; i < FLOW_TRAFFICS; i++) {
+        passes.traffic = option_traffic.choice(i);
+        level.passes_gb_s[i] = pass_at(passes, level.ws_bytes);
+    }
+    for (size_t i = 0; i < FLOW_MODES; i++) {
+        chains.mode = alone.mode = flow_mode_name(i);
+        level.modes[i] = (struct chain_figures){most_of(chains), most_of(alone),
+                                                enough_of(chains, level.peak_gb_s)};
+    }
+    return level;
+}
+
+struct flow_summary flow_summary_of(const struct table *table, const size_t *rows, size_t count)
+{
+    struct selection all = {table, rows, .count = count};
+    struct flow_summary summary = {.rated_gb_s = largest_of(all, COL(rated_gb_s), INFINITY)};
+    for (enum flow_level level = 0; level < FLOW_LEVELS; level++) {
+        all.level = flow_level_name(level);
+        summary.levels[level] = level_of(all);
+    }
+    if (summary.levels[FLOW_DRAM].peak_gb_s.value > summary.rated_gb_s)
+        summary.rated_gb_s = NAN;
+    return summary;
+}
+
+/* The advice is what is enough for every mode that gets there at all. */
+struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_level level)
+{
+    const struct level_figures *figures = &summary->levels[level];
+    struct phrase words = {""}, less = {""}, never = {""};
+    double bytes = NAN, tried_bytes = 0, peak_gb_s = figures->peak_gb_s.value;
+    for (size_t i = 0; i < FLOW_MODES; i++)
+        bytes = fmax(bytes, figures->modes[i].enough_bytes.value);
+    if (isnan(bytes))
+        return words;
+    for (size_t i = 0; i < FLOW_MODES; i++) {
+        const struct chain_figures *mode = &figures->modes[i];
+        tried_bytes = fmax(tried_bytes, mode->enough_bytes.low);
+        if (mode->enough_bytes.value < bytes)
+            phrase_add(&less, ", ", "%s with %s", units_size(mode->enough_bytes.value).text,
+                       flow_mode_words(i));
+        else if (mode->enough_bytes.has_rows && isnan(mode->enough_bytes.value))
+            phrase_add(&never, " ", "With %s the most is %.0f%%.", flow_mode_words(i),
+                       floor(100 * mode->peak_gb_s.value / peak_gb_s));
+    }
+    words = phrase_of("Keep %s in flight per SM for %d%% of the peak from %s, %s%.0f GB/s",
+                      units_size(bytes).text, ENOUGH_PCT, flow_level_name(level),
+                      figures->peak_gb_s.status == POINT_OK ? "" : "about ", peak_gb_s);
+    phrase_add(&words, "", *less.text ? " (%s)." : "%s.", less.text);
+    if (bytes > 1.5 * tried_bytes)
+        phrase_add(&words, " ", "Less may do, as nothing between %s and that was tried.",
+                   units_size(tried_bytes).text);
+    if (*never.text)
+        phrase_add(&words, " ", "%s", never.text);
+    return words;
+}

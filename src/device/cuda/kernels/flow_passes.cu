@@ -1,0 +1,100 @@
+// The whole GPU reads, writes or copies a region, pass after pass.
+//
+// The warps draw their tiles from counters, so the passes stay in order and a line comes again only
+// after the others. With a fixed share each, an SM would keep its share in L1, and one whose share
+// stayed in L2 would race ahead of the others.
+#include "flow_window.cuh"
+
+namespace
+{
+constexpr int VECTORS = FLOW_MOST_HOP_BYTES / FLOW_LEAST_HOP_BYTES;
+
+__device__ __forceinline__ uint4 load(const uint4 *from)
+{
+    uint4 value;
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+                 : "l"(from)
+                 : "memory");
+    return value;
+}
+
+__device__ __forceinline__ void store(uint4 *to, uint4 value)
+{
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(value.x), "r"(value.y),
+                 "r"(value.z), "r"(value.w)
+                 : "memory");
+}
+
+// Bits that change, as a bus that carries zeros draws less power.
+__device__ __forceinline__ uint4 noise(uint32_t seed)
+{
+    uint32_t bits = (seed + threadIdx.x) * 0x9e3779b9U;
+    return make_uint4(bits, bits * 0x85ebca6bU, bits * 0xc2b2ae35U, ~bits);
+}
+
+// One counter would be too slow. So the nth warps of all blocks share the nth counter, and every
+// 32nd tile. Lane 0 draws one ticket ahead, so that nobody waits for it.
+struct tile_source {
+    const flow_job &job;
+    const uint32_t warp = threadIdx.x / WARP, first = warp % job.tiles;
+    const uint32_t count = (job.tiles - first + FLOW_MAX_WARPS - 1) / FLOW_MAX_WARPS;
+    uint32_t ticket = job.fits_l1 ? 0 : draw();
+
+    __device__ __forceinline__ uint32_t draw() const
+    {
+        return threadIdx.x % WARP == 0 ? atomicAdd(job.state->tickets[warp], 1) : 0;
+    }
+
+    __device__ __forceinline__ uint32_t next()
+    {
+        uint32_t own = ticket;
+        if (job.fits_l1) {
+            ticket = own + 1 < count ? own + 1 : 0;
+        } else {
+            own = __shfl_sync(~0U, own, 0) % count;
+            ticket = draw();
+        }
+        return first + own * FLOW_MAX_WARPS;
+    }
+};
+
+template <flow_kind KIND> __device__ __forceinline__ void pass(const flow_job &job)
+{
+    flow_window window(job);
+    tile_source tiles = {job};
+    uint4 values[VECTORS] = {};
+    uint32_t loaded = 0;
+    for (bool goes_on = true; goes_on;) {
+        uint4 *from =
+            (uint4 *)job.base + (uint64_t)tiles.next() * VECTORS * WARP + threadIdx.x % WARP;
+        uint4 *to = from + (KIND == FLOW_COPY ? (uint64_t)job.tiles * VECTORS * WARP : 0);
+        loaded ^= KIND == FLOW_READ ? fold(values) : 0;
+#pragma unroll
+        for (int i = 0; i < VECTORS; i++)
+            values[i] = KIND == FLOW_WRITE ? noise(window.last_ns + i) : load(from + i * WARP);
+        goes_on = uniformly(window.count_hop());
+#pragma unroll
+        for (int i = 0; KIND != FLOW_READ && i < VECTORS; i++)
+            store(to + i * WARP, values[i]);
+    }
+    window.report(loaded ^ fold(values));
+}
+} // namespace
+
+#define PASS_KERNEL(name, kind)                                                                    \
+    extern "C" __global__ void __launch_bounds__(GRID_THREADS, 1) name(flow_job job)               \
+    {                                                                                              \
+        pass<kind>(job);                                                                           \
+    }
+
+PASS_KERNEL(pass_read, FLOW_READ)
+PASS_KERNEL(pass_write, FLOW_WRITE)
+PASS_KERNEL(pass_copy, FLOW_COPY)
+
+const void *kernel_pass(enum flow_kind kind)
+{
+    return (const void *)(kind == FLOW_READ    ? pass_read
+                          : kind == FLOW_WRITE ? pass_write
+                                               : pass_copy);
+}
