@@ -6,8 +6,9 @@
     X(devices)                                                                                     \
     X(hist)                                                                                        \
     X(map)                                                                                         \
-    X(persist) X(tune) X(explain) X(geometry) X(load) X(bandwidth) X(report) X(levels) X(plot)     \
-        X(compare)
+    X(persist)                                                                                     \
+    X(tune)                                                                                        \
+    X(explain) X(geometry) X(load) X(bandwidth) X(handoff) X(report) X(levels) X(plot) X(compare)
 
 #define DECLARE(name) extern const struct command command_##name;
 COMMANDS(DECLARE)

@@ -53,6 +53,13 @@ bool device_flow(struct device *device, const struct flow_step *step, struct flo
     return error_none() && device->pipeline_ops->flow(device, step, timing);
 }
 
+bool device_handoff(struct device *device, const struct handoff_step *step,
+                    struct handoff_timing *timing)
+{
+    timing->count = 0;
+    return error_none() && device->pipeline_ops->handoff(device, step, timing);
+}
+
 bool device_census(struct device *device, struct census *census)
 {
     return error_none() && device->ops->census(device, census);

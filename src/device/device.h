@@ -249,6 +249,44 @@ struct flow_timing {
     double clock_mhz;
 };
 
+enum handoff_mode { HANDOFF_RELAXED, HANDOFF_RELEASE_ACQUIRE };
+
+enum {
+    HANDOFF_BATCHES = 4, /* of words; each gives a pair one meeting */
+    HANDOFF_MAX_CLUSTER = 8,
+    HANDOFF_MAX_MEETINGS = DEVICE_MAX_SMS * HANDOFF_MAX_CLUSTER / 2,
+};
+
+struct sm_pair {
+    int sm, peer_sm;
+};
+
+/* Pairs of SMs pass words back and forth, all at the same time. An SM whose partner does not come
+ * gives up, and sets `ran_apart`. */
+struct handoff_step {
+    /* Through global memory: a power of two with lines for every pair, and pairs that share no SM.
+     */
+    struct region region;
+    const struct sm_pair *pairs;
+    size_t pair_count;
+    /* With no pairs, through the shared memory of many clusters of up to this many blocks, a power
+     * of two. The GPU chooses their SMs. */
+    int cluster_blocks;
+    enum handoff_mode mode;
+    uint64_t seed;
+};
+
+struct meeting {
+    struct sm_pair pair;
+    double cycles; /* one way */
+};
+
+struct handoff_timing {
+    size_t count;
+    double clock_mhz;
+    struct meeting meetings[HANDOFF_MAX_MEETINGS];
+};
+
 /* What each block of a launch finds. Every census leaves marks for the next to look for. */
 struct census {
     size_t blocks; /* in: at most DEVICE_MAX_SMS */
@@ -277,6 +315,8 @@ struct device_ops {
 /* The steps in which all SMs work against the clock or with each other. Only a GPU has them. */
 struct pipeline_ops {
     bool (*flow)(struct device *device, const struct flow_step *step, struct flow_timing *timing);
+    bool (*handoff)(struct device *device, const struct handoff_step *step,
+                    struct handoff_timing *timing);
 };
 
 struct device {
@@ -301,6 +341,8 @@ bool device_chase(struct device *device, const struct chase_step *step,
 bool device_stream(struct device *device, const struct stream_step *step, double *elapsed_ns);
 bool device_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
 bool device_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing);
+bool device_handoff(struct device *device, const struct handoff_step *step,
+                    struct handoff_timing *timing);
 bool device_census(struct device *device, struct census *census);
 bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
 /* Asks for the largest set-aside. If that is refused or ignored, info.no_persistence says so. */

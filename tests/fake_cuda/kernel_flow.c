@@ -73,3 +73,8 @@ const void *kernel_chains(enum flow_kind kind, uint64_t hop_bytes)
     (void)hop_bytes;
     return kernel_pass(kind);
 }
+
+const void *kernel_bulk_copies(void)
+{
+    return kernel_pass(FLOW_BULK);
+}

@@ -20,6 +20,7 @@ enum {
     FAKE_SET_ASIDE_GRAIN_BYTES = 16 << 10,
     FAKE_FOUND_SET_ASIDE_BYTES = 32 << 10, /* not 0, so that restoring differs from clearing */
     FAKE_COPY_GB_S = 200,
+    FAKE_CLUSTER_BLOCKS = 2, /* the most */
     FAKE_BUS_BITS = 512,
     /* What `bandwidth` finds: the most that all SMs read from each level, and that one SM does. */
     FAKE_L1_GB_S = 4000,
@@ -40,6 +41,10 @@ enum fake_cycles {
     CLUSTER_CYCLES = 180,
     L2_CYCLES = 280,
     DRAM_CYCLES = 640,
+    CLUSTER_HANDOFF_CYCLES = 240,
+    NEAR_HANDOFF_CYCLES = 500,
+    FAR_HANDOFF_CYCLES = 700,
+    RELEASE_CYCLES = 800, /* what release and acquire add to a hand-off */
     HOST_CYCLES = 1500,
     PEER_CYCLES = 2100,
     SATURATION_CYCLES = 400,    /* what traffic at its fastest adds to a hop */
@@ -78,7 +83,9 @@ struct fake_gpu {
     bool serialises;     /* runs one kernel at a time */
     bool runs_blocks_in_turn; /* of `bandwidth` and `handoff`, as a client with few SMs would */
     unsigned stalled_flow;    /* this kind, plus one, is switched out whenever it is beyond L2 */
-    uint64_t slice_ns;        /* another process takes turns of this length */
+    bool has_one_partition;   /* as `handoff` sees it */
+    double handoff_scatter_cycles;           /* up and down, from batch to batch */
+    uint64_t slice_ns;                       /* another process takes turns of this length */
     uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */
     int sms[FAKE_SMS];
     int max_set_aside_bytes;

@@ -107,6 +107,17 @@ cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, 
     return cudaSuccess;
 }
 
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *clusterSize, const void *func,
+                                                 const cudaLaunchConfig_t *launchConfig)
+{
+    ENTER();
+    if (launchConfig->dynamicSmemBytes >
+        (size_t)((const struct kernel *)func)->allowed_shared_bytes)
+        return machine_misuse("a question about a launch that cannot run");
+    *clusterSize = FAKE_CLUSTER_BLOCKS;
+    return cudaSuccess;
+}
+
 static bool can_run(const struct fake_launch *launch, bool in_pairs)
 {
     const struct kernel *kernel = launch->kernel;
@@ -131,7 +142,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *fu
     for (unsigned i = 0; i < config->numAttrs; i++) {
         const cudaLaunchAttribute *attribute = &config->attrs[i];
         if (attribute->id == cudaLaunchAttributeClusterDimension)
-            in_pairs = attribute->val.clusterDim.x == 2;
+            in_pairs = attribute->val.clusterDim.x == FAKE_CLUSTER_BLOCKS;
         else if (take_window(&launch.window, attribute->id, &attribute->val) == cudaSuccess)
             launch.attach = ATTACH_LAUNCH;
     }

@@ -28,6 +28,7 @@ union job {
     struct canary_job canaries;
     struct work_job work;
     struct flow_job flow;
+    struct handoff_job handoff;
 };
 
 struct fake_launch;
@@ -40,6 +41,7 @@ struct kernel {
     int allowed_shared_bytes;
     bool waits_for_chase;
     enum flow_kind flow;
+    bool is_ordered;      /* a hand-off with release and acquire */
     int least_capability; /* beyond its mode's */
 };
 

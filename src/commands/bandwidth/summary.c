@@ -118,6 +118,21 @@ static struct flow_figure enough_of(struct selection selection, struct flow_figu
     return enough;
 }
 
+/* The last curve of a mode is that of one SM from DRAM, and it ends where that of all SMs does. */
+static bool is_cut_short(struct selection all)
+{
+    bool is_whole = true;
+    for (size_t i = 0; i < FLOW_MODES; i++) {
+        struct selection mode = {all.table, all.rows, all.count, .mode = flow_mode_name(i)};
+        struct selection last = mode;
+        last.level = flow_level_name(FLOW_DRAM);
+        last.series = SERIES_ONE_SM;
+        is_whole &= !most_of(mode).has_rows || largest_of(last, COL(in_flight_bytes), INFINITY) ==
+                                                   largest_of(mode, COL(in_flight_bytes), INFINITY);
+    }
+    return !is_whole;
+}
+
 static struct level_figures level_of(struct selection selection)
 {
     struct selection passes = selection, chains = selection, alone = selection;
@@ -127,6 +142,9 @@ static struct level_figures level_of(struct selection selection)
     struct level_figures level = {.ws_bytes = largest_of(passes, COL(ws_bytes), INFINITY),
                                   .peak_gb_s = most_of(chains),
                                   .one_sm_gb_s = most_of(alone)};
+    if (level.peak_gb_s.has_rows && is_cut_short(selection))
+        level.peak_gb_s = level.one_sm_gb_s = no_figure(POINT_DISTURBED, true);
+    level.enough_bytes = no_figure(level.peak_gb_s.status, level.peak_gb_s.has_rows);
     for (size_t i = 0; i < FLOW_TRAFFICS; i++) {
         passes.traffic = option_traffic.choice(i);
         level.passes_gb_s[i] = pass_at(passes, level.ws_bytes);
@@ -135,6 +153,9 @@ static struct level_figures level_of(struct selection selection)
         chains.mode = alone.mode = flow_mode_name(i);
         level.modes[i] = (struct chain_figures){most_of(chains), most_of(alone),
                                                 enough_of(chains, level.peak_gb_s)};
+        struct flow_figure own = level.modes[i].enough_bytes;
+        if (!isnan(own.value) && !(own.value <= level.enough_bytes.value))
+            level.enough_bytes = own;
     }
     return level;
 }
@@ -152,19 +173,16 @@ struct flow_summary flow_summary_of(const struct table *table, const size_t *row
     return summary;
 }
 
-/* The advice is what is enough for every mode that gets there at all. */
 struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_level level)
 {
     const struct level_figures *figures = &summary->levels[level];
     struct phrase words = {""}, less = {""}, never = {""};
-    double bytes = NAN, tried_bytes = 0, peak_gb_s = figures->peak_gb_s.value;
-    for (size_t i = 0; i < FLOW_MODES; i++)
-        bytes = fmax(bytes, figures->modes[i].enough_bytes.value);
+    double bytes = figures->enough_bytes.value, tried_bytes = figures->enough_bytes.low;
+    double peak_gb_s = figures->peak_gb_s.value;
     if (isnan(bytes))
         return words;
     for (size_t i = 0; i < FLOW_MODES; i++) {
         const struct chain_figures *mode = &figures->modes[i];
-        tried_bytes = fmax(tried_bytes, mode->enough_bytes.low);
         if (mode->enough_bytes.value < bytes)
             phrase_add(&less, ", ", "%s with %s", units_size(mode->enough_bytes.value).text,
                        flow_mode_words(i));

@@ -19,7 +19,8 @@ const char *flow_level_name(enum flow_level level);
 const char *flow_mode_name(size_t mode);
 const char *flow_mode_words(size_t mode); /* "bulk copies" */
 
-/* A figure is disturbed, and has no value, if any row that could have been it is. */
+/* A figure is disturbed, and has no value, if any row that could have been it is, or was cut off.
+ */
 struct flow_figure {
     double value, low, high;
     enum point_status status;
@@ -37,6 +38,7 @@ struct level_figures {
     struct flow_figure passes_gb_s[FLOW_TRAFFICS]; /* at the level's largest working set */
     double ws_bytes;                               /* that set */
     struct flow_figure peak_gb_s, one_sm_gb_s;     /* of the chains of all modes */
+    struct flow_figure enough_bytes;               /* for every mode that gets there at all */
     struct chain_figures modes[FLOW_MODES];
 };
 

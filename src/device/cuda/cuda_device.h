@@ -22,6 +22,7 @@ struct mailbox {
     struct block_report blocks[MAX_BLOCKS];
     struct block_report background_blocks[MAX_BLOCKS]; /* of a launch that is not waited for */
     struct flow_report flows[MAX_BLOCKS];
+    struct handoff_report handoffs[MAX_BLOCKS];
     uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH]; /* a chain's order out, timings back */
 };
 
@@ -70,7 +71,8 @@ struct launch {
     void *job;
     int blocks, threads;
     int shared_bytes, carveout_pct;
-    bool in_pairs; /* clusters of two blocks */
+    bool in_pairs;      /* clusters of two blocks */
+    int cluster_blocks; /* for clusters of another size */
     struct lane lane;
     /* Called once the kernel is loaded and its graph built, which may wait for running kernels. */
     bool (*before)(struct gpu *gpu, const void *context);
@@ -89,6 +91,9 @@ cudaStream_t cuda_stream(struct gpu *gpu, int index); /* NULL on failure */
  * disturbed if it had to queue. A lane that overlaps the next step is only started. */
 bool cuda_launch(struct gpu *gpu, const struct launch *launch, struct block_summary *summary);
 
+/* Halves the launch's clusters until the GPU can run them. */
+bool cuda_fit_cluster(struct launch *launch);
+
 /* Runs kernels back to back as one graph, in the first one's lane, and waits for them. */
 bool cuda_launch_all(struct gpu *gpu, const struct launch *launches, size_t count,
                      double *waited_ns);
@@ -105,6 +110,8 @@ bool cuda_chase(struct device *device, const struct chase_step *step, struct cha
 bool cuda_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns);
 bool cuda_loop(struct device *device, const struct loop_step *step, struct loop_timing *timing);
 bool cuda_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing);
+bool cuda_handoff(struct device *device, const struct handoff_step *step,
+                  struct handoff_timing *timing);
 bool cuda_census(struct device *device, struct census *census);
 struct link_format cuda_links(const struct buffer *buffer, uint64_t offset,
                               const struct chain *chain, bool as_indices);

@@ -7,15 +7,17 @@ enum { WARP = 32 };
 #define LEAST_STALL_NS 30e3
 #define STALL_HOPS 8 /* under saturation, one hop can take a few times the mean */
 
-static int warps_of(const struct flow_step *step)
+static const void *kernel_of(const struct flow_step *step)
 {
-    return step->kind == FLOW_BULK ? 1 : step->chains;
+    if (step->kind < FLOW_LOADS)
+        return kernel_pass(step->kind);
+    return step->kind == FLOW_BULK ? kernel_bulk_copies()
+                                   : kernel_chains(step->kind, step->hop_bytes);
 }
 
 static struct launch flow_launch(const struct gpu *gpu, const struct flow_step *step,
                                  struct flow_job *job)
 {
-    bool is_pass = step->kind < FLOW_LOADS;
     *job = (struct flow_job){
         .blocks = gpu->mailbox->blocks,
         .reports = gpu->mailbox->flows,
@@ -30,10 +32,10 @@ static struct launch flow_launch(const struct gpu *gpu, const struct flow_step *
         .fits_l1 =
             step->kind == FLOW_READ && step->region.bytes <= gpu->device.info.near_cache_bytes,
     };
-    return (struct launch){
-        is_pass ? kernel_pass(step->kind) : kernel_chains(step->kind, step->hop_bytes), job,
-        gpu->device.info.sm_count, WARP * warps_of(step),
-        .shared_bytes = step->kind > FLOW_LOADS ? step->chains * (int)step->hop_bytes : 0};
+    return (struct launch){kernel_of(step), job, gpu->device.info.sm_count,
+                           step->kind == FLOW_BULK ? WARP : WARP * step->chains,
+                           .shared_bytes =
+                               step->kind > FLOW_LOADS ? step->chains * (int)step->hop_bytes : 0};
 }
 
 /* Whether each SM that was to work had one block, and had it well before the timed window. */
@@ -63,20 +65,20 @@ bool cuda_flow(struct device *device, const struct flow_step *step, struct flow_
                     "to clear memory") ||
         !cuda_launch(gpu, &launch, &summary))
         return false;
-    double hops_per_ns = 0, cycles = 0, ns = 0, warps = 0, longest_ns = 0;
+    double hops_per_ns = 0, cycles = 0, ns = 0, chains = 0, longest_ns = 0;
     for (int i = 0; i < launch.blocks; i++) {
         if (job.blocks[i].end_ns == 0)
             continue;
         hops_per_ns += job.reports[i].hops_per_ns;
         cycles += job.reports[i].cycles;
         ns += (double)(job.blocks[i].end_ns - job.blocks[i].start_ns);
-        warps += warps_of(step);
+        chains += step->chains;
         longest_ns = fmax(longest_ns, job.reports[i].longest_ns);
     }
     timing->gb_s = hops_per_ns * job.tile_bytes * (step->kind == FLOW_COPY ? 2 : 1);
     timing->clock_mhz = 1e3 * cycles / ns;
     device->disturbed |=
-        longest_ns > fmin(LEAST_STALL_NS + STALL_HOPS * warps / hops_per_ns, job.end_ns);
+        longest_ns > fmin(LEAST_STALL_NS + STALL_HOPS * chains / hops_per_ns, job.end_ns);
     device->ran_apart |= !ran_together(gpu, step, summary.start_ns);
     return true;
 }

@@ -49,17 +49,23 @@ static const struct window *attached(const struct launch *launch, enum attach at
     return window->region.bytes > 0 && window->attach == attach ? window : NULL;
 }
 
+static cudaLaunchConfig_t shape_of(const struct launch *launch)
+{
+    return (cudaLaunchConfig_t){.gridDim = {(unsigned)launch->blocks, 1, 1},
+                                .blockDim = {(unsigned)launch->threads, 1, 1},
+                                .dynamicSmemBytes = (size_t)launch->shared_bytes};
+}
+
 static bool enqueue(cudaStream_t stream, const struct launch *launch)
 {
     cudaLaunchAttribute attributes[2];
-    cudaLaunchConfig_t config = {.gridDim = {(unsigned)launch->blocks, 1, 1},
-                                 .blockDim = {(unsigned)launch->threads, 1, 1},
-                                 .dynamicSmemBytes = (size_t)launch->shared_bytes,
-                                 .stream = stream,
-                                 .attrs = attributes};
-    if (launch->in_pairs)
+    cudaLaunchConfig_t config = shape_of(launch);
+    unsigned cluster_blocks = launch->in_pairs ? 2 : (unsigned)launch->cluster_blocks;
+    config.stream = stream;
+    config.attrs = attributes;
+    if (cluster_blocks > 0)
         attributes[config.numAttrs++] = (cudaLaunchAttribute){
-            .id = cudaLaunchAttributeClusterDimension, .val.clusterDim = {2, 1, 1}};
+            .id = cudaLaunchAttributeClusterDimension, .val.clusterDim = {cluster_blocks, 1, 1}};
     if (attached(launch, ATTACH_LAUNCH))
         attributes[config.numAttrs++] = (cudaLaunchAttribute){
             .id = cudaLaunchAttributeAccessPolicyWindow, .val = window_value(&launch->lane.window)};
@@ -113,6 +119,20 @@ static bool configure(const struct launch *launch)
                                             cudaFuncAttributeMaxDynamicSharedMemorySize,
                                             launch->shared_bytes),
                        "to reserve shared memory"));
+}
+
+bool cuda_fit_cluster(struct launch *launch)
+{
+    cudaLaunchConfig_t config = shape_of(launch);
+    int most = 0;
+    if (!configure(launch) ||
+        !cuda_check(cudaOccupancyMaxPotentialClusterSize(&most, launch->kernel, &config),
+                    "to size a cluster"))
+        return false;
+    while (launch->cluster_blocks > most)
+        launch->cluster_blocks /= 2;
+    return launch->cluster_blocks >= 2 ||
+           failure(STATUS_DEVICE, "this GPU runs no cluster of two SMs; choose device memory");
 }
 
 struct block_summary cuda_summarise(const struct block_report *blocks, int count)

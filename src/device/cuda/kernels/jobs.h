@@ -19,7 +19,8 @@ enum {
     CANARY_PASSES = 4, /* in a round */
     TIMER_TRIALS = 16,
     TRAFFIC_COUNTERS = 32,
-    TRAFFIC_TURN_BYTES = 2048, /* what one warp loads or stores at a time */
+    TRAFFIC_TURN_BYTES = 2048,   /* what one warp loads or stores at a time */
+    HANDOFF_STAY_CYCLES = 40000, /* the longest that a block of a cluster stays on at its end */
     CONSTANT_POOL_BYTES = 65536,
 };
 
@@ -56,6 +57,14 @@ struct flow_report {
     float hops_per_ns;   /* of all the block's warps */
     uint32_t cycles;     /* from the block's start to its end */
     uint32_t longest_ns; /* of its first warp's hops */
+};
+
+#define NO_PARTNER (-1.0F)
+
+struct handoff_report {
+    /* One way: of each batch, or with each rank of the cluster. 0 where this block did not time. */
+    float cycles[HANDOFF_MAX_CLUSTER];
+    uint32_t block_cycles;
 };
 
 /* Cleared before each launch. */
@@ -170,6 +179,16 @@ struct flow_job {
     uint32_t zero; /* unknown to the compiler */
 };
 
+struct handoff_job {
+    struct block_report *blocks;
+    struct handoff_report *reports;
+    uint64_t limit_ns; /* from a block's start, after which it waits no more */
+    uint32_t seed, cluster_blocks;
+    char *base; /* of lines that hold zeros */
+    uint32_t line_mask, batch_words;
+    int16_t seats[DEVICE_MAX_SMS]; /* by SM: 2n serves in pair n, 2n + 1 returns, and -1 rests */
+};
+
 struct census_job {
     struct block_report *blocks;
     struct scratch *scratch;
@@ -189,7 +208,9 @@ const void *kernel_work(const struct work *work);
 const void *kernel_traffic(void);
 const void *kernel_canaries(void);
 const void *kernel_pass(enum flow_kind kind);
-const void *kernel_chains(enum flow_kind kind, uint64_t hop_bytes);
+const void *kernel_chains(enum flow_kind kind, uint64_t hop_bytes); /* loads or cp.async */
+const void *kernel_bulk_copies(void);
+const void *kernel_handoff(enum memory_kind kind, enum handoff_mode mode);
 const void *kernel_place(void);
 const void *kernel_census(void);
 
