@@ -19,23 +19,33 @@ of(r, k) = of_run(r) && kind_of(row) == k
 tint(r, k) = colour(run_count > 1 ? r : k)
 
 panels = notes = found = empty
+stats data using (panels = add_if(is_pass(row) && known(bandwidth(row)), panels, sets), 0) nooutput
 stats data using (known(bandwidth(row)) ? (panels = add(panels, place_of(row)), \
     found = add(found, name(place(runs, run(row)), kind_of(row))), \
     notes = add_if(flagged(row), notes, noisy), 0) : 0) nooutput
 if (count(panels) == 0) { print "no row has a bandwidth of all SMs"; exit status 5 }
 legend = found.notes[2:*]
 subject = "Bandwidth"
-panel_count = count(panels)
-panel_columns = 3
+# The working sets get a row to themselves.
+has_wide_row = holds(panels, sets) && !narrow
+panel_count = count(panels) + (has_wide_row && count(panels) > 1)
+panel_columns = 2
 panel_height = 300
 load canvas
 
 y(p) = when(place_of(row) eq item(panels, p), bandwidth(row))
+run_of(c) = int(word(item(curves, c), 1))
+kind_in(c) = int(word(item(curves, c), 2))
 do for [p = 1:count(panels)] {
+    usual_columns = panel_columns
+    if (item(panels, p) eq sets) { panel_columns = 1 }
     load panel
+    panel_columns = usual_columns
     size_low = size_high = low = high = rated = NaN
+    curves = empty
     stats data using (known(y(p)) ? (size_low = least(size_low, x(row)), \
         size_high = most(size_high, x(row)), low = least(low, y(p)), high = most(high, y(p)), \
+        curves = add(curves, sprintf("%d %d", place(runs, run(row)), kind_of(row))), \
         rated = most(rated, number("rated_gb_s")), 0) : 0) nooutput
     load size_axis
     set label "Bandwidth (GB/s)" @y_label
@@ -67,10 +77,12 @@ do for [p = 1:count(panels)] {
     }
     plot data using (x(row)):(y(p)):(interval(y(p), "ci95_pct")) with yerrorbars \
         pointtype 0 linecolor rgb grey, \
-        for [r = 1:run_count] for [k = 1:count(kinds)] data using (x(row)) \
+        for [c = 1:count(curves)] r = run_of(c), k = kind_in(c), data using (x(row)) \
             :(when(of(r, k), y(p))) with linespoints linewidth 1.4 dashtype dash((k - 1) % 3 + 1) \
-            pointtype mark(k) pointsize dot * 0.4 linecolor rgb tint(r, k) \
-            title listed(name(r, k)), \
+            pointtype mark(k) pointsize dot * 0.4 linecolor rgb tint(r, k), \
+        for [r = 1:run_count] for [k = 1:count(kinds)] keyentry with linespoints linewidth 1.4 \
+            dashtype dash((k - 1) % 3 + 1) pointtype mark(k) pointsize dot * 0.4 \
+            linecolor rgb tint(r, k) title listed(name(r, k)), \
         data using (x(row)):(only(flagged(row), y(p))) \
             with points pointtype 6 pointsize dot * 1.3 linecolor rgb grey title listed(noisy)
 }

@@ -12,11 +12,15 @@
 
 static void spread_group(const double *times, int count, double below, int first, int *groups)
 {
-    for (int other = 0; other < count; other++)
-        if (groups[other] == NO_SM_GROUP && times[first * count + other] < below) {
-            groups[other] = groups[first];
-            spread_group(times, count, below, other, groups);
-        }
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (int sm = first; sm < count; sm++)
+            for (int other = first; groups[sm] == groups[first] && other < count; other++)
+                if (groups[other] == NO_SM_GROUP && times[sm * count + other] < below) {
+                    groups[other] = groups[first];
+                    has_grown = true;
+                }
+    }
 }
 
 static int clear_groups(int count, int *groups)

@@ -16,7 +16,7 @@ static float one_way(const struct fake_launch *launch, double relaxed_cycles)
 {
     if (machine_gpu()->runs_blocks_in_turn)
         return NO_PARTNER;
-    return (float)relaxed_cycles + (launch->kernel->is_ordered ? RELEASE_CYCLES : 0);
+    return (float)(relaxed_cycles + (launch->kernel->is_ordered ? RELEASE_CYCLES : 0));
 }
 
 static void emulate_global(const struct fake_launch *launch)

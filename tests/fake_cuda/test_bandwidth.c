@@ -70,10 +70,20 @@ static void it_ends_with_the_answer(void **state)
     use_larger_l2();
     assert_int_equal(drive("bandwidth -o rows.json"), STATUS_OK);
     const char *json = scratch_read("rows.json");
-    assert_non_null(strstr(json, "Keep 14 KiB in flight per SM for 95% of the peak from DRAM, 160 "
-                                 "GB/s (12 KiB with loads, 12 KiB with cp.async).\""));
+    assert_non_null(strstr(json,
+                           "Keep 16 KiB in flight per SM for 95% of the peak from DRAM (12 KiB "
+                           "with loads, 12 KiB with cp.async). The fastest mode peaks at 160"));
     assert_non_null(strstr(json, "One SM alone gets up to 250 GB/s from L2 and 160 GB/s from"));
     assert_non_null(strstr(json, "83% of the 192 GB/s that a bus of 512 bits allows at 1500 MHz"));
+}
+
+/* In the small L2, 16 KiB on each SM is all that fits, and there a bulk hop's extra time shows. */
+static void a_mode_that_stays_far_below_the_peak_is_named(void **state)
+{
+    (void)state;
+    assert_int_equal(drive("bandwidth --mode cg,bulk -o rows.json"), STATUS_OK);
+    assert_non_null(
+        strstr(scratch_read("rows.json"), "With bulk copies the most is 77% of that peak."));
 }
 
 static void a_coarse_list_says_that_less_may_do(void **state)
@@ -90,7 +100,7 @@ static void a_peak_above_the_drivers_figures_gets_no_share(void **state)
     machine->gpus->memory_clock_mhz = 1000;
     assert_int_equal(drive("bandwidth --mode cg -o rows.json"), STATUS_OK);
     assert_non_null(strstr(scratch_read("rows.json"), "not given as a share"));
-    assert_null(strstr(scratch_read("rows.json"), "125"));
+    assert_null(strstr(scratch_read("rows.json"), "DRAM's peak is"));
 }
 
 static void a_missing_instruction_is_skipped_or_refused_with_the_reason(void **state)
@@ -152,6 +162,7 @@ int main(void)
         DRIVE_TEST(the_passes_find_each_level),
         DRIVE_TEST(the_chains_follow_littles_law_from_each_level),
         DRIVE_TEST(it_ends_with_the_answer),
+        DRIVE_TEST(a_mode_that_stays_far_below_the_peak_is_named),
         DRIVE_TEST(a_coarse_list_says_that_less_may_do),
         DRIVE_TEST(a_peak_above_the_drivers_figures_gets_no_share),
         DRIVE_TEST(a_missing_instruction_is_skipped_or_refused_with_the_reason),

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { DRAM_CAPACITIES = 8 }; /* of L2; a set of as many has next to no hits */
 
@@ -136,16 +137,11 @@ static bool settle_modes(struct curves *curves, struct phrase *skipped)
     return error_none();
 }
 
-static bool is_any(const bool *has, size_t count)
-{
-    return count > 0 && (*has || is_any(has + 1, count - 1));
-}
-
 /* Fills in the default sizes, and returns how much memory they all need; 0 on failure. */
 static uint64_t settle_sizes(struct curves *curves)
 {
-    static const uint64_t in_flight_kib[] = {1,  2,  4,  6,  8,  10, 12, 14, 16, 20,
-                                             24, 28, 32, 40, 48, 56, 64, 80, 96};
+    static const uint64_t in_flight_kib[] = {1,  2,  4,  6,  8,  10, 12, 16,
+                                             20, 24, 32, 40, 48, 64, 80, 96};
     struct bandwidth_request *request = &curves->request;
     struct measure_context *context = curves->run->context;
     uint64_t l2_bytes = context_l2_bytes(context);
@@ -159,7 +155,8 @@ static uint64_t settle_sizes(struct curves *curves)
                              request->steps, FLOW_GRAIN_BYTES))
         return 0;
     return max_u64(request->sets.bytes[request->sets.count - 1],
-                   is_any(request->has_mode, FLOW_MODES) ? curves->dram_bytes : 0);
+                   memchr(request->has_mode, true, sizeof request->has_mode) ? curves->dram_bytes
+                                                                             : 0);
 }
 
 static bool measure_curves(struct curves *curves)

@@ -102,9 +102,13 @@ static struct flow_figure pass_at(struct selection selection, double ws_bytes)
     return no_figure(POINT_OK, false);
 }
 
-static struct flow_figure enough_of(struct selection selection, struct flow_figure peak)
+/* `level_peak` is that of all modes, and vouches for the rows. */
+static struct flow_figure enough_of(struct selection selection, struct flow_figure level_peak)
 {
-    struct flow_figure enough = no_figure(peak.status, most_of(selection).has_rows);
+    struct flow_figure peak = most_of(selection);
+    struct flow_figure enough = no_figure(level_peak.status, peak.has_rows);
+    if (isnan(level_peak.value))
+        return enough;
     for (size_t i = 0; i < selection.count; i++) {
         size_t row = row_at(&selection, i);
         double bytes = table_number(selection.table, row, COL(in_flight_bytes));
@@ -133,6 +137,11 @@ static bool is_cut_short(struct selection all)
     return !is_whole;
 }
 
+static bool reaches_peak(const struct level_figures *level, size_t mode)
+{
+    return level->modes[mode].peak_gb_s.value >= ENOUGH_PCT / 100.0 * level->peak_gb_s.value;
+}
+
 static struct level_figures level_of(struct selection selection)
 {
     struct selection passes = selection, chains = selection, alone = selection;
@@ -154,7 +163,7 @@ static struct level_figures level_of(struct selection selection)
         level.modes[i] = (struct chain_figures){most_of(chains), most_of(alone),
                                                 enough_of(chains, level.peak_gb_s)};
         struct flow_figure own = level.modes[i].enough_bytes;
-        if (!isnan(own.value) && !(own.value <= level.enough_bytes.value))
+        if (reaches_peak(&level, i) && !(own.value <= level.enough_bytes.value))
             level.enough_bytes = own;
     }
     return level;
@@ -183,17 +192,20 @@ struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_
         return words;
     for (size_t i = 0; i < FLOW_MODES; i++) {
         const struct chain_figures *mode = &figures->modes[i];
-        if (mode->enough_bytes.value < bytes)
+        if (!mode->peak_gb_s.has_rows)
+            continue;
+        if (!reaches_peak(figures, i))
+            phrase_add(&never, " ", "With %s the most is %.0f%% of that peak.", flow_mode_words(i),
+                       floor(100 * mode->peak_gb_s.value / peak_gb_s));
+        else if (mode->enough_bytes.value < bytes)
             phrase_add(&less, ", ", "%s with %s", units_size(mode->enough_bytes.value).text,
                        flow_mode_words(i));
-        else if (mode->enough_bytes.has_rows && isnan(mode->enough_bytes.value))
-            phrase_add(&never, " ", "With %s the most is %.0f%%.", flow_mode_words(i),
-                       floor(100 * mode->peak_gb_s.value / peak_gb_s));
     }
-    words = phrase_of("Keep %s in flight per SM for %d%% of the peak from %s, %s%.0f GB/s",
-                      units_size(bytes).text, ENOUGH_PCT, flow_level_name(level),
-                      figures->peak_gb_s.status == POINT_OK ? "" : "about ", peak_gb_s);
+    words = phrase_of("Keep %s in flight per SM for %d%% of the peak from %s",
+                      units_size(bytes).text, ENOUGH_PCT, flow_level_name(level));
     phrase_add(&words, "", *less.text ? " (%s)." : "%s.", less.text);
+    phrase_add(&words, " ", "The fastest mode peaks at %s%.0f GB/s.",
+               figures->peak_gb_s.status == POINT_OK ? "" : "about ", peak_gb_s);
     if (bytes > 1.5 * tried_bytes)
         phrase_add(&words, " ", "Less may do, as nothing between %s and that was tried.",
                    units_size(tried_bytes).text);

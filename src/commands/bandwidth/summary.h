@@ -29,8 +29,7 @@ struct flow_figure {
 
 struct chain_figures {
     struct flow_figure peak_gb_s, one_sm_gb_s;
-    /* The least in flight that gives ENOUGH_PCT of the level's peak, and as `low` the size that was
-     * tried before it. It has no value if no size does. */
+    /* The least in flight that gives ENOUGH_PCT of that peak, and as `low` the size before it. */
     struct flow_figure enough_bytes;
 };
 
@@ -38,7 +37,7 @@ struct level_figures {
     struct flow_figure passes_gb_s[FLOW_TRAFFICS]; /* at the level's largest working set */
     double ws_bytes;                               /* that set */
     struct flow_figure peak_gb_s, one_sm_gb_s;     /* of the chains of all modes */
-    struct flow_figure enough_bytes;               /* for every mode that gets there at all */
+    struct flow_figure enough_bytes;               /* for every mode whose peak is near that */
     struct chain_figures modes[FLOW_MODES];
 };
 

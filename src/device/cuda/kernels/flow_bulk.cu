@@ -1,4 +1,5 @@
-// A pipeline of bulk copies (TMA): one warp waits for its stages in turn, and refills each at once.
+// A pipeline of bulk copies (TMA): one warp waits for its stages in turn. It reads a word of each,
+// on which the address of the next copy into it depends.
 //
 // The whole warp runs the loop and elects a thread for each copy. In a branch that only one thread
 // takes, the compiler wraps every copy in a loop of its own, which would set the pace.
@@ -20,6 +21,12 @@ struct stage {
                      "[%2], [%3], %1, [%0]; }" ::"r"(barrier),
                      "r"(bytes), "r"(data), "l"(tile)
                      : "memory");
+    }
+
+    // Every thread reads the same word, and the vote tells the compiler so.
+    __device__ __forceinline__ uint32_t read(uint32_t mask) const
+    {
+        return uniformly(load_shared(data) & mask);
     }
 
     __device__ __forceinline__ bool is_full(uint32_t phase) const
@@ -64,7 +71,7 @@ __device__ __forceinline__ void run_pipeline(const flow_job &job)
         for (const stage &each : ring) {
             const char *tile = walk.next();
             each.await(phase);
-            each.fill(tile, job.tile_bytes);
+            each.fill(tile + each.read(job.zero) * GPU_LINE_BYTES, job.tile_bytes);
         }
     for (const stage &each : ring)
         each.await(phase);

@@ -10,18 +10,6 @@ __device__ __forceinline__ uint32_t lane_offset()
     return threadIdx.x % WARP * sizeof(uint4);
 }
 
-__device__ __forceinline__ uint32_t own_stage(const flow_job &job)
-{
-    return __cvta_generic_to_shared(stages) + threadIdx.x / WARP * job.tile_bytes;
-}
-
-__device__ __forceinline__ uint32_t load_shared(uint32_t address)
-{
-    uint32_t value;
-    asm volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"(address) : "memory");
-    return value;
-}
-
 // A hop starts its reads, and later waits for them and returns some of their data.
 template <int VECTORS> struct load_hop {
     static constexpr int CAPABILITY = 0;
@@ -52,7 +40,9 @@ template <int VECTORS> struct cp_async_hop {
     static constexpr int CAPABILITY = 80;
     const uint32_t stage;
 
-    __device__ explicit cp_async_hop(const flow_job &job) : stage(own_stage(job) + lane_offset())
+    __device__ explicit cp_async_hop(const flow_job &job)
+        : stage(__cvta_generic_to_shared(stages) + threadIdx.x / WARP * job.tile_bytes +
+                lane_offset())
     {
     }
 

@@ -1,8 +1,7 @@
 // The whole GPU reads, writes or copies a region, pass after pass.
 //
-// The warps draw their tiles from counters, so the passes stay in order and a line comes again only
-// after the others. With a fixed share each, an SM would keep its share in L1, and one whose share
-// stayed in L2 would race ahead of the others.
+// Warps that read draw their tiles from counters, so the passes stay in order and a line comes
+// again only after the others. With a fixed share each, an SM would keep its share in L1.
 #include "flow_window.cuh"
 
 namespace
@@ -35,11 +34,16 @@ __device__ __forceinline__ uint4 noise(uint32_t seed)
 
 // One counter would be too slow. So the nth warps of all blocks share the nth counter, and every
 // 32nd tile. Lane 0 draws one ticket ahead, so that nobody waits for it.
+//
+// Counters would cost a tenth of the bandwidth of writes, and of reads from L1. So there a warp
+// steps through tiles of its block's own, or through all of them.
 struct tile_source {
     const flow_job &job;
+    const bool writes_only, draws = !writes_only && !job.fits_l1;
     const uint32_t warp = threadIdx.x / WARP, first = warp % job.tiles;
     const uint32_t count = (job.tiles - first + FLOW_MAX_WARPS - 1) / FLOW_MAX_WARPS;
-    uint32_t ticket = job.fits_l1 ? 0 : draw();
+    const uint32_t start = writes_only ? blockIdx.x % count : 0, step = writes_only ? gridDim.x : 1;
+    uint32_t ticket = draws ? draw() : start;
 
     __device__ __forceinline__ uint32_t draw() const
     {
@@ -49,11 +53,11 @@ struct tile_source {
     __device__ __forceinline__ uint32_t next()
     {
         uint32_t own = ticket;
-        if (job.fits_l1) {
-            ticket = own + 1 < count ? own + 1 : 0;
-        } else {
+        if (draws) {
             own = __shfl_sync(~0U, own, 0) % count;
             ticket = draw();
+        } else {
+            ticket = own + step < count ? own + step : start;
         }
         return first + own * FLOW_MAX_WARPS;
     }
@@ -62,7 +66,7 @@ struct tile_source {
 template <flow_kind KIND> __device__ __forceinline__ void pass(const flow_job &job)
 {
     flow_window window(job);
-    tile_source tiles = {job};
+    tile_source tiles = {job, KIND == FLOW_WRITE};
     uint4 values[VECTORS] = {};
     uint32_t loaded = 0;
     for (bool goes_on = true; goes_on;) {

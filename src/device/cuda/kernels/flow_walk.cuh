@@ -27,6 +27,13 @@ struct walk {
     }
 };
 
+__device__ __forceinline__ uint32_t load_shared(uint32_t address)
+{
+    uint32_t value;
+    asm volatile("ld.shared.u32 %0, [%1];" : "=r"(value) : "r"(address) : "memory");
+    return value;
+}
+
 __device__ __forceinline__ bool is_idle(const flow_job &job)
 {
     return __syncthreads_or(job.sm != FLOW_EVERY_SM && read_sm() != (uint32_t)job.sm);
