@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
+from model_pipelines import healthy_pipelines  # type: ignore[import-not-found]
 from model_reports import healthy_report  # type: ignore[import-not-found]
 
 EXIT_SAME, EXIT_DIFFERENT, EXIT_INCONCLUSIVE = 0, 4, 5
@@ -49,6 +50,7 @@ def write_device(folder: Path, number: int, case: Case, chance: random.Random) -
     sweep.larger = {level: chance.gauss(1, case.edge_scatter) for level in sweep.larger}
     sweep.noise, sweep.steps = case.noise, case.steps
     if case.whole_reports:
+        healthy_pipelines(sweep, random.Random(number), case.scatter).write(folder / str(number))
         return str(report.write(folder / str(number)))
     (folder / f"{number}.csv").write_text(sweep.text(), encoding="utf-8")
     return f"{number}.csv"

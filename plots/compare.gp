@@ -12,16 +12,21 @@ unit_word(s) = s eq "latency_cycles" ? "cycles" : s eq "latency_ns" ? "ns" \
     : s eq "bandwidth_gb_s" ? "bandwidth" : s eq "sms" ? "SMs" : s
 sweep_words(memory, level) = memory eq "" ? spaced(text("mode"), level) \
     : strstrt(level, memory) == 1 ? level : spaced(memory, level)
-figure_words(statistic) = statistic eq "peak" ? text("level")." ".text("traffic") \
-    : is("experiment", "load") ? spaced(spaced(text("level"), text("traffic")), statistic) \
+figure_words(statistic) = is("experiment", "hops") ? text("level")." ".text("mode")." hop" \
+    : is("experiment", "addresses") ? statistic." atomic" \
+    : is("experiment", "handoff") \
+    ? spaced(spaced(text("other_memory"), text("mode")), "hand-off ".statistic) \
+    : statistic eq "peak" && is("experiment", "load") ? text("level")." ".text("traffic") \
+    : !is("experiment", "map") ? spaced(spaced(text("level"), text("traffic")), statistic) \
     : statistic eq "" || is("quantity", "sms") ? statistic : statistic." SM"
-is_figure(row) = is("experiment", "map") || is("experiment", "load")
+is_figure(row) = !is("experiment", "") && !is("experiment", "sweep")
 measure(row) = spaced(is_figure(row) ? figure_words(text("statistic")) \
     : sweep_words(text("other_memory"), text("level").text("statistic")), \
     unit_word(text("quantity")))
-# A report has some eighty checks. The lesser ones are drawn only where a recording is not the same.
+# A report has well over a hundred checks. The lesser ones are drawn only where a recording is not the same.
 is_chief(row) = !is_figure(row) ? is("other_memory", "") : is("statistic", "peak") \
-    || is("statistic", "partition-1") || is("statistic", "slowest") && !is("quantity", "latency_ns")
+    || is("statistic", "partition-1") || \
+    is("statistic", "slowest") && is("experiment", "map") && !is("quantity", "latency_ns")
 is_drawn(row) = !is("difference_pct", "") && (is_chief(row) || !is("verdict", "same"))
 difference(row) = number("difference_pct")
 

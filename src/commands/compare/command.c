@@ -236,8 +236,9 @@ const struct command command_compare = {
     .summary = "compare recordings with a baseline, or find the outliers of a fleet",
     .details =
         "Compares sweeps by their clock, levels and curves, maps by the spread of their SMs and "
-        "their partitions, and loads by bandwidth and latency. The folder of a report has "
-        "all three. The first operand is the baseline; reports of an H100 and an H200 are "
+        "their partitions, loads by bandwidth and latency, and the recordings of handoff and "
+        "bandwidth by their chief figures. The folder of a report has them all. The first operand "
+        "is the baseline; reports of an H100 and an H200 are "
         "installed in share/l2chase/results. With --fleet there is no baseline: devices of "
         "one model and settings form a group, and an outlier lies beyond both the tolerance "
         "and the group's own scatter. Exits with 4 on a difference, else 1 if a file is "

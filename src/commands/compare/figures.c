@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/stats.h"
+#include "commands/bandwidth/summary.h"
 #include "commands/compare/rules/estimate.h"
 #include "experiments/under_traffic/latency.h"
 
@@ -9,11 +10,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Such a row of `bandwidth` has no latency. */
+static bool is_pass(const struct table *table, size_t row)
+{
+    return strcmp(table_text(table, row, COL(series)), SERIES_WORKING_SET) == 0;
+}
+
 bool figures_row_is_disturbed(const struct table *table, size_t row)
 {
     return strcmp(table_text(table, row, COL(status)), "disturbed") == 0 ||
            !(table_number(table, row, COL(latency_cycles)) > 0 ||
-             table_number(table, row, COL(latency_ns)) > 0);
+             table_number(table, row, COL(latency_ns)) > 0 || is_pass(table, row));
 }
 
 struct estimate figures_row_latency(const struct table *table, size_t row, enum quantity unit)
@@ -81,6 +88,8 @@ static double clock_of(const struct table *table, const size_t *rows, size_t cou
     for (size_t i = 0; i < count; i++) {
         scratch[known] = 1000 * figures_row_latency(table, rows[i], QUANTITY_CYCLES).value /
                          figures_row_latency(table, rows[i], QUANTITY_NS).value;
+        if (is_pass(table, rows[i]))
+            scratch[known] = table_number(table, rows[i], COL(clock_mhz));
         known += isfinite(scratch[known]) && !figures_row_is_disturbed(table, rows[i]);
     }
     return known ? stats_median(scratch, known) : 0;
@@ -100,6 +109,11 @@ static size_t full_length(const struct table *table, const size_t *rows, size_t 
 bool figures_add(struct compared_run *compared, enum experiment experiment,
                  const struct table *table, size_t *rows, size_t count, struct table *texts)
 {
+    static bool (*const adders[EXPERIMENT_COUNT])(struct compared_run *, const struct series *) = {
+        [EXPERIMENT_MAP] = figures_add_map,         [EXPERIMENT_LOAD] = figures_add_load,
+        [EXPERIMENT_HOPS] = figures_add_hop,        [EXPERIMENT_ADDRESSES] = figures_add_addresses,
+        [EXPERIMENT_HANDOFF] = figures_add_handoff, [EXPERIMENT_BANDWIDTH] = figures_add_bandwidth,
+    };
     struct series series = {table, .topic = topic_of(experiment, QUANTITY_CYCLES),
                             .scratch = alloc_array(count, sizeof(double))};
     if (!series.scratch)
@@ -113,7 +127,9 @@ bool figures_add(struct compared_run *compared, enum experiment experiment,
     for (size_t first = 0; ok && first < count; first += series.count) {
         struct topic before = series.topic;
         series.rows = rows + first;
-        series.count = series_length(table, series.rows, count - first);
+        series.count = experiment == EXPERIMENT_BANDWIDTH
+                           ? count
+                           : series_length(table, series.rows, count - first);
         series.is_cut_short = series.count < full_count;
         series.topic.mode = keep_word(texts, table, rows[first], COL(mode));
         series.topic.level = keep_word(texts, table, rows[first], COL(level));
@@ -121,7 +137,7 @@ bool figures_add(struct compared_run *compared, enum experiment experiment,
         series.topic.ws_bytes = fmax(table_number(table, rows[first], COL(ws_bytes)), 0);
         series.is_first_size = first == 0 || strcmp(series.topic.level, before.level) != 0 ||
                                (series.is_first_size && series.topic.ws_bytes == before.ws_bytes);
-        ok = (experiment == EXPERIMENT_MAP ? figures_add_map : figures_add_load)(compared, &series);
+        ok = adders[experiment](compared, &series);
     }
     free(series.scratch);
     return ok;

@@ -1,10 +1,11 @@
-/* Reduces the rows of `map` and `load` to the figures that are compared. */
+/* Reduces the rows of all experiments but the sweep to the figures that are compared. */
 #pragma once
 
 #include "commands/compare/rules/checks.h"
 #include "results/table.h"
 
-/* The rows of one run that share their size, mode and traffic: one map, or one curve under load. */
+/* The rows of one run that share their size, mode and traffic: one map, or one curve under load. Of
+ * `bandwidth`, all its rows. */
 struct series {
     const struct table *table;
     const size_t *rows;
@@ -17,6 +18,10 @@ struct series {
 
 bool figures_add_map(struct compared_run *compared, const struct series *series);
 bool figures_add_load(struct compared_run *compared, const struct series *series);
+bool figures_add_hop(struct compared_run *compared, const struct series *series);
+bool figures_add_addresses(struct compared_run *compared, const struct series *series);
+bool figures_add_handoff(struct compared_run *compared, const struct series *series);
+bool figures_add_bandwidth(struct compared_run *compared, const struct series *series);
 
 /* Adds the figures of one run, whose rows are listed in `rows`. `texts` keeps their words. */
 bool figures_add(struct compared_run *compared, enum experiment experiment,

@@ -4,6 +4,7 @@
 #include "settings_diff.h"
 
 #include "base/alloc.h"
+#include "commands/map_addresses.h"
 #include "output/atomic_file.h"
 #include "results/csv_read.h"
 #include "results/curves.h"
@@ -18,16 +19,22 @@
 /* The sweep comes first, since the other memories are added to its recording. */
 static const struct report_file {
     const char *name;
-    bool has_other_memories;
-} report_files[] = {
-    {"sweep.csv", false}, {"memories.csv", true}, {"map.csv", false}, {"load.csv", false}};
+    bool has_other_memories, has_hops; /* the rows of both are a sweep's */
+} report_files[] = {{.name = "sweep.csv"},
+                    {"memories.csv", .has_other_memories = true},
+                    {.name = "map.csv"},
+                    {.name = "load.csv"},
+                    {"hops.csv", .has_hops = true},
+                    {.name = "addresses.csv"},
+                    {.name = "handoff.csv"},
+                    {.name = "bandwidth.csv"}};
 
 /* One file of an operand, while it is read. */
 struct source {
     struct recordings *recordings;
     const char *operand, *columns;
     size_t first; /* the first of the operand's recordings */
-    bool is_folder, has_other_memories;
+    bool is_folder, has_other_memories, has_hops;
     struct table rows;
     size_t run_count; /* that the file has yielded */
 };
@@ -46,9 +53,12 @@ static bool can_join(const struct source *source, const struct recording *earlie
         strcmp(earlier->host, next->host) != 0 || strcmp(earlier->device, next->device) != 0)
         return false;
     if (source->has_other_memories)
-        return earlier->experiments_read & 1U << EXPERIMENT_SWEEP;
-    return !(earlier->experiments_read & 1U << experiment) &&
-           traits_match(&earlier->traits, &next->traits, ROLE_MODEL | ROLE_SETTING);
+        return earlier->compared.experiments_read & 1U << EXPERIMENT_SWEEP;
+    bool has_it = earlier->compared.experiments_read & 1U << experiment;
+    /* The settings of chains do not apply to these, and one run may have several of its own. */
+    if (experiment_is_optional(experiment))
+        return !has_it || strcmp(earlier->run_id, next->run_id) == 0;
+    return !has_it && traits_match(&earlier->traits, &next->traits, ROLE_MODEL | ROLE_SETTING);
 }
 
 /* Experiments of one operand that ran on one device with the same settings are one recording.
@@ -84,8 +94,9 @@ static struct recording *place(struct source *source, const struct found_run *ru
         return NULL;
     if (!joined && is_mostly_disturbed(run))
         recording->defect = "most of its rows are disturbed";
-    recording->compared.is_report = joined || source->is_folder;
-    recording->experiments_read |= 1U << run->experiment;
+    recording->compared.experiments_read |= 1U << run->experiment;
+    recording->compared.is_report =
+        source->is_folder || recording->compared.experiments_read != 1U << run->experiment;
     recording->compared.experiments |= is_mostly_disturbed(run) ? 0 : 1U << run->experiment;
     recording->row_count += run->row_count;
     recording->disturbed_rows += run->disturbed_rows;
@@ -157,7 +168,7 @@ static int by_group(const void *left, const void *right, void *group_of)
     return a != b ? (a > b) - (a < b) : (one > other) - (one < other);
 }
 
-static bool keep_figures(struct source *source, enum experiment experiment)
+static bool keep_figures(struct source *source, enum experiment experiment, const char *of_kind)
 {
     const struct table *table = &source->rows;
     size_t *group_of = alloc_array(table->row_count, sizeof *group_of);
@@ -166,12 +177,12 @@ static bool keep_figures(struct source *source, enum experiment experiment)
     int kind = table_find(table, COL(kind));
     bool ok = group_of && rows;
     for (size_t row = 0; ok && row < table->row_count; row++) {
-        bool is_of_it = strcmp(table_text_at(table, row, kind), experiment_name(experiment)) == 0;
+        bool is_of_it = strcmp(table_text_at(table, row, kind), of_kind) == 0;
         group_of[row] = is_of_it ? row : NO_GROUP;
         rows[count] = row;
         count += is_of_it;
     }
-    enum row_grouping by = experiment == EXPERIMENT_MAP ? GROUP_ACROSS_SMS : GROUP_BY_SETUP;
+    enum row_grouping by = experiment == EXPERIMENT_LOAD ? GROUP_BY_SETUP : GROUP_ACROSS_SMS;
     ok = ok && row_groups_number(table, NULL, by, group_of, table->row_count) != NO_GROUP;
     if (ok)
         qsort_r(rows, count, sizeof *rows, by_group, group_of);
@@ -182,6 +193,19 @@ static bool keep_figures(struct source *source, enum experiment experiment)
     }
     free(rows);
     free(group_of);
+    return ok;
+}
+
+static bool keep_all(struct source *source)
+{
+    if (source->has_hops)
+        return keep_figures(source, EXPERIMENT_HOPS, experiment_name(EXPERIMENT_SWEEP));
+    bool ok = keep_sweeps(source);
+    for (enum experiment experiment = EXPERIMENT_MAP; ok && experiment < EXPERIMENT_COUNT;
+         experiment++)
+        ok = keep_figures(source, experiment,
+                          experiment == EXPERIMENT_ADDRESSES ? MAP_ADDRESSES_KIND
+                                                             : experiment_name(experiment));
     return ok;
 }
 
@@ -201,14 +225,15 @@ static bool keep_unreadable(struct recordings *recordings, const char *path)
 static bool read_file(struct source source, const char *path)
 {
     bool is_read = csv_read_file_as(path, source.columns, &source.rows);
-    bool ok = !is_read || (keep_sweeps(&source) && keep_figures(&source, EXPERIMENT_MAP) &&
-                           keep_figures(&source, EXPERIMENT_LOAD));
+    bool ok = !is_read || keep_all(&source);
     table_free(&source.rows);
     if (!ok || source.run_count > 0)
         return ok && error_none();
     if (is_read)
-        error_record(STATUS_FAILED,
-                     "%s holds no sweep, map or load; record one with `l2chase -o FILE`", path);
+        error_record(
+            STATUS_FAILED,
+            "%s holds no sweep, map, load, handoff or bandwidth; record one with `l2chase -o FILE`",
+            path);
     return keep_unreadable(source.recordings, path) && error_none();
 }
 
@@ -240,6 +265,7 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
         struct file_path path = path_in(operand, &report_files[i]);
         struct stat kind;
         source.has_other_memories = report_files[i].has_other_memories;
+        source.has_hops = report_files[i].has_hops;
         if ((lstat(path.text, &kind) == 0 || errno != ENOENT) && !read_file(source, path.text))
             return false;
     }

@@ -17,14 +17,13 @@ struct traits {
     const char *text[TRAIT_COUNT]; /* "" for none; NULL where the file does not tell */
 };
 
-/* What one file or folder holds of one device with one set of settings: a sweep, a map, a load, or
+/* What one file or folder holds of one device with one set of settings: one experiment, or
  * one of each. A file that holds none of these is a recording too, with a defect. */
 struct recording {
     const char *file, *device, *uuid, *host, *run_id;
     double sm_count, l2_bytes;
     struct traits traits;
     struct compared_run compared;
-    unsigned experiments_read; /* as in `compared`, but also those that were too disturbed to use */
     size_t row_count, disturbed_rows;
     const char *defect; /* why it cannot be compared; NULL if it can */
     bool is_unreadable;

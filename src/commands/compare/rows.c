@@ -28,7 +28,11 @@ static struct phrase statistic_of(const struct topic *topic)
         [STATISTIC_MEDIAN] = "median",   [STATISTIC_P90] = "p90",
         [STATISTIC_SLOWEST] = "slowest", [STATISTIC_PARTITION] = "partition",
         [STATISTIC_IDLE] = "idle",       [STATISTIC_BUSY] = "busy",
-        [STATISTIC_PEAK] = "peak",       [STATISTIC_RUNTIME_COPY] = "runtime-copy"};
+        [STATISTIC_PEAK] = "peak",       [STATISTIC_RUNTIME_COPY] = "runtime-copy",
+        [STATISTIC_HOP] = "hop",         [STATISTIC_NEAR] = "near",
+        [STATISTIC_FAR] = "far",         [STATISTIC_PASS] = "pass",
+        [STATISTIC_ONE_SM] = "one-sm",   [STATISTIC_WITHIN] = "within",
+        [STATISTIC_BETWEEN] = "between"};
     return phrase_of(topic->rank ? "%s-%d" : "%s", words[topic->statistic], topic->rank);
 }
 

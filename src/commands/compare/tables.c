@@ -1,5 +1,4 @@
-/* The tables of `compare` for people: one line for each level, and for each figure of map and load.
- */
+/* The tables of `compare` for people: one line for each level, and for each other figure. */
 #include "compare.h"
 
 #include "base/units.h"

@@ -44,6 +44,41 @@ static struct phrase load_figure_name(const struct topic *topic)
     return phrase_of("%s at %d%% %s load", topic->level, BUSY_PCT, topic->traffic);
 }
 
+static struct phrase bandwidth_figure_name(const struct topic *topic)
+{
+    if (topic->statistic == STATISTIC_PASS)
+        return phrase_of("%s %s passes", topic->level, topic->traffic);
+    return phrase_of("%s chains%s", topic->level,
+                     topic->statistic == STATISTIC_ONE_SM ? " on one SM" : "");
+}
+
+static struct phrase handoff_figure_name(const struct topic *topic)
+{
+    const char *pairs = topic->statistic == STATISTIC_SLOWEST   ? ", slowest"
+                        : topic->statistic == STATISTIC_BETWEEN ? ", far"
+                                                                : "";
+    return phrase_of("%s%s hand-off%s", topic->is_other_memory ? "cluster " : "", topic->mode,
+                     pairs);
+}
+
+static struct phrase plain_figure_name(const struct topic *topic)
+{
+    switch (topic->experiment) {
+    case EXPERIMENT_MAP:
+        return map_figure_name(topic);
+    case EXPERIMENT_HOPS:
+        return phrase_of("%s %s hop", topic->level, topic->mode);
+    case EXPERIMENT_ADDRESSES:
+        return phrase_of("%s atomic", topic->statistic == STATISTIC_NEAR ? "near" : "far");
+    case EXPERIMENT_HANDOFF:
+        return handoff_figure_name(topic);
+    case EXPERIMENT_BANDWIDTH:
+        return bandwidth_figure_name(topic);
+    default:
+        return load_figure_name(topic);
+    }
+}
+
 /* Most runs have one chain for each figure, and then it needs no mention. */
 static bool has_other_chain(const struct compared_run *compared, const struct topic *topic)
 {
@@ -60,9 +95,9 @@ static bool has_other_chain(const struct compared_run *compared, const struct to
 
 struct phrase compare_figure_name(const struct compared_run *compared, const struct topic *topic)
 {
-    struct phrase name =
-        topic->experiment == EXPERIMENT_MAP ? map_figure_name(topic) : load_figure_name(topic);
+    struct phrase name = plain_figure_name(topic);
     if (topic->ws_bytes > 0 && has_other_chain(compared, topic))
-        phrase_add(&name, " ", "(%s %s)", topic->mode, units_size(topic->ws_bytes).text);
+        phrase_add(&name, " ", "(%s%s%s)", topic->mode, *topic->mode ? " " : "",
+                   units_size(topic->ws_bytes).text);
     return name;
 }

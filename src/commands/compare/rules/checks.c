@@ -10,7 +10,8 @@
 
 const char *experiment_name(enum experiment experiment)
 {
-    static const char *const names[EXPERIMENT_COUNT] = {"sweep", "map", "load"};
+    static const char *const names[EXPERIMENT_COUNT] = {"sweep",     "map",     "load",     "hops",
+                                                        "addresses", "handoff", "bandwidth"};
     return names[experiment];
 }
 
@@ -89,7 +90,8 @@ bool compare_fleet(struct compared_run *const *members, size_t count, double tol
 bool compare_saw_latency(const struct compared_run *compared)
 {
     for (size_t i = 0; i < compared->check_count; i++)
-        if (quantity_is_latency(compared->checks[i].topic.quantity) &&
+        if ((quantity_is_latency(compared->checks[i].topic.quantity) ||
+             compared->checks[i].topic.experiment == EXPERIMENT_BANDWIDTH) &&
             compared->checks[i].remark != REMARK_NOT_MEASURED)
             return true;
     return false;

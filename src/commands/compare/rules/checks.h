@@ -1,11 +1,26 @@
 /* Compares recordings with a baseline or with their fleet: their clocks, levels and curves, and the
- * figures of `map` and `load`. Pure. */
+ * figures of their other experiments. Pure. */
 #pragma once
 
 #include "analysis/levels.h"
 #include "profile.h"
 
-enum experiment { EXPERIMENT_SWEEP, EXPERIMENT_MAP, EXPERIMENT_LOAD, EXPERIMENT_COUNT };
+enum experiment {
+    EXPERIMENT_SWEEP,
+    EXPERIMENT_MAP,
+    EXPERIMENT_LOAD,
+    /* These are optional: a report of an earlier version lacks them, and is whole all the same. */
+    EXPERIMENT_HOPS,
+    EXPERIMENT_ADDRESSES,
+    EXPERIMENT_HANDOFF,
+    EXPERIMENT_BANDWIDTH,
+    EXPERIMENT_COUNT,
+};
+
+static inline bool experiment_is_optional(enum experiment experiment)
+{
+    return experiment > EXPERIMENT_LOAD;
+}
 
 /* The two latencies come first, in the order of a profile's units. */
 enum quantity {
@@ -33,6 +48,13 @@ enum statistic {
     STATISTIC_BUSY,
     STATISTIC_PEAK,
     STATISTIC_RUNTIME_COPY,
+    STATISTIC_HOP,
+    STATISTIC_NEAR, /* an atomic's home */
+    STATISTIC_FAR,
+    STATISTIC_PASS,
+    STATISTIC_ONE_SM,
+    STATISTIC_WITHIN, /* the median pair within a group of SMs */
+    STATISTIC_BETWEEN,
 };
 
 /* STATISTIC_BUSY is the latency while the other SMs use this share of the most bandwidth. */
@@ -63,7 +85,7 @@ struct topic {
     enum quantity quantity;
     int rank;             /* of a partition among the others, from 1 for the largest; else 0 */
     double ws_bytes;      /* where it takes the chain's size to tell two figures apart; else 0 */
-    bool is_other_memory; /* from a report's sweep of the other memories */
+    bool is_other_memory; /* from a report's sweep of the other memories, or a cluster */
 };
 
 /* What one recording says of one topic, and the bounds within which it knows it. */
@@ -94,7 +116,7 @@ struct compared_curve {
     struct profile profile;
 };
 
-/* One number from `map` or `load`. */
+/* One number from an experiment that is no sweep. */
 struct figure {
     struct topic topic;
     struct estimate estimate;
@@ -103,8 +125,9 @@ struct figure {
 
 /* What was measured on one device with one set of settings. It owns its arrays, but no text. */
 struct compared_run {
-    unsigned experiments; /* a bit for each that it holds */
-    bool is_report;       /* a folder or several experiments, so it is meant to lack none */
+    unsigned experiments;      /* a bit for each that it holds */
+    unsigned experiments_read; /* and for those that were too disturbed to use */
+    bool is_report;            /* a folder or several experiments, so it is meant to lack none */
     struct compared_curve *curves; /* one per memory and mode */
     size_t curve_count;
     struct figure *figures;
@@ -125,7 +148,7 @@ static inline bool quantity_is_latency(enum quantity quantity)
     return quantity <= QUANTITY_NS;
 }
 
-const char *experiment_name(enum experiment experiment); /* the command, and the kind of its rows */
+const char *experiment_name(enum experiment experiment); /* its section of a report */
 
 /* A topic of this experiment whose words are all "". */
 struct topic topic_of(enum experiment experiment, enum quantity quantity);
@@ -148,6 +171,7 @@ bool compare_pair(const struct compared_run *base, struct compared_run *other, d
 /* Gives each member its checks. One alone gets none. */
 bool compare_fleet(struct compared_run *const *members, size_t count, double tolerance_pct);
 
+/* The bandwidths of `bandwidth` count too, since they are all that it gives. */
 bool compare_saw_latency(const struct compared_run *compared);
 /* The worst of its checks, and at best inconclusive if no latency was compared. */
 enum outcome compare_outcome(const struct compared_run *compared);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* A default sweep has about ten independent quantities. The rest of a report has about twenty
+/* A default sweep has about ten independent quantities. The rest of a report has some dozens
  * more, which get a smaller chance each, so that a report raises few more alarms than its sweep. */
 struct fleet_rules comparison_rules(const struct comparison *comparison, const struct topic *topic,
                                     double allowance_pct)

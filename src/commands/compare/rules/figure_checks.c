@@ -1,4 +1,4 @@
-/* Checks the figures of `map` and `load`, and notes what a recording ought to hold but does not. */
+/* Checks the figures of all but sweeps, and notes what a recording ought to hold but does not. */
 #include "comparison.h"
 
 #include "estimate.h"
@@ -28,14 +28,22 @@ static bool most_peers_have(const struct comparison *comparison, const struct co
     return 2 * having >= peers && having > 0;
 }
 
+/* An optional experiment is missed only where it was tried, and was too disturbed to use. */
+static bool may_lack(const struct compared_run *compared, enum experiment experiment)
+{
+    return experiment_is_optional(experiment) && !(compared->experiments_read & 1U << experiment);
+}
+
 static bool misses(const struct comparison *comparison, const struct compared_run *member,
                    enum experiment experiment)
 {
     bool has_it = compared_has(member, experiment);
     if (!comparison->base)
-        return !has_it && most_peers_have(comparison, member, experiment);
-    return has_it != compared_has(comparison->base, experiment) &&
-           (has_it ? comparison->base : member)->is_report;
+        return !has_it && !may_lack(member, experiment) &&
+               most_peers_have(comparison, member, experiment);
+    const struct compared_run *lacking = has_it ? comparison->base : member;
+    return has_it != compared_has(comparison->base, experiment) && lacking->is_report &&
+           !may_lack(lacking, experiment);
 }
 
 static bool check_experiments(const struct comparison *comparison)
