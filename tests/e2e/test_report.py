@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from xml.etree import ElementTree
 
 import synthetic
@@ -64,6 +65,17 @@ class Pages(ProgramTest):
             synthetic.write(self.folder / f"{kind}.csv", kind, device=device)
             lines += [f"section\t{kind}\tmeasured", f"paragraph\t{device}"]
         (self.folder / "report.txt").write_text("\n".join([*lines, "end"]))
+
+    def test_a_signal_stops_all_plots_that_are_being_drawn(self):
+        self.write_report(synthetic.DEVICE)
+        slow = self.folder / "bin" / "gnuplot"
+        slow.parent.mkdir()
+        slow.write_text(f"#!/bin/sh\nkill -TERM $PPID\nexec {shutil.which('sleep')} 1000\n")
+        slow.chmod(0o755)
+        before = self.files()
+        env = {"PATH": str(slow.parent), "TMPDIR": str(self.folder)}
+        self.l2chase("report", "--from", ".", env=env, status=128 + signal.SIGTERM)
+        self.assertEqual(set(self.files()) - set(before), {"summary.json"})
 
     def test_every_section_is_drawn_and_names_stay_text(self):
         device = "Synthetic <script>alert(1)</script> & 100%41#"

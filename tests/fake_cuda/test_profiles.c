@@ -70,6 +70,18 @@ static void run_every_command(struct profile profile, uint64_t shrink)
     read_section("geometry");
     read_section("load");
     assert_near(16, "latency_cycles", L2_CYCLES + profile.saturation_cycles, 1);
+    read_section("addresses");
+    read_section("hops");
+    assert_int_equal(count_rows("mode", "cp-async-cg"), profile.capability >= 80 ? 2 : 0);
+    read_section("handoff");
+    assert_int_equal(count_rows("memory", "cluster"), profile.capability >= 90 ? 3 : 0);
+    assert_near(0, "latency_ns", 1e3 * FAR_HANDOFF_CYCLES / FAKE_MHZ, 0.1);
+    read_section("bandwidth");
+    assert_int_equal(count_rows("mode", "bulk") > 0, profile.capability >= 90);
+    assert_int_equal(!strstr(scratch_read("report/report.txt"), "Skipped bulk copies"),
+                     profile.capability >= 90);
+    assert_non_null(
+        strstr(scratch_read("report/summary.json"), "\"dram_peak_gb_s\": {\"value\": 160.0"));
     read_section("explain");
     assert_int_equal(count_rows("case", "the kernels did not overlap"), 0);
     assert_int_equal(count_rows("case", "beside Streaming"), profile.capability >= 80);

@@ -2,6 +2,7 @@
 #include "report.h"
 
 #include "app/options.h"
+#include "commands/map_addresses.h"
 
 #include <strings.h>
 
@@ -20,17 +21,27 @@ static const struct cli_option option_from = {
         "measure nothing, and write summary.json, the plots and index.html of the report in DIR"};
 
 extern const struct command command_sweep, command_hist, command_map, command_load, command_explain,
-    command_geometry;
+    command_geometry, command_bandwidth, command_handoff;
 
 static const enum memory_kind other_memories[] = {MEMORY_SHARED, MEMORY_CLUSTER, MEMORY_CONSTANT,
                                                   MEMORY_TEXTURE, MEMORY_HOST};
 
+static const struct command addresses = {.name = "map",
+                                         .plot = {.script = "map_addresses.gp"},
+                                         .measure = map_addresses_measure,
+                                         .needs = GPU_ABILITIES};
+
 static const struct report_plan plans[] = {
     {"sweep", "Latency against size", .command = &command_sweep},
-    {"memories", "Other memories", &command_sweep, other_memories, COUNT_OF(other_memories)},
+    {"memories", "Other memories", &command_sweep, other_memories,
+     .memory_count = COUNT_OF(other_memories)},
     {"hist", "Single loads", .command = &command_hist},
     {"map", "From each SM", .command = &command_map},
     {"load", "Under load", .command = &command_load},
+    {"hops", "Copies and atomics", &report_hops, .is_optional = true},
+    {"addresses", "The home of a line", &addresses, .is_optional = true},
+    {"handoff", "From SM to SM", &command_handoff, .is_optional = true},
+    {"bandwidth", "Bytes in flight", &command_bandwidth, .is_optional = true},
     {"explain", "Persistence and caching", .command = &command_explain},
     {"geometry", "Cache geometry", .command = &command_geometry},
 };
@@ -71,10 +82,11 @@ static const struct cli_option *const options[] = {&option_folder, &option_from,
 const struct command command_report = {
     .name = "report",
     .summary = "measure the whole hierarchy, and write one page to send to a colleague",
-    .details = "Runs the sweep, a sweep of the other memories, hist, map, load, explain and "
-               "geometry. DIR gets their CSV and JSON files, their plots, a self-contained "
-               "index.html, and the headline figures as summary.json. What the device cannot do is "
-               "skipped, and the page says why. Without "
+    .details = "Runs the sweep, sweeps of the other memories and of copies and atomics, hist, map, "
+               "load, map --addresses, handoff, bandwidth, explain and geometry. DIR gets their "
+               "CSV and JSON files, "
+               "their plots, a self-contained index.html, and the headline figures as "
+               "summary.json. What the device cannot do is skipped, and the page says why. Without "
                "gnuplot only the data is written, and --from draws the page later.",
     .examples = "l2chase report -o h100\n"
                 "l2chase report --from h100",

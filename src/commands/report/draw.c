@@ -6,6 +6,7 @@
 #include "results/csv_read.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,6 +45,8 @@ static bool read_rows(const char *folder, const char *run_id, struct page_sectio
 bool report_read(const struct report *report, const char *folder, struct page *page)
 {
     report_start_page(report, page);
+    for (size_t i = 0; i < report->plan_count; i++)
+        page->section[i + 1].is_absent = report->plans[i].is_optional;
     bool ok = page_read_text(REPORT_TEXT(folder), page);
     for (size_t i = 0; ok && i < page->count; i++)
         ok = !page->section[i].has_rows || read_rows(folder, page->run_id, &page->section[i]);
@@ -67,11 +70,19 @@ static bool read_picture(const char *path, char **svg)
     return read;
 }
 
+/* The plots of one section. Most take gnuplot a good part of a second, so each has a thread. */
 struct drawing {
     const struct report *report;
     const char *folder;
     struct plot_spec plot;
     struct page_section *section;
+    const volatile sig_atomic_t *stop_signal;
+
+    pthread_t thread;
+    bool has_thread;
+    struct result warnings; /* for the report's own result, which only its thread may touch */
+    int status;
+    struct phrase cause;
 };
 
 static bool draw(const struct drawing *drawing, struct plot_options options, const char *path,
@@ -101,7 +112,7 @@ static bool draw_narrow(const struct drawing *drawing)
 }
 
 /* One height cannot suit every section: a plot that it is too low for keeps only the width. */
-static bool draw_as_asked(const struct drawing *drawing)
+static bool draw_as_asked(struct drawing *drawing)
 {
     struct page_section *section = drawing->section;
     struct report_path path = report_path(drawing->folder, section->name, ".svg");
@@ -114,7 +125,7 @@ static bool draw_as_asked(const struct drawing *drawing)
     options.size.height_in = 0;
     if (!draw(drawing, options, path.text, &section->svg))
         return false;
-    result_warn(drawing->report->result,
+    result_warn(&drawing->warnings,
                 "the plot of %s needs more height than --plot-size gives, "
                 "and has only its width",
                 section->name);
@@ -122,16 +133,39 @@ static bool draw_as_asked(const struct drawing *drawing)
 }
 
 /* If a section's rows have nothing to show, or not in this unit, the others are still drawn. */
-static bool draw_section(const struct drawing *drawing)
+static bool draw_section(struct drawing *drawing)
 {
     if (draw_as_asked(drawing))
         return true;
     if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
         return false;
     result_warn(&drawing->section->result, "No plot: %s.", error_text());
-    result_warn(drawing->report->result, "no plot of %s: %s", drawing->section->name, error_text());
+    result_warn(&drawing->warnings, "no plot of %s: %s", drawing->section->name, error_text());
     error_clear();
     return true;
+}
+
+static void *draw_in_thread(void *context)
+{
+    struct drawing *drawing = context;
+    error_watch(drawing->stop_signal);
+    draw_section(drawing);
+    drawing->status = error_status();
+    drawing->cause = phrase_of("%.1000s", error_text());
+    return NULL;
+}
+
+/* Passes a signal on to the threads meanwhile. */
+static void await_drawing(struct drawing *drawing, volatile sig_atomic_t *stop_signal)
+{
+    while (drawing->has_thread && pthread_tryjoin_np(drawing->thread, NULL) != 0) {
+        if (!error_none() && error_status() > STATUS_SIGNAL)
+            *stop_signal = error_status() - STATUS_SIGNAL;
+        usleep(2000);
+    }
+    for (const struct result_part *part = drawing->warnings.parts; part; part = part->next)
+        result_warn(drawing->report->result, "%s", part->text);
+    result_free(&drawing->warnings);
 }
 
 static bool write_page(FILE *stream, const void *headlines)
@@ -143,10 +177,24 @@ static bool write_page(FILE *stream, const void *headlines)
 bool report_draw(const struct report *report, const char *folder, struct page *page,
                  const struct headlines *headlines)
 {
-    bool ok = true;
-    for (size_t i = 1; ok && i < page->count; i++)
-        ok = !page->section[i].has_rows ||
-             draw_section(&(struct drawing){report, folder, report->plans[i - 1].command->plot,
-                                            &page->section[i]});
-    return ok && error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, headlines);
+    struct drawing drawings[PAGE_MAX_SECTIONS];
+    volatile sig_atomic_t stop_signal = 0;
+    size_t count = 0;
+    for (size_t i = 1; i < page->count && error_none(); i++) {
+        const struct command *command = report->plans[i - 1].command;
+        if (!page->section[i].has_rows || command == &report_hops)
+            continue;
+        struct drawing *drawing = &drawings[count++];
+        *drawing = (struct drawing){report, folder, command->plot, &page->section[i],
+                                    .stop_signal = &stop_signal};
+        drawing->has_thread = pthread_create(&drawing->thread, NULL, draw_in_thread, drawing) == 0;
+        if (!drawing->has_thread)
+            draw_section(drawing);
+    }
+    for (size_t i = 0; i < count; i++)
+        await_drawing(&drawings[i], &stop_signal);
+    for (size_t i = 0; i < count; i++)
+        if (drawings[i].status != STATUS_OK)
+            error_record(drawings[i].status, "%s", drawings[i].cause.text);
+    return error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, headlines);
 }

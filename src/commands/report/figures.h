@@ -6,9 +6,11 @@
 typedef void figures_step(struct headlines *headlines, const struct page_section *section);
 
 figures_step figures_of_levels, figures_of_hist, figures_of_map, figures_of_load,
-    figures_of_geometry, figures_of_explain, answers_of_explain;
+    figures_of_geometry, figures_of_explain, answers_of_explain, figures_of_hops,
+    figures_of_addresses, figures_of_bandwidth, figures_of_handoff;
 /* Runs last, and takes every number from the figures. */
 void sentences_add(struct headlines *headlines);
+struct phrase sentences_of_pipelines(const struct headlines *headlines);
 
 /* The key is turned into snake case. A key that is there already keeps its figure. */
 void figure_add(struct headlines *headlines, const struct page_section *section, struct phrase key,

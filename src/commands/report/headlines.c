@@ -152,11 +152,19 @@ bool headlines_find(const struct page *page, struct headlines *headlines)
     static const struct {
         const char *section;
         figures_step *add;
-    } steps[] = {{"sweep", figures_of_clocks},     {"sweep", figures_of_levels},
-                 {"memories", figures_of_levels},  {"hist", figures_of_hist},
-                 {"map", figures_of_map},          {"load", figures_of_load},
-                 {"explain", answers_of_explain},  {"explain", figures_of_explain},
-                 {"geometry", figures_of_geometry}};
+    } steps[] = {{"sweep", figures_of_clocks},
+                 {"sweep", figures_of_levels},
+                 {"memories", figures_of_levels},
+                 {"hist", figures_of_hist},
+                 {"map", figures_of_map},
+                 {"load", figures_of_load},
+                 {"explain", answers_of_explain},
+                 {"explain", figures_of_explain},
+                 {"geometry", figures_of_geometry},
+                 {"hops", figures_of_hops},
+                 {"addresses", figures_of_addresses},
+                 {"bandwidth", figures_of_bandwidth},
+                 {"handoff", figures_of_handoff}};
     *headlines = (struct headlines){.page = page, .device_rows = &page->section[1].result.rows};
     for (const struct page_section *section = page->section + 1;
          section < page->section + page->count; section++) {

@@ -54,6 +54,7 @@ struct headlines {
     struct headline_level *levels; /* each memory's, from fast to slow */
     struct answer *answers;
     size_t figure_count, level_count, answer_count;
+    const char *home_mask; /* the address bits that decide a line's home; NULL if no rule fits */
     bool is_doubtful[PAGE_MAX_SECTIONS]; /* disturbed rows cost that section a figure */
     struct result words; /* the findings as paragraphs, and warnings that bear on them */
 };
@@ -72,6 +73,11 @@ const struct answer *headlines_answer(const struct headlines *headlines, const c
                                       const char *id); /* NULL if it was not asked */
 /* Whether the part is a question of `explain`, which its answer and its evidence follow. */
 bool headlines_is_question(const struct result_part *part);
+
+/* What a section has found, in a few sentences; empty if its figures are left out. */
+struct phrase headlines_say_bandwidth(const struct headlines *headlines);
+struct phrase headlines_say_addresses(const struct headlines *headlines);
+struct phrase headlines_say_handoff(const struct headlines *headlines);
 
 /* Part of each warning that says what is missing from the headlines. */
 #define HEADLINES_WITHHELD "are left out, because their rows were disturbed"

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "commands/explain.h"
+#include "figures.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -38,6 +39,28 @@ static void put_sizes(FILE *stream, const struct headlines *headlines,
         fputs("</div>", stream);
     }
     fputs("</dl>\n", stream);
+}
+
+/* A column for each mode, and a row for each level. */
+static void put_hops(FILE *stream, const struct headlines *headlines,
+                     const struct page_section *section)
+{
+    static const char *const levels[] = {"L2", "DRAM"};
+    const struct table *rows = &section->result.rows;
+    fputs("<div class=\"wide\"><table>\n<tr><th>Cycles per hop</th>", stream);
+    for (size_t row = 0; row < rows->row_count && rows_agree(rows, row, 0, COL(ws_bytes)); row++)
+        html_element(stream, "th", "number", table_text(rows, row, COL(mode)));
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        fprintf(stream, "</tr>\n<tr><td>From %s</td>", levels[i]);
+        for (size_t row = 0; row < rows->row_count && rows_agree(rows, row, 0, COL(ws_bytes));
+             row++) {
+            struct reading cycles = headlines_get(headlines, "%s_%s_hop_cycles", levels[i],
+                                                  table_text(rows, row, COL(mode)));
+            html_element(stream, "td", "number",
+                         isnan(cycles.value) ? "" : reading_number(cycles).text);
+        }
+    }
+    fputs("</tr>\n</table></div>\n", stream);
 }
 
 static void put_answer(FILE *stream, const struct answer *answer)
@@ -79,6 +102,7 @@ static const struct section_view {
     /* Shown above the fold, in place of the tables and answers of the section's text. */
     void (*put_results)(FILE *stream, const struct headlines *headlines,
                         const struct page_section *section);
+    struct phrase (*say)(const struct headlines *headlines); /* above the fold too */
 } views[] = {
     {"sweep", "One thread follows a random chain of pointers. Each plateau is a level.",
      .shows_plot = true},
@@ -86,11 +110,15 @@ static const struct section_view {
      "The same chain in the GPU's other memories. A set up to \"fits\" stays on its level; at "
      "\"halfway\" its latency is half-way to the next.",
      .put_results = put_levels},
-    {"hist", "Loads timed one by one, which shows the hits and misses behind each mean.", false,
-     NULL},
-    {"map", "The same chain in L2, followed from each SM in turn.", false, NULL},
+    {"hist", "Loads timed one by one, which shows the hits and misses behind each mean.",
+     .shows_plot = false},
+    {"map", "The same chain in L2, followed from each SM in turn.", .shows_plot = false},
     {"load", "One SM measures while the others read, write or copy ever faster.",
      .shows_plot = true},
+    {"hops", .put_results = put_hops},
+    {"addresses", .say = headlines_say_addresses},
+    {"handoff", .say = headlines_say_handoff},
+    {"bandwidth", .say = headlines_say_bandwidth},
     {"explain",
      "Each answer comes from an experiment; open a question for its evidence. An answer without a "
      "mark was only observed here, and CUDA does not promise it.",
@@ -162,6 +190,8 @@ static void put_section(FILE *stream, const struct headlines *headlines, size_t 
     html_element(stream, "h2", NULL, section->title);
     if (view.method)
         html_element(stream, "p", "method", view.method);
+    if (view.say)
+        html_element(stream, "p", NULL, view.say(headlines).text);
     if (shows_plot)
         html_picture(stream, section);
     if (view.put_results)
@@ -183,7 +213,7 @@ static void put_unmeasured(FILE *stream, const struct page *page)
     size_t count = 0;
     for (const struct page_section *section = page->section + 1;
          section < page->section + page->count; section++) {
-        if (section->has_rows)
+        if (section->has_rows || section->is_absent)
             continue;
         if (count++ == 0)
             fputs("<section id=\"unmeasured\">\n<h2>Not measured</h2>\n", stream);
@@ -201,7 +231,7 @@ static void put_links(FILE *stream, const struct page *page)
     bool is_whole = true;
     fputs("<nav>\n", stream);
     for (size_t i = 1; i < page->count; i++) {
-        is_whole &= page->section[i].has_rows;
+        is_whole &= page->section[i].has_rows || page->section[i].is_absent;
         if (!page->section[i].has_rows)
             continue;
         fprintf(stream, "<a href=\"#%s\">", page->section[i].name);

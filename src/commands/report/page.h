@@ -10,6 +10,7 @@ enum { PAGE_MAX_SECTIONS = 12 };
 struct page_section {
     const char *name; /* of its files, and of its anchor */
     const char *title;
+    bool is_absent;         /* the version that measured did not have it */
     bool has_rows;          /* NAME.csv belongs to this report */
     struct result result;   /* its summary is the text of the section */
     char *svg, *narrow_svg; /* NULL for no picture */

@@ -92,6 +92,7 @@ static bool read_section(struct reader *reader, char *fields)
         struct page_section *section = &reader->page->section[i];
         if (strcmp(section->name, name) == 0) {
             section->has_rows = fields && strcmp(fields, "measured") == 0;
+            section->is_absent = false;
             reader->result = &section->result;
             reader->table = NULL;
             return true;

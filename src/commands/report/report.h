@@ -13,7 +13,10 @@ struct report_plan {
     const struct command *command;
     const enum memory_kind *memories; /* it runs once for each; NULL runs it once, as it is */
     size_t memory_count;
+    bool is_optional; /* reports of earlier versions lack it */
 };
+
+extern const struct command report_hops; /* its rows are a sweep's, and have no picture */
 
 struct report {
     const struct report_plan *plans; /* the first is the sweep; without it there is no report */

@@ -91,7 +91,7 @@ static struct phrase of_traffic(const struct headlines *headlines)
     if (isnan(gb_s + busy.value))
         return (struct phrase){""};
     return phrase_of(
-        "While the other SMs read DRAM at its limit of %.0f GB/s, a load from it takes "
+        "While the other SMs read DRAM as fast as they can, at %.0f GB/s, a load from it takes "
         "%s cycles%s.",
         gb_s, NUMBER(busy),
         isnan(idle) ? "" : phrase_of(", %.1f times as long", busy.value / idle).text);
@@ -193,7 +193,7 @@ static struct phrase of_documentation(const struct headlines *headlines)
 void sentences_add(struct headlines *headlines)
 {
     static struct phrase (*const findings[])(const struct headlines *) = {
-        of_latency, of_capacity, of_bypass, of_traffic,   of_tail,
+        of_latency, of_capacity, of_bypass, of_traffic,   sentences_of_pipelines, of_tail,
         of_sms,     of_memories, of_lines,  of_set_aside, of_documentation};
     for (size_t i = 0; i < COUNT_OF(findings); i++) {
         struct phrase words = findings[i](headlines);

@@ -73,11 +73,12 @@ static void put_sections(FILE *stream, const struct headlines *headlines)
     const struct page *page = headlines->page;
     fputs(",\n  \"sections\": {", stream);
     for (size_t i = 1; i < page->count; i++)
-        put_text(stream, before_member(i - 1), page->section[i].name,
-                 headlines->is_doubtful[i]       ? "disturbed"
-                 : page->section[i].has_rows     ? "measured"
-                 : page->section[i].result.parts ? "skipped"
-                                                 : "unfinished");
+        if (!page->section[i].is_absent)
+            put_text(stream, before_member(i - 1), page->section[i].name,
+                     headlines->is_doubtful[i]       ? "disturbed"
+                     : page->section[i].has_rows     ? "measured"
+                     : page->section[i].result.parts ? "skipped"
+                                                     : "unfinished");
     fputs("\n  }", stream);
 }
 
@@ -145,6 +146,7 @@ void headlines_write_json(FILE *stream, const struct headlines *headlines)
         put_answer(stream, &headlines->answers[i]);
     }
     fputs("\n  }", stream);
+    put_text(stream, ",\n  ", "home_address_mask", headlines->home_mask);
     put_words(stream, "findings", &headlines->words, PART_PARAGRAPH);
     put_words(stream, "warnings", &headlines->words, PART_WARNING);
     fputs("\n}\n", stream);

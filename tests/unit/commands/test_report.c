@@ -70,7 +70,7 @@ static const struct command map = {.name = "map", .measure = run_map};
 static const enum memory_kind memories[] = {MEMORY_SHARED, MEMORY_CLUSTER, MEMORY_HOST};
 static const struct report_plan plans[] = {
     {"sweep", "Sweep", .command = &sweep},
-    {"memories", "Memories", &sweep, memories, COUNT_OF(memories)},
+    {"memories", "Memories", &sweep, memories, .memory_count = COUNT_OF(memories)},
     {"map", "Map", .command = &map}};
 static const struct report layout = {plans, .plan_count = COUNT_OF(plans)};
 
