@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
@@ -23,10 +24,21 @@ def first_gpu():
 
 
 @functools.lru_cache(maxsize=None)
+def run_once(arguments):
+    command = [BINARY, *map(str, arguments), "--format", "json"]
+    start = time.monotonic()
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return time.monotonic() - start, json.loads(output)
+
+
 def measured(*arguments):
     """The JSON result of a command line, which is run once for all tests of a file."""
-    command = [BINARY, *map(str, arguments), "--format", "json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return run_once(arguments)[1]
+
+
+def seconds_of(*arguments):
+    """How long that run took, from the program's start to its end."""
+    return run_once(arguments)[0]
 
 
 def select(rows, **wanted):

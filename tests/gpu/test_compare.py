@@ -12,6 +12,7 @@ from comparing import DIFFERENT, SAME, ComparingTest, edit_report, less_bandwidt
 from support import BINARY, REPOSITORY, csv_rows
 
 REPORTS = 5  # which make ten pairs
+EXPERIMENTS = {"sweep", "map", "load", "hops", "addresses", "handoff", "bandwidth"}
 
 
 def rows_of(report, name):
@@ -33,7 +34,7 @@ class CompareTest(GpuTest, ComparingTest):
             with self.subTest(f"{base.name} {new.name}"):
                 result = self.both_ways(base, new, SAME)
                 experiments = {row["experiment"] for row in result["rows"]}
-                self.assertLessEqual({"sweep", "map", "load"}, experiments)
+                self.assertLessEqual(EXPERIMENTS, experiments)
         self.assertEqual(self.flagged_files(*self.reports, status=SAME), {})
 
     def test_another_card_of_the_model_is_no_outlier(self):

@@ -4,7 +4,7 @@ import contextlib
 import json
 import subprocess
 
-from gpu_support import KIB, MIB, HopperTest, measured, only, select
+from gpu_support import KIB, MIB, HopperTest, first_gpu, measured, only, seconds_of, select
 
 # Cycles from L2 and from DRAM, by an independent program on an H100; an H200 is within 4%. Its
 # loops hold more than the hop, and the disassembly check shows that ours do not. So a figure here
@@ -21,7 +21,8 @@ SIZES = (4 * MIB, 256 * MIB)
 MODES = ("--ws", "64K,4M,256M", "--mode", ",".join(["cg", "atomic", *MOST_CYCLES]))
 LONG_COPIES = ("--mode", "bulk", "--copy", "16K")
 ADDRESSES = ("map", "--addresses")
-PUBLISHED_MASK = 0xB3000  # by QuickRunCUDA
+PUBLISHED_MASK = 0xB3000  # by QuickRunCUDA, for an H100 with five stacks of memory
+MOST_SECONDS = 3
 
 
 def cycles_of(result, mode, size):
@@ -61,6 +62,10 @@ class ModesTest(HopperTest):
             for size in SIZES:
                 self.assert_within(cycles_of(again, mode, size), cycles(mode, size), 2, mode)
 
+    def test_they_take_at_most_three_seconds(self):
+        for line in (MODES, LONG_COPIES):
+            self.assertLess(seconds_of(*line), MOST_SECONDS, line)
+
     def test_long_copies_have_the_levels_of_loads(self):
         result = measured(*LONG_COPIES)
         self.assertEqual(select(result["rows"], status="disturbed"), [])
@@ -84,18 +89,25 @@ class AddressesTest(HopperTest):
         self.lines = measured(*ADDRESSES)["rows"]
         (self.homes,) = measured(*ADDRESSES)["homes"]
 
-    def test_the_rule_is_the_published_one(self):
-        found = [self.homes[name] for name in ("address_mask", "page_bytes", "grain_bytes")]
-        self.assertEqual(found, [hex(PUBLISHED_MASK), 2 * MIB, 4 * KIB])
+    def test_a_rule_is_found_within_three_seconds(self):
+        found = [self.homes[name] for name in ("verdict", "page_bytes", "grain_bytes")]
+        self.assertEqual(found, ["rule", 2 * MIB, 4 * KIB])
         self.assertGreaterEqual(self.homes["predicted_pct"], 99)
+        self.assertLess(seconds_of(*ADDRESSES), MOST_SECONDS)
 
-    def test_the_rows_of_unseen_pages_follow_it(self):
+    def test_the_rule_is_the_published_one(self):
+        if first_gpu()["device"] != "NVIDIA H100 80GB HBM3":
+            self.skipTest("needs an H100 80GB HBM3")
+        self.assertEqual(self.homes["address_mask"], hex(PUBLISHED_MASK))
+
+    def test_the_rows_of_unseen_pages_follow_the_rule(self):
+        mask = int(self.homes["address_mask"], 16)
         lines = {}  # by page, and by whether the home is the parity
         for row in select(self.lines, role="check"):
             counts = lines.setdefault(row["offset_bytes"] // (2 * MIB), [0, 0, 0])
             for line in range(row["lines"]):
                 address = row["offset_bytes"] + line * row["line_bytes"]
-                parity = bin(address & PUBLISHED_MASK).count("1") % 2
+                parity = bin(address & mask).count("1") % 2
                 counts[2 if row["partition"] is None else row["partition"] ^ parity] += 1
         self.assertEqual(len(lines), 5)
         for counts in lines.values():
@@ -150,10 +162,9 @@ class BesideAnotherProcessTest(HopperTest):
                     expected = cycles_of(idle, row["mode"], row["ws_bytes"])
                     self.assert_within(row["latency_cycles"], expected, 5, row)
             elif busy["homes"][0]["verdict"] != "inconclusive":
-                self.assertEqual(busy["homes"][0]["address_mask"], hex(PUBLISHED_MASK))
-                self.assert_within(
-                    busy["homes"][0]["far_cycles"], idle["homes"][0]["far_cycles"], 2
-                )
+                (homes,), (expected,) = busy["homes"], idle["homes"]
+                self.assertEqual(homes["address_mask"], expected["address_mask"])
+                self.assert_within(homes["far_cycles"], expected["far_cycles"], 2)
 
     def test_kernels(self):
         self.check("kernels", "another process")

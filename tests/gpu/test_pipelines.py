@@ -4,14 +4,16 @@ import itertools
 import json
 import statistics
 import subprocess
+import time
 from pathlib import Path
 
-from gpu_support import KIB, GpuTest, HopperTest, first_gpu, measured, only, select
+from gpu_support import KIB, GpuTest, HopperTest, first_gpu, measured, only, seconds_of, select
 
 # GB/s that an independent program read from L2 and DRAM, with 64 KiB in flight on each SM. For an
 # H200's DRAM, gpu-benches (github.com/te42kyfo/gpu-benches) publishes 3,900, which is less.
 INDEPENDENT_GB_S = {"H100 80GB HBM3": (8056, 3100), "H200": (9494, 4535)}
 CLUSTERS = ("handoff", "--memory", "cluster")
+ORDERED = ("handoff", "--mode", "release-acquire")
 
 
 def peak(result, level):
@@ -45,12 +47,14 @@ def groups(result):
     return sets_of(ends + [(row["peer_sm"], row["peer_group"]) for row in rows])
 
 
-class AnyGpuTest(GpuTest):
+class RepeatingTest(GpuTest):
     def again(self, *line):
         run = self.l2chase(*line, "--format", "json", status=None)
         self.assertIn(run.returncode, (0, 5), run.stderr)
         return json.loads(run.stdout), run.stderr
 
+
+class AnyGpuTest(RepeatingTest):
     def test_no_row_from_dram_is_faster_than_its_bus(self):
         for row in select(measured("bandwidth")["rows"], level="DRAM", status="ok"):
             self.assertLess(row["bandwidth_gb_s"], row["rated_gb_s"], row)
@@ -102,25 +106,6 @@ class AnyGpuTest(GpuTest):
         output = subprocess.run([program], capture_output=True, check=True, timeout=60).stdout
         self.assertEqual([5 <= float(ms) < 6 for ms in output.split()], [True, True])
 
-    def assert_right_or_disturbed_beside(self, kind, cause):
-        lines = {bandwidths: ("bandwidth", "--ws", "16K,4M,1G", "--in-flight", "8K")}
-        lines[one_way_times] = ("handoff",)
-        quiet = {figures: figures(measured(*line)) for figures, line in lines.items()}
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
-            self.assertEqual(hog.stdout.readline(), b"busy\n")
-            for figures, line in lines.items():
-                result, warnings = self.again(*line)
-                self.assertIn(cause, warnings)
-                for key in figures(result).keys() & quiet[figures].keys():
-                    self.assert_within(figures(result)[key], quiet[figures][key], 5, key)
-
-    def test_beside_kernels(self):
-        self.assert_right_or_disturbed_beside("kernels", "another process")
-
-    def test_beside_uploads(self):
-        self.assert_right_or_disturbed_beside("upload", "outside traffic")
-
 
 class PipelineTest(HopperTest):
     def tma_gb_s(self, work, in_flight_bytes):
@@ -158,9 +143,50 @@ class PipelineTest(HopperTest):
         self.assertEqual(len(measured(*CLUSTERS)["rows"]), possible)
 
     def test_a_cluster_is_fastest_and_release_with_acquire_slowest(self):
-        lines = (CLUSTERS, ("handoff",), ("handoff", "--mode", "release-acquire"))
+        lines = (CLUSTERS, ("handoff",), ORDERED)
         cluster, relaxed, ordered = (only(measured(*line)["spread"], case="all") for line in lines)
         self.assertLess(cluster["max_cycles"], relaxed["min_cycles"])
         self.assertLess(relaxed["median_cycles"], ordered["median_cycles"])
         # The independent program's three groups of pairs lie near 430, 565 and 740 cycles.
         self.assertTrue(400 < relaxed["min_cycles"] < relaxed["max_cycles"] < 780, relaxed)
+
+    def test_each_command_takes_at_most_three_seconds(self):
+        for line in (("bandwidth",), ("handoff",), CLUSTERS, ORDERED):
+            self.assertLess(seconds_of(*line), 3, line)
+
+
+class ReportTest(HopperTest):
+    def test_it_has_the_figures_of_a_pipeline_and_takes_under_twelve_seconds(self):
+        start = time.monotonic()
+        self.l2chase("report", "-o", "report")
+        seconds = time.monotonic() - start
+        summary = json.loads((self.folder / "report" / "summary.json").read_text("utf-8"))
+        for name in ("hops", "addresses", "handoff", "bandwidth"):
+            self.assertEqual(summary["sections"][name], "measured", name)
+        for key, alone in (
+            ("dram_peak_gb_s", peak(measured("bandwidth"), "DRAM")),
+            ("handoff_cycles", only(measured("handoff")["spread"], case="within")["median_cycles"]),
+        ):
+            self.assert_within(summary["figures"][key]["value"], alone, 2, key)
+        self.assertLess(seconds, 12)
+
+
+class BesideAnotherProcessTest(RepeatingTest):
+    def assert_right_or_disturbed_beside(self, kind, cause):
+        lines = {bandwidths: ("bandwidth", "--ws", "16K,4M,1G", "--in-flight", "8K")}
+        lines[one_way_times] = ("handoff",)
+        quiet = {figures: figures(measured(*line)) for figures, line in lines.items()}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
+            self.assertEqual(hog.stdout.readline(), b"busy\n")
+            for figures, line in lines.items():
+                result, warnings = self.again(*line)
+                self.assertIn(cause, warnings)
+                for key in figures(result).keys() & quiet[figures].keys():
+                    self.assert_within(figures(result)[key], quiet[figures][key], 5, key)
+
+    def test_beside_kernels(self):
+        self.assert_right_or_disturbed_beside("kernels", "another process")
+
+    def test_beside_uploads(self):
+        self.assert_right_or_disturbed_beside("upload", "outside traffic")

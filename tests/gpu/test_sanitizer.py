@@ -18,6 +18,8 @@ RUNS = [
     ("memcheck", "persist --ws 1M --evict 8M --reuse cyclic,random,update,atomic"),
     ("memcheck", "explain streaming launches fences bypass"),
     ("memcheck", "geometry"),
+    ("memcheck", "bandwidth --ws 64K,4M --in-flight 8K"),
+    ("memcheck", "handoff --memory cluster"),
     ("racecheck", ON_CHIP),
     ("synccheck", ON_CHIP),
     ("synccheck", "--ws 3M --mode cg"),
