@@ -2,11 +2,9 @@
 
 import os
 import re
-import shutil
-import subprocess
 import unittest
-from concurrent.futures import ThreadPoolExecutor
 
+from binary import built, capability, cuobjdump, kernel_names, machine_code
 from copy_hops import copy_faults, copy_loop, is_copy
 from disassembly import (
     MOST_FILLERS,
@@ -14,7 +12,6 @@ from disassembly import (
     chain_faults,
     filler_faults,
     opcode_faults,
-    parse_kernels,
     single_hop,
     timed_loops,
 )
@@ -68,38 +65,15 @@ POLICIES = {
     "chase_evict_last": r"UMOV UR\d+, 0x14(f00000|0)$",
 }
 
-# The toolkit's own tools come first: those of CUDA 13 cannot read sm_70.
-TOOL_PATH = f"{os.environ['L2CHASE_TOOLKIT_PATH']}:{os.environ['PATH']}"
-
-
-def cuobjdump(*options):
-    command = ["cuobjdump", *options, os.environ["L2CHASE"]]
-    done = subprocess.run(command, env={"PATH": TOOL_PATH}, capture_output=True, text=True)
-    if done.returncode:
-        raise AssertionError(f"{command} failed:\n{done.stderr}")
-    return done.stdout
-
-
-def disassemble(architecture):
-    return parse_kernels(cuobjdump("-sass", "-arch", architecture, "-fun", ",".join(KERNELS)))
-
-
-def built(kind):
-    return set(re.findall(r"sm_\w+", cuobjdump(f"--list-{kind}")))
-
 
 def has_feature(architecture, kernel):
-    return int(re.search(r"\d+", architecture)[0]) >= FIRST_ARCHITECTURE.get(kernel, 0)
+    return capability(architecture) >= FIRST_ARCHITECTURE.get(kernel, 0)
 
 
 class TimedLoopTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        if not all(shutil.which(tool, path=TOOL_PATH) for tool in ("cuobjdump", "nvdisasm")):
-            raise unittest.SkipTest("needs cuobjdump and nvdisasm")
-        architectures = sorted(built("elf"))
-        with ThreadPoolExecutor() as pool:
-            cls.code = dict(zip(architectures, pool.map(disassemble, architectures)))
+        cls.code = machine_code(KERNELS)
 
     def check_loops(self, kernels, check):
         """Calls check(kernel, loop) wherever an architecture has one of the kernels."""
@@ -119,7 +93,7 @@ class TimedLoopTest(unittest.TestCase):
         self.assertEqual(built("elf") | ptx, named)
 
     def test_every_chase_kernel_is_checked(self):
-        kernels = set(re.findall(r"Function (chase_\w+):", cuobjdump("--dump-resource-usage")))
+        kernels = {name for name in kernel_names() if name.startswith("chase_")}
         self.assertEqual(kernels, set(KERNELS))
 
     def test_every_hop_is_the_right_instruction(self):
