@@ -101,14 +101,30 @@ static void compare_level(const struct curve *base, const struct curve *other,
  * sizes at which the other mode hits in L1. Those sizes are compared as a level of their own.
  * Returns the size at which the other mode has left L1. */
 static double compare_others_l1(const struct curve *base, const struct curve *other,
-                                struct differences *differences)
+                                const struct levels *others, struct differences *differences)
 {
-    struct levels levels;
-    if (!base->bypasses_l1 || other->bypasses_l1 || !levels_find(other, &levels) ||
-        levels.count == 0 || strcmp(levels.level[0].name, "L1") != 0)
+    if (!base->bypasses_l1 || other->bypasses_l1 || others->count == 0 ||
+        strcmp(others->level[0].name, "L1") != 0)
         return 0;
-    compare_level(base, other, other, levels.level, 0, differences);
-    return levels.count > 1 ? other->points[levels.level[1].first].ws_bytes : INFINITY;
+    compare_level(base, other, other, others->level, 0, differences);
+    return others->count > 1 ? other->points[others->level[1].first].ws_bytes : INFINITY;
+}
+
+/* An atomic uses all of a partitioned L2, and a load half. Where the other mode leaves a level well
+ * before the base does, the sizes between would compare two different levels. */
+static struct level shared_part(const struct curve *base, struct level level,
+                                const struct curve *other, const struct levels *others)
+{
+    for (size_t i = 0; i + 1 < others->count && level.kind != LEVEL_UNNAMED; i++) {
+        double end_bytes = other->points[others->level[i].last].ws_bytes;
+        if (strcmp(others->level[i].name, level.name) != 0 ||
+            end_bytes * RIM >= base->points[level.last].ws_bytes ||
+            end_bytes < base->points[level.first].ws_bytes)
+            continue;
+        while (base->points[level.last].ws_bytes > end_bytes)
+            level.last--;
+    }
+    return level;
 }
 
 static void compare_sizes(const struct curve *base, const struct curve *other,
@@ -138,7 +154,12 @@ void mode_difference_find(const struct curve *base, const struct levels *levels,
         compare_sizes(base, other, differences);
         return;
     }
-    double least_bytes = compare_others_l1(base, other, differences);
-    for (size_t i = 0; i < levels->count; i++)
-        compare_level(base, other, base, &levels->level[i], i == 0 ? least_bytes : 0, differences);
+    struct levels others;
+    if (!levels_find(other, &others))
+        return;
+    double least_bytes = compare_others_l1(base, other, &others, differences);
+    for (size_t i = 0; i < levels->count; i++) {
+        struct level part = shared_part(base, levels->level[i], other, &others);
+        compare_level(base, other, base, &part, i == 0 ? least_bytes : 0, differences);
+    }
 }

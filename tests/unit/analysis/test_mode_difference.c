@@ -134,6 +134,20 @@ static void an_l1_that_only_the_other_mode_uses_is_not_blended_into_l2(void **st
     assert_near(differences.at[2].cycles, 30, 0.01);
 }
 
+static void sizes_at_which_the_other_mode_has_left_a_level_are_not_of_it(void **state)
+{
+    (void)state;
+    base = (struct model_curve){.plateau = {{390, 12 * MIB, 1.2}, {690, 0, 0}}};
+    other = (struct model_curve){.plateau = {{280, 6 * MIB, 1.2}, {680, 0, 0}}};
+    model_curve_sweep(&base, KIB, 64 * MIB, 8);
+    model_curve_sweep(&other, KIB, 64 * MIB, 8);
+    base.curve.bypasses_l1 = other.curve.bypasses_l1 = true;
+    compare();
+    assert_int_equal(differences.count, 2);
+    assert_near(differences.at[0].cycles, -110, 0.01);
+    assert_near(differences.at[1].cycles, -10, 0.01);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +156,7 @@ int main(void)
         cmocka_unit_test(the_interval_covers_the_truth_and_noise_is_never_no_difference),
         cmocka_unit_test(a_shifted_edge_is_no_change_of_latency),
         cmocka_unit_test(an_l1_that_only_the_other_mode_uses_is_not_blended_into_l2),
+        cmocka_unit_test(sizes_at_which_the_other_mode_has_left_a_level_are_not_of_it),
         cmocka_unit_test(one_pair_is_judged_by_the_intervals_of_its_rows),
         cmocka_unit_test(many_sizes_on_a_slope_are_compared_as_a_whole),
         cmocka_unit_test(different_sizes_or_units_give_no_pairs),
