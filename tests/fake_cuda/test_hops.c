@@ -190,7 +190,8 @@ static void one_partition_is_said_and_its_rows_are_not_taken_for_a_map(void **st
         assert_row(row, "near_cycles", L2_CYCLES);
     }
     assert_string_not_equal(text_at(0, "uuid"), text_at(row_count() - 1, "uuid"));
-    assert_int_not_equal(drive("compare homes.csv homes.csv"), STATUS_OK);
+    assert_int_equal(drive("compare homes.csv homes.csv"), STATUS_OK);
+    assert_shown(",addresses,,,near,");
     assert_refused("levels homes.csv", STATUS_FAILED, "kind map-addresses");
 }
 
