@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Between the means of the two classes. Cutting an even spread in half gives 3.5 deviations. */
+/* The means of the fast and the slow class must be this many standard deviations apart. A uniform
+ * spread that is cut in half already gives 3.5. */
 #define LEAST_DEVIATIONS 5
 #define LEAST_RATIO 1.05
 

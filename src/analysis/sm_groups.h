@@ -8,10 +8,11 @@ enum { NO_SM_GROUP = -1 };
 /* `times` has a row of `count` for each SM, and is symmetric, with NAN for a pair that has no time.
  * Both number the groups from 0 in the order of their first SMs, and return how many there are. */
 
-/* SMs that a pair with a time joins, directly or through others. An SM in no such pair has none. */
+/* Two SMs share a group if pairs that have a time connect them, directly or through other SMs. An
+ * SM that is in no such pair gets NO_SM_GROUP. */
 int sm_groups_of_links(const double *times, int count, int *groups);
 
-/* If the times fall into a fast and a slow class, the SMs that the fast pairs join, and otherwise
- * one group. Returns 0, and no SM has a group, if slow pairs lie within those groups or an SM has
- * too few times to tell; also on failure. */
+/* If the times fall into a fast and a slow class, the fast pairs connect the groups; otherwise all
+ * SMs are one group. Returns 0, with NO_SM_GROUP for all, if a slow pair lies within a group, if an
+ * SM has too few times to tell, or on failure. */
 int sm_groups_of_times(const double *times, int count, int *groups);

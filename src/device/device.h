@@ -1,7 +1,8 @@
 /* A device whose memory can be chased: a GPU, the host's CPU, or a test's model.
  *
- * The interface is a few steps. Each names the stream and the window that it runs under, and
- * returns when it is done. The device owns its buffers, windows and limits; closing undoes them. */
+ * The interface is a few operations, called steps. Each names the CUDA stream and the access policy
+ * window that it runs under, and returns when it is done. The device owns its buffers, windows and
+ * limits; closing it frees or restores them. */
 #pragma once
 
 #include "chain.h"
@@ -28,7 +29,8 @@ struct memory {
     int peer; /* the other GPU's number */
 };
 
-/* What a device can do beyond the chase of a chain with plain loads, timed in nanoseconds. */
+/* Every device can chase a chain with plain loads and time that in nanoseconds. These are what it
+ * may do beyond that. */
 enum ability {
     CAN_COUNT_CYCLES = 1,
     CAN_CHOOSE_LOADS = 2, /* it has modes, and several memories */
@@ -36,14 +38,15 @@ enum ability {
     GPU_ABILITIES = CAN_COUNT_CYCLES | CAN_CHOOSE_LOADS | CAN_RUN_KERNELS,
 };
 
-/* What the driver or the system reports. What it does not is 0 or "". */
+/* What the driver or the system reports. Anything that it does not report is 0 or "". */
 struct device_info {
     unsigned abilities;
     int index;
     char name[256], uuid[48], driver[64];
     int capability; /* 90 for sm_90 */
-    /* What the kernels that were loaded were compiled for. It decides which modes exist, and is
-     * lower than `capability` in a build for an older GPU. Known once the device is open. */
+    /* The compute capability that the loaded kernels were compiled for. It decides which modes
+     * exist, and is lower than `capability` in a build for an older GPU. Known once the device is
+     * open. */
     int code_capability;
     int sm_count;
     double peak_mhz;
@@ -52,8 +55,9 @@ struct device_info {
     bool has_ecc;
     uint64_t cache_bytes[3], line_bytes;
     uint64_t memory_bytes;
-    /* An upper bound on the cache next to the measuring thread: a GPU's L1, or a CPU's L2. Chains
-     * of about this size are warmed by one thread, since many would fill it in another way. */
+    /* An upper bound on the size of the cache next to the measuring thread: a GPU's L1, or a CPU's
+     * L2. Chains of about this size are warmed by one thread, since a wide walk (see chain.h) would
+     * leave other lines in that cache than one thread does. */
     uint64_t near_cache_bytes;
     uint64_t max_set_aside_bytes, max_window_bytes;
     const char *no_persistence; /* why windows cannot work here; NULL if they can */
@@ -82,7 +86,7 @@ enum attach {
     ATTACH_AROUND,  /* on the stream into which a graph without a window is launched */
 };
 
-/* An access policy window. One of no bytes is none. */
+/* An access policy window. A region of 0 bytes means no window. */
 struct window {
     struct region region;
     double hit_ratio;
@@ -133,7 +137,7 @@ struct chase_step {
     int carveout_pct;
     uint64_t position; /* in the chain's order, of the first hop */
     uint64_t wide_hops;
-    uint64_t warm_hops; /* not 1 */
+    uint64_t warm_hops; /* 0, or at least 2 */
     size_t batches;
     uint64_t batch_hops; /* each batch is followed by one untimed hop */
     enum fence fence;    /* after the warm-up and each batch */
@@ -145,8 +149,9 @@ struct chase_step {
     uint64_t copy_bytes; /* what a bulk hop copies, from its node on; a multiple of 16 */
 };
 
-/* Canaries are lines that L2 evicts before any other. They show how much came into L2 while a
- * chase was timed, whoever brought it. They are read again and again, in rounds of a few passes. */
+/* Canaries are lines that L2 evicts before any other. Their loss shows how much came into L2 while
+ * a chase was timed, whoever brought it. Another SM reads them over and over: a pass reads each
+ * once, and a round is a few passes. */
 struct canaries {       /* NAN if they were not watched */
     double worst_share; /* the most that were evicted in one round */
     double mean_share;  /* evicted in an average pass */
@@ -213,13 +218,14 @@ struct loop_timing {
 };
 
 enum flow_kind {
-    /* Passes over the region with plain accesses, whose tiles go to the SMs in order, as a kernel's
+    /* Passes over the region with plain accesses. Its tiles go to the SMs in order, as a kernel's
      * blocks do. A copy reads the first half and writes the second. */
     FLOW_READ = TRAFFIC_READ,
     FLOW_WRITE = TRAFFIC_WRITE,
     FLOW_COPY = TRAFFIC_COPY,
-    /* Chains that read past L1, and start a hop when their last has arrived. Each is a warp, or
-     * with bulk copies a stage of one thread's pipeline, which takes the stages in turn. */
+    /* Chains of reads that bypass L1, in which each read (a hop) starts when the one before has
+     * arrived. A chain is one warp, or with bulk copies one stage of a pipeline whose stages one
+     * thread serves in turn. */
     FLOW_LOADS,
     FLOW_CP_ASYNC,
     FLOW_BULK,
@@ -239,8 +245,9 @@ struct flow_step {
     enum flow_kind kind;
     struct region region;
     int sm;
-    int chains;         /* on each SM; a pass has a warp for each of the most */
-    uint64_t hop_bytes; /* a power of two, and for a pass the most; of a bulk copy, n times 128 */
+    int chains; /* on each SM; for a pass, FLOW_MAX_WARPS */
+    /* A power of two, and for a pass FLOW_MOST_HOP_BYTES. For bulk copies, any multiple of 128. */
+    uint64_t hop_bytes;
     uint64_t warm_ns, timed_ns;
 };
 
@@ -252,7 +259,7 @@ struct flow_timing {
 enum handoff_mode { HANDOFF_RELAXED, HANDOFF_RELEASE_ACQUIRE };
 
 enum {
-    HANDOFF_BATCHES = 4, /* of words; each gives a pair one meeting */
+    HANDOFF_BATCHES = 4, /* of words; each batch gives a pair one time, a struct meeting */
     HANDOFF_MAX_CLUSTER = 8,
     HANDOFF_MAX_MEETINGS = DEVICE_MAX_SMS * HANDOFF_MAX_CLUSTER / 2,
 };
@@ -264,13 +271,13 @@ struct sm_pair {
 /* Pairs of SMs pass words back and forth, all at the same time. An SM whose partner does not come
  * gives up, and sets `ran_apart`. */
 struct handoff_step {
-    /* Through global memory: a power of two with lines for every pair, and pairs that share no SM.
-     */
+    /* Through global memory. The region's size is a power of two, with enough lines for every pair.
+     * No SM may be in two pairs. */
     struct region region;
     const struct sm_pair *pairs;
     size_t pair_count;
-    /* With no pairs, through the shared memory of many clusters of up to this many blocks, a power
-     * of two. The GPU chooses their SMs. */
+    /* If `pairs` is NULL, the words go through the shared memory of many clusters, each of up to
+     * this many blocks (a power of two). The GPU chooses their SMs. */
     int cluster_blocks;
     enum handoff_mode mode;
     uint64_t seed;
@@ -287,7 +294,8 @@ struct handoff_timing {
     struct meeting meetings[HANDOFF_MAX_MEETINGS];
 };
 
-/* What each block of a launch finds. Every census leaves marks for the next to look for. */
+/* A census is a launch in which each block reports its SM, and whether it finds the marks that the
+ * previous census left in shared and in global memory. */
 struct census {
     size_t blocks; /* in: at most DEVICE_MAX_SMS */
     int sm[DEVICE_MAX_SMS];
@@ -312,7 +320,7 @@ struct device_ops {
     bool (*unpin)(struct device *device); /* makes all persisting lines normal */
 };
 
-/* The steps in which all SMs work against the clock or with each other. Only a GPU has them. */
+/* The steps that measure bandwidth and hand-offs between SMs. Only a GPU has them. */
 struct pipeline_ops {
     bool (*flow)(struct device *device, const struct flow_step *step, struct flow_timing *timing);
     bool (*handoff)(struct device *device, const struct handoff_step *step,
@@ -332,7 +340,7 @@ struct device {
 };
 
 /* The steps. Once the run has failed or been interrupted they do nothing and return false, so an
- * experiment can list its steps and check once. */
+ * experiment can run several and check for an error once. */
 uint64_t device_room(struct device *device, struct memory memory);
 struct buffer *device_alloc(struct device *device, struct memory memory, uint64_t bytes);
 bool device_place(struct device *device, const struct place_step *step);
@@ -354,6 +362,6 @@ void device_close(struct device *device); /* accepts NULL */
  * If not, the failure says that `feature` needs it, and whether another build would help. */
 bool device_require(const struct device_info *info, int capability, const char *feature);
 uint64_t device_last_cache_bytes(const struct device_info *info);
-/* The longest window to use. One of the very size that the driver reports may be ignored. */
+/* The longest window to use. One of exactly the size that the driver reports may be ignored. */
 uint64_t device_window_bytes(const struct device_info *info);
 uint64_t chase_step_hops(const struct chase_step *step); /* how far it moves along the chain */

@@ -10,7 +10,7 @@
 
 enum { ORDER_CHUNK_NODES = 1 << 19, MAX_BLOCKS = DEVICE_MAX_SMS };
 
-/* No turn of a kernel's loop comes near this, unless the context was switched out. */
+/* No iteration of a kernel's loop takes nearly this long, unless the context was switched out. */
 #define STALL_CYCLES 600e3
 
 /* Pinned host memory that kernels read and write directly. */
@@ -23,7 +23,8 @@ struct mailbox {
     struct block_report background_blocks[MAX_BLOCKS]; /* of a launch that is not waited for */
     struct flow_report flows[MAX_BLOCKS];
     struct handoff_report handoffs[MAX_BLOCKS];
-    uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH]; /* a chain's order out, timings back */
+    /* Carries a chain's order to the GPU, and timings back. */
+    uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH];
 };
 
 struct gpu_buffer {
@@ -44,7 +45,8 @@ struct gpu {
     cudaStream_t background; /* runs a launch that the next one overlaps */
     int max_shared_bytes;    /* of one block */
     int grid_blocks;         /* of GRID_THREADS, all resident at once */
-    uint32_t ticket;         /* tells one launch's reports from the last one's */
+    /* Numbers the launches, so that stale reports and flags are not taken for this launch's. */
+    uint32_t ticket;
     uint32_t census_mark;
     double clock_mhz;       /* during the last chase */
     double allowed_wait_ns; /* for a launch to start and report back */
@@ -74,7 +76,8 @@ struct launch {
     bool in_pairs;      /* clusters of two blocks */
     int cluster_blocks; /* for clusters of another size */
     struct lane lane;
-    /* Called once the kernel is loaded and its graph built, which may wait for running kernels. */
+    /* Called just before the launch. Loading the kernel and building its graph come earlier, since
+     * they may wait for running kernels. */
     bool (*before)(struct gpu *gpu, const void *context);
     const void *context;
 };

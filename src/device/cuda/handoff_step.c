@@ -21,7 +21,8 @@ static void seat_pairs(const struct handoff_step *step, struct handoff_job *job)
     }
 }
 
-/* Who the block's nth time was with: in a cluster that is the block of this rank. */
+/* The SM with which the block measured its nth time. In a cluster, that is the SM of the block with
+ * rank n. */
 static int peer_of(const struct handoff_step *step, const struct handoff_job *job, int block, int n)
 {
     if (step->pairs)

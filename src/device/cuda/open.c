@@ -38,8 +38,7 @@ static void leave_thread(struct gpu *gpu)
     free(gpu);
 }
 
-/* Every call is tried, whatever became of the one before. A failure may have left a peer current.
- */
+/* Every call is made, even if an earlier one failed. A failure may have left a peer GPU current. */
 static void cuda_close(struct device *device)
 {
     struct gpu *gpu = (struct gpu *)device;
@@ -192,7 +191,7 @@ static struct device *cuda_open(int index)
     gpu->device.ops = &ops;
     gpu->device.pipeline_ops = &pipeline_ops;
     if (start(gpu, index)) {
-        gpu->may_have_pinned = true; /* by a program that was killed */
+        gpu->may_have_pinned = true; /* a program that was killed may have left persisting lines */
         return &gpu->device;
     }
     cuda_close(&gpu->device);

@@ -10,8 +10,10 @@ enum { LAUNCHES = 4 }; /* of one attempt; each is a value */
 #define LEAST_WARM_NS 60e3
 #define LEAST_TIMED_NS 200e3
 #define MOST_NS 40e6
-#define WARM_CAPACITIES 6 /* of L2, which at first takes writes faster than DRAM can */
-#define LEAST_HOPS 16     /* of a chain in one sample */
+/* A pass warms up with this many times L2's size, since L2 at first takes writes faster than DRAM
+ * can. */
+#define WARM_CAPACITIES 6
+#define LEAST_HOPS 16 /* of a chain in one sample */
 #define DRIFT_SHARE 0.02
 
 bool flow_bench_open(struct flow_bench *bench, struct measure_context *context, uint64_t bytes,
@@ -36,9 +38,9 @@ struct flow_step flow_pass(enum traffic_kind kind, uint64_t ws_bytes)
                               .chains = FLOW_MAX_WARPS, .hop_bytes = FLOW_MOST_HOP_BYTES};
 }
 
-/* A warp gets the shortest hops that will do, since it has less in flight while the last of a long
- * one arrives. Bulk copies get the few long stages of a real pipeline, which waits for them in
- * order and so needs more in flight than as many free-running copies would. */
+/* Warps get the shortest hops that reach `in_flight_bytes`, since a warp has less in flight while
+ * it waits for the end of a long hop. Bulk copies get a few long stages, as a real pipeline has.
+ * That waits for its stages in order, and so needs more in flight than independent copies would. */
 struct flow_step flow_chains(enum flow_kind kind, uint64_t ws_bytes, uint64_t in_flight_bytes,
                              int sm)
 {
@@ -67,7 +69,7 @@ uint64_t flow_most_in_flight_bytes(struct device *device, enum flow_kind kind, u
 {
     uint64_t sms = sm == FLOW_EVERY_SM ? (uint64_t)device->info.sm_count : 1;
     uint64_t most_bytes = min_u64((uint64_t)FLOW_MAX_WARPS * FLOW_MOST_HOP_BYTES, ws_bytes / sms);
-    if (kind != FLOW_LOADS) /* the kernel has variables of its own there */
+    if (kind != FLOW_LOADS) /* the kernel's own variables need some shared memory too */
         most_bytes =
             min_u64(most_bytes, device_room(device, (struct memory){.kind = MEMORY_SHARED}) -
                                     FLOW_MOST_HOP_BYTES);
@@ -89,8 +91,9 @@ static void choose_times(const struct flow_bench *bench, struct flow_step *step)
         (uint64_t)fmin(fmax((double)timed_bytes / bench->dram_gb_s, LEAST_TIMED_NS), MOST_NS);
 }
 
-/* Chains with little in flight touch little in a launch. So a set in L2 is brought in for them,
- * near to every SM, and of a set in DRAM the last launch must have left nothing. */
+/* Chains with little in flight touch only a part of the set in one launch, and so cannot warm or
+ * evict it themselves. A set that fits L2 is therefore first read by every SM, and before each
+ * launch on a larger one L2 is flushed. */
 static bool prepare(struct measure_context *context, const struct flow_step *step, int launch)
 {
     if (step->kind < FLOW_LOADS)

@@ -18,11 +18,12 @@ struct flow_point {
     size_t samples;
 };
 
-/* Takes and fills that much memory, which goes when the device is closed. */
+/* Allocates and fills `bytes` of memory, which is freed when the device is closed. */
 bool flow_bench_open(struct flow_bench *bench, struct measure_context *context, uint64_t bytes,
                      double precision_pct);
 
-/* `ws_bytes` is a multiple of FLOW_GRAIN_BYTES. A copy's holds its source and its destination. */
+/* `ws_bytes` is a multiple of FLOW_GRAIN_BYTES. For a copy it includes both source and
+ * destination. */
 enum { FLOW_GRAIN_BYTES = 2 * FLOW_MOST_HOP_BYTES };
 struct flow_step flow_pass(enum traffic_kind kind, uint64_t ws_bytes);
 /* As many bytes in flight per SM as whole hops make, up to `in_flight_bytes`. */

@@ -8,12 +8,13 @@
 #include <stdlib.h>
 
 enum {
-    /* On an H100, pairs that all run at once slow one another by 2%, and a quarter of them do not.
-     */
+    /* The pairs of a round run in this many launches. On an H100, pairs that all run at once slow
+     * one another by 2%, but a quarter of them at a time do not. */
     SHIFTS = 4,
     FEWEST_LAUNCHES = 3, /* of a pair in global memory */
     FEWEST_MEETINGS = 4, /* of a pair in clusters */
-    QUIET_SEARCHES = 8,  /* in a row that find no new pair in a cluster, before the search ends */
+    /* The search for clusters ends after this many tries in a row that find no new pair. */
+    QUIET_SEARCHES = 8,
     MOST_SEARCHES = 128,
 };
 #define DRIFT_SHARE 0.02
@@ -92,9 +93,9 @@ static bool attempt_end(struct attempt *attempt)
     return is_clean;
 }
 
-/* The circle method: one place stays while the others turn, so that in all rounds together each two
- * meet once. Of an odd number of SMs, the one that meets the missing place rests. Returns the pairs
- * of the round that need more samples. */
+/* The circle method of round-robin tournaments: one place stays while the others rotate, so that
+ * over all rounds each two SMs meet once. With an odd number of SMs, one rests in each round.
+ * Returns the pairs of this round that need more samples. */
 static size_t open_pairs(const struct pair_times *times, int round, struct sm_pair *pairs)
 {
     const struct device *device = times->context->device;

@@ -28,5 +28,6 @@ struct pair_times {
 bool pair_times_measure(struct pair_times *times);
 void pair_times_free(struct pair_times *times);
 
-/* Of the SMs at two different places. False for a pair that never shared a cluster. */
+/* The time between the SMs at two different indices of the device's `sms`. False for a pair that
+ * never shared a cluster. */
 bool pair_times_point(const struct pair_times *times, int place, int other, struct point *point);

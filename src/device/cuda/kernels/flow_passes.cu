@@ -1,7 +1,8 @@
 // The whole GPU reads, writes or copies a region, pass after pass.
 //
-// Warps that read draw their tiles from counters, so the passes stay in order and a line comes
-// again only after the others. With a fixed share each, an SM would keep its share in L1.
+// Warps that read take their next tile from a shared counter, so that the region is read in order
+// and a line is read again only after all the others. If each SM had a fixed part, it would keep
+// that part in L1.
 #include "flow_window.cuh"
 
 namespace
@@ -32,11 +33,12 @@ __device__ __forceinline__ uint4 noise(uint32_t seed)
     return make_uint4(bits, bits * 0x85ebca6bU, bits * 0xc2b2ae35U, ~bits);
 }
 
-// One counter would be too slow. So the nth warps of all blocks share the nth counter, and every
-// 32nd tile. Lane 0 draws one ticket ahead, so that nobody waits for it.
+// One counter would be too slow, so there are 32: warp n of every block uses counter n, which hands
+// out every 32nd tile. Lane 0 fetches its number one tile ahead, so that nobody waits for it.
 //
-// Counters would cost a tenth of the bandwidth of writes, and of reads from L1. So there a warp
-// steps through tiles of its block's own, or through all of them.
+// Counters would cost a tenth of the bandwidth of writes, and of reads from L1. So for writes a
+// warp steps through tiles that only its block has, and for reads from L1 through those of all
+// blocks.
 struct tile_source {
     const flow_job &job;
     const bool writes_only, draws = !writes_only && !job.fits_l1;

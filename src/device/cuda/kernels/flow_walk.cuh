@@ -5,8 +5,8 @@
 
 extern __shared__ __align__(128) char stages[]; // one for each chain
 
-// The warps share the tiles out in turn. Each comes back only to its own, so that none hits on what
-// another has asked for.
+// The tiles are dealt out to the warps in turn. Each warp only ever reads its own, so that none
+// hits on a line that another has asked for.
 struct walk {
     const flow_job &job;
     uint32_t stride, first, tile;

@@ -1,8 +1,9 @@
 // Counts each warp's hops over a window of time that all SMs share.
 //
-// Fixed work would be timed by its slowest SM, and by its ramps at both ends. A warp's own count
-// runs from its last hop before the window to its first after it, so one that starts late counts
-// less, and the sum over the warps is never that of turns which they took one after the other.
+// A fixed amount of work would be timed by its slowest SM, and would include the ramps at both
+// ends. A warp's rate is taken from its last hop before the window to its first after it. A warp
+// that starts late therefore counts for less, and warps that ran one after the other do not add up
+// as if they had run at once.
 #pragma once
 
 #include "clocks.cuh"
@@ -12,7 +13,7 @@ constexpr uint32_t WARP = 32;
 struct flow_window {
     const flow_job &job;
     const stamp start = {read_cycles(), read_ns()};
-    uint32_t origin_ns, last_ns; // the latter and all below from the former
+    uint32_t origin_ns, last_ns; // last_ns and the times below count from origin_ns
     uint32_t first_ns = 0, longest_ns = 0, hops = 0;
 
     // Every thread of the block takes part.

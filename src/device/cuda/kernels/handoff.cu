@@ -59,8 +59,9 @@ __device__ __forceinline__ uint32_t random_below(uint32_t bound, uint32_t seed)
     return __umulhi((bits ^ bits >> 15) * 0x85ebca6bU, bound);
 }
 
-// The word starts at 0. The first trip waits for the partner, and is not timed. Returns the
-// server's cycles for one way, or NO_PARTNER.
+// Passes one word back and forth. The SM that `serves` stores first and keeps the time. The word
+// starts at 0, and the first trip, which waits for the partner, is not timed. Returns the cycles
+// for one way to the server and 0 to its partner, or NO_PARTNER.
 //
 // The two polling loops lock into a phase, which moves the time by up to a tenth and would carry
 // over from word to word. So the server starts after a random wait.
@@ -131,7 +132,8 @@ template <class Word> __global__ void hand_off_globally(const __grid_constant__ 
     finish(job, watch, start_cycles);
 }
 
-// The hardware runs all blocks of a cluster at once, and no wait before this lasts for ever.
+// This cannot hang: the hardware runs all blocks of a cluster at once, and every wait before it has
+// a deadline.
 __device__ __forceinline__ void sync_cluster()
 {
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
@@ -159,7 +161,7 @@ template <class Word> __global__ void hand_off_in_cluster(const __grid_constant_
             sync_cluster();
             watch.look();
         }
-        // Blocks that leave at random times make room for clusters of ever other SMs.
+        // Blocks leave at random times, so that later clusters are formed from other sets of SMs.
         stay(random_below(HANDOFF_STAY_CYCLES, ~job.seed + blockIdx.x));
         finish(job, watch, start_cycles);
     }

@@ -1,4 +1,5 @@
-/* What the host code, in C, and the kernels say to each other. Each kernel takes one job. */
+/* The arguments and reports that the host code, in C, shares with the kernels. Each kernel takes
+ * one job. */
 #pragma once
 
 #ifdef __cplusplus
@@ -79,7 +80,9 @@ struct scratch {
     uint64_t self[16];                      /* self[0] points to itself */
     uint32_t claim[32];
     uint32_t canary_claim[32];
-    uint32_t timed[32]; /* gets the ticket when the timed hops begin, and `stop` when they end */
+    /* The chase writes its ticket to `timed` when the timed hops begin, and to `stop` when they
+     * end. */
+    uint32_t timed[32];
     uint32_t stop[32];
     uint32_t turns[TRAFFIC_COUNTERS][32];
     struct flow_state flow;
@@ -107,7 +110,7 @@ struct chase_job {
     uint32_t wide_hops;
     uint64_t warm_hops, batch_hops;
     uint32_t batches, trace_hops, fence;
-    uint32_t first_node; /* of the one thread */
+    uint32_t first_node; /* where the single thread starts, after the wide walk */
     bool rehearses;      /* its warm-up walks scratch->self, to warm only the code */
     bool counts_traffic;
     uint32_t wide_nodes[CHASE_THREADS];
@@ -118,7 +121,7 @@ struct place_job {
     struct block_report *blocks;
     const uint32_t *order; /* `count` nodes, and CHAIN_WIDTH more */
     uint32_t count, copies;
-    uint32_t words; /* of 8 bytes, to write of each node; 0 writes one of 4 bytes */
+    uint32_t words; /* 8-byte words to write in each node; 0 writes one 4-byte word */
     uint64_t stride_bytes, scale;
     char *bases[PLACE_MAX_COPIES];
     uint64_t origins[PLACE_MAX_COPIES];
@@ -175,7 +178,7 @@ struct flow_job {
     uint32_t tiles, tile_bytes; /* a hop moves one; a copy writes it `tiles` further on */
     uint32_t warm_ns, end_ns;   /* from the first block's start */
     int32_t sm;
-    bool fits_l1;  /* so every SM reads all tiles of a pass */
+    bool fits_l1;  /* the region fits L1, so every SM reads all of it */
     uint32_t zero; /* unknown to the compiler */
 };
 
@@ -186,7 +189,9 @@ struct handoff_job {
     uint32_t seed, cluster_blocks;
     char *base; /* of lines that hold zeros */
     uint32_t line_mask, batch_words;
-    int16_t seats[DEVICE_MAX_SMS]; /* by SM: 2n serves in pair n, 2n + 1 returns, and -1 rests */
+    /* By SM id: 2n for the SM that starts in pair n, 2n + 1 for its partner, and -1 for an SM in no
+     * pair. */
+    int16_t seats[DEVICE_MAX_SMS];
 };
 
 struct census_job {
