@@ -19,8 +19,9 @@ bool ranges_read(const struct l2chase_range *ranges, size_t count, struct pin *p
             return failure(STATUS_USAGE, "a range has a share of %g; give one from 0 to 1",
                            ranges[i].share);
         if (ranges[i].bytes > 0)
-            pin->ranges[pin->count++] = (struct guest_range){
-                (uintptr_t)ranges[i].start, ranges[i].bytes, ranges[i].share ? ranges[i].share : 1};
+            pin->ranges[pin->count++] =
+                (struct guest_range){(uintptr_t)ranges[i].start, ranges[i].bytes,
+                                     ranges[i].share != 0 ? ranges[i].share : 1};
     }
     return pin->count > 0 || failure(STATUS_USAGE, "there is nothing to pin; give a buffer");
 }

@@ -163,7 +163,7 @@ static void the_library_offers_what_the_gpu_has(void **state)
         assert_int_equal(l2chase_open(0, &device), L2CHASE_OK);
         assert_int_equal(l2chase_sweep(device, &options, keep_cycles, &cycles),
                          has_mode ? STATUS_OK : STATUS_DEVICE);
-        assert_float_equal(cycles, has_mode ? L2_CYCLES : 0, 0);
+        assert_float_equal(cycles, (has_mode ? L2_CYCLES : 0), 0);
         l2chase_close(device);
         machine_end_process();
         assert_string_equal(machine->misuse, "");

@@ -102,7 +102,7 @@ static void the_rule_and_both_latencies_are_the_models(void **state)
         double home = table_number(rows, row, COL(partition));
         assert_near(table_number(rows, row, COL(near_sm)), home, 0);
         assert_near(table_number(rows, row, COL(latency_cycles)),
-                    table_number(rows, row, home ? COL(far_cycles) : COL(near_cycles)), 0);
+                    table_number(rows, row, home != 0 ? COL(far_cycles) : COL(near_cycles)), 0);
         assert_near(table_number(rows, row, COL(near_cycles)), NEAR_CYCLES, 25);
         assert_near(table_number(rows, row, COL(predicted_lines)),
                     table_number(rows, row, COL(lines)), 0);
