@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import re
 import subprocess
+from pathlib import Path
 
 from gpu_support import KIB, MIB, HopperTest, first_gpu, measured, only, seconds_of, select
 
@@ -23,6 +25,8 @@ LONG_COPIES = ("--mode", "bulk", "--copy", "16K")
 ADDRESSES = ("map", "--addresses")
 PUBLISHED_MASK = 0xB3000  # by QuickRunCUDA, for an H100 with five stacks of memory
 MOST_SECONDS = 3
+MANUAL = Path(__file__).resolve().parents[2] / "docs" / "access-costs.md"
+MANUAL_COLUMNS = ("NVIDIA H100 80GB HBM3", "NVIDIA H200")
 
 
 def cycles_of(result, mode, size):
@@ -61,6 +65,16 @@ class ModesTest(HopperTest):
         for mode in MOST_CYCLES:
             for size in SIZES:
                 self.assert_within(cycles_of(again, mode, size), cycles(mode, size), 2, mode)
+
+    def test_the_manuals_table_has_each_and_is_right(self):
+        if first_gpu()["device"] not in MANUAL_COLUMNS:
+            self.skipTest(f"needs one of {', '.join(MANUAL_COLUMNS)}")
+        page = MANUAL.read_text("utf-8")
+        for mode in ("cg", "atomic", *MOST_CYCLES):
+            (cells,) = re.findall(rf"\| `--mode {mode}` \| (.*) \| (.*) \|", page)
+            stated = cells[MANUAL_COLUMNS.index(first_gpu()["device"])].split(";")
+            for size, figure in zip(SIZES, stated):
+                self.assert_within(cycles(mode, size), float(figure), 5, f"{mode} at {size}")
 
     def test_they_take_at_most_three_seconds(self):
         for line in (MODES, LONG_COPIES):
