@@ -11,9 +11,16 @@ set(objects "")
 foreach(part IN LISTS back_end_parts ITEMS core)
   list(APPEND objects "$<TARGET_OBJECTS:${part}>")
 endforeach()
+# With clang, CMake prefers lld, whose older versions cannot merge section groups.
+set(joining_linker ${CMAKE_LINKER})
+find_program(GNU_LINKER ld.bfd)
+mark_as_advanced(GNU_LINKER)
+if(CMAKE_LINKER MATCHES "lld[-0-9]*$" AND GNU_LINKER AND NOT CMAKE_CROSSCOMPILING)
+  set(joining_linker ${GNU_LINKER})
+endif()
 add_custom_command(
   OUTPUT ${whole}
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${whole} ${objects} ${cuda_runtime}
+  COMMAND ${joining_linker} -r --force-group-allocation -o ${whole} ${objects} ${cuda_runtime}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=l2chase_* ${whole}
   DEPENDS core ${back_end_parts} ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
