@@ -113,7 +113,8 @@ int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range
         tuning->user = user;
         if (search(tuning, &given))
             write_plan(tuning, ranges, count, plan);
-        pinner_undo(&tuning->pinner);
+        if (pinner_undo(&tuning->pinner))
+            pinner_clear_traces(&tuning->pinner);
         ranges_release_claim(guest->info.index);
         guest->ops->close(guest);
     }

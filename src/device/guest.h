@@ -42,6 +42,8 @@ struct guest_ops {
     /* How long the host waits for a kernel that does nothing. */
     bool (*time_empty_kernel)(struct guest *, double *ns);
     bool (*wait_for_program)(struct guest *);
+    /* Makes the GPU turn to a new context and back. If none can be made, it does nothing. */
+    void (*switch_context)(struct guest *);
     void (*close)(struct guest *);
 };
 

@@ -8,42 +8,58 @@
 
 enum { MOST_FAILED_CHECKS = 5 }; /* in a row; one alone may be noise */
 #define LEAST_WAIT_NS 2e9
-#define USUAL_MOST_WAIT_NS                                                                         \
-    15e9                    /* a check that a pause of the program drew out must not add more      \
-                             */
+/* A check that a pause of the program drew out must not put off the next for longer than this. */
+#define USUAL_MOST_WAIT_NS 15e9
+#define SAME_SHARE 0.03     /* a step that is this close to its usual time has not changed */
 #define SHORT_STEP_NS 200e3 /* a brief timing holds enough of these */
 #define WAIT_OVER_CHECK 100 /* so that checks cannot take more than 1% of the program's time */
 
-void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timing *timing)
+void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timing *timing,
+                 double half_gain_ns, bool has_graphs)
 {
     keeper->has_pin = true;
+    keeper->has_graphs = has_graphs;
+    keeper->half_gain_ns = half_gain_ns;
     keeper->has_paused = false;
     keeper->pin = *pin;
     keeper->step = *timing->step;
     keeper->timing = (struct timing){&keeper->step, .pace = timing->pace};
 }
 
-static bool pin_and_wait(struct keeper *keeper, struct pinner *pinner, double wait_ns)
+static void wait_for(struct keeper *keeper, double ns)
 {
     keeper->doing = KEEPER_WAITS;
     keeper->failed_checks = 0;
-    keeper->due_ns = host_now_ns() + fmax(wait_ns, LEAST_WAIT_NS);
-    return pinner_apply(pinner, &keeper->pin);
+    keeper->due_ns = host_now_ns() + fmax(ns, LEAST_WAIT_NS);
 }
 
 bool keeper_resume(struct keeper *keeper, struct pinner *pinner)
 {
-    return pin_and_wait(keeper, pinner, 0);
+    keeper->usual_ns = NAN;
+    wait_for(keeper, 0);
+    return pinner_apply(pinner, &keeper->pin);
+}
+
+bool keeper_settle(struct keeper *keeper, struct pinner *pinner)
+{
+    if (keeper->has_graphs && pinner_undo(pinner))
+        pinner_clear_traces(pinner);
+    return error_none() && keeper_resume(keeper, pinner);
+}
+
+static enum tune_length length_of_check(const struct keeper *keeper)
+{
+    bool is_brief = keeper->step.cycle_launches == keeper->step.launches &&
+                    keeper->timing.pace.step_ns < SHORT_STEP_NS;
+    return is_brief ? TUNE_BRIEF : TUNE_LONG;
 }
 
 static void begin(struct keeper *keeper, struct pinner *pinner, bool is_pinned)
 {
     const struct pin nothing = {.set_aside_bytes = pinner->found_set_aside_bytes};
     keeper->doing = is_pinned ? KEEPER_TIMES_PIN : KEEPER_TIMES_BASELINE;
-    bool is_brief = keeper->step.cycle_launches == keeper->step.launches &&
-                    keeper->timing.pace.step_ns < SHORT_STEP_NS;
     timing_begin(&keeper->timing, pinner, is_pinned ? &keeper->pin : &nothing,
-                 is_brief ? TUNE_BRIEF : TUNE_LONG);
+                 length_of_check(keeper));
 }
 
 static double wait_after_check_ns(const struct keeper *keeper)
@@ -54,14 +70,27 @@ static double wait_after_check_ns(const struct keeper *keeper)
                 fmax(USUAL_MOST_WAIT_NS, WAIT_OVER_CHECK * 8 * cycle_ns));
 }
 
+static void judge_look(struct keeper *keeper, struct pinner *pinner, double step_ns)
+{
+    if (isnan(keeper->usual_ns) && step_ns < keeper->half_gain_ns)
+        keeper->usual_ns = step_ns;
+    if (fabs(step_ns / keeper->usual_ns - 1) <= SAME_SHARE)
+        wait_for(keeper, wait_after_check_ns(keeper));
+    else
+        begin(keeper, pinner, true);
+}
+
 static void judge(struct keeper *keeper, struct pinner *pinner, double baseline_ns)
 {
-    if (keeper->pinned_ns < baseline_ns)
-        pin_and_wait(keeper, pinner, wait_after_check_ns(keeper));
-    else if (++keeper->failed_checks < MOST_FAILED_CHECKS)
+    if (keeper->pinned_ns < baseline_ns) {
+        keeper->half_gain_ns = (keeper->pinned_ns + baseline_ns) / 2;
+        keeper_settle(keeper, pinner);
+        wait_for(keeper, wait_after_check_ns(keeper));
+    } else if (++keeper->failed_checks < MOST_FAILED_CHECKS) {
         begin(keeper, pinner, true);
-    else
+    } else {
         keeper->has_pin = false;
+    }
 }
 
 void keeper_advance(struct keeper *keeper, struct pinner *pinner, const struct launch *launch)
@@ -70,10 +99,14 @@ void keeper_advance(struct keeper *keeper, struct pinner *pinner, const struct l
     if (keeper->doing == KEEPER_WAITS) {
         keeper->check_began_ns = host_now_ns();
         if (keeper->check_began_ns >= keeper->due_ns && launch->may_use_cuda &&
-            streams_drain(launch->stream))
-            begin(keeper, pinner, true);
+            streams_drain(launch->stream)) {
+            keeper->doing = KEEPER_LOOKS;
+            timing_begin_as_is(&keeper->timing, length_of_check(keeper));
+        }
     } else if (timing_advance(&keeper->timing, launch->stream, launch->may_use_cuda, &step_ns)) {
-        if (keeper->doing == KEEPER_TIMES_BASELINE) {
+        if (keeper->doing == KEEPER_LOOKS) {
+            judge_look(keeper, pinner, step_ns);
+        } else if (keeper->doing == KEEPER_TIMES_BASELINE) {
             judge(keeper, pinner, step_ns);
         } else {
             keeper->pinned_ns = step_ns;

@@ -3,8 +3,7 @@
 #include "base/host.h"
 #include "streams.h"
 
-bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin *pin,
-                  enum tune_length length)
+void timing_begin_as_is(struct timing *timing, enum tune_length length)
 {
     const struct step *step = timing->step;
     timing->window = tune_window_next(&timing->pace, length);
@@ -15,6 +14,13 @@ bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin
     *timed = (*timed - short_steps + unit - 1) / unit * unit + short_steps;
     timing->part = WINDOW_WARM;
     timing->launches = 0;
+    timing->is_baseline = false;
+}
+
+bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin *pin,
+                  enum tune_length length)
+{
+    timing_begin_as_is(timing, length);
     timing->is_baseline = pin->count == 0;
     return pinner_apply(pinner, pin);
 }

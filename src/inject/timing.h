@@ -20,6 +20,8 @@ struct timing {
 /* Call it before a launch, with the GPU idle. That launch is the first that counts. */
 bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin *pin,
                   enum tune_length length);
+/* The same, with whatever is pinned left as it is. */
+void timing_begin_as_is(struct timing *timing, enum tune_length length);
 /* Call it before each further launch. True at the end, which leaves the GPU idle. Unless it
  * `may_wait` it makes no CUDA call, and goes on for more steps. A failure is left as the error. */
 bool timing_advance(struct timing *timing, CUstream stream, bool may_wait, double *step_ns);

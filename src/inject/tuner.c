@@ -88,7 +88,8 @@ static void leave(const struct launch *launch)
 {
     struct guest *guest = tuner.pinner.guest;
     if (guest && streams_drain(launch->stream)) {
-        pinner_undo(&tuner.pinner);
+        if (pinner_undo(&tuner.pinner) && tuner.searches > 0)
+            pinner_clear_traces(&tuner.pinner);
         guest->ops->close(guest);
     } else if (guest) {
         if (holds_anything())
@@ -240,13 +241,14 @@ static void decide(const struct launch *launch)
     if (!check_alone(launch))
         return;
     double saved_ns = -decision->outcome.baseline_ns * decision->outcome.best.change.pct / 100;
-    decision->stays_pinned =
-        pins && saved_ns > GRAPH_TOLL_NS * survey_graphs_per_step(&tuner.survey, &tuner.step);
+    double graphs = survey_graphs_per_step(&tuner.survey, &tuner.step);
+    decision->stays_pinned = pins && saved_ns > GRAPH_TOLL_NS * graphs;
     decision->kept_share = NAN;
     if (pins) {
-        keeper_take(&tuner.keeper, &pin, &tuner.timing);
+        keeper_take(&tuner.keeper, &pin, &tuner.timing,
+                    decision->outcome.baseline_ns - saved_ns / 2, graphs > 0);
         tuner.stage = KEEPING;
-        if (!keeper_resume(&tuner.keeper, &tuner.pinner) ||
+        if (!keeper_settle(&tuner.keeper, &tuner.pinner) ||
             !pinner_kept_share(&tuner.pinner, &pin, &decision->kept_share))
             return;
     }

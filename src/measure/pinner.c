@@ -8,8 +8,9 @@
 
 enum { SAMPLES = 512, FLUSH_TIMES_L2 = 2 };
 #define CONTROL_BYTES (2 * MIB)
-#define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
-#define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
+#define SPARE_BYTES (256 * MIB)    /* left free for allocations that the program has under way */
+#define CONTEXT_BYTES (2048 * MIB) /* four times what a context takes on an H100 */
+#define SLICES_NS 20e6             /* long enough for a busy GPU to switch to the other process */
 
 /* GPU memory that is allocated for one call: room for the kernels' results, lines to calibrate hits
  * and misses on, and the range that is read to flush L2. */
@@ -108,6 +109,14 @@ bool pinner_undo(struct pinner *pinner)
 {
     bool is_unmarked = unmark(pinner);
     return set_aside(pinner, pinner->found_set_aside_bytes) && is_unmarked;
+}
+
+void pinner_clear_traces(const struct pinner *pinner)
+{
+    struct guest *guest = pinner->guest;
+    uint64_t free_bytes = 0;
+    if (guest->ops->free_bytes(guest, &free_bytes) && free_bytes >= CONTEXT_BYTES)
+        guest->ops->switch_context(guest);
 }
 
 /* Up to SAMPLES of the ranges' lines, evenly spaced, and none twice. */

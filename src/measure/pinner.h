@@ -31,6 +31,11 @@ bool pinner_apply(struct pinner *pinner, const struct pin *pin);
 /* Tries every step, whatever has failed before. */
 bool pinner_undo(struct pinner *pinner);
 
+/* Call it after trying pins, with the GPU idle. On H100 and H200, changing pins between launches
+ * leaves each node of a graph 0.2 microseconds slower, until the GPU has run another context. This
+ * makes it do so, which takes some tenths of a second. It does nothing if memory is short. */
+void pinner_clear_traces(const struct pinner *pinner);
+
 /* The share of the pin's lines that outlast a flush; NAN if hits cannot be told from misses. */
 bool pinner_kept_share(const struct pinner *pinner, const struct pin *pin, double *share);
 /* Whether no other process takes turns on the GPU. The program must be idle meanwhile. */

@@ -104,9 +104,24 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t bytes)
     TRACED("cuCtxSetLimit", NULL, WORDS(limit, bytes), set_limit(bytes));
 }
 
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+    fake_refuse_capture();
+    fake_wait_for_all();
+    fake_gpu.now_ns += 0.2e9;
+    fake_gpu.releases = 0;
+    ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects + 1);
+}
+
+CUresult cuCtxDestroy(CUcontext context)
+{
+    ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1);
+}
+
 CUresult cuCtxResetPersistingL2Cache(void)
 {
     fake_wait_for_all();
+    fake_gpu.releases++;
     TRACED("cuCtxResetPersistingL2Cache", NULL, NULL, fake_gpu.mark_count = 0);
 }
 
@@ -287,6 +302,8 @@ static void run_graph(const struct graph *graph, CUstream stream)
 {
     for (size_t i = 0; i < graph->count; i++)
         fake_run(graph->nodes[i].kernel, &graph->nodes[i].work, stream);
+    if (fake_gpu.releases > 2)
+        fake_gpu.busy_until_ns += 200 * (double)graph->count;
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)

@@ -42,6 +42,7 @@ struct fake_gpu {
     uint64_t set_aside_bytes;
     struct fake_mark marks[64];
     size_t mark_count;
+    int releases; /* of marks, since another context ran; a few of them slow every graph */
     struct fake_block blocks[256];
     size_t block_count;
     int guest_objects;               /* modules and streams */

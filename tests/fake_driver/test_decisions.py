@@ -31,6 +31,15 @@ class DecisionTest(TuneTest):
         self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone; 201.5 with CUPTI
         self.assertRegex(self.words, r"^l2chase: leave: .* works for only about 2\d% of the step")
 
+    def test_the_search_leaves_a_graph_no_slower(self):
+        before, _, after = self.tune("a=64 step:c,c,c graph run:0.2 run:5 run:1")
+        self.assert_state(after, GONE)
+        self.assertAlmostEqual(after["step_us"], before["step_us"], delta=0.1)
+
+    def test_a_pinned_graph_is_as_fast_as_its_kernels_and_stays_so(self):
+        eager, graph = (self.tune(f"{SOLVER} {way} run:5 run:30")[-1] for way in ("", "graph"))
+        self.assertAlmostEqual(graph["step_us"], eager["step_us"], delta=0.2)
+
     def test_an_old_cupti_is_left_attached(self):
         self.assert_state(self.tune("a=64 step:c,i run:5", gpu="2023")[-1], GONE)
 

@@ -17,12 +17,15 @@
     X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamCreate)              \
     X(cuStreamDestroy) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)              \
-    X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery)
+    X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery)        \
+    X(cuCtxDestroy)
 // clang-format on
 
 struct cuda_driver {
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);
     DRIVER_CALLS(DRIVER_MEMBER)
+    /* By the version's name, since what cuCtxCreate means depends on the toolkit. May be NULL. */
+    CUresult (*cuCtxCreate_v2)(CUcontext *context, unsigned flags, CUdevice device);
     CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event); /* NULL before CUDA 12.5 */
     /* NULL in drivers before CUDA 12.4. A launch may name a function or a kernel. */
     CUresult (*cuFuncGetName)(const char **name, void *function);

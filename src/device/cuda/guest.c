@@ -184,6 +184,15 @@ static bool wait_for_program(struct guest *guest)
     return driver_check(cuda_of(guest)->cu->cuCtxSynchronize(), "while the step ran");
 }
 
+/* Making a context pushes it on the thread's stack, and destroying it pops it. */
+static void switch_context(struct guest *guest)
+{
+    const struct cuda_driver *cu = cuda_of(guest)->cu;
+    CUcontext context = NULL;
+    if (cu->cuCtxCreate_v2 && cu->cuCtxCreate_v2(&context, 0, guest->info.index) == CUDA_SUCCESS)
+        cu->cuCtxDestroy(context);
+}
+
 static void close_guest(struct guest *guest)
 {
     struct cuda_guest *self = cuda_of(guest);
@@ -232,8 +241,9 @@ static bool make_stream(struct cuda_guest *self)
 static struct guest *open_guest(void *context, uint64_t address, CUstream stream)
 {
     static const struct guest_ops ops = {
-        check_range, free_bytes, borrow, give_back,         get_set_aside,    set_set_aside, unmark,
-        read_range,  time_loads, stay,   time_empty_kernel, wait_for_program, close_guest};
+        check_range,       free_bytes,       borrow,         give_back,  get_set_aside,
+        set_set_aside,     unmark,           read_range,     time_loads, stay,
+        time_empty_kernel, wait_for_program, switch_context, close_guest};
     const struct cuda_driver *cu = cuda_driver();
     struct cuda_guest *self = cu ? alloc_array(1, sizeof *self) : NULL;
     if (!self)

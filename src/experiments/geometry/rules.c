@@ -10,12 +10,13 @@
 
 /* The line size lies between the last stride that leaves the capacity unchanged and the first that
  * raises it. As a check, no wider stride may raise the capacity by more than skipping lines of that
- * size would. */
+ * size would. A capacity that dips a little is unchanged: an edge of L2 moves with the pages. */
 double dimension_line(const struct geometry_sample *samples, size_t count)
 {
     double base_bytes = samples[0].capacity_bytes;
     size_t grown = 1;
-    while (grown < count && fabs(samples[grown].capacity_bytes / base_bytes - 1) < 0.06)
+    while (grown < count && samples[grown].capacity_bytes > 0.86 * base_bytes &&
+           samples[grown].capacity_bytes < 1.06 * base_bytes)
         grown++;
     if (grown + 1 >= count)
         return NAN;

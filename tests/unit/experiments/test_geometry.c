@@ -38,6 +38,7 @@ struct example {
 
 static const struct example examples[] = {
     {dimension_line, 128, STRIDES, {100, 100, 99, 120, 140, 250}},
+    {dimension_line, 128, STRIDES, {100, 91, 91, 117, 206, 401}},
     {dimension_line, 64, STRIDES, {100, 101, 150, 300, 600, 1200}},
     {dimension_line, NAN, STRIDES, {100, 100, 100, 100, 100, 100}},
     {dimension_line, NAN, STRIDES, {100, 100, 100, 104, 220, 430}},
