@@ -2,7 +2,8 @@
 
     python3 bench/tune_gains.py build/l2chase [--ways alone,tune,call] ["jacobi --graph"...]
 
-An example that has no .py file is the path of a program, such as the built examples/heat.cu.
+The way `verdict` is `tune`, ended as soon as it has decided. An example that has no .py file is
+the path of a program, such as the built examples/heat.cu.
 """
 
 from __future__ import annotations
@@ -17,7 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ["jacobi", "jacobi --graph", "matvec --graph", "lstm --graph", "momentum_cupy"]
 EXAMPLES += ["nearest_triton", "conjugate_gradients", "conjugate_gradients --graph", "matmul"]
-STARTED_TOGETHER = 12
+STARTED_TOGETHER = 16
+VERDICT = "(pin|leave|inconclusive):"
 
 # Importing a framework takes seconds and no GPU, so programs do that together and then wait.
 WAITER = """
@@ -44,7 +46,7 @@ def start(binary: Path, example: str, way: str) -> subprocess.Popen[str]:
         str(script) if script.exists() else name,
         *options,
     ]
-    command = [str(binary), "tune", "--", *command] if way == "tune" else command
+    command = [str(binary), "tune", "--", *command] if way in ("tune", "verdict") else command
     paths = f"{ROOT / 'examples'}:{ROOT / 'python'}"
     return subprocess.Popen(
         command + ["--tune"] * (way == "call"),
@@ -69,9 +71,9 @@ def finish(process: subprocess.Popen[str], way: str) -> tuple[float, str]:
         report = re.search(r"([\d.]+) us a step", line)
         if not report:
             words += line.strip() + " "
-        elif way == "alone" or re.search("(pin|leave|inconclusive):", words):
+        elif way == "alone" or re.search(VERDICT, words):
             times.append(float(report[1]))
-        if len(times) == 3:
+        if len(times) == 3 or (way == "verdict" and re.search(VERDICT, words)):
             process.terminate()
             break
     process.wait()
@@ -80,7 +82,8 @@ def finish(process: subprocess.Popen[str], way: str) -> tuple[float, str]:
 
 def summary_of(words: str) -> str:
     found = re.findall(
-        r"\b(?:pin|leave|inconclusive)(?=:)|(?<=Pin ).*?aside|[\d.]+ to [\d.]+ microseconds: [-+][\d.]+%|(?<=takes )[\d.]+|by [-+][\d.]+%|"
+        r"\b(?:pin|leave|inconclusive)(?=:)|(?<=Pin ).*?aside|"
+        r"[\d.]+ to [\d.]+ microseconds: [-+][\d.]+%|(?<=takes )[\d.]+|by [-+][\d.]+%|"
         r"(?<=find )\d+% of|(?<=took )[\d.]+ s",
         words.split("The buffers that")[0],
     )
