@@ -35,6 +35,7 @@ static uint64_t share_out_scan(const struct work *work, struct work_job *job)
     uint64_t read_tiles = divide_up(job->reads.vectors, WORK_THREADS);
     uint64_t write_tiles = divide_up(job->writes.vectors, WORK_THREADS);
     uint64_t blocks = divide_up(read_tiles > write_tiles ? read_tiles : write_tiles, WORK_DEPTH);
+    blocks = blocks ? blocks : 1;
     job->reads.tiles_per_block = divide_up(read_tiles << 24, blocks);
     job->writes.tiles_per_block = divide_up(write_tiles << 24, blocks);
     return blocks;
