@@ -14,7 +14,6 @@ enum { LAUNCHES = 4 }; /* of one attempt; each is a value */
  * can. */
 #define WARM_CAPACITIES 6
 #define LEAST_HOPS 16 /* of a chain in one sample */
-#define DRIFT_SHARE 0.02
 
 bool flow_bench_open(struct flow_bench *bench, struct measure_context *context, uint64_t bytes,
                      double precision_pct)
@@ -144,10 +143,10 @@ bool flow_point_measure(const struct flow_bench *bench, struct flow_step step,
         .gb_s = sampling.values.count ? sampling.values.mean : NAN,
         .ci95_pct = stopping_ci95_pct(&sampling),
         .clock_mhz = clocks_mhz.count ? clocks_mhz.mean : NAN,
-        .status = stop == STOP_DISTURBED                          ? POINT_DISTURBED
-                  : fastest_mhz > (1 + DRIFT_SHARE) * slowest_mhz ? POINT_DRIFTED
-                  : stop == STOP_BOUND                            ? POINT_NOISY
-                                                                  : POINT_OK,
+        .status = stop == STOP_DISTURBED                        ? POINT_DISTURBED
+                  : point_has_drifted(slowest_mhz, fastest_mhz) ? POINT_DRIFTED
+                  : stop == STOP_BOUND                          ? POINT_NOISY
+                                                                : POINT_OK,
         .samples = sampling.values.count,
     };
     context_count(bench->context, stop == STOP_DISTURBED);

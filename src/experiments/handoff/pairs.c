@@ -17,7 +17,6 @@ enum {
     QUIET_SEARCHES = 8,
     MOST_SEARCHES = 128,
 };
-#define DRIFT_SHARE 0.02
 #define LAUNCH_NS 2e6 /* what a launch counts towards the bound on a pair's time */
 
 /* The launches of one attempt, which count only if all of it was undisturbed. */
@@ -218,10 +217,10 @@ bool pair_times_point(const struct pair_times *times, int place, int other, stru
         .latency_cycles = cycles,
         .latency_ns = 1e3 * cycles / mhz,
         .ci95_pct = stopping_ci95_pct(&tally->sampling),
-        .status = stop == STOP_DISTURBED                                        ? POINT_DISTURBED
-                  : tally->fastest_mhz > (1 + DRIFT_SHARE) * tally->slowest_mhz ? POINT_DRIFTED
-                  : stop == STOP_PRECISE                                        ? POINT_OK
-                                                                                : POINT_NOISY,
+        .status = stop == STOP_DISTURBED                                      ? POINT_DISTURBED
+                  : point_has_drifted(tally->slowest_mhz, tally->fastest_mhz) ? POINT_DRIFTED
+                  : stop == STOP_PRECISE                                      ? POINT_OK
+                                                                              : POINT_NOISY,
         .clock_mhz = mhz,
         .samples = values->count,
     };
