@@ -173,7 +173,7 @@ static void search_clusters(struct attempt *attempt)
         quiet = met > met_before ? 0 : quiet + is_clean;
         context_count(times->context, !is_clean);
     }
-    times->is_incomplete = quiet < QUIET_SEARCHES;
+    times->is_incomplete = quiet < QUIET_SEARCHES && clean < MOST_SEARCHES;
 }
 
 bool pair_times_measure(struct pair_times *times)
