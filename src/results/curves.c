@@ -174,7 +174,7 @@ static int mode_rank(const struct curve *curve)
     enum mode mode = mode_find(curve->mode);
     if (curve->count == 0)
         return 4;
-    if (mode > MODE_atomic && mode < MODE_CHOICES_END)
+    if (mode >= MODE_LOADS_END && mode < MODE_CHOICES_END)
         return 3;
     return strcmp(curve->mode, "ca") == 0 ? 0 : strcmp(curve->mode, "plain") == 0 ? 1 : 2;
 }

@@ -46,7 +46,7 @@ static void each_gpu_measures_a_mode_or_says_why_not(void **state)
 static void the_summary_says_what_a_hop_is_and_sets_it_against_a_load(void **state)
 {
     (void)state;
-    assert_int_equal(drive("sweep --ws 16K --mode acquire,bulk,cg --copy 64 --format table"),
+    assert_int_equal(drive("sweep --ws 16K --mode acquire,atomic,bulk,cg --copy 64 --format table"),
                      STATUS_OK);
     assert_shown("A hop in mode acquire is");
     assert_shown("64 B long");
