@@ -17,6 +17,8 @@ figure_words(statistic) = is("experiment", "hops") ? text("level")." ".text("mod
     : is("experiment", "handoff") \
     ? spaced(spaced(text("other_memory"), text("mode")), "hand-off ".statistic) \
     : statistic eq "peak" && is("experiment", "load") ? text("level")." ".text("traffic") \
+    : is("experiment", "bandwidth") && statistic ne "pass" \
+    ? spaced(spaced(text("level"), text("mode")), statistic) \
     : !is("experiment", "map") ? spaced(spaced(text("level"), text("traffic")), statistic) \
     : statistic eq "" || is("quantity", "sms") ? statistic : statistic." SM"
 is_figure(row) = !is("experiment", "") && !is("experiment", "sweep")

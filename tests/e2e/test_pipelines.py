@@ -5,7 +5,7 @@ import random
 import re
 import subprocess
 
-from comparing import DIFFERENT, INCONCLUSIVE, SAME, ComparingTest, csv_text, edit_report
+from comparing import DIFFERENT, INCONCLUSIVE, SAME, ComparingTest, csv_text, edit_report, scaled
 from model_pipelines import PARTS, SECTIONS, Pipelines, healthy_pipelines
 from model_recordings import KIB, Model
 from model_reports import Report, healthy_report
@@ -147,7 +147,7 @@ class Comparisons(ComparingTest):
             "hand-off, far",
             "cluster relaxed",
             "L1 read passes",
-            "DRAM chains -",
+            "cg chains -",
             "on one SM",
         )
         self.report("a")
@@ -157,6 +157,16 @@ class Comparisons(ComparingTest):
             self.assertIn(name, result["reason"])
             rows = [row for row in result["rows"] if row["verdict"] != "same"]
             self.assertEqual(len({row["experiment"] for row in rows}), 1, part)
+
+    def test_each_mode_of_the_chains_meets_its_own_kind(self):
+        rows = list(Pipelines().bandwidth())
+        bulk = [row for row in rows if row["mode"] == "bulk"]
+        healthy = self.put("healthy.csv", csv_text(rows))
+        for row in bulk:
+            row.update(scaled(row, 0.75, ("bandwidth_gb_s",)))
+        slow = self.put("slow.csv", csv_text(rows))
+        self.both_ways(slow, self.put("bulk.csv", csv_text(bulk)), SAME)
+        self.assertIn("bulk chains", self.both_ways(healthy, slow, DIFFERENT)["reason"])
 
     def test_groups_of_other_sizes_are_the_same(self):
         self.both_ways(self.report("a"), self.report("b", first_group_sms=4), SAME)

@@ -151,7 +151,8 @@ static struct level_figures level_of(struct selection selection)
     struct level_figures level = {.ws_bytes = largest_of(passes, COL(ws_bytes), INFINITY),
                                   .peak_gb_s = most_of(chains),
                                   .one_sm_gb_s = most_of(alone)};
-    if (level.peak_gb_s.has_rows && is_cut_short(selection))
+    bool is_cut = level.peak_gb_s.has_rows && is_cut_short(selection);
+    if (is_cut)
         level.peak_gb_s = level.one_sm_gb_s = no_figure(POINT_DISTURBED, true);
     level.enough_bytes = no_figure(level.peak_gb_s.status, level.peak_gb_s.has_rows);
     for (size_t i = 0; i < FLOW_TRAFFICS; i++) {
@@ -162,6 +163,8 @@ static struct level_figures level_of(struct selection selection)
         chains.mode = alone.mode = flow_mode_name(i);
         level.modes[i] = (struct chain_figures){most_of(chains), most_of(alone),
                                                 enough_of(chains, level.peak_gb_s)};
+        if (is_cut && level.modes[i].peak_gb_s.has_rows)
+            level.modes[i].peak_gb_s = level.modes[i].one_sm_gb_s = level.peak_gb_s;
         struct flow_figure own = level.modes[i].enough_bytes;
         if (reaches_peak(&level, i) && !(own.value <= level.enough_bytes.value))
             level.enough_bytes = own;

@@ -74,6 +74,19 @@ static bool add_flow(struct compared_run *compared, struct topic topic, enum sta
                isnan(figure.value) ? estimate_unknown(REMARK_NOT_MEASURED) : known);
 }
 
+/* Each mode has figures of its own, since two runs need not have the same modes. */
+static bool add_chains(struct compared_run *compared, struct topic topic,
+                       const struct level_figures *figures)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < FLOW_MODES; i++) {
+        topic.mode = flow_mode_name(i);
+        ok = add_flow(compared, topic, STATISTIC_PEAK, figures->modes[i].peak_gb_s) &&
+             add_flow(compared, topic, STATISTIC_ONE_SM, figures->modes[i].one_sm_gb_s);
+    }
+    return ok;
+}
+
 bool figures_add_bandwidth(struct compared_run *compared, const struct series *series)
 {
     struct flow_summary summary = flow_summary_of(series->table, series->rows, series->count);
@@ -82,8 +95,7 @@ bool figures_add_bandwidth(struct compared_run *compared, const struct series *s
         const struct level_figures *figures = &summary.levels[level];
         struct topic topic = topic_of(EXPERIMENT_BANDWIDTH, QUANTITY_BANDWIDTH);
         topic.level = flow_level_name(level);
-        ok = add_flow(compared, topic, STATISTIC_PEAK, figures->peak_gb_s) &&
-             add_flow(compared, topic, STATISTIC_ONE_SM, figures->one_sm_gb_s);
+        ok = add_chains(compared, topic, figures);
         /* The smaller a set in L2 is, the more of it L1 holds. */
         topic.ws_bytes = level == FLOW_L2 ? figures->ws_bytes : 0;
         for (size_t i = 0; ok && i < FLOW_TRAFFICS; i++) {

@@ -48,7 +48,7 @@ static struct phrase bandwidth_figure_name(const struct topic *topic)
 {
     if (topic->statistic == STATISTIC_PASS)
         return phrase_of("%s %s passes", topic->level, topic->traffic);
-    return phrase_of("%s chains%s", topic->level,
+    return phrase_of("%s %s chains%s", topic->level, topic->mode,
                      topic->statistic == STATISTIC_ONE_SM ? " on one SM" : "");
 }
 
