@@ -168,6 +168,14 @@ class Comparisons(ComparingTest):
         self.both_ways(slow, self.put("bulk.csv", csv_text(bulk)), SAME)
         self.assertIn("bulk chains", self.both_ways(healthy, slow, DIFFERENT)["reason"])
 
+    def test_one_slow_pair_is_different_only_beyond_its_interval(self):
+        rows = list(Pipelines().handoff())
+        healthy = self.put("healthy.csv", csv_text(rows))
+        rows[-1].update(scaled(rows[-1], 1.3))
+        self.both_ways(healthy, self.put("slow.csv", csv_text(rows)), DIFFERENT)
+        rows[-1].update(status="noisy", ci95_pct=40)
+        self.both_ways(healthy, self.put("slow.csv", csv_text(rows)), INCONCLUSIVE)
+
     def test_groups_of_other_sizes_are_the_same(self):
         self.both_ways(self.report("a"), self.report("b", first_group_sms=4), SAME)
 

@@ -106,10 +106,14 @@ bool figures_add_bandwidth(struct compared_run *compared, const struct series *s
     return ok;
 }
 
-static struct estimate of_pairs(double time)
+/* For all pairs it is the slowest, which may owe its place to noise. */
+static struct estimate of_pairs(const struct handoff_summary *summary, enum pair_class class)
 {
+    double time = class == PAIRS_ALL ? summary->pairs[class].most : summary->pairs[class].median;
+    double low =
+        class == PAIRS_ALL && summary->slowest_at_least > 0 ? summary->slowest_at_least : time;
     return isnan(time) ? estimate_unknown(REMARK_NOT_MEASURED)
-                       : (struct estimate){time, time, time, .remark = REMARK_NONE, .sm = NAN};
+                       : (struct estimate){time, low, time, .remark = REMARK_NONE, .sm = NAN};
 }
 
 /* The median of all pairs would flip between the two classes with the sizes of the groups. */
@@ -130,11 +134,8 @@ bool figures_add_handoff(struct compared_run *compared, const struct series *ser
             handoff_summary_of(series->table, series->rows, 0, series->count, units[unit]);
     bool ok = true;
     for (enum pair_class class = 0; class < PAIR_CLASSES; class ++)
-        for (enum quantity unit = 0; ok && quantity_is_latency(unit); unit++) {
-            const struct pair_spread *pairs = &summaries[unit].pairs[class];
-            ok = pairs->count == 0 ||
-                 add(compared, topic, statistics[class], unit,
-                     of_pairs(class == PAIRS_ALL ? pairs->most : pairs->median));
-        }
+        for (enum quantity unit = 0; ok && quantity_is_latency(unit); unit++)
+            ok = summaries[unit].pairs[class].count == 0 ||
+                 add(compared, topic, statistics[class], unit, of_pairs(&summaries[unit], class));
     return ok;
 }

@@ -42,7 +42,8 @@ struct handoff_summary handoff_summary_of(const struct table *table, const size_
     struct handoff_summary summary = {0};
     double *times = alloc_array(PAIR_CLASSES * count, sizeof *times);
     int latency = table_find(table, unit), own_group = table_find(table, COL(sm_group));
-    int peer_group = table_find(table, COL(peer_group));
+    int peer_group = table_find(table, COL(peer_group)),
+        interval = table_find(table, COL(ci95_pct));
     size_t ok_count = 0;
     for (size_t i = 0; times && i < count; i++) {
         size_t row = rows ? rows[i] : first + i;
@@ -53,6 +54,8 @@ struct handoff_summary handoff_summary_of(const struct table *table, const size_
         if (status == POINT_DISTURBED || !(time > 0))
             continue;
         ok_count += status == POINT_OK;
+        summary.slowest_at_least = fmax(summary.slowest_at_least,
+                                        time * (1 - table_number_at(table, row, interval) / 100));
         times[summary.pairs[PAIRS_ALL].count++] = time;
         if (!(own + peer < 2 * DEVICE_MAX_SMS))
             continue;

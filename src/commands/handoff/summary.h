@@ -17,6 +17,7 @@ struct pair_spread {
 
 struct handoff_summary {
     struct pair_spread pairs[PAIR_CLASSES];
+    double slowest_at_least; /* the highest of the lower ends of the pairs' intervals */
     size_t group_count;
     /* Disturbed if over a tenth of the pairs are, or are missing; noisy if most are not ok. */
     enum point_status status;
