@@ -25,7 +25,9 @@ static double chains_gb_s(const struct fake_launch *launch, struct held *memory,
     if (launch->kernel->flow != FLOW_LOADS && launch->shared_bytes < in_flight_bytes)
         machine_misuse("copies beyond a block's shared memory");
     double hop_cycles = cycles + (launch->kernel->flow == FLOW_BULK ? BULK_FLOW_CYCLES : 0);
-    return fmin(sms * fmin((double)in_flight_bytes * FAKE_MHZ / 1e3 / hop_cycles, FAKE_SM_GB_S),
+    double share = in_flight_bytes == machine_gpu()->slow_in_flight_bytes ? 0.5 : 1;
+    return share *
+           fmin(sms * fmin((double)in_flight_bytes * FAKE_MHZ / 1e3 / hop_cycles, FAKE_SM_GB_S),
                 cycles == L2_CYCLES ? FAKE_L2_GB_S : FAKE_DRAM_GB_S);
 }
 

@@ -84,6 +84,7 @@ struct fake_gpu {
     bool runs_blocks_in_turn; /* of `bandwidth` and `handoff`, as a client with few SMs would */
     unsigned stalled_flow;    /* this kind, plus one, is switched out whenever it is beyond L2 */
     bool has_one_partition;   /* as `handoff` sees it */
+    uint64_t slow_in_flight_bytes;           /* chains with just this much get half the bandwidth */
     double handoff_scatter_cycles;           /* up and down, from batch to batch */
     uint64_t slice_ns;                       /* another process takes turns of this length */
     uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */

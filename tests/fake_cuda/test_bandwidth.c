@@ -74,6 +74,8 @@ static void it_ends_with_the_answer(void **state)
                            "Keep 16 KiB in flight per SM for 95% of the peak from DRAM (12 KiB "
                            "with loads, 12 KiB with cp.async). The fastest mode peaks at 160"));
     assert_non_null(strstr(json, "One SM alone gets up to 250 GB/s from L2 and 160 GB/s from"));
+    assert_null(strstr(json, "still rising"));
+    assert_null(strstr(json, "More can be slower"));
     assert_non_null(strstr(json, "83% of the 192 GB/s that a bus of 512 bits allows at 1500 MHz"));
 }
 
@@ -86,12 +88,29 @@ static void a_mode_that_stays_far_below_the_peak_is_named(void **state)
         strstr(scratch_read("rows.json"), "With bulk copies the most is 77% of that peak."));
 }
 
+static void a_curve_that_never_levels_off_says_so(void **state)
+{
+    (void)state;
+    assert_int_equal(drive("bandwidth --mode cg -o rows.json"), STATUS_OK);
+    assert_non_null(strstr(scratch_read("rows.json"), "468 GB/s. Bandwidth was still rising"));
+}
+
+static void more_in_flight_that_is_slower_is_named(void **state)
+{
+    (void)state;
+    machine->gpus->slow_in_flight_bytes = 32 * KIB;
+    assert_int_equal(drive("bandwidth --mode bulk -o rows.json"), STATUS_OK);
+    assert_non_null(
+        strstr(scratch_read("rows.json"), "with bulk copies, 32 KiB gives only 80 GB/s"));
+}
+
 static void a_coarse_list_says_that_less_may_do(void **state)
 {
     (void)state;
     assert_int_equal(drive("bandwidth --in-flight 4K --mode cg -o rows.json"), STATUS_OK);
     assert_non_null(strstr(scratch_read("rows.json"), "Keep 128 KiB in flight"));
-    assert_non_null(strstr(scratch_read("rows.json"), "nothing between 4 KiB and that was tried"));
+    assert_non_null(
+        strstr(scratch_read("rows.json"), "nothing between 4 KiB and 128 KiB was tried"));
 }
 
 static void a_peak_above_the_drivers_figures_gets_no_share(void **state)
@@ -163,6 +182,8 @@ int main(void)
         DRIVE_TEST(the_chains_follow_littles_law_from_each_level),
         DRIVE_TEST(it_ends_with_the_answer),
         DRIVE_TEST(a_mode_that_stays_far_below_the_peak_is_named),
+        DRIVE_TEST(a_curve_that_never_levels_off_says_so),
+        DRIVE_TEST(more_in_flight_that_is_slower_is_named),
         DRIVE_TEST(a_coarse_list_says_that_less_may_do),
         DRIVE_TEST(a_peak_above_the_drivers_figures_gets_no_share),
         DRIVE_TEST(a_missing_instruction_is_skipped_or_refused_with_the_reason),

@@ -7,6 +7,10 @@
 #include <math.h>
 #include <string.h>
 
+#define DIP_SHARE 0.9 /* of a mode's peak; a fall to less is worth a warning */
+#define RISING_SHARE                                                                               \
+    0.9 /* of the most in flight; a curve that needs as much has not levelled off */
+
 const char *flow_level_name(enum flow_level level)
 {
     static const char *const names[FLOW_LEVELS] = {"L1", "L2", "DRAM"};
@@ -122,6 +126,28 @@ static struct flow_figure enough_of(struct selection selection, struct flow_figu
     return enough;
 }
 
+static struct chain_figures chains_of(struct selection chains, struct selection alone,
+                                      struct flow_figure level_peak)
+{
+    struct chain_figures mode = {most_of(chains),
+                                 most_of(alone),
+                                 enough_of(chains, level_peak),
+                                 largest_of(chains, COL(in_flight_bytes), INFINITY),
+                                 NAN,
+                                 NAN};
+    for (size_t i = 0; i < chains.count; i++) {
+        size_t row = row_at(&chains, i);
+        double bytes = table_number(chains.table, row, COL(in_flight_bytes));
+        double gb_s = figure_of(chains.table, row).value;
+        if (is_selected(&chains, row) && bytes > mode.enough_bytes.value &&
+            !(gb_s >= mode.dip_gb_s)) {
+            mode.dip_bytes = bytes;
+            mode.dip_gb_s = gb_s;
+        }
+    }
+    return mode;
+}
+
 /* The last curve of a mode is that of one SM from DRAM, and it ends where that of all SMs does. */
 static bool is_cut_short(struct selection all)
 {
@@ -161,8 +187,7 @@ static struct level_figures level_of(struct selection selection)
     }
     for (size_t i = 0; i < FLOW_MODES; i++) {
         chains.mode = alone.mode = flow_mode_name(i);
-        level.modes[i] = (struct chain_figures){most_of(chains), most_of(alone),
-                                                enough_of(chains, level.peak_gb_s)};
+        level.modes[i] = chains_of(chains, alone, level.peak_gb_s);
         if (is_cut && level.modes[i].peak_gb_s.has_rows)
             level.modes[i].peak_gb_s = level.modes[i].one_sm_gb_s = level.peak_gb_s;
         struct flow_figure own = level.modes[i].enough_bytes;
@@ -185,12 +210,34 @@ struct flow_summary flow_summary_of(const struct table *table, const size_t *row
     return summary;
 }
 
+/* What the answer alone would hide about the curves of the modes that it is for. */
+static void add_cautions(struct phrase *words, const struct level_figures *level)
+{
+    bool is_rising = false;
+    for (size_t i = 0; i < FLOW_MODES; i++) {
+        const struct chain_figures *mode = &level->modes[i];
+        if (!reaches_peak(level, i))
+            continue;
+        is_rising |= mode->enough_bytes.value >= RISING_SHARE * mode->most_bytes;
+        if (mode->dip_gb_s < DIP_SHARE * mode->peak_gb_s.value)
+            phrase_add(words, " ", "More can be slower: with %s, %s gives only %.0f GB/s.",
+                       flow_mode_words(i), units_size(mode->dip_bytes).text, mode->dip_gb_s);
+    }
+    if (level->enough_bytes.value > 1.5 * level->enough_bytes.low)
+        phrase_add(words, " ", "Less may do, as nothing between %s and %s was tried.",
+                   units_size(level->enough_bytes.low).text,
+                   units_size(level->enough_bytes.value).text);
+    else if (is_rising)
+        phrase_add(words, " ",
+                   "Bandwidth was still rising at the most that the chains can have in flight, so "
+                   "the true peak may be higher and need more.");
+}
+
 struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_level level)
 {
     const struct level_figures *figures = &summary->levels[level];
     struct phrase words = {""}, less = {""}, never = {""};
-    double bytes = figures->enough_bytes.value, tried_bytes = figures->enough_bytes.low;
-    double peak_gb_s = figures->peak_gb_s.value;
+    double bytes = figures->enough_bytes.value, peak_gb_s = figures->peak_gb_s.value;
     if (isnan(bytes))
         return words;
     for (size_t i = 0; i < FLOW_MODES; i++) {
@@ -209,9 +256,7 @@ struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_
     phrase_add(&words, "", *less.text ? " (%s)." : "%s.", less.text);
     phrase_add(&words, " ", "The fastest mode peaks at %s%.0f GB/s.",
                figures->peak_gb_s.status == POINT_OK ? "" : "about ", peak_gb_s);
-    if (bytes > 1.5 * tried_bytes)
-        phrase_add(&words, " ", "Less may do, as nothing between %s and that was tried.",
-                   units_size(tried_bytes).text);
+    add_cautions(&words, figures);
     if (*never.text)
         phrase_add(&words, " ", "%s", never.text);
     return words;

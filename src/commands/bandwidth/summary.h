@@ -31,6 +31,8 @@ struct chain_figures {
     struct flow_figure peak_gb_s, one_sm_gb_s;
     /* The least in flight that gives ENOUGH_PCT of that peak, and as `low` the size before it. */
     struct flow_figure enough_bytes;
+    double most_bytes;          /* that were tried */
+    double dip_bytes, dip_gb_s; /* the slowest row with more than enough; NAN if there is none */
 };
 
 struct level_figures {
