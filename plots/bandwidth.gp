@@ -43,7 +43,10 @@ do for [p = 1:count(panels)] {
     panel_columns = usual_columns
     size_low = size_high = low = high = rated = NaN
     curves = empty
-    stats data using (known(y(p)) ? (size_low = least(size_low, x(row)), \
+    has_gap = 0
+    stats data using (has_gap = has_gap \
+        || !usable(row) && is("series", "in-flight") && place_of(row) eq item(panels, p), \
+        known(y(p)) ? (size_low = least(size_low, x(row)), \
         size_high = most(size_high, x(row)), low = least(low, y(p)), high = most(high, y(p)), \
         curves = add(curves, sprintf("%d %d", place(runs, run(row)), kind_of(row))), \
         rated = most(rated, number("rated_gb_s")), 0) : 0) nooutput
@@ -62,7 +65,8 @@ do for [p = 1:count(panels)] {
         # The lines of one device would be wrong for another.
         if (run_count > 1 || item(panels, p) ne "DRAM" || rated < high) { rated = NaN }
         set yrange [0:most(high, rated) * 1.12]
-        if (run_count == 1) {
+        # A disturbed row might have been the peak.
+        if (run_count == 1 && !has_gap) {
             set arrow from graph 0, first 0.95 * high to graph 1, first 0.95 * high nohead back \
                 dashtype 3 linecolor rgb grey
             set label "95% of peak" at graph 0.02, first 0.95 * high offset 0, -0.6 font ",11" \

@@ -33,6 +33,12 @@ class Plots(ComparingTest):
         bulk = self.put("bulk.csv", csv_text([row for row in rows if row["mode"] == "bulk"]))
         self.assertEqual({"Passes of all SMs", "loads"} & set(self.shown(bulk)), set())
 
+    def test_a_level_with_a_disturbed_row_has_no_line_for_its_peak(self):
+        rows = list(Pipelines().bandwidth())
+        next(row for row in rows if row["series"] == "in-flight").update(status="disturbed")
+        self.l2chase("plot", self.put("a.csv", csv_text(rows)), "-o", "p.svg")
+        self.assertEqual(texts((self.folder / "p.svg").read_bytes()).count("95% of peak"), 1)
+
     def test_handoff_has_a_map_for_each_memory_and_run(self):
         names = []
         for number in (1, 2):
