@@ -49,9 +49,12 @@ stats data every ::0::0 using (header = ",".strcol(1).",", 0) nooutput
 set datafile separator ","
 set datafile columnheaders
 set datafile missing NaN
+# Otherwise gnuplot makes system calls for every value that it reads.
+set datafile nofpe_trap
 text(name) = holds(header, name) ? strcol(name) : ""
 is(name, s) = text(name) eq s
-number(name) = is(name, "") ? NaN : real(text(name))
+as_number(s) = s eq "" ? NaN : real(s)
+number(name) = as_number(text(name))
 
 # The present row. l2chase adds the column `run`, which says only what tells the runs apart.
 row = 0

@@ -3,6 +3,9 @@
 
 data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("handoff.gp")]
+# gnuplot searches its variables in order at every assignment, so the busiest come first.
+i = t = key = size = low = high = row_count = cell = group_at = 0
+row_map = row_x = row_y = row_time = row_x_group = row_y_group = 0
 load folder."common.gp"
 
 # A map has thousands of rows, so they are read once, into arrays, and by the places of their columns.
@@ -48,6 +51,7 @@ load canvas
 set palette defined (0 "#F3E55C", 1 "#7AD151", 2 "#22A884", 3 "#2A788E", 4 "#414487", 5 "#440154")
 # A pair without a time must keep its place in the image.
 unset datafile
+set datafile nofpe_trap
 array cell[size * size]
 array group_at[size + 1]
 note_pair(i, x, y) = (cell[y * size + x + 1] = cell[x * size + y + 1] = t = row_time[i], \

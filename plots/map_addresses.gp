@@ -59,7 +59,7 @@ do for [r = 1:run_count] {
         .(run_count > 1 && narrow ? "" : ", in the first page")) @caption
     set label "Offset in the page (KiB)" @x_label
     set label latency_label @y_label
-    plot data using (middle(row)):(when(is_shown(r) && page(row) == 0, 0)):(from(row)):(end(row)) \
+    plot data using (is_shown(r) && page(row) == 0 ? middle(row) : NaN):(0):(from(row)):(end(row)) \
             :(0):(either(latency(row), high * 1.15)):(side_colour(side(row))) with boxxyerror \
             linecolor rgb variable, \
         for [s = 1:side_count] keyentry with boxes linecolor rgb side_colour(item(legend, s)) \
@@ -79,7 +79,7 @@ do for [r = 1:run_count] {
     set label "Homes: ".answers[r] @caption
     set label "Offset in the page (KiB)" @x_label
     set label "Page" @y_label
-    plot data using (middle(row)):(when(is_shown(r), strip(row))):(from(row)):(end(row)) \
+    plot data using (is_shown(r) ? middle(row) : NaN):(strip(row)):(from(row)):(end(row)) \
             :(strip(row) - 0.4):(strip(row) + 0.4):(side_colour(side(row))) with boxxyerror \
             linecolor rgb variable, \
         data using (middle(row)):(only(is_shown(r) && is_missed(row), strip(row))) \
