@@ -10,14 +10,15 @@
 
 static const struct cli_option option_in_flight = {
     "in-flight", 0, CLI_SIZES, "SIZES",
-    .help = "bytes in flight per SM, from 512 to 128K; the most is always added, for the peak"};
+    .help = "bytes in flight per SM, from 512 to 128K; the most that fits is measured too, to find "
+            "the peak"};
 
 static const struct cli_option option_fetch = {
     "mode",
     0,
     CLI_CHOICES,
     "MODES",
-    "how the chains read; all that the GPU has if not given",
+    "how the chains read, by default in every way that the GPU has",
     .choice = flow_mode_name};
 
 /* The list is made for chains, which have two nodes at least, so its stride is half the least size.
