@@ -24,7 +24,7 @@ figure_words(statistic) = is("experiment", "hops") ? text("level")." ".text("mod
 is_figure(row) = !is("experiment", "") && !is("experiment", "sweep")
 measure(row) = spaced(is_figure(row) ? figure_words(text("statistic")) \
     : sweep_words(text("other_memory"), text("level").text("statistic")), \
-    unit_word(text("quantity")))
+    is("experiment", "bandwidth") ? "" : unit_word(text("quantity")))
 # A report has well over a hundred checks. The lesser ones are drawn only where a recording is
 # not the same.
 is_chief(row) = !is_figure(row) ? is("other_memory", "") : is("statistic", "peak") \
