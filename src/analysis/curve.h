@@ -23,6 +23,7 @@ struct curve {
     bool is_blended;          /* a sequential chain that prefetching or shared lines speed up */
     double lines_per_node;    /* stride over line size; it matters only above 1 */
     bool bypasses_l1;
+    bool is_last_base; /* other modes are compared with it only if there is no load */
 };
 
 /* What is known of how a curve was measured. */

@@ -124,6 +124,21 @@ static void keep_common_units(struct read_curve *read)
     curve->count = kept;
 }
 
+/* Among loads alone, `atomic` takes its place by name, as scripts may expect. */
+static void mark_last_bases(struct curves *curves)
+{
+    bool has_other_hops = false;
+    for (size_t i = 0; i < curves->count; i++) {
+        struct curve *curve = &curves->curve[i].curve;
+        enum mode mode = mode_find(curve->mode);
+        curve->is_last_base = mode > MODE_atomic && mode < MODE_CHOICES_END;
+        has_other_hops |= curve->is_last_base;
+    }
+    for (size_t i = 0; has_other_hops && i < curves->count; i++)
+        curves->curve[i].curve.is_last_base |=
+            mode_find(curves->curve[i].curve.mode) == MODE_atomic;
+}
+
 static bool fill_curves(const struct table *rows, size_t skipped, const double *windows,
                         size_t *curve_of, struct curves *curves)
 {
@@ -140,6 +155,7 @@ static bool fill_curves(const struct table *rows, size_t skipped, const double *
     if (!start_curves(rows, windows, curve_of, curves))
         return false;
     add_points(rows, curve_of, curves);
+    mark_last_bases(curves);
     for (struct read_curve *read = curves->curve; read < curves->curve + count; read++) {
         keep_common_units(read);
         curve_sort(&read->curve);
@@ -171,10 +187,9 @@ bool curves_from_rows_after(const struct table *rows, size_t skipped, struct cur
 /* Plain loads rank first, so that they are the base with which costlier hops are compared. */
 static int mode_rank(const struct curve *curve)
 {
-    enum mode mode = mode_find(curve->mode);
     if (curve->count == 0)
         return 4;
-    if (mode >= MODE_LOADS_END && mode < MODE_CHOICES_END)
+    if (curve->is_last_base)
         return 3;
     return strcmp(curve->mode, "ca") == 0 ? 0 : strcmp(curve->mode, "plain") == 0 ? 1 : 2;
 }

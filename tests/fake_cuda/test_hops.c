@@ -52,6 +52,8 @@ static void the_summary_says_what_a_hop_is_and_sets_it_against_a_load(void **sta
     assert_shown("64 B long");
     assert_shown("Against cg, bulk");
     assert_null(strstr(scratch_read("out"), "A hop in mode cg"));
+    assert_int_equal(drive("sweep --ws 16K --mode cg,atomic --format table"), STATUS_OK);
+    assert_shown("Against atomic, cg");
 }
 
 static void only_a_run_with_bulk_copies_records_their_length(void **state)
