@@ -152,6 +152,7 @@ struct chase_step {
 /* Canaries are lines that L2 evicts before any other. Their loss shows how much came into L2 while
  * a chase was timed, whoever brought it. Another SM reads them over and over: a pass reads each
  * once, and a round is a few passes. */
+enum { CANARY_LINES = 32 };
 struct canaries {       /* NAN if they were not watched */
     double worst_share; /* the most that were evicted in one round */
     double mean_share;  /* evicted in an average pass */

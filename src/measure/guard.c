@@ -10,8 +10,12 @@
 /* On an H100 or H200, a quiet round loses a few of the canaries at most. Beside a copy over PCIe,
  * some round of every quarter millisecond loses over half. */
 #define ALARM_SHARE 0.25
+#define MOST_ALARM_SHARE                                                                           \
+    0.75 /* a chase that needs a higher alarm is watched afterwards instead                        \
+          */
 /* Of the canaries, lost in an average pass. It is ten times what PCIe traffic can evict. */
 #define HEAVY_SHARE 0.5
+#define ROUND_NS 30e3
 #define ROUND_MISSES 160 /* the most that one thread makes during a round */
 #define SET_LINES 64     /* a miss evicts from one set: 16 ways, with a margin for partitions */
 
@@ -46,10 +50,17 @@ static double own_share(const struct measure_context *context, const struct chas
     return ROUND_MISSES * fmax(SET_LINES / l2_lines, 2 / (double)lines);
 }
 
+/* A trace stores its times in neighbouring lines, and each new one can evict a canary. */
+static double trace_share(const struct chase_step *step, const struct chase_timing *timing)
+{
+    double lines = (double)(step->trace_hops * sizeof *step->trace_cycles) / GPU_LINE_BYTES;
+    return lines * fmin(ROUND_NS / timing->timed.ns, 1) / CANARY_LINES;
+}
+
 static void note_canaries(struct guard *guard, const struct chase_timing *timing, double alarm)
 {
     const struct canaries *canaries = &timing->canaries;
-    if (isnan(canaries->worst_share)) /* no SM was free to watch */
+    if (isnan(canaries->worst_share) || alarm >= MOST_ALARM_SHARE) /* NAN: no SM was free */
         return;
     guard->is_watched = true;
     if (canaries->worst_share <= alarm) {
@@ -75,11 +86,11 @@ bool guard_chase(struct measure_context *context, struct chase_step *step,
     if (!error_none()) /* the step may lack its chain */
         return device_chase(context->device, step, timing);
     double alarm = ALARM_SHARE + 2 * own_share(context, step);
-    step->has_canaries = is_reachable(context, step) && alarm < 0.75;
+    step->has_canaries = is_reachable(context, step) && alarm < MOST_ALARM_SHARE;
     context->guard.is_watched |= !is_reachable(context, step);
     bool ok = device_chase(context->device, step, timing);
     if (ok && step->has_canaries && !context->device->disturbed)
-        note_canaries(&context->guard, timing, alarm);
+        note_canaries(&context->guard, timing, alarm + 1.5 * trace_share(step, timing));
     if (step->traffic && context->device->ran_apart)
         context->guard.cause = DISTURBED_WITHOUT_TRAFFIC;
     step->has_canaries = false;

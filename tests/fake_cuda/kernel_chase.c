@@ -207,7 +207,10 @@ static enum trouble trouble_for(const struct chase_job *job)
 static void end_companions(const struct chase_job *job, const struct chase_report *report)
 {
     if (canaries.ticket == job->ticket) {
-        uint32_t lost = cache_has_outside_traffic() ? CANARIES : 1;
+        /* As on an H100, each line of times that a trace writes in a round evicts one. */
+        uint64_t timed_ns = report->timed_end.ns - report->timed_start.ns;
+        uint64_t own = 1 + job->trace_hops / 32 * 30000 / (timed_ns > 30000 ? timed_ns : 30000);
+        uint32_t lost = cache_has_outside_traffic() || own > CANARIES ? CANARIES : (uint32_t)own;
         *canaries.report = (struct canary_report){job->ticket, 10, lost, lost};
     }
     if (job->counts_traffic && traffic.ticket == job->ticket) {

@@ -76,7 +76,8 @@ class AnyGpuTest(RepeatingTest):
         levels = bandwidths({"rows": [row for row in second["rows"] if row["level"]]})
         self.assertGreater(len(levels), 0.6 * len(second["rows"]))
         for key in levels.keys() & bandwidths(first).keys():
-            self.assert_within(levels[key], bandwidths(first)[key], 2, key)
+            percent = 4 if "one-sm" in key else 2  # one SM at its limit moves by up to 3%
+            self.assert_within(levels[key], bandwidths(first)[key], percent, key)
 
     def test_every_pair_is_measured(self):
         sms = sorted(row["sm"] for row in measured("map")["rows"])

@@ -169,6 +169,8 @@ static struct interval between(struct stamp from, struct stamp to)
     return (struct interval){(double)(to.cycles - from.cycles), (double)(to.ns - from.ns)};
 }
 
+_Static_assert((int)CANARIES == (int)CANARY_LINES, "the kernel's canaries are the device's");
+
 static struct canaries read_canaries(const struct mailbox *mailbox)
 {
     const struct canary_report *report = &mailbox->canaries;
