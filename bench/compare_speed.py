@@ -1,5 +1,9 @@
 #!/usr/bin/env python3
-"""Times `compare --fleet` on 1,000 model sweeps and 1,000 model reports, against its targets."""
+"""Times `compare --fleet` on 1,000 devices, against its targets.
+
+They are model sweeps; model reports of a sweep, a map and a load; and links to the H100's recorded
+report, most of which is its 9,584 hand-offs.
+"""
 
 from __future__ import annotations
 
@@ -26,16 +30,20 @@ class Case(NamedTuple):
     operand: str  # within a report's folder
     most_seconds: float
     most_mib: float
+    status: int = EXIT_DIFFERENT
 
 
 CASES = [Case("sweeps", "sweep.csv", 5, 200), Case("reports", "", 10, 200)]
+RECORDED = Case("recorded reports", "", 10, 200, status=0)
+RECORDING = Path(__file__).resolve().parents[1] / "results" / "h100-report"
 
 
 def meets_targets(binary: str, folder: Path, case: Case) -> bool:
     operands = [f"{number}/{case.operand}" for number in range(DEVICES)]
-    input_mib = sum(path.stat().st_size for path in folder.glob(f"*/{case.operand or '*'}")) / 2**20
+    paths = folder.glob(f"*/{case.operand or '*.csv'}")
+    input_mib = sum(path.stat().st_size for path in paths) / 2**20
     command = [binary, "compare", "--fleet", *operands, "-o", "fleet.csv"]
-    runs = [run_once(command, str(folder), EXIT_DIFFERENT) for _ in range(REPEATS)]
+    runs = [run_once(command, str(folder), case.status) for _ in range(REPEATS)]
     seconds = statistics.median(run.seconds for run in runs)
     peak_mib = max(run.peak_mib for run in runs)
     print(f"{DEVICES} {case.name}, {input_mib:.0f} MiB of CSV")
@@ -55,6 +63,12 @@ def main() -> int:
         for number, report in enumerate(reports):
             report.write(Path(folder, str(number)))
         met = [meets_targets(binary, Path(folder), case) for case in CASES]
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(DEVICES):
+            Path(folder, str(number)).mkdir()
+            for rows in RECORDING.glob("*.csv"):
+                Path(folder, str(number), rows.name).symlink_to(rows)
+        met.append(meets_targets(binary, Path(folder), RECORDED))
     return int(not all(met))
 
 

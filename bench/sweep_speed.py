@@ -25,7 +25,7 @@ OTHER_SECONDS = {
     "explain": 10,
     "geometry": 5,
     "load": 5,
-    "report -o report": 30,
+    "report -o report": 12,
 }
 BANDS = {"to 128 KiB": 2**17, "to 1 MiB": 2**20, "to 16 MiB": 2**24, "beyond": 2**64}
 
