@@ -58,7 +58,8 @@ class RecordedReportTest(ReportTest):
     def test_a_sweep_alone_meets_the_sweep_of_a_report_and_the_rest_is_named(self):
         results = REPOSITORY / "results"
         notes = self.both_ways(results / "h100-report", results / "h100.csv", SAME)["notes"]
-        self.assertIn("Not compared: map, load, other memories (only in the baseline).", notes)
+        rest = "map, load, hops, addresses, handoff, bandwidth, other memories"
+        self.assertIn(f"Not compared: {rest} (only in the baseline).", notes)
 
     def test_recordings_of_earlier_releases_are_compared(self):
         for release in (REPOSITORY / "tests" / "releases").iterdir():

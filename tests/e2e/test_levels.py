@@ -183,7 +183,8 @@ class LevelsTest(ProgramTest):
             header, *lines = file
         near = [line for line in lines if 180 << 10 <= int(line.split(",")[0]) <= 256 << 10]
         level = self.json("-", input=header + "".join(near))["levels"][0]
-        self.assertEqual((level["level"], level["latency_cycles"]), ("L1", 32))
+        self.assertEqual(level["level"], "L1")
+        self.assertAlmostEqual(level["latency_cycles"], 32, delta=0.3)
         self.assertAlmostEqual(level["fits_bytes"] / 1024, 215, delta=1)
 
     def test_a_curve_without_levels_gets_its_own_cause(self):

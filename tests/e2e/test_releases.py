@@ -73,7 +73,7 @@ class ReleaseTest(ProgramTest):
             if word.endswith(".csv") and before != "-o":
                 (self.folder / word).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(RELEASES[-1] / "sweep.csv", self.folder / word)
-            if before == "--from":
+            if before == "--from" or (word.endswith("-report") and before != "-o"):
                 shutil.copytree(RELEASES[-1] / "report", self.folder / word)
         if "--" in words:  # the user's own program follows
             words[words.index("--") + 1 :] = ["true"]

@@ -136,7 +136,7 @@ class Layout(ReportTest):
         shutil.copytree(recorded, self.folder, dirs_exist_ok=True)
         page, _ = self.draw()
         self.assertNotIn("##", "".join(page.words))
-        self.assertEqual(page.unfolded_tables, 2)  # the hierarchy, and all the other memories
+        self.assertEqual(page.unfolded_tables, 3)  # the hierarchy, other memories, and other hops
         lines = [
             line.split("\t") for line in (recorded / "report.txt").read_text("utf-8").split("\n")
         ]
