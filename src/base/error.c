@@ -62,6 +62,11 @@ void error_watch(const volatile sig_atomic_t *caught_signal)
     watched = caught_signal;
 }
 
+const volatile sig_atomic_t *error_watched(void)
+{
+    return watched;
+}
+
 bool error_none(void)
 {
     int number = watched ? *watched : 0;

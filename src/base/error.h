@@ -37,5 +37,7 @@ void error_clear(void);
 /* Watches a variable in which a signal handler stores the signal's number. Once it is set,
  * error_none() records the signal as this thread's failure. */
 void error_watch(const volatile sig_atomic_t *caught_signal);
+/* What this thread watches, for a thread that it starts; NULL if nothing. */
+const volatile sig_atomic_t *error_watched(void);
 /* False once something has failed, or a watched signal has come. */
 bool error_none(void);

@@ -68,6 +68,42 @@ double stats_quantile(const double *sorted, size_t count, double share)
     return sorted[below] + (position - (double)below) * (sorted[below + 1] - sorted[below]);
 }
 
+/* Moves the values below `pivot`, or also those equal to it, to the front. Returns their number. */
+static size_t move_to_front(double *values, size_t count, double pivot, bool takes_equal)
+{
+    size_t moved = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[moved];
+        values[moved] = value;
+        moved += takes_equal ? value <= pivot : value < pivot;
+    }
+    return moved;
+}
+
+/* Narrows the part that holds the middle, as quickselect does, and sorts only that part. */
+double stats_median_of_many(double *values, size_t count)
+{
+    size_t first = 0, end = count, lower = (count - 1) / 2, upper = count / 2;
+    for (int round = 0; round < 32 && end - first > 16; round++) {
+        double pivot = values[first + (end - first) / 2];
+        size_t less = first + move_to_front(values + first, end - first, pivot, false);
+        if (upper < less) {
+            end = less;
+            continue;
+        }
+        size_t equal = less + move_to_front(values + less, end - less, pivot, true);
+        if (less <= lower && upper < equal)
+            return pivot;
+        if (lower < equal)
+            break;
+        first = equal;
+    }
+    if (end > first)
+        stats_sort(values + first, end - first);
+    return stats_quantile(values, count, 0.5);
+}
+
 double stats_median(double *values, size_t count)
 {
     stats_sort(values, count);

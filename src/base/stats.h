@@ -24,3 +24,5 @@ void stats_sort(double *values, size_t count);
 /* Interpolates; `share` runs from 0 to 1. NAN for no values. */
 double stats_quantile(const double *sorted, size_t count, double share);
 double stats_median(double *values, size_t count); /* sorts them */
+/* The same median, sooner for thousands of values. It leaves them in no particular order. */
+double stats_median_of_many(double *values, size_t count);

@@ -57,10 +57,13 @@ size_t text_width(const char *text, size_t length)
 
 void text_put(FILE *stream, const char *text, size_t length)
 {
-    for (size_t at = 0; at < length;) {
-        size_t bytes = text_printable_bytes(text + at);
-        fwrite(bytes ? text + at : "?", 1, bytes ? bytes : 1, stream);
-        at += bytes ? bytes : 1;
+    for (size_t at = 0; at < length; at++) {
+        size_t start = at;
+        for (size_t bytes; at < length && (bytes = text_printable_bytes(text + at));)
+            at += bytes;
+        fwrite(text + start, 1, at - start, stream);
+        if (at < length)
+            fputc('?', stream);
     }
 }
 

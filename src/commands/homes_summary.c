@@ -11,10 +11,13 @@ static struct home_latency latency_of(const struct table *table, const size_t *r
 {
     struct stats runs = {0};
     double sum = 0, lines = 0;
+    int latency = table_find(table, name), length = table_find(table, COL(lines));
+    int verdict = table_find(table, COL(verdict));
     for (size_t i = 0; i < count; i++) {
         size_t row = rows ? rows[i] : i;
-        double cycles = table_number(table, row, name), own = table_number(table, row, COL(lines));
-        if (!(cycles * own > 0) || !strcmp(table_text(table, row, COL(verdict)), "inconclusive"))
+        double cycles = table_number_at(table, row, latency);
+        double own = table_number_at(table, row, length);
+        if (!(cycles * own > 0) || !strcmp(table_text_at(table, row, verdict), "inconclusive"))
             continue;
         stats_add(&runs, cycles);
         sum += cycles * own;

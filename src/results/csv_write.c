@@ -29,22 +29,29 @@ static bool starts_formula(const char *text)
     return *end || text[strspn(text, "+-0123456789.eE")];
 }
 
+static bool is_gap(char c)
+{
+    return (unsigned char)c <= ' ' || c == ',' || c == ';' || c == '"' || c == '\x7f';
+}
+
 /* A run of spaces and forbidden characters becomes one space, or none at either end. Semicolons
  * go too, because a European spreadsheet starts a new cell at them. */
 static void put_field(FILE *stream, const char *text)
 {
     bool started = false, gap = false;
     while (*text) {
-        size_t bytes = text_printable_bytes(text);
-        if ((unsigned char)*text < ' ' || strchr(" ,;\"\x7f", *text)) {
+        size_t bytes = 0;
+        while (!is_gap(text[bytes]))
+            bytes++;
+        if (bytes == 0) {
             gap = started;
             text++;
             continue;
         }
         if (gap || (!started && starts_formula(text)))
             fputc(gap ? ' ' : '_', stream);
-        text_put(stream, text, bytes ? bytes : 1);
-        text += bytes ? bytes : 1;
+        text_put(stream, text, bytes);
+        text += bytes;
         started = true;
         gap = false;
     }

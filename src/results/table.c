@@ -32,6 +32,15 @@ const char *table_keep_text(struct table *table, const char *text)
     return memcpy(block->bytes + block->used - size, text, size);
 }
 
+void table_take_texts(struct table *table, struct table *from)
+{
+    struct text_block **end = &table->texts;
+    while (*end)
+        end = &(*end)->next;
+    *end = from->texts;
+    from->texts = NULL;
+}
+
 static union cell empty_cell(enum column_type type)
 {
     return type == COLUMN_TEXT ? (union cell){.text = ""} : (union cell){.number = NAN};
@@ -161,31 +170,23 @@ size_t table_count(const struct table *table, size_t first_row, const char *name
 {
     int column = table_find(table, name);
     size_t count = 0;
-    for (size_t row = first_row; row < table->row_count; row++)
-        count += strcmp(table_text_at(table, row, column), text) == 0;
+    const char *above = NULL;
+    bool is_equal = false;
+    for (size_t row = first_row; row < table->row_count; row++) {
+        const char *own = table_text_at(table, row, column);
+        is_equal = own == above ? is_equal : strcmp(own, text) == 0;
+        above = own;
+        count += is_equal;
+    }
     return count;
 }
 
 int table_find(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->column_count; i++)
-        if (strcmp(table->columns[i].name, name) == 0)
+        if (*table->columns[i].name == *name && strcmp(table->columns[i].name, name) == 0)
             return (int)i;
     return -1;
-}
-
-double table_number_at(const struct table *table, size_t row, int column)
-{
-    if (column < 0 || table->columns[column].type == COLUMN_TEXT)
-        return NAN;
-    return table->columns[column].cells[row].number;
-}
-
-const char *table_text_at(const struct table *table, size_t row, int column)
-{
-    if (column < 0 || table->columns[column].type != COLUMN_TEXT)
-        return "";
-    return table->columns[column].cells[row].text;
 }
 
 double table_number(const struct table *table, size_t row, const char *name)

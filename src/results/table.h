@@ -3,6 +3,7 @@
 
 #include "columns.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -37,6 +38,9 @@ void table_free(struct table *table);
 const char *table_keep_text(struct table *table,
                             const char *text); /* a copy that it owns; NULL on failure */
 
+/* Makes `table` the owner of the copies that `from` has made. They keep their addresses. */
+void table_take_texts(struct table *table, struct table *from);
+
 /* Writing. If memory runs out, the error is recorded and the call does nothing. */
 bool table_add_row(struct table *table); /* all cells empty */
 /* The index of the column of this name, which is added if it is new; -1 on failure. */
@@ -58,9 +62,21 @@ void table_put_row(struct table *table, const struct table *from, size_t row);
 
 /* Reading. A missing column has the index -1; it and a column of the other type read as empty. */
 int table_find(const struct table *table, const char *name);
-double table_number_at(const struct table *table, size_t row, int column);
-const char *table_text_at(const struct table *table, size_t row, int column);
 /* How many rows, from `first_row` on, hold this text in this column. */
 size_t table_count(const struct table *table, size_t first_row, const char *name, const char *text);
 double table_number(const struct table *table, size_t row, const char *name);
 const char *table_text(const struct table *table, size_t row, const char *name);
+
+static inline double table_number_at(const struct table *table, size_t row, int column)
+{
+    if (column < 0 || table->columns[column].type == COLUMN_TEXT)
+        return NAN;
+    return table->columns[column].cells[row].number;
+}
+
+static inline const char *table_text_at(const struct table *table, size_t row, int column)
+{
+    if (column < 0 || table->columns[column].type != COLUMN_TEXT)
+        return "";
+    return table->columns[column].cells[row].text;
+}

@@ -236,6 +236,19 @@ class FleetTest(ReportTest):
                     {f"n{number}": "different" for number in (narrow, slow, uneven)},
                 )
 
+    def test_many_folders_keep_their_order_and_their_faults(self):
+        reports = self.fleet(19)
+        reports[17].bandwidth["DRAM", "read"] = 0.7
+        folders = self.write_all(reports)
+        (self.folder / "empty").mkdir()
+        folders.insert(12, "empty")
+        self.assertEqual(
+            self.flagged_files(*folders, status=DIFFERENT),
+            {"empty": "inconclusive", "n17": "different"},
+        )
+        self.assertEqual([each["file"] for each in self.result["recordings"]], folders)
+        self.assertRegex(self.result["warnings"][0], "the folder empty is no report")
+
     def test_the_files_may_be_given_apart_or_joined(self):
         reports = self.fleet(4)
         reports[2].bandwidth["DRAM", "read"] = 0.7

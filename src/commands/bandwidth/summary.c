@@ -77,8 +77,10 @@ static struct flow_figure most_of(struct selection selection)
     struct flow_figure most = no_figure(POINT_OK, false);
     for (size_t i = 0; i < selection.count && most.status != POINT_DISTURBED; i++) {
         size_t row = row_at(&selection, i);
+        if (!is_selected(&selection, row))
+            continue;
         struct flow_figure own = figure_of(selection.table, row);
-        if (is_selected(&selection, row) && !(own.value <= most.value))
+        if (!(own.value <= most.value))
             most = own;
     }
     return most;

@@ -25,12 +25,8 @@ static const struct cli_option option_tolerance = {
 static bool read_operands(const struct cli_args *args, size_t first, struct recordings *recordings,
                           struct result *result)
 {
-    size_t count = cli_operand_count(args);
-    for (size_t i = first; i < count; i++) {
-        result_progress(result, "reading", i, count);
-        if (!recordings_read(recordings, cli_operand(args, i), cli_text(args, &option_columns)))
-            return false;
-    }
+    if (!recordings_read_all(recordings, args, first, cli_text(args, &option_columns), result))
+        return false;
     recordings_warn(recordings, result);
     return true;
 }

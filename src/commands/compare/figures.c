@@ -16,11 +16,21 @@ static bool is_pass(const struct table *table, size_t row)
     return strcmp(table_text(table, row, COL(series)), SERIES_WORKING_SET) == 0;
 }
 
+size_t figures_count_disturbed(const struct table *table, const size_t *rows, size_t count)
+{
+    int status = table_find(table, COL(status));
+    int cycles = table_find(table, COL(latency_cycles)), ns = table_find(table, COL(latency_ns));
+    size_t disturbed = 0;
+    for (size_t i = 0; i < count; i++)
+        disturbed += strcmp(table_text_at(table, rows[i], status), "disturbed") == 0 ||
+                     !(table_number_at(table, rows[i], cycles) > 0 ||
+                       table_number_at(table, rows[i], ns) > 0 || is_pass(table, rows[i]));
+    return disturbed;
+}
+
 bool figures_row_is_disturbed(const struct table *table, size_t row)
 {
-    return strcmp(table_text(table, row, COL(status)), "disturbed") == 0 ||
-           !(table_number(table, row, COL(latency_cycles)) > 0 ||
-             table_number(table, row, COL(latency_ns)) > 0 || is_pass(table, row));
+    return figures_count_disturbed(table, &row, 1) > 0;
 }
 
 struct estimate figures_row_latency(const struct table *table, size_t row, enum quantity unit)
@@ -45,18 +55,20 @@ static struct series_key key_of(const struct table *table)
                                table_find(table, COL(mode)), table_find(table, COL(traffic))};
 }
 
+static int text_order(const struct table *table, int column, size_t one, size_t other)
+{
+    const char *a = table_text_at(table, one, column), *b = table_text_at(table, other, column);
+    return a == b ? 0 : strcmp(a, b);
+}
+
 static int series_order(const struct series_key *key, size_t one, size_t other)
 {
     const struct table *table = key->table;
-    double a = fmax(table_number_at(table, one, key->size), 0);
-    double b = fmax(table_number_at(table, other, key->size), 0);
-    if (a != b)
-        return a > b ? 1 : -1;
-    int order =
-        strcmp(table_text_at(table, one, key->mode), table_text_at(table, other, key->mode));
-    return order ? order
-                 : strcmp(table_text_at(table, one, key->traffic),
-                          table_text_at(table, other, key->traffic));
+    double a = table_number_at(table, one, key->size), b = table_number_at(table, other, key->size);
+    if ((a > 0 || b > 0) && a != b)
+        return fmax(a, 0) > fmax(b, 0) ? 1 : -1;
+    int order = text_order(table, key->mode, one, other);
+    return order ? order : text_order(table, key->traffic, one, other);
 }
 
 static int by_series(const void *left, const void *right, void *key)
@@ -64,6 +76,16 @@ static int by_series(const void *left, const void *right, void *key)
     size_t one = *(const size_t *)left, other = *(const size_t *)right;
     int order = series_order(key, one, other);
     return order ? order : (one > other) - (one < other);
+}
+
+void rows_sort(size_t *rows, size_t count, int (*order)(const void *, const void *, void *),
+               void *context)
+{
+    for (size_t i = 1; i < count; i++)
+        if (order(&rows[i - 1], &rows[i], context) > 0) {
+            qsort_r(rows, count, sizeof *rows, order, context);
+            return;
+        }
 }
 
 static size_t series_length(const struct table *table, const size_t *rows, size_t count)
@@ -119,7 +141,7 @@ bool figures_add(struct compared_run *compared, enum experiment experiment,
     if (!series.scratch)
         return false;
     struct series_key key = key_of(table);
-    qsort_r(rows, count, sizeof *rows, by_series, &key);
+    rows_sort(rows, count, by_series, &key);
     if (compared->figures_clock_mhz == 0)
         compared->figures_clock_mhz = clock_of(table, rows, count, series.scratch);
     size_t full_count = full_length(table, rows, count);

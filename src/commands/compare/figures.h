@@ -27,6 +27,11 @@ bool figures_add_bandwidth(struct compared_run *compared, const struct series *s
 bool figures_add(struct compared_run *compared, enum experiment experiment,
                  const struct table *table, size_t *rows, size_t count, struct table *texts);
 
+/* qsort_r for the numbers of rows, which most files already have in order. */
+void rows_sort(size_t *rows, size_t count, int (*order)(const void *, const void *, void *),
+               void *context);
+
+size_t figures_count_disturbed(const struct table *table, const size_t *rows, size_t count);
 bool figures_row_is_disturbed(const struct table *table, size_t row);
 /* A row's latency with its interval; unknown if the row lacks that unit. */
 struct estimate figures_row_latency(const struct table *table, size_t row, enum quantity unit);

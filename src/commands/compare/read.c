@@ -152,9 +152,8 @@ static bool keep_sweeps(struct source *source)
 static bool keep_figure_run(struct source *source, enum experiment experiment, size_t *rows,
                             size_t count)
 {
-    struct found_run run = {experiment, rows[0], .row_count = count};
-    for (size_t i = 0; i < count; i++)
-        run.disturbed_rows += figures_row_is_disturbed(&source->rows, rows[i]);
+    struct found_run run = {experiment, rows[0], count,
+                            figures_count_disturbed(&source->rows, rows, count)};
     struct recording *recording = place(source, &run);
     return recording && (is_mostly_disturbed(&run) ||
                          figures_add(&recording->compared, experiment, &source->rows, rows, count,
@@ -171,6 +170,8 @@ static int by_group(const void *left, const void *right, void *group_of)
 static bool keep_figures(struct source *source, enum experiment experiment, const char *of_kind)
 {
     const struct table *table = &source->rows;
+    if (table_count(table, 0, COL(kind), of_kind) == 0)
+        return true;
     size_t *group_of = alloc_array(table->row_count, sizeof *group_of);
     size_t *rows = alloc_array(table->row_count, sizeof *rows);
     size_t count = 0;
@@ -185,7 +186,7 @@ static bool keep_figures(struct source *source, enum experiment experiment, cons
     enum row_grouping by = experiment == EXPERIMENT_LOAD ? GROUP_BY_SETUP : GROUP_ACROSS_SMS;
     ok = ok && row_groups_number(table, NULL, by, group_of, table->row_count) != NO_GROUP;
     if (ok)
-        qsort_r(rows, count, sizeof *rows, by_group, group_of);
+        rows_sort(rows, count, by_group, group_of);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         while (end < count && group_of[rows[end]] == group_of[rows[first]])
             end++;
@@ -249,7 +250,7 @@ static struct file_path path_in(const char *folder, const struct report_file *fi
     return path;
 }
 
-static bool is_folder(const char *operand)
+bool recordings_is_folder(const char *operand)
 {
     struct stat kind;
     return strcmp(operand, "-") != 0 && stat(operand, &kind) == 0 && S_ISDIR(kind.st_mode);
@@ -258,7 +259,7 @@ static bool is_folder(const char *operand)
 bool recordings_read(struct recordings *recordings, const char *operand, const char *columns)
 {
     struct source source = {recordings, operand, columns, recordings->count,
-                            .is_folder = is_folder(operand)};
+                            .is_folder = recordings_is_folder(operand)};
     if (!source.is_folder)
         return read_file(source, operand);
     for (size_t i = 0; i < COUNT_OF(report_files); i++) {
@@ -281,7 +282,7 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
 
 bool recordings_folder_holds(const char *operand, const char *path)
 {
-    for (size_t i = 0; is_folder(operand) && i < COUNT_OF(report_files); i++)
+    for (size_t i = 0; recordings_is_folder(operand) && i < COUNT_OF(report_files); i++)
         if (atomic_file_same(path, path_in(operand, &report_files[i]).text))
             return true;
     return false;

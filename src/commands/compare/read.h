@@ -1,6 +1,7 @@
 /* Reads the operands of `compare` into recordings. */
 #pragma once
 
+#include "cli.h"
 #include "recordings.h"
 
 /* Appends the recordings of a file or of a report's folder, and keeps none of their rows. A file
@@ -8,5 +9,10 @@
  * `columns` is the value of --columns, or NULL. */
 bool recordings_read(struct recordings *recordings, const char *operand, const char *columns);
 
+/* The same for the operands from `first` on, in their order. `result` is told of the progress. */
+bool recordings_read_all(struct recordings *recordings, const struct cli_args *args, size_t first,
+                         const char *columns, const struct result *result);
+
+bool recordings_is_folder(const char *operand);
 /* Whether `path` is one of the files that would be read from this operand as a folder. */
 bool recordings_folder_holds(const char *operand, const char *path);

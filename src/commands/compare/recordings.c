@@ -55,6 +55,14 @@ struct recording *recordings_append(struct recordings *recordings,
     return &list[recordings->count++];
 }
 
+void recordings_take(struct recordings *recordings, struct recordings *from)
+{
+    table_take_texts(&recordings->texts, &from->texts);
+    for (size_t i = 0; i < from->count && recordings_append(recordings, &from->list[i]); i++)
+        from->list[i].compared = (struct compared_run){0};
+    recordings_free(from);
+}
+
 bool recordings_warn(const struct recordings *recordings, struct result *result)
 {
     bool any_defect = false;

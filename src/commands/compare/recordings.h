@@ -46,6 +46,8 @@ struct recording recording_of_row(struct recordings *recordings, const char *fil
 /* Returns the copy in the list, which is valid until the next is appended; NULL on failure. */
 struct recording *recordings_append(struct recordings *recordings,
                                     const struct recording *recording);
+/* Moves all of `from` to the end of the list. `from` is empty afterwards, also on failure. */
+void recordings_take(struct recordings *recordings, struct recordings *from);
 /* Names those with defects or disturbed rows. True if any has a defect. */
 bool recordings_warn(const struct recordings *recordings, struct result *result);
 void recordings_free(struct recordings *recordings);

@@ -42,12 +42,12 @@ struct handoff_summary handoff_summary_of(const struct table *table, const size_
     struct handoff_summary summary = {0};
     double *times = alloc_array(PAIR_CLASSES * count, sizeof *times);
     int latency = table_find(table, unit), own_group = table_find(table, COL(sm_group));
-    int peer_group = table_find(table, COL(peer_group)),
-        interval = table_find(table, COL(ci95_pct));
+    int peer_group = table_find(table, COL(peer_group));
+    int interval = table_find(table, COL(ci95_pct)), word = table_find(table, COL(status));
     size_t ok_count = 0;
     for (size_t i = 0; times && i < count; i++) {
         size_t row = rows ? rows[i] : first + i;
-        enum point_status status = row_status(table, row);
+        enum point_status status = row_status_at(table, row, word);
         double time = table_number_at(table, row, latency);
         double own = table_number_at(table, row, own_group);
         double peer = table_number_at(table, row, peer_group);
@@ -72,9 +72,11 @@ struct handoff_summary handoff_summary_of(const struct table *table, const size_
         struct pair_spread *spread = &summary.pairs[class];
         size_t known = summary.status == POINT_DISTURBED ? 0 : spread->count;
         double *own = known ? times + class * count : NULL;
-        spread->median = stats_median(own, known);
-        spread->least = stats_quantile(own, known, 0);
-        spread->most = stats_quantile(own, known, 1);
+        spread->median = spread->least = spread->most = stats_median_of_many(own, known);
+        for (size_t i = 0; i < known; i++) {
+            spread->least = own[i] < spread->least ? own[i] : spread->least;
+            spread->most = own[i] > spread->most ? own[i] : spread->most;
+        }
     }
     free(times);
     return summary;

@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Copies the inside of a quoted field, from past its opening quote. Returns what follows it. */
@@ -44,16 +45,37 @@ static const char *copy_word(const char *from, const char *end, const char *star
     return from;
 }
 
-void fields_split(const char *line, size_t length, char separator, struct fields *fields)
+static bool ends_as_before(const struct fields *fields, size_t index, const char *rest,
+                           size_t length)
+{
+    return fields->to_end[index] == length &&
+           memcmp(fields->line + CSV_MAX_LINE_BYTES - length, rest, length) == 0;
+}
+
+/* `known` is how many fields of the line above may be kept. */
+static void split(const char *line, size_t length, char separator, size_t known,
+                  struct fields *fields)
 {
     const char *from = line, *end = line + length;
     char *to = fields->bytes;
     size_t count = 0, used = 0;
+    fields->first_repeated = SIZE_MAX;
     fields->quoted = 0;
     fields->starts_quoted = false;
     while (separator == BLANKS && end > from && is_blank(end[-1]))
         end--;
     do {
+        size_t rest = (size_t)(end - from);
+        if (count < known && ends_as_before(fields, count, from, rest)) {
+            memcpy(fields->line + CSV_MAX_LINE_BYTES - length, line, length - rest);
+            fields->first_repeated = count;
+            fields->used = fields->used > count ? fields->used : used;
+            return;
+        }
+        if (count < CSV_MAX_COLUMNS)
+            fields->to_end[count] = rest;
+        if (separator != BLANKS)
+            to = fields->bytes + CSV_MAX_LINE_BYTES - rest;
         const char *start = to;
         while (from < end && (*from == ' ' || (*from == '\t' && separator == BLANKS)))
             from++;
@@ -72,8 +94,19 @@ void fields_split(const char *line, size_t length, char separator, struct fields
         count++;
         used = *text ? count : used;
     } while (from++ < end);
+    memcpy(fields->line + CSV_MAX_LINE_BYTES - length, line, length);
     fields->count = count;
     fields->used = used;
+}
+
+void fields_split(const char *line, size_t length, char separator, struct fields *fields)
+{
+    split(line, length, separator, 0, fields);
+}
+
+void fields_split_next(const char *line, size_t length, char separator, struct fields *fields)
+{
+    split(line, length, separator, fields->count <= CSV_MAX_COLUMNS ? fields->count : 0, fields);
 }
 
 static void drop(struct fields *fields, size_t index)

@@ -169,12 +169,12 @@ static bool read_with_unit(const struct layout *layout, size_t field, const char
 size_t layout_read_numbers(const struct layout *layout, const struct fields *fields,
                            struct number *numbers)
 {
-    size_t i = 0;
-    while (i < layout->needed &&
-           (layout->slot[i].content < CONTENT_SIGNED || number_read(fields->text[i], &numbers[i]) ||
-            read_with_unit(layout, i, fields->text[i], &numbers[i])))
-        i++;
-    return i;
+    for (size_t i = 0; i < layout->needed && i < fields->first_repeated; i++)
+        if (layout->slot[i].content >= CONTENT_SIGNED &&
+            !number_read(fields->text[i], &numbers[i]) &&
+            !read_with_unit(layout, i, fields->text[i], &numbers[i]))
+            return i;
+    return layout->needed;
 }
 
 bool layout_fits(const struct layout *layout, const struct fields *fields, struct number *numbers)

@@ -44,7 +44,8 @@ void layout_split_row(struct layout *layout, const char *line, size_t length,
                       struct fields *fields);
 /* Whether the fields only repeat the units of the header, as in "bytes,ns". */
 bool layout_is_units_row(const struct layout *layout, const struct fields *fields);
-/* The first field that should be a number and is not; `needed` if all are. */
+/* The first field that should be a number and is not; `needed` if all are. The numbers of repeated
+ * fields stay as they are. */
 size_t layout_read_numbers(const struct layout *layout, const struct fields *fields,
                            struct number *numbers);
 /* False, with no failure, if the fields are no row: the line may be a header or a title. */

@@ -47,6 +47,8 @@ bool lines_open(struct lines *lines, FILE *source, const char *name)
     lines->source = source;
     lines->name = name;
     lines->stream = fopencookie(lines, "r", (cookie_io_functions_t){.read = read_source});
+    if (lines->stream)
+        setvbuf(lines->stream, lines->buffer, _IOFBF, sizeof lines->buffer);
     return lines->stream ||
            failure(STATUS_FAILED, "out of host memory to read %s; free some", name);
 }

@@ -7,6 +7,7 @@
 struct lines {
     FILE *source;
     FILE *stream; /* the source, with every kind of line ending turned into LF */
+    char buffer[1 << 16];
     const char *name;
     size_t number; /* of the line on which the present record starts */
     size_t inner_breaks;

@@ -15,6 +15,7 @@ struct reader {
     struct table_start start;
     struct fields fields;
     struct number numbers[CSV_MAX_COLUMNS];
+    bool follows_row;               /* `fields` and `numbers` are those of the table's last row */
     size_t stray_line, stray_width; /* the last line above the first header that has numbers */
 };
 
@@ -166,6 +167,17 @@ static bool read_other_line(struct reader *reader)
     return section_refuse(section, &reader->fields);
 }
 
+static void split_row(struct reader *reader)
+{
+    struct layout *layout = &reader->section.layout;
+    const struct lines *lines = &reader->lines;
+    if (reader->follows_row && layout->separator != BLANKS && layout->row_names == ROW_NAMES_NONE)
+        fields_split_next(lines->text, lines->length, layout->separator, &reader->fields);
+    else
+        layout_split_row(layout, lines->text, lines->length, &reader->fields);
+    reader->follows_row = false;
+}
+
 static bool read_below_header(struct reader *reader)
 {
     struct section *section = &reader->section;
@@ -174,7 +186,7 @@ static bool read_below_header(struct reader *reader)
     if (reader->start.heading_line && lines_first_character(lines) != '#' &&
         (start_table(reader) || !error_none()))
         return error_none();
-    layout_split_row(&section->layout, lines->text, lines->length, fields);
+    split_row(reader);
     if (fields->used == 0 || lines_is_ornament(lines))
         return true;
     bool is_comment =
@@ -182,6 +194,7 @@ static bool read_below_header(struct reader *reader)
     if (is_comment || is_title(reader) || !layout_fits(&section->layout, fields, reader->numbers))
         return read_other_line(reader);
     reader->start.heading_line = 0;
+    reader->follows_row = true;
     return section_add_row(section, fields, reader->numbers);
 }
 

@@ -184,12 +184,9 @@ bool section_add_row(struct section *section, const struct fields *fields,
     if ((table->row_count + 1) * table->column_count > CSV_MAX_CELLS)
         return FAIL_HERE(section, "more than the limit of %d cells; read fewer rows",
                          CSV_MAX_CELLS);
-    if (!check_ending(section, fields, numbers) || !table_add_row(table))
+    if (!check_ending(section, fields, numbers) || !table_add_row(table) ||
+        !section_put_cells(section, fields, numbers))
         return false;
-    for (size_t i = 0; i < section->layout.width && i < fields->used; i++)
-        if (*fields->text[i] &&
-            !section_put_cell(section, section->layout.slot[i], fields->text[i], &numbers[i]))
-            return false;
     restore_size(section, numbers);
     size_t row = table->row_count - 1;
     section->layout.rows++;

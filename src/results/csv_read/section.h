@@ -40,9 +40,9 @@ bool section_part_runs(struct section *section, const struct fields *first_row);
 bool section_refuse(const struct section *section, const struct fields *fields);
 bool section_add_row(struct section *section, const struct fields *fields,
                      const struct number *numbers);
-/* Fills a cell of the last row, from `number` if the slot is one for numbers. */
-bool section_put_cell(struct section *section, struct slot slot, const char *text,
-                      const struct number *number);
+/* Fills the cells of the last row. */
+bool section_put_cells(struct section *section, const struct fields *fields,
+                       const struct number *numbers);
 bool section_end(struct section *section);
 
 static inline const char *section_name_of(const struct section *section, struct slot slot)

@@ -118,12 +118,30 @@ static bool settle(struct section *section, const struct doubt *doubt, size_t do
                       doubt->line);
 }
 
-bool section_put_cell(struct section *section, struct slot slot, const char *text,
-                      const struct number *number)
+/* Whether the cell depends on more than its field: on the section's decimal mark, or, for a size
+ * that a spreadsheet has rounded, on the row's nodes and stride. */
+static bool is_open(const struct number *number)
 {
-    if (slot.content >= CONTENT_SIGNED)
-        return add_number(section, slot, number);
-    add_text(section, slot, text);
+    return number->is_ambiguous || number->decimals < 0;
+}
+
+bool section_put_cells(struct section *section, const struct fields *fields,
+                       const struct number *numbers)
+{
+    size_t row = section->table->row_count - 1;
+    for (size_t i = 0; i < section->layout.width && i < fields->used; i++) {
+        const struct slot *slot = &section->layout.slot[i];
+        bool is_number = slot->content >= CONTENT_SIGNED;
+        if (slot->column < 0 || !*fields->text[i])
+            continue;
+        union cell *cells = section->table->columns[slot->column].cells;
+        if (i >= fields->first_repeated && !(is_number && is_open(&numbers[i])))
+            cells[row] = cells[row - 1];
+        else if (!is_number)
+            add_text(section, *slot, fields->text[i]);
+        else if (!add_number(section, *slot, &numbers[i]))
+            return false;
+    }
     return true;
 }
 

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "near.h"
 
+#include <stdlib.h>
+
 static struct stats textbook_values(double offset)
 {
     static const double values[] = {2, 4, 4, 4, 5, 5, 7, 9};
@@ -73,6 +75,25 @@ static void quantiles_interpolate(void **state)
     assert_true(isnan(stats_median(NULL, 0)));
 }
 
+static void the_median_of_many_is_that_of_the_sorted_values(void **state)
+{
+    (void)state;
+    unsigned short seed[3] = {1, 2, 3};
+    for (size_t trial = 0; trial < 3000; trial++) {
+        double values[600], sorted[600];
+        size_t count = 1 + trial / 5;
+        for (size_t i = 0; i < count; i++) {
+            double shapes[] = {erand48(seed), floor(3 * erand48(seed)), (double)(i % 2), (double)i,
+                               -fabs((double)i - (double)count / 2)};
+            values[i] = sorted[i] = shapes[trial % COUNT_OF(shapes)];
+        }
+        assert_near(stats_median_of_many(values, count), stats_median(sorted, count), 0);
+        stats_sort(values, count);
+        assert_memory_equal(values, sorted, count * sizeof *values);
+    }
+    assert_true(isnan(stats_median_of_many(NULL, 0)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -81,6 +102,7 @@ int main(void)
         cmocka_unit_test(one_value_has_no_interval),
         cmocka_unit_test(students_t_encloses_95_percent),
         cmocka_unit_test(quantiles_interpolate),
+        cmocka_unit_test(the_median_of_many_is_that_of_the_sorted_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

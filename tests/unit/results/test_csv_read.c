@@ -1,6 +1,7 @@
 #include "results/csv_read.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "scratch.h"
 
 #include <math.h>
@@ -165,6 +166,54 @@ static void reads_numbers_exactly_as_strtod_does(void **state)
     }
 }
 
+/* Random rows, most of whose fields are those of the row above, with `between` after each. */
+static void read_rows_that_repeat(unsigned short trial, const char *between)
+{
+    static const char *const choices[][4] = {{"1050000", "1,05E+06", "4096", "4K"},
+                                             {"ca", "CG", " ca ", "\"c;g\""},
+                                             {"8192", "8200", "", "16"},
+                                             {"1.234", "16,25", "1,234", "1.234,5"},
+                                             {"128", " 128", "\"128\"", "64"},
+                                             {"a", "\"a;b\"", "", "b\""},
+                                             {"node1", "node1;", "None", "node10"}};
+    unsigned short seed[3] = {trial, 2, 3};
+    long chosen[COUNT_OF(choices)] = {0};
+    char text[4096] = "ws_bytes;mode;nodes;latency_ns;stride_bytes;note;host\n1;ca;1;1,5;1;a;b\n";
+    for (int row = 0; row < 20; row++) {
+        for (size_t i = 0; i < COUNT_OF(choices); i++) {
+            chosen[i] = erand48(seed) < 0.2 ? nrand48(seed) % 4 : chosen[i];
+            TEXT_APPEND(text, "%s%s", i ? ";" : "", choices[i][chosen[i]]);
+        }
+        TEXT_APPEND(text, "%s", between);
+    }
+    read_text(text);
+    assert_int_equal(rows.row_count, 21);
+}
+
+/* An empty line makes the reader forget the row above. */
+static void a_row_reads_the_same_whatever_stands_above_it(void **state)
+{
+    (void)state;
+    for (unsigned short trial = 0; trial < 500; trial++) {
+        read_rows_that_repeat(trial, "\n\n");
+        struct table apart = rows;
+        rows = (struct table){0};
+        read_rows_that_repeat(trial, "\n");
+        for (int column = 0; column < (int)apart.column_count; column++)
+            for (size_t row = 0; row < apart.row_count; row++) {
+                double number = table_number_at(&rows, row, column);
+                double expected = table_number_at(&apart, row, column);
+                assert_true(number == expected || (isnan(number) && isnan(expected)));
+                assert_string_equal(table_text_at(&rows, row, column),
+                                    table_text_at(&apart, row, column));
+            }
+        table_free(&apart);
+    }
+    static const char shifted[] = "ws_bytes,latency_ns,hops,host\n10,2,3,a\n1,1,2,3,a\n";
+    assert_false(read_bytes(shifted, strlen(shifted)));
+    assert_fault("line 3: 5 fields under a header of 4");
+}
+
 /* Reads `head`, then `count` times `piece`. */
 static bool read_repeated(const char *head, const char *piece, size_t count)
 {
@@ -229,6 +278,7 @@ int main(void)
         SCRATCH_TEST(types_columns_by_their_names),
         SCRATCH_TEST(restores_a_size_that_a_spreadsheet_rounded),
         SCRATCH_TEST(reads_numbers_exactly_as_strtod_does),
+        SCRATCH_TEST(a_row_reads_the_same_whatever_stands_above_it),
         SCRATCH_TEST(loses_no_row_at_the_ends_of_its_buffer),
         SCRATCH_TEST(refuses_what_exceeds_its_limits),
         SCRATCH_TEST(appends_files_and_keeps_earlier_rows_on_failure),
