@@ -46,6 +46,14 @@ literal(s) = strstrt(s, "%") ? s[1:strstrt(s, "%")]."%".literal(s[strstrt(s, "%"
 set datafile commentschars ""
 set datafile separator "\n"
 stats data every ::0::0 using (header = ",".strcol(1).",", 0) nooutput
+# For an empty last field, strcol() returns what an earlier line left behind. l2chase adds a last
+# column that is never empty, and a file that is given by hand gets one here.
+if (!holds(header, "plot_end")) {
+    set table $rows
+    plot data using (strcol(1).",plot_end") with table
+    unset table
+    data = "$rows"
+}
 set datafile separator ","
 set datafile columnheaders
 set datafile missing NaN

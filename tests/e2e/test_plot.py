@@ -61,6 +61,18 @@ class EveryKind(PlotTest):
                 self.assertEqual(done.stderr, b"")
                 self.assert_shows(texts((self.folder / "|a.svg").read_bytes()), *expected)
 
+    def test_by_hand_an_empty_last_field_is_empty(self):
+        for kind in SHOWN:
+            lines = (self.folder / self.write("a.csv", kind)).read_text().splitlines()
+            ended = [f"{lines[0]},memory", f"{lines[1]},device", *(f"{x}," for x in lines[2:])]
+            pictures = []
+            for more in ("", ",more"):
+                (self.folder / "a.csv").write_text("".join(f"{x}{more}\n" for x in ended))
+                command = ["gnuplot", "-d", "-c", REPOSITORY / f"plots/{kind}.gp", "a.csv", "a.svg"]
+                subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+                pictures.append(texts((self.folder / "a.svg").read_bytes()))
+            self.assertEqual(*pictures, kind)
+
     def test_each_kind_tells_two_devices_apart_in_nanoseconds(self):
         for kind in set(SHOWN) - {"compare"}:
             with self.subTest(kind):
