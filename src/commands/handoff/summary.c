@@ -36,6 +36,15 @@ static size_t expected_rows(const struct table *table, size_t row, size_t count)
                                             : count;
 }
 
+static void set_spread(struct pair_spread *spread, double *times, size_t count)
+{
+    spread->median = spread->least = spread->most = stats_median_of_many(times, count);
+    for (size_t i = 0; i < count; i++) {
+        spread->least = times[i] < spread->least ? times[i] : spread->least;
+        spread->most = times[i] > spread->most ? times[i] : spread->most;
+    }
+}
+
 struct handoff_summary handoff_summary_of(const struct table *table, const size_t *rows,
                                           size_t first, size_t count, const char *unit)
 {
@@ -71,12 +80,7 @@ struct handoff_summary handoff_summary_of(const struct table *table, const size_
     for (enum pair_class class = 0; class < PAIR_CLASSES; class ++) {
         struct pair_spread *spread = &summary.pairs[class];
         size_t known = summary.status == POINT_DISTURBED ? 0 : spread->count;
-        double *own = known ? times + class * count : NULL;
-        spread->median = spread->least = spread->most = stats_median_of_many(own, known);
-        for (size_t i = 0; i < known; i++) {
-            spread->least = own[i] < spread->least ? own[i] : spread->least;
-            spread->most = own[i] > spread->most ? own[i] : spread->most;
-        }
+        set_spread(spread, known ? times + class * count : NULL, known);
     }
     free(times);
     return summary;

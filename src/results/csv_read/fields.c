@@ -45,6 +45,25 @@ static const char *copy_word(const char *from, const char *end, const char *star
     return from;
 }
 
+/* Copies a field with its trailing blanks. Returns where its separator stands, or `end`. */
+static const char *copy_field(const char *from, const char *end, char separator, bool is_first,
+                              struct fields *fields, char **to)
+{
+    const char *start = *to;
+    while (from < end && (*from == ' ' || (*from == '\t' && separator == BLANKS)))
+        from++;
+    if (from < end && *from == '"') {
+        from = copy_quoted(from + 1, end, to);
+        fields->quoted++;
+        fields->starts_quoted |= is_first;
+    }
+    if (separator == BLANKS)
+        return copy_word(from, end, start, to);
+    while (from < end && *from != separator)
+        *(*to)++ = *from++;
+    return from;
+}
+
 static bool ends_as_before(const struct fields *fields, size_t index, const char *rest,
                            size_t length)
 {
@@ -77,18 +96,7 @@ static void split(const char *line, size_t length, char separator, size_t known,
         if (separator != BLANKS)
             to = fields->bytes + CSV_MAX_LINE_BYTES - rest;
         const char *start = to;
-        while (from < end && (*from == ' ' || (*from == '\t' && separator == BLANKS)))
-            from++;
-        if (from < end && *from == '"') {
-            from = copy_quoted(from + 1, end, &to);
-            fields->quoted++;
-            fields->starts_quoted |= count == 0;
-        }
-        if (separator == BLANKS)
-            from = copy_word(from, end, start, &to);
-        else
-            while (from < end && *from != separator)
-                *to++ = *from++;
+        from = copy_field(from, end, separator, count == 0, fields, &to);
         const char *text = trim(start, to++);
         fields->text[count < CSV_MAX_COLUMNS ? count : CSV_MAX_COLUMNS] = text;
         count++;
