@@ -1,8 +1,9 @@
 /* Shares a fleet's folders out among threads. A whole report has megabytes of rows. */
 #include "read.h"
 
+#include "app/worker.h"
+
 #include <malloc.h>
-#include <pthread.h>
 #include <sched.h>
 
 enum {
@@ -15,12 +16,9 @@ struct share {
     const struct cli_args *args;
     const char *columns;
     size_t first, end;
-    const volatile sig_atomic_t *caught_signal;
+    const struct result *result; /* is told of this share's progress, unless it is NULL */
     struct recordings recordings;
-    pthread_t thread;
-    bool has_thread;
-    int status;
-    struct phrase cause;
+    struct worker worker;
 };
 
 /* Files are read by one thread: they may be pipes, or fill the memory one at a time. */
@@ -39,37 +37,16 @@ static size_t count_shares(const struct cli_args *args, size_t first)
     return count;
 }
 
-/* Unless `result` is NULL, the progress of this share stands for that of all. */
-static bool read_share(struct share *share, const struct result *result)
+static bool read_share(void *context)
 {
+    struct share *share = context;
     for (size_t i = share->first; i < share->end; i++) {
-        if (result)
-            result_progress(result, "reading", i - share->first, share->end - share->first);
+        if (share->result)
+            result_progress(share->result, "reading", i - share->first, share->end - share->first);
         if (!recordings_read(&share->recordings, cli_operand(share->args, i), share->columns))
             return false;
     }
     return true;
-}
-
-static void *read_in_thread(void *context)
-{
-    struct share *share = context;
-    error_watch(share->caught_signal);
-    read_share(share, NULL);
-    share->status = error_status();
-    share->cause = phrase_of("%.1000s", error_text());
-    return NULL;
-}
-
-static void finish_share(struct share *share, struct recordings *all, const struct result *result)
-{
-    if (share->has_thread)
-        pthread_join(share->thread, NULL);
-    else if (error_none())
-        read_share(share, result);
-    if (share->status != STATUS_OK)
-        error_record(share->status, "%s", share->cause.text);
-    recordings_take(all, &share->recordings);
 }
 
 bool recordings_read_all(struct recordings *recordings, const struct cli_args *args, size_t first,
@@ -77,17 +54,17 @@ bool recordings_read_all(struct recordings *recordings, const struct cli_args *a
 {
     /* Keeps the pages of one file's rows for the next, which saves a tenth of the time. */
     mallopt(M_TOP_PAD, 16 << 20);
-    struct share shares[MOST_SHARES];
+    struct share shares[MOST_SHARES] = {0};
     size_t count = count_shares(args, first), operands = cli_operand_count(args) - first;
-    for (size_t i = 0; i < count; i++) {
-        struct share *share = &shares[i];
-        *share =
-            (struct share){args, columns, first + operands * i / count,
-                           first + operands * (i + 1) / count, .caught_signal = error_watched()};
-        share->has_thread =
-            i > 0 && pthread_create(&share->thread, NULL, read_in_thread, share) == 0;
-    }
     for (size_t i = 0; i < count; i++)
-        finish_share(&shares[i], recordings, result);
+        shares[i] = (struct share){args, columns, first + operands * i / count,
+                                   first + operands * (i + 1) / count, .result = i ? NULL : result};
+    for (size_t i = 1; i < count; i++)
+        worker_start(&shares[i].worker, read_share, &shares[i]);
+    read_share(&shares[0]);
+    for (size_t i = 0; i < count; i++) {
+        worker_finish(&shares[i].worker);
+        recordings_take(recordings, &shares[i].recordings);
+    }
     return error_none();
 }

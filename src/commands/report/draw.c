@@ -1,12 +1,12 @@
 /* Reads the text and the rows of a report back, and draws its plots and its page. */
 #include "report.h"
 
+#include "app/worker.h"
 #include "html.h"
 #include "output/atomic_file.h"
 #include "results/csv_read.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,13 +76,9 @@ struct drawing {
     const char *folder;
     struct plot_spec plot;
     struct page_section *section;
-    const volatile sig_atomic_t *stop_signal;
 
-    pthread_t thread;
-    bool has_thread;
     struct result warnings; /* for the report's own result, which only its thread may touch */
-    int status;
-    struct phrase cause;
+    struct worker worker;
 };
 
 static bool draw(const struct drawing *drawing, struct plot_options options, const char *path,
@@ -133,8 +129,9 @@ static bool draw_as_asked(struct drawing *drawing)
 }
 
 /* If a section's rows have nothing to show, or not in this unit, the others are still drawn. */
-static bool draw_section(struct drawing *drawing)
+static bool draw_section(void *context)
 {
+    struct drawing *drawing = context;
     if (draw_as_asked(drawing))
         return true;
     if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
@@ -145,24 +142,9 @@ static bool draw_section(struct drawing *drawing)
     return true;
 }
 
-static void *draw_in_thread(void *context)
+static void await_drawing(struct drawing *drawing)
 {
-    struct drawing *drawing = context;
-    error_watch(drawing->stop_signal);
-    draw_section(drawing);
-    drawing->status = error_status();
-    drawing->cause = phrase_of("%.1000s", error_text());
-    return NULL;
-}
-
-/* Passes a signal on to the threads meanwhile. */
-static void await_drawing(struct drawing *drawing, volatile sig_atomic_t *stop_signal)
-{
-    while (drawing->has_thread && pthread_tryjoin_np(drawing->thread, NULL) != 0) {
-        if (!error_none() && error_status() > STATUS_SIGNAL)
-            *stop_signal = error_status() - STATUS_SIGNAL;
-        usleep(2000);
-    }
+    worker_finish(&drawing->worker);
     for (const struct result_part *part = drawing->warnings.parts; part; part = part->next)
         result_warn(drawing->report->result, "%s", part->text);
     result_free(&drawing->warnings);
@@ -178,23 +160,16 @@ bool report_draw(const struct report *report, const char *folder, struct page *p
                  const struct headlines *headlines)
 {
     struct drawing drawings[PAGE_MAX_SECTIONS];
-    volatile sig_atomic_t stop_signal = 0;
     size_t count = 0;
     for (size_t i = 1; i < page->count && error_none(); i++) {
         const struct command *command = report->plans[i - 1].command;
         if (!page->section[i].has_rows || command == &report_hops)
             continue;
         struct drawing *drawing = &drawings[count++];
-        *drawing = (struct drawing){report, folder, command->plot, &page->section[i],
-                                    .stop_signal = &stop_signal};
-        drawing->has_thread = pthread_create(&drawing->thread, NULL, draw_in_thread, drawing) == 0;
-        if (!drawing->has_thread)
-            draw_section(drawing);
+        *drawing = (struct drawing){report, folder, command->plot, .section = &page->section[i]};
+        worker_start(&drawing->worker, draw_section, drawing);
     }
     for (size_t i = 0; i < count; i++)
-        await_drawing(&drawings[i], &stop_signal);
-    for (size_t i = 0; i < count; i++)
-        if (drawings[i].status != STATUS_OK)
-            error_record(drawings[i].status, "%s", drawings[i].cause.text);
+        await_drawing(&drawings[i]);
     return error_none() && atomic_file_write(REPORT_PAGE(folder), write_page, headlines);
 }

@@ -96,7 +96,7 @@ static bool read_exponent(const char *text, struct number *number)
 }
 
 /* A double holds few digits and a small power of ten exactly, so their quotient is what strtod
- * would give, in a fifth of the time. */
+ * would give, and comes sooner. */
 static double value_of(struct spelling *spelling, int decimals)
 {
     static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
