@@ -84,10 +84,17 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def toolkit_of(nvcc):
+    """The folder of the toolkit. nvcc is asked, since the one on PATH may be a script elsewhere."""
+    command = nvcc, "--dryrun", "-E", "-x", "cu", os.devnull
+    steps = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return Path(re.search(r"^#\$ _HERE_=(.+)", steps, re.MULTILINE)[1], "nvcc").resolve().parents[1]
+
+
 class DistributionToolkitTest(unittest.TestCase):
     def test_it_builds_with_an_nvcc_that_names_no_include_folder(self):
         """As Debian's and Ubuntu's, whose headers lie where the compiler looks by itself."""
-        real = Path(shutil.which("nvcc")).resolve().parents[1]
+        real = toolkit_of("nvcc")
         with tempfile.TemporaryDirectory() as work:
             toolkit = Path(work, "toolkit")
             (toolkit / "bin").mkdir(parents=True)
