@@ -31,6 +31,17 @@ class LevelsTest(ProgramTest):
     def sentence(self, rows):
         return self.json(self.record(rows))["notes"][0]
 
+    def test_rows_tell_two_windows_apart(self):
+        rows = [
+            {**row, "window_bytes": min(row["ws_bytes"], window), "hit_ratio": 1}
+            for window in (8 * MIB, 16 * MIB)
+            for row in synthetic.sweep()
+        ]
+        found = self.json(self.record(rows))
+        windows = [row["window_bytes"] for row in found["rows"]]
+        self.assertEqual(windows, [8 * MIB] * 7 + [16 * MIB] * 7)
+        self.assertEqual({row["window_bytes"] for row in found["verdict"]}, {8 * MIB, 16 * MIB})
+
     def test_rows_are_the_levels(self):
         rows = self.rows("levels", self.record(l2_bytes=50 * MIB))
         self.assertEqual(list(rows[0])[:6], FIELDS)
