@@ -122,8 +122,9 @@ if (count(bands) > 0) {
     set ytics ()
     do for [i = 1:count(bands)] {
         name = item(bands, i)
-        set ytics add (name[strstrt(name, "ratio "):*] i)
+        set ytics add (name[strstrt(name, "ratio ") + strlen("ratio "):*] i)
     }
+    set label "Hit ratio" @y_label
     set label "Offset (KiB)" @x_label
     set style fill solid border
     plot data using (when(is_line(row), (number("offset_bytes") + line_bytes / 2) / 1024)) \

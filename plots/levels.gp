@@ -51,7 +51,7 @@ if (known(size_low)) {
     load size_axis
     @rows_axis
     set label (narrow ? "Fits (dot); half-way (line)" \
-        : "Largest set that fits (dot); half-way to the next level (line)") @x_label
+        : "Fits (dot); half-way to the next level (line)") @x_label
     bar_colour(row) = colour(place(bars, bar(row)))
     plot data using (number("fits_bytes")):(y(row)) \
         :(number("halfway_bytes") - number("fits_bytes")):(0) \

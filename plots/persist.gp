@@ -70,8 +70,9 @@ do for [p = 1:count(panels)] {
     load panel
     asides = empty
     largest = NaN
-    stats data using (known(y(has(9))) ? (asides = add(asides, text("set_aside_bytes")), \
-        largest = most(largest, aside(row))) : 0) nooutput
+    stats data using (largest = most(largest, when(known(y(has(9))), aside(row))), 0) nooutput
+    stats data using (asides = add_if(known(y(has(9) && !is_apart(row))), asides, \
+        text("set_aside_bytes")), 0) nooutput
     low = high = NaN
     kernel = step = 0
     stats data using (low = least(low, y(1)), high = most(high, y(1)), \

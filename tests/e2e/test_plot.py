@@ -17,7 +17,7 @@ SHOWN = {
     "hist": ["near hit 25%", "far miss 25%"],
     "map": ["partition 0", "partition 1", "SM"],
     "persist": ["no window", "streaming loads", "set-aside 8 MiB", "30 MiB", "recommended"],
-    "explain": ["ratio 0.25", "window on A", "2%", "640 cycles"],
+    "explain": ["Which lines are kept (dark), by address", "window on A", "2%", "640 cycles"],
     "geometry": ["L1 line: 128 B", "Reach of address translation: inconclusive", "control"],
     "load": ["Chain in DRAM", "copy", "knee", "device-to-device copy"],
     "compare": ["node7 GPU-00000007", "same: 199", "ca DRAM cycles"],
@@ -60,6 +60,18 @@ class EveryKind(PlotTest):
                 done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
                 self.assertEqual(done.stderr, b"")
                 self.assert_shows(texts((self.folder / "|a.svg").read_bytes()), *expected)
+
+    def test_recordings_of_earlier_releases_are_drawn_by_hand_without_a_warning(self):
+        for script in (REPOSITORY / "plots" / f"{kind}.gp" for kind in SHOWN):
+            for recording in REPOSITORY.glob(f"tests/releases/*/{script.stem}.csv"):
+                with self.subTest(recording):
+                    command = ["gnuplot", "-d", "-c", script, recording, "a.svg"]
+                    done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+                    self.assertEqual(done.stderr, b"")
+
+    def test_the_map_of_kept_lines_names_its_ratios_on_an_axis(self):
+        rows = [row for row in synthetic.explain() if row["case"] == "map"]
+        self.assert_shows(self.draw(self.write("a.csv", "explain", rows)), "Hit ratio", "0.25")
 
     def test_by_hand_an_empty_last_field_is_empty(self):
         for kind in SHOWN:
