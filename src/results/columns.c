@@ -47,7 +47,12 @@ enum content column_content(const char *name)
     return CONTENT_OTHER;
 }
 
+bool column_describes_setup(const struct column_spec *spec)
+{
+    return spec->roles & (ROLE_IDENTITY | ROLE_SETTING);
+}
+
 bool column_parts_curves(const struct column_spec *spec)
 {
-    return spec->roles & (ROLE_IDENTITY | ROLE_SETTING) && !(spec->roles & ROLE_CUT_TO_SIZE);
+    return column_describes_setup(spec) && !(spec->roles & ROLE_CUT_TO_SIZE);
 }

@@ -53,5 +53,7 @@ extern const struct column_spec column_specs[COLUMN_IDS];
 const struct column_spec *column_spec_of(const char *name); /* NULL if the schema lacks it */
 /* What the reader expects of its cells. A name that the schema lacks is judged by its unit. */
 enum content column_content(const char *name);
+/* Whether it says on what, or with which settings, a row was measured. */
+bool column_describes_setup(const struct column_spec *spec);
 /* Whether rows that differ in it belong to different curves. */
 bool column_parts_curves(const struct column_spec *spec);

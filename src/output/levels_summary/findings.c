@@ -14,8 +14,7 @@ static void put_setup(struct table *table, const struct table *rows, size_t row)
 {
     for (size_t i = 0; i < COLUMN_IDS; i++) {
         const struct column_spec *spec = &column_specs[i];
-        int column =
-            spec->roles & (ROLE_IDENTITY | ROLE_SETTING) ? table_find(rows, spec->name) : -1;
+        int column = column_describes_setup(spec) ? table_find(rows, spec->name) : -1;
         if (column >= 0)
             table_put_cell(table, &rows->columns[column], row);
     }

@@ -41,8 +41,7 @@ void levels_summary_show_heading(struct result *result, const struct setup *setu
     struct phrase heading = phrase_of("%s", table_text(rows, row, COL(device)));
     for (size_t i = 0; i < COLUMN_IDS; i++) {
         const char *name = column_specs[i].name;
-        int column =
-            column_specs[i].roles & (ROLE_IDENTITY | ROLE_SETTING) ? table_find(rows, name) : -1;
+        int column = column_describes_setup(&column_specs[i]) ? table_find(rows, name) : -1;
         if (column < 0 || strcmp(name, "device") == 0 || !tells_apart(rows, column, row, curves))
             continue;
         struct cell_text buffer;
