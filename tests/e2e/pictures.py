@@ -1,11 +1,20 @@
-"""What the tests of plots and reports share: reading an SVG, and hiding gnuplot."""
+"""What the tests of plots and reports share: reading an SVG, and running or hiding gnuplot."""
 
 import shutil
+import subprocess
 import unittest
 from xml.etree import ElementTree
 
+from support import REPOSITORY
+
 needs_gnuplot = unittest.skipUnless(shutil.which("gnuplot"), "gnuplot is not installed")
 NO_GNUPLOT = {"PATH": "/nonexistent"}
+
+
+def draw_by_hand(folder, script, data, picture="a.svg"):
+    """Runs a script of plots/ without l2chase."""
+    command = ["gnuplot", "-d", "-c", REPOSITORY / "plots" / f"{script}.gp", data, picture]
+    return subprocess.run(command, cwd=folder, capture_output=True, check=True)
 
 
 def shown(text):

@@ -1,11 +1,10 @@
 """The picture of `map --addresses`, from made-up rows."""
 
 import itertools
-import subprocess
 
 import synthetic
-from pictures import marks, needs_gnuplot, texts
-from support import REPOSITORY, ProgramTest
+from pictures import draw_by_hand, marks, needs_gnuplot, texts
+from support import ProgramTest
 from synthetic import KIB, MIB
 
 KIND = "map-addresses"
@@ -66,9 +65,7 @@ class PictureTest(ProgramTest):
         self.assertEqual(sum(each.startswith("Homes: ") for each in shown), 2)
 
     def test_the_script_works_by_hand_without_a_warning(self):
-        script = REPOSITORY / "plots" / "map_addresses.gp"
-        command = ["gnuplot", "-d", "-c", script, self.write("a.csv"), "a.svg"]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+        done = draw_by_hand(self.folder, "map_addresses", self.write("a.csv"))
         self.assertEqual(done.stderr, b"")
 
     def test_it_is_not_laid_over_a_map_of_sms(self):

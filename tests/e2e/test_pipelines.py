@@ -3,13 +3,12 @@
 
 import random
 import re
-import subprocess
 
 from comparing import DIFFERENT, INCONCLUSIVE, SAME, ComparingTest, csv_text, edit_report, scaled
 from model_pipelines import PARTS, SECTIONS, Pipelines, healthy_pipelines
 from model_recordings import KIB, Model
 from model_reports import Report, healthy_report
-from pictures import needs_gnuplot, texts
+from pictures import draw_by_hand, needs_gnuplot, texts
 from reports import Page, ReportTest
 from support import REPOSITORY
 
@@ -60,8 +59,7 @@ class Plots(ComparingTest):
     def test_the_scripts_work_by_hand(self):
         for kind, words in (("handoff", "SMs, by group"), ("bandwidth", "Chains from L2")):
             data = self.put("a.csv", csv_text(list(getattr(Pipelines(), kind)())))
-            command = ["gnuplot", "-d", "-c", REPOSITORY / "plots" / f"{kind}.gp", data, "a.svg"]
-            done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+            done = draw_by_hand(self.folder, kind, data)
             self.assertEqual(done.stderr, b"")
             self.assertIn(words, texts((self.folder / "a.svg").read_bytes()))
 

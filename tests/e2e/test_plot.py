@@ -3,11 +3,10 @@
 import random
 import re
 import struct
-import subprocess
 from xml.etree import ElementTree
 
 import synthetic
-from pictures import NO_GNUPLOT, needs_gnuplot, texts
+from pictures import NO_GNUPLOT, draw_by_hand, needs_gnuplot, texts
 from support import REPOSITORY, ProgramTest
 from synthetic import KIB, MIB
 
@@ -55,18 +54,15 @@ class EveryKind(PlotTest):
     def test_each_script_works_by_hand_without_a_warning(self):
         for kind, expected in SHOWN.items():
             with self.subTest(kind):
-                script = REPOSITORY / "plots" / f"{kind}.gp"
-                command = ["gnuplot", "-d", "-c", script, self.write("<a.csv", kind), "|a.svg"]
-                done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+                done = draw_by_hand(self.folder, kind, self.write("<a.csv", kind), "|a.svg")
                 self.assertEqual(done.stderr, b"")
                 self.assert_shows(texts((self.folder / "|a.svg").read_bytes()), *expected)
 
     def test_recordings_of_earlier_releases_are_drawn_by_hand_without_a_warning(self):
-        for script in (REPOSITORY / "plots" / f"{kind}.gp" for kind in SHOWN):
-            for recording in REPOSITORY.glob(f"tests/releases/*/{script.stem}.csv"):
+        for kind in SHOWN:
+            for recording in REPOSITORY.glob(f"tests/releases/*/{kind}.csv"):
                 with self.subTest(recording):
-                    command = ["gnuplot", "-d", "-c", script, recording, "a.svg"]
-                    done = subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+                    done = draw_by_hand(self.folder, kind, recording)
                     self.assertEqual(done.stderr, b"")
 
     def test_the_map_of_kept_lines_names_its_ratios_on_an_axis(self):
@@ -80,8 +76,7 @@ class EveryKind(PlotTest):
             pictures = []
             for more in ("", ",more"):
                 (self.folder / "a.csv").write_text("".join(f"{x}{more}\n" for x in ended))
-                command = ["gnuplot", "-d", "-c", REPOSITORY / f"plots/{kind}.gp", "a.csv", "a.svg"]
-                subprocess.run(command, cwd=self.folder, capture_output=True, check=True)
+                draw_by_hand(self.folder, kind, "a.csv")
                 pictures.append(texts((self.folder / "a.svg").read_bytes()))
             self.assertEqual(*pictures, kind)
 
