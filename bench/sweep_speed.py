@@ -16,7 +16,10 @@ from pathlib import Path
 from processes import Cost, run_once
 
 REPEATS = 5
-SWEEP_SECONDS = 1.2
+SWEEP_BARES = 2.0
+POINT = "--ws 4M --mode cg"
+POINT_BARES = 1.0
+FEWEST_ROWS = 300
 SWEEP_MIB = 512
 OTHER_SECONDS = {
     "--ws 8G --mode cg": 10,
@@ -25,6 +28,9 @@ OTHER_SECONDS = {
     "explain": 10,
     "geometry": 5,
     "load": 5,
+    "bandwidth": 3,
+    "handoff": 3,
+    "map --addresses": 3,
     "report -o report": 12,
 }
 BANDS = {"to 128 KiB": 2**17, "to 1 MiB": 2**20, "to 16 MiB": 2**24, "beyond": 2**64}
@@ -61,42 +67,31 @@ def read_rows(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def show_exact(binary: str, folder: str, rows: list[dict[str, str]], seconds: float) -> None:
-    fast = {(row["ws_bytes"], row["mode"]): float(row["latency_cycles"]) for row in rows}
-    sizes = ",".join({size for size, _ in fast})
-    exact = run_once([binary, "--exact", "--ws", sizes, "-o", "exact.csv"], folder).seconds
-    print(f"{'--exact on the same sizes':28}{exact:8.2f} s   ({exact / seconds:.0f} times as long)")
-    gaps = sorted(
-        abs(fast[row["ws_bytes"], row["mode"]] / float(row["latency_cycles"]) - 1)
-        for row in read_rows(Path(folder, "exact.csv"))
-        if int(row["ws_bytes"]) >= BANDS["to 1 MiB"]
-    )
-    print(f"  from 1 MiB up they differ by {statistics.median(gaps):.2%}, at most {gaps[-1]:.2%}")
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sweep-only", action="store_true", help="skip --exact and the rest")
+    parser.add_argument("--sweep-only", action="store_true", help="skip the other commands")
     sweep_only = parser.parse_args().sweep_only
     binary = str(Path(os.environ.get("L2CHASE", "build/l2chase")).resolve())
     with tempfile.TemporaryDirectory() as folder:
         bare = build_bare_start(folder)
         sweep = [binary, "-o", "sweep.csv"]
         run_once(sweep, folder)  # brings the files into the page cache
-        commands = ([bare], ["env", "CUDA_DEVICE_MAX_CONNECTIONS=1", bare], sweep)
+        lean = ["env", "CUDA_DEVICE_MAX_CONNECTIONS=1", bare]
+        commands = ([bare], lean, sweep, [binary, *POINT.split()])
         rounds = [[run_once(command, folder) for command in commands] for _ in range(REPEATS)]
-        bares, leans, sweeps = map(list, zip(*rounds))
+        bares, leans, sweeps, points = map(list, zip(*rounds))
         rows = read_rows(Path(folder, "sweep.csv"))
         print(f"{rows[0]['device']}, {len(rows)} rows, median of {REPEATS}")
-        seconds = median_seconds(sweeps)
-        met = check("default sweep", seconds, SWEEP_SECONDS, "s")
+        bare_seconds, seconds = median_seconds(bares), median_seconds(sweeps)
+        print(f"{'a bare CUDA program':28}{bare_seconds:8.3f} s")
+        print(f"{'default sweep':28}{seconds:8.3f} s")
         show_breakdown(rows, seconds, median_seconds(leans))
-        print(f"{'a bare CUDA program':28}{median_seconds(bares):8.2f} s")
+        met = check("against the bare program", seconds / bare_seconds, SWEEP_BARES, "x")
+        met &= check("rows missing", max(FEWEST_ROWS - len(rows), 0), 0, "")
         met &= check("its memory", max(cost.peak_mib for cost in sweeps), SWEEP_MIB, "MiB")
+        met &= check(POINT, median_seconds(points) / bare_seconds, POINT_BARES, "x")
         if sweep_only:
             return int(not met)
-        # Before the rest: just after geometry has freed its memory, the edge of L2 moves.
-        show_exact(binary, folder, rows, seconds)
         for words, target in OTHER_SECONDS.items():
             met &= check(words, run_once([binary, *words.split()], folder).seconds, target, "s")
     return int(not met)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PREFETCH_NODES = 32 };
+enum { BLOCK_NODES = 256 };
 
 /* The finaliser of SplitMix64 (Steele, Lea and Flood, 2014). */
 static uint64_t scramble(uint64_t bits)
@@ -16,10 +16,16 @@ static uint64_t scramble(uint64_t bits)
     return bits ^ (bits >> 31);
 }
 
-uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound)
+static uint64_t draw(uint64_t seed, uint64_t index, uint64_t bound)
 {
     uint64_t bits = scramble(scramble(seed) + (index + 1) * 0x9e3779b97f4a7c15U);
     return (uint64_t)(((__uint128_t)bits * bound) >> 64);
+}
+
+/* The shuffle calls draw itself, since the compiler does not inline what a library may export. */
+uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound)
+{
+    return draw(seed, index, bound);
 }
 
 static bool reserve(struct chain *chain, uint64_t nodes)
@@ -35,23 +41,34 @@ static bool reserve(struct chain *chain, uint64_t nodes)
 }
 
 /* An inside-out shuffle: after n steps the order is a uniform permutation of n nodes, whatever
- * follows. A sweep therefore builds all its chains for the price of the largest. */
+ * follows. A sweep therefore builds all its chains for the price of the largest. The places are
+ * drawn a block at a time, so that their cache misses overlap. */
+static void shuffle_in(uint32_t *order, uint64_t seed, uint64_t from, uint64_t to)
+{
+    uint32_t places[BLOCK_NODES];
+    for (uint64_t first = from; first < to; first += BLOCK_NODES) {
+        uint64_t count = to - first < BLOCK_NODES ? to - first : BLOCK_NODES;
+        for (uint64_t i = 0; i < count; i++) {
+            places[i] = (uint32_t)draw(seed, first + i, first + i + 1);
+            __builtin_prefetch(&order[places[i]], 1);
+        }
+        for (uint64_t i = 0; i < count; i++) {
+            order[first + i] = places[i] == first + i ? 0 : order[places[i]];
+            order[places[i]] = (uint32_t)(first + i);
+        }
+    }
+}
+
 bool chain_resize(struct chain *chain, uint64_t nodes)
 {
     if (!reserve(chain, nodes))
         return false;
-    uint32_t *order = chain->order;
-    bool grows = nodes >= chain->nodes && !chain->is_shuffle;
-    for (uint64_t node = grows ? chain->nodes : 0; node < nodes; node++) {
-        uint64_t other =
-            chain->pattern == PATTERN_RANDOM ? chain_random(chain->seed, node, node + 1) : node;
-        if (chain->pattern == PATTERN_RANDOM && node + PREFETCH_NODES < nodes)
-            __builtin_prefetch(
-                &order[chain_random(chain->seed, node + PREFETCH_NODES, node + PREFETCH_NODES + 1)],
-                1);
-        order[node] = other == node ? 0 : order[other];
-        order[other] = (uint32_t)node;
-    }
+    uint64_t kept = nodes >= chain->nodes && !chain->is_shuffle ? chain->nodes : 0;
+    if (chain->pattern == PATTERN_RANDOM)
+        shuffle_in(chain->order, chain->seed, kept, nodes);
+    else
+        for (uint64_t node = kept; node < nodes; node++)
+            chain->order[node] = (uint32_t)node;
     chain->nodes = chain->slots = nodes;
     chain->is_shuffle = false;
     return true;
@@ -100,6 +117,11 @@ void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint
 bool chain_has_ahead_links(const struct chain *chain)
 {
     return chain->stride_bytes % (2 * (uint64_t)CHAIN_AHEAD_BYTES) == 0;
+}
+
+bool chain_has_every_width(const struct chain *chain)
+{
+    return chain->stride_bytes % ((1 + WIDTH_COUNT) * (uint64_t)CHAIN_AHEAD_BYTES) == 0;
 }
 
 const char *chain_pattern_name(size_t index)

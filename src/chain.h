@@ -9,10 +9,12 @@
 
 enum pattern { PATTERN_RANDOM, PATTERN_SEQUENTIAL };
 
-/* Besides its link to the next node, each node holds one to the node CHAIN_WIDTH hops ahead, at
- * byte CHAIN_AHEAD_BYTES. With those, CHAIN_WIDTH threads can walk the cycle together and still
- * visit the nodes in the chain's order. That is a "wide" walk. */
-enum { CHAIN_WIDTH = 256, CHAIN_AHEAD_BYTES = 8 };
+/* A node's first word links to the next node. With a link to the node n hops ahead, n loads can be
+ * in flight and still visit the nodes in the chain's order. That is a "wide" walk, of width n.
+ * Where there is room, the next three words hold such links, for these widths in turn. */
+enum { CHAIN_WIDTH = 256, CHAIN_MOST_WIDTH = 1024, CHAIN_LEAST_WIDTH = 32 };
+enum { CHAIN_AHEAD_BYTES = 8 }; /* from one link to the next */
+enum chain_width { WIDTH_USUAL, WIDTH_MOST, WIDTH_LEAST, WIDTH_COUNT };
 #define CHAIN_MAX_NODES ((uint64_t)UINT32_MAX)
 
 /* Set the first three members, zero the rest, and call chain_resize. */
@@ -42,6 +44,8 @@ void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint
 /* Whether nodes have the second link. It needs a stride that is a multiple of 16 bytes, so that
  * both links fall in one sector. */
 bool chain_has_ahead_links(const struct chain *chain);
+/* Whether a GPU's nodes have links for every width, which needs a multiple of 32 bytes. */
+bool chain_has_every_width(const struct chain *chain);
 
 /* The `index`th number below `bound` of the random sequence `seed`. */
 uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound);

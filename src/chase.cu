@@ -7,7 +7,7 @@
 
 namespace
 {
-struct built_hop : pointer_hop {
+struct built_hop : load_hop {
     // In assembly, because a load that the compiler can prove read-only ignores -dlcm.
     __device__ link next(link at)
     {

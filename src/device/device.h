@@ -124,7 +124,7 @@ struct traffic {
     double pace_gb_s; /* 0 for as fast as they can */
 };
 
-enum { CHASE_MAX_BATCHES = 64, CHASE_MAX_TRACE = 65536 };
+enum { CHASE_MAX_BATCHES = 64, CHASE_MAX_TRACE = 65536, CHASE_MAX_CHASERS = 4 };
 
 /* One launch on one SM. It walks `wide_hops` with many threads, then `warm_hops` with one, and
  * then times either batches or single loads. With neither, it only touches the chain. */
@@ -147,6 +147,12 @@ struct chase_step {
     bool has_canaries; /* another SM watches them while the hops are timed */
     struct lane lane;
     uint64_t copy_bytes; /* what a bulk hop copies, from its node on; a multiple of 16 */
+
+    /* The rest is only for a GPU's loads (the modes before MODE_LOADS_END) from global memory. */
+    enum chain_width width; /* of the wide walk */
+    /* If more than 1, this many threads of the SM take the batches in turn, and run side by side.
+     * It must divide `batches`, and rules out traffic, fences and a trace. */
+    size_t chasers;
 };
 
 /* Canaries are lines that L2 evicts before any other. Their loss shows how much came into L2 while
@@ -366,3 +372,4 @@ uint64_t device_last_cache_bytes(const struct device_info *info);
 /* The longest window to use. One of exactly the size that the driver reports may be ignored. */
 uint64_t device_window_bytes(const struct device_info *info);
 uint64_t chase_step_hops(const struct chase_step *step); /* how far it moves along the chain */
+size_t chase_step_chasers(const struct chase_step *step);

@@ -41,6 +41,10 @@ struct guard {
 
 struct measure_context;
 
+/* Whether a copy over PCIe would still be noticed beside the misses of that many chasers. */
+bool guard_allows_chasers(const struct measure_context *context, const struct chase_step *step,
+                          size_t chasers);
+
 void guard_begin(struct measure_context *context);
 /* Runs device_chase while another SM watches the canaries, unless the chase's own misses would
  * evict them. */

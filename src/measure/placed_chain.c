@@ -12,6 +12,11 @@ uint64_t placed_chain_hop_bytes(const struct placed_chain *placed)
     return (placed->copy_bytes + placed->line_bytes - 1) / placed->line_bytes * placed->line_bytes;
 }
 
+bool placed_chain_has_long_hops(const struct placed_chain *placed)
+{
+    return placed_chain_hop_bytes(placed) > placed->line_bytes;
+}
+
 static uint64_t small_limit_bytes(const struct placed_chain *placed)
 {
     uint64_t nodes = SMALL_LINES * placed->line_bytes / placed_chain_hop_bytes(placed);

@@ -34,6 +34,7 @@ bool placed_chain_resize(struct placed_chain *placed, uint64_t bytes);
 uint64_t placed_chain_span_bytes(const struct placed_chain *placed);
 /* The bytes that a hop brings into a cache: one line, or all the lines of a long copy. */
 uint64_t placed_chain_hop_bytes(const struct placed_chain *placed);
+bool placed_chain_has_long_hops(const struct placed_chain *placed); /* of more than a line */
 /* The bytes of cache that it takes: less than its span if nodes are lines apart. */
 uint64_t placed_chain_footprint_bytes(const struct placed_chain *placed);
 bool placed_chain_is_small(const struct placed_chain *placed);

@@ -5,11 +5,12 @@
 
 #include <math.h>
 
-enum { FEWEST_ADDRESSES = 8, FEWEST_LAPS = 3 };
+enum { FEWEST_ADDRESSES = 8, FEWEST_ADDRESSES_IN_L1 = 3, FEWEST_LAPS = 3 };
 #define DRIFT_SHARE                                                                                \
     0.02 /* a steady clock dips by 1% for some microseconds under a burst of loads */
 
 #define REPEAT_SHARE 0.025
+#define L1_HIT_SHARE 0.002 /* the cost of the timer, and no miss in a thousand hops */
 
 struct tally {
     struct sampling_state sampling;
@@ -93,13 +94,26 @@ static bool is_confirmed(struct placed_chain *placed, const struct sample *sampl
     return false;
 }
 
+/* A hit in L1 takes the same time at any address. Only near L1's edge do some addresses miss. */
+static size_t fewest_values(const struct placed_chain *placed, const struct point_spec *spec,
+                            const struct stats *values)
+{
+    if (!placed_chain_is_small(placed))
+        return FEWEST_LAPS;
+    const struct measure_context *context = placed->context;
+    uint64_t l1_bytes =
+        context->device->info.near_cache_bytes * (uint64_t)(100 - spec->carveout_pct) / 100;
+    bool stays_in_l1 = placed_chain_span_bytes(placed) <= l1_bytes / 2 &&
+                       fabs(values->mean / context->l1_cycles - 1) <= L1_HIT_SHARE;
+    return stays_in_l1 ? FEWEST_ADDRESSES_IN_L1 : FEWEST_ADDRESSES;
+}
+
 bool point_trace(struct placed_chain *placed, const struct point_spec *spec, float *cycles,
                  size_t capacity, struct point *point)
 {
     struct device *device = placed->context->device;
     struct tally tally = {
         .sampling.floor_pct = point_floor_pct(placed->context),
-        .sampling.fewest_values = placed_chain_is_small(placed) ? FEWEST_ADDRESSES : FEWEST_LAPS,
         .sum = {.slowest_mhz = NAN, .fastest_mhz = NAN},
         .last_mean = NAN,
     };
@@ -119,6 +133,7 @@ bool point_trace(struct placed_chain *placed, const struct point_spec *spec, flo
             tally.sampling.disturbed_tries++;
         else if (!is_wary || is_confirmed(placed, &sample, &tally))
             add_sample(&tally, &sample, placed_chain_is_small(placed));
+        tally.sampling.fewest_values = fewest_values(placed, spec, &tally.sampling.values);
         stop = stopping_rule(&tally.sampling, spec->precision_pct, MEASURE_ATTEMPTS);
         if (cycles && stop != STOP_DISTURBED) /* a trace ends when it is full */
             stop = tally.sum.hops < capacity ? STOP_NOT_YET : STOP_PRECISE;

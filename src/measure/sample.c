@@ -2,60 +2,11 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "device/memory_kinds.h"
+#include "chase_plan.h"
 
 #include <math.h>
 
-enum {
-    WARM_LAPS = 2,
-    /* A chain far larger than the caches is warmed with only this many times their size. */
-    WARM_CAPACITIES = 3,
-    EXACT_LAPS = 3,
-    BATCHES = 32,
-    BATCH_HOPS = 256,
-    SMALL_HOPS = 1024, /* timed at one address of a small chain */
-    RUN_IN_HOPS = 32,
-    /* The longest hop for a wide walk. That keeps the chain's order only to within a few hundred
-     * hops, which together must be a small part of L2. With longer copies, one thread warms fast
-     * enough. */
-    WIDE_HOP_BYTES = 1024,
-};
-
 #define UNHARMED_RATIO 1.015
-
-/* Whether the contents of L2 can depend on older accesses than the last few times its size. */
-static bool depends_on_history(const struct point_spec *spec)
-{
-    return (mode_infos[spec->mode].traits & RANKS_L2) || spec->window.region.bytes ||
-           spec->evict.bytes;
-}
-
-/* Whether the mode fills the nearest cache, and the chain is at most `capacities` times that
- * cache's size. */
-static bool is_near(const struct placed_chain *placed, const struct point_spec *spec,
-                    uint64_t capacities)
-{
-    return (mode_infos[spec->mode].traits & FILLS_L1) &&
-           placed_chain_footprint_bytes(placed) <=
-               capacities * placed->context->device->info.near_cache_bytes;
-}
-
-static bool has_long_hops(const struct placed_chain *placed)
-{
-    return placed_chain_hop_bytes(placed) > placed->line_bytes;
-}
-
-static bool can_go_wide(const struct placed_chain *placed, const struct point_spec *spec)
-{
-    return !spec->exact && chain_has_ahead_links(&placed->chain) &&
-           placed_chain_hop_bytes(placed) <= WIDE_HOP_BYTES &&
-           !memory_infos[placed->place.buffer->memory.kind].is_fixed;
-}
-
-static uint64_t hops_to_fill(const struct placed_chain *placed, uint64_t cache_bytes)
-{
-    return cache_bytes / min_u64(placed->chain.stride_bytes, placed_chain_hop_bytes(placed));
-}
 
 static void note_clock(struct sample *sample, struct interval interval)
 {
@@ -90,8 +41,8 @@ static bool time_launch(struct placed_chain *placed, struct chase_step *step, st
     }
     struct chase_timing timing;
     /* The misses of long copies would evict the canaries, which are then watched afterwards. */
-    if (!(has_long_hops(placed) ? device_chase(placed->context->device, step, &timing)
-                                : guard_chase(placed->context, step, &timing)))
+    if (!(placed_chain_has_long_hops(placed) ? device_chase(placed->context->device, step, &timing)
+                                             : guard_chase(placed->context, step, &timing)))
         return false;
     step->position += chase_step_hops(step);
     for (size_t batch = 0; batch < step->batches; batch++)
@@ -108,58 +59,6 @@ static bool time_launch(struct placed_chain *placed, struct chase_step *step, st
     return true;
 }
 
-static void plan_timing(const struct placed_chain *placed, const struct point_spec *spec,
-                        struct chase_step *step)
-{
-    uint64_t nodes = placed->chain.nodes;
-    if (!placed_chain_is_small(placed)) {
-        step->batches = spec->exact ? EXACT_LAPS : BATCHES;
-        step->batch_hops = spec->exact ? nodes : BATCH_HOPS;
-        return;
-    }
-    /* Enough hops to make the timer's grain and cost negligible. */
-    bool near = is_near(placed, spec, 2);
-    uint64_t fewest = !context_can(placed->context, CAN_COUNT_CYCLES) ? 8 * SMALL_HOPS
-                      : near                                          ? SMALL_HOPS
-                                                                      : 64;
-    uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
-    step->batches = 1;
-    step->batch_hops = spec->exact || nodes <= SMALL_HOPS ? laps_hops
-                       : near ? min_u64(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
-                              : (fewest > SMALL_HOPS ? fewest : SMALL_HOPS);
-}
-
-/* L1 does not outlive a launch, so the end of the warm-up is left in the step that is timed. */
-static bool warm_up(struct placed_chain *placed, const struct point_spec *spec,
-                    struct chase_step *step)
-{
-    const struct device_info *info = &placed->context->device->info;
-    uint64_t hops = WARM_LAPS * placed->chain.nodes;
-    if (spec->exact) {
-        step->warm_hops = hops;
-        return true;
-    }
-    if (!depends_on_history(spec))
-        hops = min_u64(hops, hops_to_fill(placed, WARM_CAPACITIES * (device_last_cache_bytes(info) +
-                                                                     info->near_cache_bytes)));
-    /* A wide walk leaves L1 in a state that one thread never would, and later laps do not undo
-     * that. So a chain that nearly fits L1 is warmed by one thread. A wide lap in an earlier
-     * launch, which L1 does not outlive, still brings it into L2 and so spares that thread a lap
-     * from DRAM. */
-    bool wide = can_go_wide(placed, spec) && !is_near(placed, spec, 2);
-    if (!wide && can_go_wide(placed, spec) && placed->chain.nodes > CHAIN_WIDTH / 2)
-        placed_chain_walk(placed, step, placed->chain.nodes, true);
-    /* Traffic runs for a limited time, which a long warm-up would use up. */
-    uint64_t most_hops = placed_chain_launch_hops(wide) / (spec->traffic ? 64 : 1);
-    uint64_t last_hops = min_u64(hops, most_hops);
-    placed_chain_walk(placed, step, hops - last_hops, wide);
-    step->wide_hops = wide ? last_hops : 0;
-    step->warm_hops = !wide                      ? last_hops
-                      : is_near(placed, spec, 4) ? hops_to_fill(placed, info->near_cache_bytes)
-                                                 : RUN_IN_HOPS;
-    return error_none();
-}
-
 /* Times the first lap after an eviction. The hit rate can change along that lap, so it is cut into
  * stretches, and a batch is timed in the middle of each. Where nodes share a line it changes so
  * much that the whole lap is timed. */
@@ -167,7 +66,7 @@ static bool time_first_visits(struct placed_chain *placed, const struct point_sp
                               struct chase_step *step, struct sample *sample)
 {
     uint64_t nodes = placed->chain.nodes;
-    bool wide = can_go_wide(placed, spec);
+    bool wide = chase_plan_can_go_wide(placed, spec);
     for (int lap = 0; lap < WARM_LAPS; lap++) {
         placed_chain_walk(placed, step, nodes, wide);
         context_evict(placed->context, spec->evict);
@@ -224,7 +123,8 @@ static bool is_unharmed(struct placed_chain *placed, const struct point_spec *sp
     if (cycles <= UNHARMED_RATIO * context->l1_cycles + (sample->trace ? 1 : 0))
         return true;
     bool is_own_memory = kind == MEMORY_DEVICE || kind == MEMORY_MANAGED || kind == MEMORY_TEXTURE;
-    return is_own_memory && !depends_on_history(spec) && !spec->traffic && !has_long_hops(placed) &&
+    return is_own_memory && !chase_plan_depends_on_history(spec) && !spec->traffic &&
+           !placed_chain_has_long_hops(placed) &&
            placed_chain_footprint_bytes(placed) < context_l2_bytes(context) &&
            context->guard.outside == OUTSIDE_LIGHT &&
            cycles <= UNHARMED_RATIO * time_sure_hits(placed, *step) &&
@@ -250,14 +150,14 @@ bool sample_take(struct placed_chain *placed, const struct point_spec *spec, siz
     step.lane.window.region = (struct region){step.buffer, step.offset, spec->window.region.bytes};
     sample->slowest_mhz = sample->fastest_mhz = NAN;
     guard_begin(placed->context);
-    if (!sample->is_flushed || is_new || !placed_chain_is_small(placed) || depends_on_history(spec))
+    if (!sample->is_flushed || is_new || !placed_chain_is_small(placed) ||
+        chase_plan_depends_on_history(spec))
         context_flush(placed->context);
     if (spec->evict.bytes) {
         time_first_visits(placed, spec, &step, sample);
-    } else {
-        plan_timing(placed, spec, &step);
-        if (warm_up(placed, spec, &step))
-            time_launch(placed, &step, sample);
+    } else if (chase_plan_warm_up(placed, spec, &step)) {
+        chase_plan_timing(placed, spec, sample->trace != NULL, &step);
+        time_launch(placed, &step, sample);
     }
     if (guard_outside(placed->context) != OUTSIDE_NONE && is_unharmed(placed, spec, &step, sample))
         guard_excuse(placed->context);

@@ -146,15 +146,34 @@ static uint64_t spend_hops(struct walk *walk, uint64_t *link, uint64_t hops)
     return cycles;
 }
 
+static uint64_t link_to(const struct chase_job *job, uint32_t node)
+{
+    return job->links.origin + node * job->links.scale;
+}
+
+/* Thread t's hop takes the link in this word of its node, while `width` hops are in flight. */
+static void hop_ahead(struct walk *walk, uint64_t *link, uint64_t word, uint32_t width)
+{
+    machine->cycles += hop(walk, link, word * CHAIN_AHEAD_BYTES) / width;
+}
+
 static void walk_wide(struct walk *walk, const struct chase_job *job)
 {
-    uint64_t links[CHASE_THREADS];
-    for (size_t i = 0; i < CHASE_THREADS; i++)
-        links[i] = job->links.origin + job->wide_nodes[i] * job->links.scale;
-    for (uint32_t i = 0; i < job->wide_hops; i++)
-        machine->cycles += hop(walk, &links[i % CHASE_THREADS], CHAIN_AHEAD_BYTES) / CHASE_THREADS;
-    for (size_t i = 0; i < CHASE_THREADS; i++)
-        job->wide_ends[i] = links[i] - job->links.origin;
+    const struct wide_walk *wide = &job->wide;
+    uint64_t links[CHAIN_MOST_WIDTH] = {0};
+    for (size_t i = 0; i < wide->threads; i++)
+        links[i] = link_to(job, job->wide_starts[i]);
+    for (size_t i = CHASE_THREADS; i < CHAIN_MOST_WIDTH && wide->deep_rounds > 0; i++) {
+        links[i] = links[i - CHASE_THREADS];
+        hop_ahead(walk, &links[i], 1 + WIDTH_USUAL, CHASE_THREADS);
+    }
+    for (uint32_t i = 0; i < wide->deep_rounds * CHAIN_MOST_WIDTH; i++)
+        hop_ahead(walk, &links[i % CHAIN_MOST_WIDTH], 1 + WIDTH_MOST, CHAIN_MOST_WIDTH);
+    for (uint32_t i = 0; i < wide->rounds * wide->threads + wide->rest; i++)
+        hop_ahead(walk, &links[i % wide->threads], wide->word, wide->threads);
+    for (size_t i = 0; i < wide->threads; i++)
+        if (links[i] != link_to(job, job->wide_ends[i]))
+            *job->strayed_ticket = job->ticket;
 }
 
 static struct stamp stamp_now(void)
@@ -166,16 +185,18 @@ static struct stamp stamp_now(void)
 
 static void walk_alone(struct walk *walk, const struct chase_job *job, struct chase_report *report)
 {
-    uint64_t link = job->links.origin + job->first_node * job->links.scale;
+    uint64_t link = link_to(job, job->first_node);
     if (!job->rehearses)
         spend_hops(walk, &link, job->warm_hops);
     else if (job->scratch->self[0] != (uintptr_t)job->scratch->self)
         machine_misuse("a rehearsal on a link that leads elsewhere");
     machine->cycles += job->rehearses ? job->warm_hops * L1_CYCLES : 0;
     report->timed_start = stamp_now();
-    for (uint32_t batch = 0; batch < job->batches; batch++) {
+    for (uint32_t batch = 0; batch < job->batches * job->chasers; batch++) {
+        link = job->chasers > 1 ? link_to(job, job->batch_nodes[batch]) : link;
         job->batch_cycles[batch] = spend_hops(walk, &link, job->batch_hops);
         spend_hops(walk, &link, 1);
+        job->batch_ends[batch] = link - job->links.origin;
     }
     uint32_t *trace = job->scratch->trace;
     for (uint32_t i = 0; i < 2 * TIMER_TRIALS; i++)
@@ -237,17 +258,23 @@ void emulate_chase(const struct fake_launch *launch)
         machine_gpu()->longest_chain_nodes = job->nodes;
     machine->cycles += trouble == TROUBLE_QUEUE ? SWITCHED_OUT_CYCLES : 0;
     struct walk walk = walk_of(launch);
-    struct chase_report report = {job->ticket, .start = stamp_now()};
+    struct chase_report report = {.ticket = job->ticket};
+    *job->start = stamp_now();
     uint32_t stall_cycles = trouble == TROUBLE_STALL ? SWITCHED_OUT_CYCLES : 0;
     machine->cycles += stall_cycles;
-    if (job->wide_hops)
+    if (job->wide.threads > 0)
         walk_wide(&walk, job);
     walk_alone(&walk, job, &report);
     report.end_link += trouble == TROUBLE_WRONG_LINK ? job->links.scale : 0;
     end_companions(job, &report);
-    job->wide_ends[7] += trouble == TROUBLE_WRONG_WIDE_LINK ? job->links.scale : 0;
-    *job->report = report;
-    *job->block = (struct block_report){report.start.ns, machine_ns(),
-                                        stall_cycles + CHASE_UNROLL * DRAM_CYCLES,
-                                        .sm = (uint16_t)(job->sm + (trouble == TROUBLE_NEW_SM))};
+    if (trouble == TROUBLE_WRONG_WIDE_LINK)
+        *job->strayed_ticket = job->ticket;
+    job->batch_ends[0] += trouble == TROUBLE_WRONG_BATCH_LINK ? job->links.scale : 0;
+    for (uint32_t chaser = 0; chaser < job->chasers; chaser++) {
+        bool is_last = chaser == job->chasers - 1; /* which alone may see the stall */
+        job->reports[chaser] = report;
+        job->blocks[chaser] = (struct block_report){
+            job->start->ns, machine_ns(), (is_last ? stall_cycles : 0) + CHASE_UNROLL * DRAM_CYCLES,
+            .sm = (uint16_t)(job->sm + (trouble == TROUBLE_NEW_SM))};
+    }
 }

@@ -30,6 +30,7 @@ static void write_link(char *address, uint64_t link, size_t bytes)
 
 static void emulate_place(const struct fake_launch *launch)
 {
+    static const uint32_t widths[] = {CHAIN_WIDTH, CHAIN_MOST_WIDTH, CHAIN_LEAST_WIDTH};
     const struct place_job *job = &launch->job.place;
     for (uint32_t copy = 0; copy < job->copies; copy++)
         for (uint32_t i = 0; i < job->count; i++) {
@@ -38,7 +39,8 @@ static void emulate_place(const struct fake_launch *launch)
                        job->words ? sizeof(uint64_t) : sizeof(uint32_t));
             for (uint32_t word = 1; word < job->words; word++)
                 write_link(node + word * sizeof(uint64_t),
-                           job->origins[copy] + job->order[i + CHAIN_WIDTH] * job->scale,
+                           job->origins[copy] +
+                               job->order[i + widths[(word - 1) % WIDTH_COUNT]] * job->scale,
                            sizeof(uint64_t));
         }
     report_blocks(launch, job->blocks);

@@ -32,6 +32,15 @@ static void both_methods_find_each_level(void **state)
     }
 }
 
+static void a_chain_long_enough_for_the_most_width_is_walked_right(void **state)
+{
+    (void)state;
+    assert_int_equal(drive("sweep --ws 17M"), STATUS_OK);
+    assert_row(0, "latency_cycles", DRAM_CYCLES);
+    assert_row(1, "latency_cycles", DRAM_CYCLES);
+    assert_row(1, "hops", 8192);
+}
+
 static void a_chain_too_long_for_one_launch_or_too_dense_to_go_wide_is_whole(void **state)
 {
     (void)state;
@@ -108,6 +117,8 @@ static void a_chase_that_goes_wrong_gives_no_number(void **state)
         assert_true(error_holds("ended on the wrong node"));
         assert_int_equal(row_count(), 1);
     }
+    trouble_at(64 << 10, TROUBLE_WRONG_BATCH_LINK, 1);
+    assert_refused("sweep --mode cg --ws 64K", STATUS_FAILED, "ended on the wrong node");
     trouble_at(4 << 10, TROUBLE_SM_TAKEN, UINT32_MAX);
     assert_refused(THREE_SIZES, STATUS_DEVICE, "no block would run on SM 0");
 }
@@ -150,6 +161,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVE_TEST(both_methods_find_each_level),
+        DRIVE_TEST(a_chain_long_enough_for_the_most_width_is_walked_right),
         DRIVE_TEST(a_chain_too_long_for_one_launch_or_too_dense_to_go_wide_is_whole),
         DRIVE_TEST(single_loads_have_the_timer_taken_off),
         DRIVE_TEST(traffic_runs_beside_the_chase_and_is_counted),

@@ -21,10 +21,30 @@ class MethodTest(GpuTest):
     def test_the_fast_method_agrees_with_the_textbook_one(self):
         sizes = sorted({row["ws_bytes"] for row in measured()["rows"]})
         sizes = [size for size in sizes if MIB <= size <= 128 * MIB][::3]
+        hit_gaps = []
         for exact in measured("--exact", "--ws", ",".join(map(str, sizes)))["rows"]:
             fast = only(measured()["rows"], ws_bytes=exact["ws_bytes"], mode=exact["mode"])
-            percent = 1 if level_of(exact) else 5
-            self.assert_within(fast["latency_cycles"], exact["latency_cycles"], percent, fast)
+            gap = 100 * (fast["latency_cycles"] / exact["latency_cycles"] - 1)
+            most = 0.5 + fast["ci95_pct"] if level_of(exact) else 2
+            self.assertLessEqual(gap, most, fast)
+            # At an edge of L2, --exact is slow enough to lose lines to the GPU's own traffic.
+            self.assertGreaterEqual(gap, -most if level_of(exact) else -5, fast)
+            hit_gaps += [gap] * (level_of(exact) == "L2")
+        self.assertLess(abs(statistics.median(hit_gaps)), 0.25, "a second chaser moves a hit")
+
+    def test_one_warp_leaves_l1_as_one_thread_does(self):
+        line = ("--ws", "64K:1M", "--mode", "ca")
+        for fast, exact in zip(measured(*line)["rows"], measured(*line, "--exact")["rows"]):
+            most = max(2, fast["ci95_pct"] + exact["ci95_pct"])
+            self.assert_within(fast["latency_cycles"], exact["latency_cycles"], most, fast)
+
+    def test_the_widest_warm_up_leaves_no_hits_in_l1(self):
+        rows = [row for row in measured()["rows"] if row["ws_bytes"] >= 16 * MIB]
+        gaps = [
+            ca["latency_cycles"] / cg["latency_cycles"] - 1
+            for ca, cg in zip(select(rows, mode="ca"), select(rows, mode="cg"))
+        ]
+        self.assertLess(abs(statistics.mean(gaps)), 0.001)
 
     def test_a_row_can_be_repeated_alone(self):
         for mode in ("cs", "cg"):
@@ -54,7 +74,7 @@ class MethodTest(GpuTest):
                 widths.append(half_width / statistics.stdev(cycles))
         coverage, width = statistics.mean(covers), statistics.median(widths)
         print(f"{len(covers)} intervals: {coverage:.1%} cover, at {width:.2f} deviations")
-        self.assertGreaterEqual(coverage, 0.9)
+        self.assertGreaterEqual(coverage, 0.93)
         self.assertLessEqual(width, 3)
 
     def test_compare_calls_ten_more_runs_the_same(self):

@@ -31,6 +31,13 @@ def kernel_names():
     return set(re.findall(r"Function (\w+):", cuobjdump("--dump-resource-usage")))
 
 
+def resources(architecture):
+    """The registers and the bytes of stack of each kernel."""
+    listing = cuobjdump("--dump-resource-usage", "-arch", architecture)
+    found = re.findall(r"Function (\w+):\s+REG:(\d+) STACK:(\d+)", listing)
+    return {name: (int(registers), int(stack)) for name, registers, stack in found}
+
+
 def capability(architecture):
     return int(re.search(r"\d+", architecture)[0])
 

@@ -4,7 +4,7 @@ import os
 import re
 import unittest
 
-from binary import built, capability, cuobjdump, kernel_names, machine_code
+from binary import built, capability, cuobjdump, kernel_names, machine_code, resources
 from copy_hops import copy_faults, copy_loop, is_copy
 from disassembly import (
     MOST_FILLERS,
@@ -54,6 +54,9 @@ FIRST_ARCHITECTURE = {
     "chase_cluster": 90,
     "chase_bulk": 90,
 }
+REGISTERS_PER_SM = 65536
+# Before sm_80 a resident block takes nothing from L1.
+THREADS_PER_SM = {80: 2048, 90: 2048, 100: 2048, 103: 2048}
 ATOMICS = {"chase_atomic", "chase_cas"}
 INVALIDATE_L1 = "CCTL.IVALL"
 WITH_ARITHMETIC = {"chase_index_ca", "chase_index_cg"}
@@ -141,6 +144,18 @@ class TimedLoopTest(unittest.TestCase):
                         timed = [each.opcode for each in single_hop(code[kernel])]
                         self.assertRegex(" ".join(timed), {**OPCODES, **COPIES}[kernel])
                         self.assertNotRegex(" ".join(timed), r"LDC|\bS2U?R")
+
+    def test_neither_registers_nor_a_stack_can_change_what_l1_holds(self):
+        for architecture in self.code:
+            used = resources(architecture)
+            threads = THREADS_PER_SM.get(capability(architecture), 1536)
+            for kernel in KERNELS:
+                with self.subTest(f"{kernel} on {architecture}"):
+                    registers, stack_bytes = used[kernel]
+                    # The texture kernel may spill a few words, but not in its timed loop.
+                    self.assertLessEqual(stack_bytes, 24 if kernel == "chase_texture" else 0)
+                    if capability(architecture) >= 80:
+                        self.assertLessEqual(registers * threads, REGISTERS_PER_SM)
 
     def test_canaries_bypass_l1_and_are_evicted_first(self):
         for architecture in self.code:

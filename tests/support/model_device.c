@@ -262,6 +262,10 @@ static bool model_chase(struct device *device, const struct chase_step *step,
     assert_true(step->warm_hops != 1 && step->batches <= CHASE_MAX_BATCHES &&
                 step->trace_hops <= CHASE_MAX_TRACE);
     assert_true(step->wide_hops == 0 || chain_has_ahead_links(step->chain));
+    if (step->width != WIDTH_USUAL || step->chasers > 1)
+        assert_true(step->mode < MODE_LOADS_END && chain_has_every_width(step->chain));
+    if (step->chasers > 1)
+        assert_true(step->batches % step->chasers == 0 && !step->traffic && !step->trace_hops);
     if (!spec->keeps_l1)
         model_cache_empty(&model->l1);
     uint64_t l1_lines = spec->l1_bytes / spec->line_bytes; /* a full carve-out leaves half */

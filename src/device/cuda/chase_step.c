@@ -14,33 +14,60 @@ enum {
 _Static_assert(sizeof(struct scratch) - offsetof(struct scratch, self) >= COPY_MAX_BYTES,
                "the rehearsal of a bulk hop copies from `self` on");
 
+static struct wide_walk wide_walk(const struct chase_step *step)
+{
+    uint32_t hops = (uint32_t)step->wide_hops;
+    enum chain_width width = step->width == WIDTH_LEAST ? WIDTH_LEAST : WIDTH_USUAL;
+    uint32_t threads = width == WIDTH_LEAST ? CHAIN_LEAST_WIDTH : CHAIN_WIDTH;
+    uint32_t deep_rounds = step->width == WIDTH_MOST ? hops / CHAIN_MOST_WIDTH : 0;
+    uint32_t left = hops - deep_rounds * CHAIN_MOST_WIDTH;
+    return (struct wide_walk){hops ? threads : 0, 1 + width, deep_rounds, left / threads,
+                              left % threads};
+}
+
+/* The node on which a batch starts, which is where the warm-up or the batch before it ends. */
+static uint32_t batch_node(const struct chase_step *step, size_t batch)
+{
+    return chain_node(step->chain, step->position + step->wide_hops + step->warm_hops +
+                                       batch * (step->batch_hops + 1));
+}
+
 static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step)
 {
     const struct gpu_buffer *buffer = (const struct gpu_buffer *)step->buffer;
     bool as_indices = step->mode == MODE_index_ca || step->mode == MODE_index_cg;
     struct chase_job job = {
-        .block = gpu->mailbox->blocks,
-        .report = &gpu->mailbox->chase,
+        .blocks = gpu->mailbox->blocks,
+        .reports = gpu->mailbox->chases,
+        .start = &gpu->mailbox->chase_start,
         .batch_cycles = gpu->mailbox->batch_cycles,
-        .wide_ends = gpu->mailbox->wide_ends,
+        .batch_ends = gpu->mailbox->batch_ends,
+        .strayed_ticket = &gpu->mailbox->strayed_ticket,
         .scratch = gpu->scratch,
         .sm = (uint32_t)step->sm,
         .base = buffer->base,
         .texture = buffer->texture,
         .links = cuda_links(step->buffer, step->offset, step->chain, as_indices),
         .nodes = (uint32_t)step->chain->nodes,
-        .wide_hops = (uint32_t)step->wide_hops,
+        .wide = wide_walk(step),
         .warm_hops = step->warm_hops ? step->warm_hops : REHEARSAL_HOPS,
         .rehearses = step->warm_hops == 0,
         .batch_hops = step->batch_hops,
-        .batches = (uint32_t)step->batches,
+        .chasers = (uint32_t)chase_step_chasers(step),
+        .batches = (uint32_t)(step->batches / chase_step_chasers(step)),
         .trace_hops = (uint32_t)step->trace_hops,
         .fence = step->fence,
         .first_node = chain_node(step->chain, step->position + step->wide_hops),
         .counts_traffic = step->traffic != NULL,
         .copy_bytes = step->mode == MODE_bulk ? (uint32_t)step->copy_bytes : COPY_GRAIN_BYTES,
     };
-    chain_copy(step->chain, step->position, CHASE_THREADS, job.wide_nodes);
+    const struct wide_walk *wide = &job.wide;
+    uint64_t end = step->position + step->wide_hops;
+    chain_copy(step->chain, step->position, wide->threads, job.wide_starts);
+    chain_copy(step->chain, end, wide->threads - wide->rest, job.wide_ends + wide->rest);
+    chain_copy(step->chain, end + wide->threads - wide->rest, wide->rest, job.wide_ends);
+    for (size_t batch = 0; batch < step->batches; batch++)
+        job.batch_nodes[batch] = batch_node(step, batch);
     return job;
 }
 
@@ -120,14 +147,13 @@ static struct launch chase_launch(const struct gpu *gpu, const struct chase_step
     return launch;
 }
 
-static bool ended_right(const struct chase_step *step, const struct chase_job *job,
-                        const struct chase_report *report)
+static bool ended_right(const struct chase_step *step, const struct chase_job *job)
 {
     uint64_t end_node = chain_node(step->chain, step->position + chase_step_hops(step));
-    bool is_right = report->end_link == end_node * job->links.scale;
-    for (uint64_t i = step->wide_hops; i < step->wide_hops + CHASE_THREADS && step->wide_hops; i++)
-        is_right &= job->wide_ends[i % CHASE_THREADS] ==
-                    chain_node(step->chain, step->position + i) * job->links.scale;
+    bool is_right = *job->strayed_ticket != job->ticket &&
+                    job->reports[job->chasers - 1].end_link == end_node * job->links.scale;
+    for (size_t batch = 0; batch < step->batches && job->chasers > 1; batch++)
+        is_right &= job->batch_ends[batch] == batch_node(step, batch + 1) * job->links.scale;
     return is_right ||
            failure(STATUS_FAILED, "the chase ended on the wrong node, so its timing is void; "
                                   "check the GPU's memory with nvidia-smi -q -d ECC");
@@ -135,15 +161,16 @@ static bool ended_right(const struct chase_step *step, const struct chase_job *j
 
 /* Whether the kernel was switched out: one gap between its reads of the clock, which are about 16
  * hops apart, is far longer than the others. */
-static bool stalled(const struct chase_step *step, const struct chase_report *report,
-                    const struct block_report *block)
+static bool stalled(const struct chase_step *step, const struct chase_job *job, size_t chaser)
 {
-    double wide_hops_per_look = (step->mode == MODE_bulk ? 1 : 4) * CHASE_THREADS;
-    double looks = 1 + (double)step->wide_hops / wide_hops_per_look + (double)step->trace_hops +
-                   (double)(step->warm_hops + step->batches * step->batch_hops) / CHASE_UNROLL;
+    const struct chase_report *report = &job->reports[chaser];
+    const struct block_report *block = &job->blocks[chaser];
+    double looks = 1 + job->wide.deep_rounds + job->trace_hops +
+                   job->wide.rounds / (step->mode == MODE_bulk ? 1.0 : 4.0) +
+                   (double)(step->warm_hops + job->batches * step->batch_hops) / CHASE_UNROLL;
     const double least_stall_cycles = 60e3;
     double others_cycles =
-        (double)(report->timed_end.cycles - report->start.cycles) - block->longest_cycles;
+        (double)(report->timed_end.cycles - job->start->cycles) - block->longest_cycles;
     return block->longest_cycles > least_stall_cycles + 4 * fmax(others_cycles, 0) / looks;
 }
 
@@ -174,7 +201,7 @@ _Static_assert((int)CANARIES == (int)CANARY_LINES, "the kernel's canaries are th
 static struct canaries read_canaries(const struct mailbox *mailbox)
 {
     const struct canary_report *report = &mailbox->canaries;
-    if (report->ticket != mailbox->chase.ticket || report->passes == 0)
+    if (report->ticket != mailbox->chases->ticket || report->passes == 0)
         return (struct canaries){NAN, NAN};
     return (struct canaries){(double)report->worst_losses / CANARIES,
                              (double)report->losses / CANARIES / report->passes};
@@ -192,18 +219,19 @@ static bool traffic_covered(const struct gpu *gpu, const struct chase_report *re
     return report->traffic_turns > 0 && 4 * covering >= gpu->device.info.sm_count;
 }
 
-static bool read_timing(struct gpu *gpu, const struct chase_step *step, struct chase_timing *timing)
+static bool read_timing(struct gpu *gpu, const struct chase_step *step, const struct chase_job *job,
+                        struct chase_timing *timing)
 {
-    const struct chase_report *report = &gpu->mailbox->chase;
-    const struct block_report *block = gpu->mailbox->blocks;
+    const struct chase_report *report = job->reports;
     for (size_t i = 0; i < step->batches; i++)
         timing->batch_ticks[i] = (double)gpu->mailbox->batch_cycles[i];
-    timing->warm = between(report->start, report->timed_start);
+    timing->warm = between(*job->start, report->timed_start);
     timing->timed = between(report->timed_start, report->timed_end);
     timing->fence_cycles = step->fence == FENCE_NONE ? 0 : report->fence_cycles;
     gpu->clock_mhz =
         1e3 * (timing->warm.cycles + timing->timed.cycles) / (timing->warm.ns + timing->timed.ns);
-    gpu->device.disturbed |= block->sm != step->sm || stalled(step, report, block);
+    for (size_t chaser = 0; chaser < job->chasers; chaser++)
+        gpu->device.disturbed |= job->blocks[chaser].sm != step->sm || stalled(step, job, chaser);
     timing->canaries = read_canaries(gpu->mailbox);
     if (step->traffic) {
         timing->traffic_bytes = (double)report->traffic_turns * TRAFFIC_TURN_BYTES *
@@ -232,8 +260,8 @@ bool cuda_chase(struct device *device, const struct chase_step *step, struct cha
         job.ticket = ++gpu->ticket;
         if (!cuda_launch(gpu, &launch, &summary))
             return false;
-        if (gpu->mailbox->chase.ticket == job.ticket)
-            return ended_right(step, &job, &gpu->mailbox->chase) && read_timing(gpu, step, timing);
+        if (job.reports->ticket == job.ticket)
+            return ended_right(step, &job) && read_timing(gpu, step, &job, timing);
     }
     return failure(STATUS_DEVICE, "no block would run on SM %d; choose another SM", step->sm);
 }

@@ -15,16 +15,18 @@ enum { ORDER_CHUNK_NODES = 1 << 19, MAX_BLOCKS = DEVICE_MAX_SMS };
 
 /* Pinned host memory that kernels read and write directly. */
 struct mailbox {
-    struct chase_report chase;
+    struct chase_report chases[CHASE_MAX_CHASERS];
     struct canary_report canaries;
+    struct stamp chase_start;
     uint64_t batch_cycles[CHASE_MAX_BATCHES];
-    uint64_t wide_ends[CHASE_THREADS]; /* the link on which each thread's wide walk ended */
+    uint64_t batch_ends[CHASE_MAX_BATCHES]; /* as links; only if there are several chasers */
+    uint32_t strayed_ticket;
     struct block_report blocks[MAX_BLOCKS];
     struct block_report background_blocks[MAX_BLOCKS]; /* of a launch that is not waited for */
     struct flow_report flows[MAX_BLOCKS];
     struct handoff_report handoffs[MAX_BLOCKS];
     /* Carries a chain's order to the GPU, and timings back. */
-    uint32_t words[ORDER_CHUNK_NODES + CHAIN_WIDTH];
+    uint32_t words[ORDER_CHUNK_NODES + CHAIN_MOST_WIDTH];
 };
 
 struct gpu_buffer {
@@ -43,6 +45,7 @@ struct gpu {
     cudaStream_t streams[DEVICE_MAX_STREAMS + 1]; /* made on first use; the last carries traffic */
     bool stream_has_window[DEVICE_MAX_STREAMS + 1];
     cudaStream_t background; /* runs a launch that the next one overlaps */
+    int background_reports;  /* its blocks that report */
     int max_shared_bytes;    /* of one block */
     int grid_blocks;         /* of GRID_THREADS, all resident at once */
     /* Numbers the launches, so that stale reports and flags are not taken for this launch's. */

@@ -40,7 +40,9 @@ static struct place_job place_job(struct gpu *gpu, const struct place_step *step
         .stride_bytes = step->chain->stride_bytes,
     };
     if (job.words == 0) /* a 32-bit link is the low half of a word */
-        job.words = chain_has_ahead_links(step->chain) ? 2 : job.stride_bytes >= sizeof(uint64_t);
+        job.words = chain_has_every_width(step->chain)   ? 1 + WIDTH_COUNT
+                    : chain_has_ahead_links(step->chain) ? 2
+                                                         : job.stride_bytes >= sizeof(uint64_t);
     for (size_t copy = 0; copy < step->copies; copy++) {
         struct link_format links =
             cuda_links(step->buffer, step->offsets[copy], step->chain, step->as_indices);
@@ -67,7 +69,7 @@ bool cuda_place(struct device *device, const struct place_step *step)
     for (uint64_t done = 0; done < step->chain->nodes; done += job.count) {
         uint64_t left = step->chain->nodes - done;
         job.count = left < ORDER_CHUNK_NODES ? (uint32_t)left : ORDER_CHUNK_NODES;
-        chain_copy(step->chain, done, job.count + CHAIN_WIDTH, gpu->mailbox->words);
+        chain_copy(step->chain, done, job.count + CHAIN_MOST_WIDTH, gpu->mailbox->words);
         struct launch launch = {kernel_place(), &job, device->info.sm_count, .lane = step->lane};
         if (!launch_grid(gpu, launch, NULL))
             return false;

@@ -160,9 +160,10 @@ static bool run(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t gr
     int reports = launch->blocks < MAX_BLOCKS ? launch->blocks : MAX_BLOCKS;
     if (launch->before && !launch->before(gpu, launch->context))
         return false;
-    memset(gpu->mailbox->blocks, 0, (size_t)reports * sizeof *gpu->mailbox->blocks);
+    size_t report_bytes = (size_t)reports * sizeof *gpu->mailbox->blocks;
+    memset(gpu->mailbox->blocks, 0, report_bytes);
     if (launch->lane.overlaps_next)
-        memset(gpu->mailbox->background_blocks, 0, sizeof gpu->mailbox->background_blocks);
+        memset(gpu->mailbox->background_blocks, 0, report_bytes);
     double start_ns = host_now_ns();
     if (!(graph ? cuda_check(cudaGraphLaunch(graph, stream), "to launch a graph")
                 : enqueue(stream, launch)))
@@ -171,6 +172,7 @@ static bool run(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t gr
         /* Windows' driver holds a launch back until something asks about it. */
         cudaError_t state = cudaStreamQuery(stream);
         gpu->background = stream;
+        gpu->background_reports = reports;
         return state == cudaErrorNotReady || cuda_check(state, "to start a kernel");
     }
     if (!cuda_check(cudaStreamSynchronize(stream), "while a kernel ran"))
@@ -187,7 +189,8 @@ static bool run(struct gpu *gpu, const struct launch *launch, cudaGraphExec_t gr
         return true;
     if (!cuda_check(cudaStreamSynchronize(background), "while a kernel ran"))
         return false;
-    struct block_summary other = cuda_summarise(gpu->mailbox->background_blocks, MAX_BLOCKS);
+    struct block_summary other =
+        cuda_summarise(gpu->mailbox->background_blocks, gpu->background_reports);
     double both_ns = (double)(int64_t)(min_u64(other.end_ns, summary->end_ns) -
                                        (other.start_ns > summary->start_ns ? other.start_ns
                                                                            : summary->start_ns));

@@ -4,6 +4,7 @@
 #include "cuda_device.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool cuda_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes)
 {
@@ -67,11 +68,13 @@ static void cuda_close(struct device *device)
 static bool make_scratch(struct gpu *gpu)
 {
     cudaStream_t stream = cuda_stream(gpu, 0);
-    return stream &&
-           cuda_check(
-               cudaHostAlloc((void **)&gpu->mailbox, sizeof *gpu->mailbox, cudaHostAllocMapped),
-               "to pin host memory") &&
-           cuda_check(cudaMalloc((void **)&gpu->scratch, sizeof *gpu->scratch),
+    if (!stream || !cuda_check(cudaHostAlloc((void **)&gpu->mailbox, sizeof *gpu->mailbox,
+                                             cudaHostAllocMapped),
+                               "to pin host memory"))
+        return false;
+    /* It may hold the tickets of a device that this process opened before. */
+    memset(gpu->mailbox, 0, offsetof(struct mailbox, blocks));
+    return cuda_check(cudaMalloc((void **)&gpu->scratch, sizeof *gpu->scratch),
                       "to allocate memory") &&
            cuda_check(cudaMemsetAsync(gpu->scratch, 0, sizeof *gpu->scratch, stream),
                       "to clear memory") &&

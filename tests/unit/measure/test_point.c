@@ -156,6 +156,17 @@ static void the_interval_covers_the_choice_of_address(void **state)
     assert_in_range(covered, 270, 296);
 }
 
+static void only_a_chain_far_inside_l1_gets_fewer_addresses(void **state)
+{
+    (void)state;
+    assert_int_equal(measure(8 * KIB).samples, 8);
+    spec.mode = MODE_ca;
+    assert_int_equal(measure(8 * KIB).samples, 3);
+    assert_int_equal(measure(15 * KIB).samples, 8);
+    spec.carveout_pct = 75;
+    assert_int_equal(measure(8 * KIB).samples, 8);
+}
+
 static void noise_that_will_not_settle_is_called_so(void **state)
 {
     (void)state;
@@ -340,6 +351,7 @@ int main(void)
         POINT_TEST(a_point_does_not_depend_on_the_points_before_it),
         POINT_TEST(evict_first_loads_start_from_a_flushed_cache),
         POINT_TEST(the_interval_covers_the_choice_of_address),
+        POINT_TEST(only_a_chain_far_inside_l1_gets_fewer_addresses),
         POINT_TEST(noise_that_will_not_settle_is_called_so),
         POINT_TEST(a_moving_clock_is_called_drift),
         POINT_TEST(a_disturbance_at_any_step_leaves_no_trace),

@@ -48,9 +48,9 @@ template <bool THROUGH_L1> struct async_hop : pointer_hop {
 };
 
 template <bool THROUGH_L1>
-__device__ __forceinline__ uint64_t hop_ahead(async_hop<THROUGH_L1> &, uint64_t at)
+__device__ __forceinline__ uint64_t hop_ahead(async_hop<THROUGH_L1> &, uint64_t at, uint32_t word)
 {
-    return load_link<THROUGH_L1>(at + CHAIN_AHEAD_BYTES);
+    return load_link<THROUGH_L1>(at + word * CHAIN_AHEAD_BYTES);
 }
 
 CHASE_KERNEL(chase_cp_async_ca)
@@ -123,10 +123,10 @@ struct bulk_hop : pointer_hop {
 template <> constexpr uint32_t WIDE_ROUNDS_PER_LOOK<bulk_hop> = 1;
 
 // Loads from every sector that the copy would bring.
-__device__ __forceinline__ uint64_t hop_ahead(bulk_hop &hop, uint64_t at)
+__device__ __forceinline__ uint64_t hop_ahead(bulk_hop &hop, uint64_t at, uint32_t word)
 {
     constexpr uint32_t SECTOR_BYTES = 32;
-    uint64_t link = load_link<false>(at + CHAIN_AHEAD_BYTES);
+    uint64_t link = load_link<false>(at + word * CHAIN_AHEAD_BYTES);
 #pragma unroll 4
     for (uint32_t offset = SECTOR_BYTES; offset < hop.bytes; offset += SECTOR_BYTES)
         link |= load_link<false>(at + offset) & hop.zero;

@@ -1,8 +1,10 @@
 // The one timed loop. A Hop has a `link` type, `next(link)`, the distance AHEAD from a node's link
-// to its second link, and `enter(job)`, which all threads of the measuring block call first.
+// to its next one, and `enter(job)`, which all threads of the measuring block call first.
 #pragma once
 
-#include "clocks.cuh"
+#include "wide_walk.cuh"
+
+#include <type_traits>
 
 // For hops whose links are global addresses.
 struct pointer_hop {
@@ -15,43 +17,17 @@ struct pointer_hop {
     }
 };
 
+// For hops that are one load. Only these have every width of a wide walk, and several chasers.
+struct load_hop : pointer_hop {
+};
+template <class Hop> constexpr bool IS_LOAD = std::is_base_of_v<load_hop, Hop>;
+
 // CUDA cannot send a block to a chosen SM. So the launch has blocks for all SMs; the first to
 // arrive on job.sm does the chase, and the others return.
 __device__ __forceinline__ bool claim_sm(const chase_job &job)
 {
     return __syncthreads_or(threadIdx.x == 0 && read_sm() == job.sm &&
                             atomicExch(job.scratch->claim, job.ticket) != job.ticket);
-}
-
-// Follows a node's second link. A hop that cannot read it directly has an overload.
-template <class Hop>
-__device__ __forceinline__ typename Hop::link hop_ahead(Hop &hop, typename Hop::link at)
-{
-    return hop.next(at + Hop::AHEAD);
-}
-
-template <class Hop> constexpr uint32_t WIDE_ROUNDS_PER_LOOK = 4;
-
-// Thread t takes hops t, t + 256, ... The barrier keeps the warps in the chain's order.
-template <class Hop>
-__device__ __forceinline__ void walk_wide(Hop &hop, const chase_job &job, typename Hop::link origin,
-                                          watch &watch)
-{
-    typename Hop::link at = origin + job.wide_nodes[threadIdx.x] * job.links.scale;
-#pragma unroll 1
-    for (uint32_t round = 1; round <= job.wide_hops / CHASE_THREADS; round++) {
-        at = hop_ahead(hop, at);
-        if (round % WIDE_ROUNDS_PER_LOOK<Hop> == 0) {
-            __syncthreads();
-            watch.look();
-        }
-    }
-    if (threadIdx.x < job.wide_hops % CHASE_THREADS)
-        at = hop_ahead(hop, at);
-    // Each thread stores its own end for the host to check. An atomic sum would not do: on sm_75 it
-    // adds a check for divergence to the end of every loop of the kernel, the timed one too.
-    job.wide_ends[threadIdx.x] = (typename Hop::link)(at - origin);
-    __syncthreads();
 }
 
 // Both clock reads follow the issue of a load, so exactly `hops` latencies lie between them. The
@@ -137,7 +113,8 @@ __device__ __forceinline__ uint32_t count_turns(const chase_job &job)
 // instruction cache.
 template <class Hop>
 __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
-                                            typename Hop::link origin, stamp start, watch &watch)
+                                            typename Hop::link origin, uint32_t chaser,
+                                            watch &watch)
 {
     using link = typename Hop::link;
     const link first = origin + job.first_node * job.links.scale + job.zero * threadIdx.y;
@@ -147,10 +124,16 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_start = {};
 #pragma unroll 1
     for (uint32_t pass = 0; pass <= job.batches; pass++) {
+        const uint32_t batch = IS_LOAD<Hop> ? (pass - 1) * job.chasers + chaser : pass - 1;
+        const bool takes_turns = IS_LOAD<Hop> && job.chasers > 1;
+        if (takes_turns && pass > 0)
+            at = link_to(job, origin, job.batch_nodes[batch]) + (at & job.zero);
         uint64_t cycles =
             time_hops(hop, at, pass ? job.batch_hops : job.warm_hops - 1, job.zero, watch);
         if (pass > 0) {
-            job.batch_cycles[pass - 1] = cycles;
+            job.batch_cycles[batch] = cycles;
+            if (takes_turns)
+                job.batch_ends[batch] = at - origin;
         } else {
             at = job.rehearses ? first + (at & job.zero) : at;
             *(volatile uint32_t *)job.scratch->timed = job.ticket;
@@ -166,29 +149,46 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_end = read_stamp();
     if (job.trace_hops > 0)
         time_the_timer(job, watch);
-    *job.report = {
-        job.ticket, (uint64_t)(link)(at - origin), start, timed_start, timed_end, fence_cycles,
-        turns};
+    job.reports[chaser] =
+        chase_report{job.ticket, (link)(at - origin), timed_start, timed_end, fence_cycles, turns};
 }
+
+// Whether the stamp of the start is stored last. It is usually stored first, to save registers.
+template <class Hop> constexpr bool KEEPS_START = false;
 
 template <class Hop> __device__ __forceinline__ void chase_claimed(const chase_job &job, Hop hop)
 {
     watch watch;
     stamp start = read_stamp();
+    if (!KEEPS_START<Hop> && threadIdx.x == 0)
+        *job.start = start;
     typename Hop::link origin = hop.enter(job);
-    if (job.wide_hops > 0)
-        walk_wide(hop, job, origin, watch);
-    // Lanes that merely waited for thread 0 would make its loops divergent.
-    if (threadIdx.x != 0)
+    if (job.wide.threads > 0)
+        walk_wide<IS_LOAD<Hop>>(hop, job, origin, watch);
+    // A chaser is the first lane of a warp. Lanes that merely waited for it would make its loops
+    // divergent.
+    const uint32_t chaser = IS_LOAD<Hop> ? min(threadIdx.x / WARP_THREADS, job.chasers - 1) : 0;
+    if (threadIdx.x != chaser * WARP_THREADS)
         asm volatile("exit;");
-    chase_alone(hop, job, origin, start, watch);
+    chase_alone(hop, job, origin, chaser, watch);
+    if (KEEPS_START<Hop>)
+        *job.start = start;
     *(volatile uint32_t *)job.scratch->stop = job.ticket;
-    watch.report(job.block);
+    watch.report(job.blocks + chaser);
 }
 
+// From sm_80 on, each block that could be resident takes a part of L1, so registers must never be
+// what limits their number. An SM holds 2,048 threads or 1,536.
+#if __CUDA_ARCH__ < 800
+#define CHASE_BOUNDS __launch_bounds__(CHASE_THREADS)
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+#define CHASE_BOUNDS __launch_bounds__(CHASE_THREADS, 2048 / CHASE_THREADS)
+#else
+#define CHASE_BOUNDS __launch_bounds__(CHASE_THREADS, 1536 / CHASE_THREADS)
+#endif
+
 #define CHASE_KERNEL(name)                                                                         \
-    extern "C" __global__ void __launch_bounds__(CHASE_THREADS)                                    \
-        name(const __grid_constant__ chase_job job)
+    extern "C" __global__ void CHASE_BOUNDS name(const __grid_constant__ chase_job job)
 
 template <class Hop> __device__ __forceinline__ void chase(const chase_job &job)
 {

@@ -115,7 +115,11 @@ struct texture_hop : narrow_hop {
     }
 };
 
-CHASE_KERNEL(chase_texture)
+// With CHASE_BOUNDS, or with the start stored first, CUDA 12.2 puts a wait into the timed loop.
+template <> constexpr bool KEEPS_START<texture_hop> = true;
+
+extern "C" __global__ void __launch_bounds__(CHASE_THREADS)
+    chase_texture(const __grid_constant__ chase_job job)
 {
     chase<texture_hop>(job);
 }

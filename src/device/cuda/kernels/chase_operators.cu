@@ -3,7 +3,7 @@
 #include "policy.cuh"
 
 #define LOAD_KERNEL(symbol, name, qualifiers, POLICY, capability, traits)                          \
-    struct symbol##_hop : pointer_hop {                                                            \
+    struct symbol##_hop : load_hop {                                                               \
         __device__ link next(link at)                                                              \
         {                                                                                          \
             asm volatile("ld.global" qualifiers ".u64 %0, [%0]" POLICY_OPERAND_##POLICY("%1") ";"  \

@@ -9,8 +9,10 @@ extern "C" {
 #include "device/device.h"
 
 enum {
+    WARP_THREADS = 32,
     CHASE_THREADS = CHAIN_WIDTH, /* one shape for every chase: the block size moves L1's edge */
     CHASE_UNROLL = 16,
+    CHASE_DEPTH = CHAIN_MOST_WIDTH / CHASE_THREADS, /* a thread's loads in flight, at that width */
     BULK_HEADER_BYTES = 128, /* of shared memory, before a bulk hop's copy: its barrier */
     GRID_THREADS = 1024,     /* of the kernels that fill the GPU */
     WORK_THREADS = 256,
@@ -40,7 +42,7 @@ struct block_report {
 struct chase_report {
     uint32_t ticket; /* the job's, if a block ran on the right SM */
     uint64_t end_link;
-    struct stamp start, timed_start, timed_end;
+    struct stamp timed_start, timed_end;
     uint32_t fence_cycles;
     uint64_t traffic_turns;
 };
@@ -96,10 +98,20 @@ struct link_format {
     uint64_t origin, scale;
 };
 
+/* First `deep_rounds` of CHAIN_MOST_WIDTH hops, then `rounds` of `threads` hops, then the `rest`.
+ */
+struct wide_walk {
+    uint32_t threads; /* 0 for no walk */
+    uint32_t word;    /* of a node, which links to the node `threads` hops ahead */
+    uint32_t deep_rounds, rounds, rest;
+};
+
 struct chase_job {
-    struct block_report *block;
-    struct chase_report *report;
-    uint64_t *batch_cycles, *wide_ends;
+    struct block_report *blocks; /* one for each chaser, as are the reports */
+    struct chase_report *reports;
+    struct stamp *start;
+    uint64_t *batch_cycles, *batch_ends;
+    uint32_t *strayed_ticket; /* is set if a thread's wide walk ends on the wrong node */
     struct scratch *scratch;
     uint32_t ticket, sm;
     const char *base; /* the buffer */
@@ -107,19 +119,21 @@ struct chase_job {
     uint64_t zero; /* unknown to the compiler */
     struct link_format links;
     uint32_t nodes;
-    uint32_t wide_hops;
+    struct wide_walk wide;
     uint64_t warm_hops, batch_hops;
-    uint32_t batches, trace_hops, fence;
+    uint32_t chasers, batches; /* each chaser times this many batches */
+    uint32_t trace_hops, fence;
     uint32_t first_node; /* where the single thread starts, after the wide walk */
     bool rehearses;      /* its warm-up walks scratch->self, to warm only the code */
     bool counts_traffic;
-    uint32_t wide_nodes[CHASE_THREADS];
-    uint32_t copy_bytes; /* of a bulk hop */
+    uint32_t wide_starts[CHASE_THREADS], wide_ends[CHASE_THREADS]; /* nodes, by thread */
+    uint32_t batch_nodes[CHASE_MAX_BATCHES]; /* where each starts, if there are several chasers */
+    uint32_t copy_bytes;                     /* of a bulk hop */
 };
 
 struct place_job {
     struct block_report *blocks;
-    const uint32_t *order; /* `count` nodes, and CHAIN_WIDTH more */
+    const uint32_t *order; /* `count` nodes, and CHAIN_MOST_WIDTH more */
     uint32_t count, copies;
     uint32_t words; /* 8-byte words to write in each node; 0 writes one 4-byte word */
     uint64_t stride_bytes, scale;

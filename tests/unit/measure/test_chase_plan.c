@@ -1,0 +1,134 @@
+/* Where a sample may take its short cuts, on GPUs with small and large caches. */
+#include "measure/chase_plan.h"
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "model_device.h"
+#include "near.h"
+
+#define HOPPER_L2_BYTES (50 * MIB)
+#define L1_BYTES (256 * KIB)
+
+static const struct point_spec cg = {MODE_cg, .precision_pct = 1};
+static const struct point_spec ca = {MODE_ca, .precision_pct = 1};
+
+struct asked {
+    uint64_t l2_bytes, bytes;
+    struct point_spec spec;
+    uint64_t stride_bytes;
+    enum pattern pattern;
+    bool is_traced;
+};
+
+/* The step's pointers are not valid. The model's own caches stay small, as nothing is timed. */
+static struct chase_step plan(struct asked asked)
+{
+    struct measure_context context;
+    struct placed_chain placed;
+    struct model_spec spec = model_spec(256 * KIB);
+    spec.memory_bytes = 256 * MIB;
+    struct model_device *model = model_context_open(&context, spec);
+    model->device.info.cache_bytes[1] = asked.l2_bytes;
+    model->device.info.near_cache_bytes = L1_BYTES;
+    assert_true(placed_chain_open(&placed, &context, (struct memory){0},
+                                  asked.stride_bytes ? asked.stride_bytes : GPU_LINE_BYTES,
+                                  asked.pattern, asked.bytes));
+    assert_true(placed_chain_resize(&placed, asked.bytes));
+    struct chase_step step = placed_chain_step(&placed, 0, asked.spec.mode, NULL);
+    assert_true(chase_plan_warm_up(&placed, &asked.spec, &step));
+    chase_plan_timing(&placed, &asked.spec, asked.is_traced, &step);
+    placed_chain_close(&placed);
+    device_close(&model->device);
+    return step;
+}
+
+static struct chase_step plan_for(uint64_t l2_bytes, uint64_t bytes, struct point_spec spec)
+{
+    return plan((struct asked){l2_bytes, bytes, .spec = spec});
+}
+
+static void chasers_share_the_hops_and_are_four_only_beyond_l2(void **state)
+{
+    (void)state;
+    static const struct {
+        uint64_t bytes, chasers, hops;
+    } sizes[] = {{32 * KIB, 1, 256}, {64 * KIB, 2, 512},  {MIB, 2, 1024},
+                 {4 * MIB, 2, 8192}, {50 * MIB, 2, 8192}, {51 * MIB, 4, 8192}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        struct chase_step step = plan_for(HOPPER_L2_BYTES, sizes[i].bytes, cg);
+        assert_int_equal(step.chasers, sizes[i].chasers);
+        assert_int_equal(step.batches * step.batch_hops, sizes[i].hops);
+    }
+}
+
+static void a_small_l2_gets_only_as_many_chasers_as_the_canaries_bear(void **state)
+{
+    (void)state;
+    assert_int_equal(plan_for(24 * MIB, 32 * MIB, cg).chasers, 2);
+    assert_int_equal(plan_for(6 * MIB, 32 * MIB, cg).chasers, 1);
+    assert_int_equal(plan_for(6 * MIB, 512 * KIB, cg).chasers, 2); /* which never misses */
+}
+
+static void a_short_lap_at_an_edge_of_l2_keeps_its_order(void **state)
+{
+    (void)state;
+    assert_int_equal(plan_for(24 * MIB, 7 * MIB, cg).chasers, 1);
+    assert_int_equal(plan_for(24 * MIB, 15 * MIB, cg).width, WIDTH_USUAL);
+    assert_int_equal(plan_for(24 * MIB, 16 * MIB, cg).width, WIDTH_MOST);
+}
+
+static void near_l1_one_warp_warms_and_one_thread_times(void **state)
+{
+    (void)state;
+    struct chase_step step = plan_for(HOPPER_L2_BYTES, 4 * L1_BYTES, ca);
+    assert_int_equal(step.width, WIDTH_LEAST);
+    assert_int_equal(step.wide_hops, WARM_LAPS * (4 * L1_BYTES) / GPU_LINE_BYTES);
+    assert_int_equal(step.chasers, 1);
+}
+
+/* A switch to another process between two launches could go unseen. */
+static void the_laps_that_fill_l2_are_in_the_timed_launch(void **state)
+{
+    (void)state;
+    assert_int_equal(plan_for(HOPPER_L2_BYTES, 48 * MIB, ca).wide_hops,
+                     WARM_LAPS * (48 * MIB) / GPU_LINE_BYTES);
+    assert_int_equal(plan_for(6 * MIB, 32 * MIB, ca).wide_hops, MIB / GPU_LINE_BYTES);
+}
+
+static void any_other_kind_of_chase_takes_no_short_cut(void **state)
+{
+    (void)state;
+    const struct traffic traffic = {TRAFFIC_READ, .pace_gb_s = 0};
+    const struct asked others[] = {
+        {.spec = {MODE_cg, .exact = true}},
+        {.spec = {MODE_cg, .traffic = &traffic}},
+        {.spec = {MODE_cg, .window.region.bytes = MIB}},
+        {.spec.mode = MODE_cs},
+        {.spec.mode = MODE_cas},
+        {.spec.mode = MODE_cp_async_cg},
+        {.spec = cg, .stride_bytes = 64},
+        {.spec = cg, .pattern = PATTERN_SEQUENTIAL},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        struct asked asked = others[i];
+        asked.l2_bytes = HOPPER_L2_BYTES;
+        asked.bytes = 16 * MIB;
+        struct chase_step step = plan(asked);
+        assert_int_equal(step.chasers, 1);
+        assert_int_equal(step.width, WIDTH_USUAL);
+    }
+    assert_int_equal(plan((struct asked){HOPPER_L2_BYTES, MIB, cg, .is_traced = true}).chasers, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(chasers_share_the_hops_and_are_four_only_beyond_l2),
+        cmocka_unit_test(a_small_l2_gets_only_as_many_chasers_as_the_canaries_bear),
+        cmocka_unit_test(a_short_lap_at_an_edge_of_l2_keeps_its_order),
+        cmocka_unit_test(near_l1_one_warp_warms_and_one_thread_times),
+        cmocka_unit_test(the_laps_that_fill_l2_are_in_the_timed_launch),
+        cmocka_unit_test(any_other_kind_of_chase_takes_no_short_cut),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
