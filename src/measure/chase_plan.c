@@ -15,6 +15,7 @@ enum {
     /* Hops that run out of order change what hits at a cache's edge, so extra threads may shuffle
      * only this part of a lap. */
     LAP_PARTS = 128,
+    WARP_CARVEOUT_PCT = 50, /* in a smaller L1, even one warp's loads in flight move the edge */
     TRANSLATION_PARTS = 32, /* this part of a lap visits each page of 2 MiB 512 times */
 };
 
@@ -126,7 +127,8 @@ bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *sp
         step->warm_hops = hops;
         return true;
     }
-    if (is_ordinary(placed, spec) && is_near(placed, spec, 4)) {
+    if (is_ordinary(placed, spec) && is_near(placed, spec, 4) &&
+        spec->carveout_pct <= WARP_CARVEOUT_PCT) {
         warm_with_one_warp(placed, step);
         return error_none();
     }

@@ -33,13 +33,15 @@ class MethodTest(GpuTest):
         self.assertLess(abs(statistics.median(hit_gaps)), 0.25, "a second chaser moves a hit")
 
     def test_one_warp_leaves_l1_as_one_thread_does(self):
-        line = ("--ws", "64K:1M", "--mode", "ca")
-        for fast, exact in zip(measured(*line)["rows"], measured(*line, "--exact")["rows"]):
-            most = max(2, fast["ci95_pct"] + exact["ci95_pct"])
-            self.assert_within(fast["latency_cycles"], exact["latency_cycles"], most, fast)
+        for sizes, carveout in (("64K:1M", 0), ("64K:256K", 50)):
+            line = ("--ws", sizes, "--mode", "ca", "--carveout", carveout)
+            for fast, exact in zip(measured(*line)["rows"], measured(*line, "--exact")["rows"]):
+                most = max(2, fast["ci95_pct"] + exact["ci95_pct"])
+                self.assert_within(fast["latency_cycles"], exact["latency_cycles"], most, fast)
 
     def test_the_widest_warm_up_leaves_no_hits_in_l1(self):
-        rows = [row for row in measured()["rows"] if row["ws_bytes"] >= 16 * MIB]
+        rows = [row for seed in SEEDS for row in measured("--seed", seed)["rows"]]
+        rows = [row for row in rows if row["ws_bytes"] >= 16 * MIB]
         gaps = [
             ca["latency_cycles"] / cg["latency_cycles"] - 1
             for ca, cg in zip(select(rows, mode="ca"), select(rows, mode="cg"))
