@@ -119,9 +119,17 @@ bool chain_has_ahead_links(const struct chain *chain)
     return chain->stride_bytes % (2 * (uint64_t)CHAIN_AHEAD_BYTES) == 0;
 }
 
-bool chain_has_every_width(const struct chain *chain)
+uint32_t chain_other_width(const struct chain *chain)
 {
-    return chain->stride_bytes % ((1 + WIDTH_COUNT) * (uint64_t)CHAIN_AHEAD_BYTES) == 0;
+    if (chain->stride_bytes % (4 * (uint64_t)CHAIN_AHEAD_BYTES) != 0)
+        return 0;
+    return chain_bears_disorder(chain, CHAIN_MOST_WIDTH) ? CHAIN_MOST_WIDTH : CHAIN_LEAST_WIDTH;
+}
+
+bool chain_bears_disorder(const struct chain *chain, uint64_t hops)
+{
+    const uint64_t lap_parts = 128;
+    return hops * lap_parts <= chain->nodes;
 }
 
 const char *chain_pattern_name(size_t index)

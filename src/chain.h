@@ -11,10 +11,12 @@ enum pattern { PATTERN_RANDOM, PATTERN_SEQUENTIAL };
 
 /* A node's first word links to the next node. With a link to the node n hops ahead, n loads can be
  * in flight and still visit the nodes in the chain's order. That is a "wide" walk, of width n.
- * Where there is room, the next three words hold such links, for these widths in turn. */
+ *
+ * Where there is room, the second word holds such a link for CHAIN_WIDTH, and on a GPU the third
+ * holds one for the chain's "other" width: the most for a long chain, else the least. The fourth
+ * word is left alone, since some sectors that were written whole would outlive a flush. */
 enum { CHAIN_WIDTH = 256, CHAIN_MOST_WIDTH = 1024, CHAIN_LEAST_WIDTH = 32 };
-enum { CHAIN_AHEAD_BYTES = 8 }; /* from one link to the next */
-enum chain_width { WIDTH_USUAL, WIDTH_MOST, WIDTH_LEAST, WIDTH_COUNT };
+enum { CHAIN_AHEAD_BYTES = 8, CHAIN_WIDE_WORD = 1, CHAIN_OTHER_WORD = 2 };
 #define CHAIN_MAX_NODES ((uint64_t)UINT32_MAX)
 
 /* Set the first three members, zero the rest, and call chain_resize. */
@@ -44,8 +46,11 @@ void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint
 /* Whether nodes have the second link. It needs a stride that is a multiple of 16 bytes, so that
  * both links fall in one sector. */
 bool chain_has_ahead_links(const struct chain *chain);
-/* Whether a GPU's nodes have links for every width, which needs a multiple of 32 bytes. */
-bool chain_has_every_width(const struct chain *chain);
+/* The width that the third word serves; 0 unless the stride is a multiple of 32 bytes. */
+uint32_t chain_other_width(const struct chain *chain);
+/* Whether walking that many neighbouring hops out of order is too little of a lap to change what
+ * hits at a cache's edge. */
+bool chain_bears_disorder(const struct chain *chain, uint64_t hops);
 
 /* The `index`th number below `bound` of the random sequence `seed`. */
 uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound);

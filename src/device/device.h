@@ -149,7 +149,7 @@ struct chase_step {
     uint64_t copy_bytes; /* what a bulk hop copies, from its node on; a multiple of 16 */
 
     /* The rest is only for a GPU's loads (the modes before MODE_LOADS_END) from global memory. */
-    enum chain_width width; /* of the wide walk */
+    bool has_other_width; /* the wide walk has chain_other_width, in place of CHAIN_WIDTH */
     /* If more than 1, this many threads of the SM take the batches in turn, and run side by side.
      * It must divide `batches`, and rules out traffic, fences and a trace. */
     size_t chasers;

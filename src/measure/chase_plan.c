@@ -5,18 +5,15 @@
 #include "device/memory_kinds.h"
 
 enum {
-    /* A chain far larger than the caches is warmed with only this many times their size. */
+    /* A chain far larger than the caches is warmed with only this many times their size. That does
+     * not reach the timed nodes, but it evicts what the flush left of the chain's own writing. */
     WARM_CAPACITIES = 3,
     EXACT_LAPS = 3,
     /* The longest hop for a wide walk. That keeps the chain's order only to within a few hundred
      * hops, which together must be a small part of L2. With longer copies, one thread warms fast
      * enough. */
     WIDE_HOP_BYTES = 1024,
-    /* Hops that run out of order change what hits at a cache's edge, so extra threads may shuffle
-     * only this part of a lap. */
-    LAP_PARTS = 128,
     WARP_CARVEOUT_PCT = 50, /* in a smaller L1, even one warp's loads in flight move the edge */
-    TRANSLATION_PARTS = 32, /* this part of a lap visits each page of 2 MiB 512 times */
 };
 
 bool chase_plan_depends_on_history(const struct point_spec *spec)
@@ -40,8 +37,7 @@ static bool is_ordinary(const struct placed_chain *placed, const struct point_sp
            placed->place.buffer->memory.kind == MEMORY_DEVICE && spec->mode < MODE_LOADS_END &&
            !chase_plan_depends_on_history(spec) && !spec->traffic &&
            placed->chain.pattern == PATTERN_RANDOM &&
-           placed->chain.stride_bytes == placed->line_bytes &&
-           chain_has_every_width(&placed->chain);
+           placed->chain.stride_bytes == placed->line_bytes;
 }
 
 /* Whether the mode fills the nearest cache, and the chain is at most `capacities` times that
@@ -52,11 +48,6 @@ static bool is_near(const struct placed_chain *placed, const struct point_spec *
     return (mode_infos[spec->mode].traits & FILLS_L1) &&
            placed_chain_footprint_bytes(placed) <=
                capacities * placed->context->device->info.near_cache_bytes;
-}
-
-static bool may_shuffle(const struct placed_chain *placed, uint64_t hops)
-{
-    return hops * LAP_PARTS <= placed->chain.nodes;
 }
 
 /* Each added chaser makes a hit in L2 a little faster, so there are four only beyond L2, where the
@@ -70,8 +61,9 @@ static size_t count_chasers(const struct placed_chain *placed, const struct poin
         placed->chain.nodes < 2 * (uint64_t)BATCH_HOPS)
         return 1;
     size_t chasers = bytes > l2_bytes ? CHASE_MAX_CHASERS : 2;
-    while (chasers > 1 && !(guard_allows_chasers(placed->context, step, chasers) &&
-                            (bytes <= l2_bytes / 4 || may_shuffle(placed, chasers * BATCH_HOPS))))
+    while (chasers > 1 &&
+           !(guard_allows_chasers(placed->context, step, chasers) &&
+             (bytes <= l2_bytes / 4 || chain_bears_disorder(&placed->chain, chasers * BATCH_HOPS))))
         chasers /= 2;
     return chasers;
 }
@@ -113,7 +105,7 @@ static void warm_with_one_warp(struct placed_chain *placed, struct chase_step *s
 {
     if (placed->chain.nodes > CHAIN_MOST_WIDTH) /* this is faster than that warp's lap from DRAM */
         placed_chain_walk(placed, step, placed->chain.nodes, true);
-    step->width = WIDTH_LEAST;
+    step->has_other_width = true;
     step->wide_hops = WARM_LAPS * placed->chain.nodes;
     step->warm_hops = RUN_IN_HOPS;
 }
@@ -127,7 +119,8 @@ bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *sp
         step->warm_hops = hops;
         return true;
     }
-    if (is_ordinary(placed, spec) && is_near(placed, spec, 4) &&
+    uint32_t other_width = is_ordinary(placed, spec) ? chain_other_width(&placed->chain) : 0;
+    if (other_width == CHAIN_LEAST_WIDTH && is_near(placed, spec, 4) &&
         spec->carveout_pct <= WARP_CARVEOUT_PCT) {
         warm_with_one_warp(placed, step);
         return error_none();
@@ -135,12 +128,7 @@ bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *sp
     if (!chase_plan_depends_on_history(spec))
         hops = min_u64(hops, hops_to_fill(placed, WARM_CAPACITIES * (device_last_cache_bytes(info) +
                                                                      info->near_cache_bytes)));
-    if (is_ordinary(placed, spec) && may_shuffle(placed, CHAIN_MOST_WIDTH)) {
-        step->width = WIDTH_MOST;
-        /* Less than a lap cannot reach the timed nodes, and warms only the address translations. */
-        if (hops < placed->chain.nodes)
-            hops = min_u64(hops, placed->chain.nodes / TRANSLATION_PARTS);
-    }
+    step->has_other_width = other_width == CHAIN_MOST_WIDTH;
     /* Several warps leave L1 in a state that one thread never would, and later laps do not undo
      * that. So a chain that nearly fits L1 is warmed by one thread. A wide lap in an earlier
      * launch, which L1 does not outlive, still brings it into L2 and so spares that thread a lap

@@ -165,10 +165,10 @@ static void walk_wide(struct walk *walk, const struct chase_job *job)
         links[i] = link_to(job, job->wide_starts[i]);
     for (size_t i = CHASE_THREADS; i < CHAIN_MOST_WIDTH && wide->deep_rounds > 0; i++) {
         links[i] = links[i - CHASE_THREADS];
-        hop_ahead(walk, &links[i], 1 + WIDTH_USUAL, CHASE_THREADS);
+        hop_ahead(walk, &links[i], CHAIN_WIDE_WORD, CHASE_THREADS);
     }
     for (uint32_t i = 0; i < wide->deep_rounds * CHAIN_MOST_WIDTH; i++)
-        hop_ahead(walk, &links[i % CHAIN_MOST_WIDTH], 1 + WIDTH_MOST, CHAIN_MOST_WIDTH);
+        hop_ahead(walk, &links[i % CHAIN_MOST_WIDTH], CHAIN_OTHER_WORD, CHAIN_MOST_WIDTH);
     for (uint32_t i = 0; i < wide->rounds * wide->threads + wide->rest; i++)
         hop_ahead(walk, &links[i % wide->threads], wide->word, wide->threads);
     for (size_t i = 0; i < wide->threads; i++)

@@ -30,7 +30,6 @@ static void write_link(char *address, uint64_t link, size_t bytes)
 
 static void emulate_place(const struct fake_launch *launch)
 {
-    static const uint32_t widths[] = {CHAIN_WIDTH, CHAIN_MOST_WIDTH, CHAIN_LEAST_WIDTH};
     const struct place_job *job = &launch->job.place;
     for (uint32_t copy = 0; copy < job->copies; copy++)
         for (uint32_t i = 0; i < job->count; i++) {
@@ -40,7 +39,9 @@ static void emulate_place(const struct fake_launch *launch)
             for (uint32_t word = 1; word < job->words; word++)
                 write_link(node + word * sizeof(uint64_t),
                            job->origins[copy] +
-                               job->order[i + widths[(word - 1) % WIDTH_COUNT]] * job->scale,
+                               job->order[i + (word == CHAIN_OTHER_WORD ? job->other_width
+                                                                        : CHAIN_WIDTH)] *
+                                   job->scale,
                            sizeof(uint64_t));
         }
     report_blocks(launch, job->blocks);

@@ -117,10 +117,21 @@ static void a_chase_that_goes_wrong_gives_no_number(void **state)
         assert_true(error_holds("ended on the wrong node"));
         assert_int_equal(row_count(), 1);
     }
-    trouble_at(64 << 10, TROUBLE_WRONG_BATCH_LINK, 1);
-    assert_refused("sweep --mode cg --ws 64K", STATUS_FAILED, "ended on the wrong node");
     trouble_at(4 << 10, TROUBLE_SM_TAKEN, UINT32_MAX);
     assert_refused(THREE_SIZES, STATUS_DEVICE, "no block would run on SM 0");
+}
+
+static void each_of_several_chasers_is_checked(void **state)
+{
+    (void)state;
+    const char *line = "sweep --mode cg --ws 64K";
+    machine->gpus[0].profile.l2_bytes = 4 * (uint64_t)FAKE_L2_BYTES;
+    assert_int_equal(drive("%s", line), STATUS_OK);
+    assert_row(0, "latency_cycles", L2_CYCLES);
+    trouble_at(64 << 10, TROUBLE_WRONG_BATCH_LINK, 1);
+    assert_refused(line, STATUS_FAILED, "ended on the wrong node");
+    trouble_at(64 << 10, TROUBLE_STALL, UINT32_MAX);
+    assert_int_equal(drive("%s", line), STATUS_UNTRUSTED);
 }
 
 static void passing_trouble_is_retried(void **state)
@@ -169,6 +180,7 @@ int main(void)
         DRIVE_TEST(a_mode_that_the_gpu_lacks_is_refused),
         DRIVE_TEST(a_watchdog_refuses_only_a_long_exact_chase),
         DRIVE_TEST(a_chase_that_goes_wrong_gives_no_number),
+        DRIVE_TEST(each_of_several_chasers_is_checked),
         DRIVE_TEST(passing_trouble_is_retried),
         DRIVE_TEST(lasting_trouble_marks_its_rows_and_if_they_are_most_the_run),
     };

@@ -113,6 +113,13 @@ class FiguresTest(HopperTest):
         for name, cycles in (("L2", 283), ("L2-mixed", 522), ("DRAM", 674)):
             self.assert_within(level_cycles(name), cycles, 6, name)
 
+    def test_the_writing_of_a_long_chain_leaves_no_hits_for_the_first_mode(self):
+        # Only a row that is timed on the nodes written last could have them, so this tries many.
+        for seed in SEEDS:
+            for row in measured("--seed", seed)["rows"]:
+                if row["ws_bytes"] >= 2 * row["l2_bytes"]:
+                    self.assert_within(row["latency_cycles"], level_cycles("DRAM"), 1.5, row)
+
     def test_bypassing_l1_makes_no_miss_cheaper(self):
         verdicts = [row["verdict"] for row in measured()["verdict"]]
         self.assertEqual(verdicts, ["costs", *["no difference"] * 3])

@@ -262,8 +262,8 @@ static bool model_chase(struct device *device, const struct chase_step *step,
     assert_true(step->warm_hops != 1 && step->batches <= CHASE_MAX_BATCHES &&
                 step->trace_hops <= CHASE_MAX_TRACE);
     assert_true(step->wide_hops == 0 || chain_has_ahead_links(step->chain));
-    if (step->width != WIDTH_USUAL || step->chasers > 1)
-        assert_true(step->mode < MODE_LOADS_END && chain_has_every_width(step->chain));
+    if (step->has_other_width || step->chasers > 1)
+        assert_true(step->mode < MODE_LOADS_END && chain_other_width(step->chain) > 0);
     if (step->chasers > 1)
         assert_true(step->batches % step->chasers == 0 && !step->traffic && !step->trace_hops);
     if (!spec->keeps_l1)

@@ -17,11 +17,12 @@ _Static_assert(sizeof(struct scratch) - offsetof(struct scratch, self) >= COPY_M
 static struct wide_walk wide_walk(const struct chase_step *step)
 {
     uint32_t hops = (uint32_t)step->wide_hops;
-    enum chain_width width = step->width == WIDTH_LEAST ? WIDTH_LEAST : WIDTH_USUAL;
-    uint32_t threads = width == WIDTH_LEAST ? CHAIN_LEAST_WIDTH : CHAIN_WIDTH;
-    uint32_t deep_rounds = step->width == WIDTH_MOST ? hops / CHAIN_MOST_WIDTH : 0;
+    uint32_t width = step->has_other_width ? chain_other_width(step->chain) : CHAIN_WIDTH;
+    uint32_t threads = width == CHAIN_LEAST_WIDTH ? width : CHAIN_WIDTH;
+    uint32_t word = width == CHAIN_LEAST_WIDTH ? CHAIN_OTHER_WORD : CHAIN_WIDE_WORD;
+    uint32_t deep_rounds = width == CHAIN_MOST_WIDTH ? hops / CHAIN_MOST_WIDTH : 0;
     uint32_t left = hops - deep_rounds * CHAIN_MOST_WIDTH;
-    return (struct wide_walk){hops ? threads : 0, 1 + width, deep_rounds, left / threads,
+    return (struct wide_walk){hops ? threads : 0, word, deep_rounds, left / threads,
                               left % threads};
 }
 

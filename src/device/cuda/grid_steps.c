@@ -36,11 +36,12 @@ static struct place_job place_job(struct gpu *gpu, const struct place_step *step
         .blocks = gpu->mailbox->blocks,
         .order = gpu->mailbox->words,
         .copies = (uint32_t)step->copies,
+        .other_width = chain_other_width(step->chain),
         .words = (uint32_t)(step->write_bytes / sizeof(uint64_t)),
         .stride_bytes = step->chain->stride_bytes,
     };
     if (job.words == 0) /* a 32-bit link is the low half of a word */
-        job.words = chain_has_every_width(step->chain)   ? 1 + WIDTH_COUNT
+        job.words = job.other_width                      ? 3
                     : chain_has_ahead_links(step->chain) ? 2
                                                          : job.stride_bytes >= sizeof(uint64_t);
     for (size_t copy = 0; copy < step->copies; copy++) {

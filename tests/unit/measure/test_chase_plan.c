@@ -73,15 +73,15 @@ static void a_short_lap_at_an_edge_of_l2_keeps_its_order(void **state)
 {
     (void)state;
     assert_int_equal(plan_for(24 * MIB, 7 * MIB, cg).chasers, 1);
-    assert_int_equal(plan_for(24 * MIB, 15 * MIB, cg).width, WIDTH_USUAL);
-    assert_int_equal(plan_for(24 * MIB, 16 * MIB, cg).width, WIDTH_MOST);
+    assert_false(plan_for(24 * MIB, 15 * MIB, cg).has_other_width);
+    assert_true(plan_for(24 * MIB, 16 * MIB, cg).has_other_width);
 }
 
 static void near_l1_one_warp_warms_and_one_thread_times(void **state)
 {
     (void)state;
     struct chase_step step = plan_for(HOPPER_L2_BYTES, 4 * L1_BYTES, ca);
-    assert_int_equal(step.width, WIDTH_LEAST);
+    assert_true(step.has_other_width);
     assert_int_equal(step.wide_hops, WARM_LAPS * (4 * L1_BYTES) / GPU_LINE_BYTES);
     assert_int_equal(step.chasers, 1);
     step = plan_for(HOPPER_L2_BYTES, 16 * KIB, (struct point_spec){MODE_ca, .carveout_pct = 75});
@@ -94,7 +94,8 @@ static void the_laps_that_fill_l2_are_in_the_timed_launch(void **state)
     (void)state;
     assert_int_equal(plan_for(HOPPER_L2_BYTES, 48 * MIB, ca).wide_hops,
                      WARM_LAPS * (48 * MIB) / GPU_LINE_BYTES);
-    assert_int_equal(plan_for(6 * MIB, 32 * MIB, ca).wide_hops, MIB / GPU_LINE_BYTES);
+    assert_int_equal(plan_for(6 * MIB, 32 * MIB, ca).wide_hops,
+                     3 * (6 * MIB + L1_BYTES) / GPU_LINE_BYTES);
 }
 
 static void any_other_kind_of_chase_takes_no_short_cut(void **state)
@@ -117,7 +118,7 @@ static void any_other_kind_of_chase_takes_no_short_cut(void **state)
         asked.bytes = 16 * MIB;
         struct chase_step step = plan(asked);
         assert_int_equal(step.chasers, 1);
-        assert_int_equal(step.width, WIDTH_USUAL);
+        assert_false(step.has_other_width);
     }
     assert_int_equal(plan((struct asked){HOPPER_L2_BYTES, MIB, cg, .is_traced = true}).chasers, 1);
 }

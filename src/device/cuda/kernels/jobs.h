@@ -134,7 +134,7 @@ struct chase_job {
 struct place_job {
     struct block_report *blocks;
     const uint32_t *order; /* `count` nodes, and CHAIN_MOST_WIDTH more */
-    uint32_t count, copies;
+    uint32_t count, copies, other_width;
     uint32_t words; /* 8-byte words to write in each node; 0 writes one 4-byte word */
     uint64_t stride_bytes, scale;
     char *bases[PLACE_MAX_COPIES];

@@ -1,14 +1,6 @@
 // Turns the host's visiting order into links in the device's memory.
 #include "clocks.cuh"
 
-__device__ __forceinline__ uint32_t hops_ahead(uint32_t word)
-{
-    return word == 0                 ? 1
-           : word == 1 + WIDTH_MOST  ? CHAIN_MOST_WIDTH
-           : word == 1 + WIDTH_LEAST ? CHAIN_LEAST_WIDTH
-                                     : CHAIN_WIDTH;
-}
-
 // Neighbouring threads write the words of one node, so that a whole sector is one store.
 extern "C" __global__ void __launch_bounds__(GRID_THREADS)
     place_chain(const __grid_constant__ place_job job)
@@ -20,7 +12,8 @@ extern "C" __global__ void __launch_bounds__(GRID_THREADS)
         uint32_t position = i / words;
         uint32_t word = i % words;
         uint64_t offset = job.order[position] * job.stride_bytes + word * sizeof(uint64_t);
-        uint64_t target = job.order[position + hops_ahead(word)] * job.scale;
+        uint32_t ahead = word == 0 ? 1 : word == CHAIN_OTHER_WORD ? job.other_width : CHAIN_WIDTH;
+        uint64_t target = job.order[position + ahead] * job.scale;
         for (uint32_t copy = 0; copy < job.copies; copy++) {
             if (job.words == 0)
                 *(uint32_t *)(job.bases[copy] + offset) = job.origins[copy] + target;

@@ -19,11 +19,11 @@ __device__ __forceinline__ typename Hop::link hop_ahead(Hop &hop, typename Hop::
 
 template <class Hop> constexpr uint32_t WIDE_ROUNDS_PER_LOOK = 4;
 
-__device__ __forceinline__ uint64_t hop_past_l1(uint64_t at, enum chain_width width)
+__device__ __forceinline__ uint64_t hop_past_l1(uint64_t at, uint32_t word)
 {
     asm volatile("ld.global.cg.u64 %0, [%1];"
                  : "=l"(at)
-                 : "l"(at + (1 + width) * CHAIN_AHEAD_BYTES)
+                 : "l"(at + word * CHAIN_AHEAD_BYTES)
                  : "memory");
     return at;
 }
@@ -35,12 +35,12 @@ __device__ __forceinline__ uint64_t walk_deep(const chase_job &job, uint64_t at,
     uint64_t ats[CHASE_DEPTH] = {at};
 #pragma unroll
     for (int i = 1; i < CHASE_DEPTH; i++)
-        ats[i] = hop_past_l1(ats[i - 1], WIDTH_USUAL);
+        ats[i] = hop_past_l1(ats[i - 1], CHAIN_WIDE_WORD);
 #pragma unroll 1
     for (uint32_t round = 0; round < job.wide.deep_rounds; round++) {
 #pragma unroll
         for (int i = 0; i < CHASE_DEPTH; i++)
-            ats[i] = hop_past_l1(ats[i], WIDTH_MOST);
+            ats[i] = hop_past_l1(ats[i], CHAIN_OTHER_WORD);
         __syncthreads();
         watch.look();
     }
