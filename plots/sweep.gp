@@ -94,12 +94,13 @@ if (known(cost)) {
     load panel
     load size_axis
     set label "Working set" @x_label
-    set label shorten(item(modes, later), 8)." over ".shorten(item(modes, 3 - later), 8) @y_label
+    set label shorten(item(modes, later), 8)." over ".shorten(item(modes, 3 - later), 8)." (%)" \
+        @y_label
     # Linear within 1% and logarithmic beyond, so that both 0.1% and 800% can be read.
     set yrange [asinh(least(gain, -2)) - 0.5:asinh(most(cost, 2)) + 0.5]
     set ytics ("0" 0)
-    set for [p in "-100 -10 +10 +100 +1000"] ytics add (p."%%" asinh(real(p)))
-    if (cost < 10 && gain > -10) { set ytics add ("-1%%" asinh(-1), "+1%%" asinh(1)) }
+    set for [p in "-100 -10 10 100 1000"] ytics add (p asinh(real(p)))
+    if (cost < 10 && gain > -10) { set ytics add ("-1" asinh(-1), "1" asinh(1)) }
     set object rectangle from graph 0, first asinh(-1) to graph 1, first asinh(1) behind \
         fillcolor rgb 0xF0F0F0 fillstyle solid noborder
     set label "shaded: within 1%" at graph 0.01, first asinh(-0.7) textcolor rgb grey font ",11"

@@ -163,7 +163,7 @@ class EveryKind(PlotTest):
 class Sweeps(PlotTest):
     def test_levels_and_the_difference(self):
         shown = self.draw(self.write("a.csv"))
-        self.assert_shows(shown, "L1 32", "L2 283", "L2-mixed 529", "DRAM 687", "cg over ca")
+        self.assert_shows(shown, "L1 32", "L2 283", "L2-mixed 529", "DRAM 687", "cg over ca (%)")
 
     def test_the_order_of_the_rows_does_not_matter(self):
         rows = list(synthetic.sweep())
