@@ -77,9 +77,10 @@ static const struct cli_option *const options[] = {SWEEP_OPTIONS, &option_memory
 const struct command command_sweep = {
     .name = "sweep",
     .summary = "measure latency against working-set size (the default)",
-    .details = "One thread chases a random cycle of pointers of each size. Without --ws the sizes "
-               "run from 1K to well past the last cache, with more at each level's edge. Without "
-               "--mode it sets ca against cg. It ends with each level's latency and capacity.",
+    .details =
+        "It times a chase of a random cycle of pointers of each size. Without --ws the sizes "
+        "run from 1K to well past the last cache, with more at each level's edge. Without "
+        "--mode it sets ca against cg. It ends with each level's latency and capacity.",
     .examples = "l2chase --ws 4M --mode cg\n"
                 "l2chase --ws 4K:256M --mode ca,cg -o h100.csv --plot h100.svg\n"
                 "l2chase --ws 8M --mode cg --evict 256M --persist\n"

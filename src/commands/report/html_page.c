@@ -104,7 +104,7 @@ static const struct section_view {
                         const struct page_section *section);
     struct phrase (*say)(const struct headlines *headlines); /* above the fold too */
 } views[] = {
-    {"sweep", "One thread follows a random chain of pointers. Each plateau is a level.",
+    {"sweep", "Each load waits for the pointer before it. Each plateau is a level.",
      .shows_plot = true},
     {"memories",
      "The same chain in the GPU's other memories. A set up to \"fits\" stays on its level; at "
