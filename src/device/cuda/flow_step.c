@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-enum { WARP = 32 };
 #define LEAST_STALL_NS 30e3
 #define STALL_HOPS 8 /* under saturation, one hop can take a few times the mean */
 

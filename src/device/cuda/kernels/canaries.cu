@@ -54,7 +54,7 @@ __device__ __forceinline__ bool await_timed_hops(const canary_job &job)
 
 extern "C" __global__ void __launch_bounds__(CANARY_THREADS) watch_canaries(canary_job job)
 {
-    constexpr uint32_t WARP = 32, PER_WARP = CANARIES / (CANARY_THREADS / WARP);
+    constexpr uint32_t PER_WARP = CANARIES / (CANARY_THREADS / WARP);
     const uint32_t lane = threadIdx.x % WARP;
     const uint32_t *first = first_canary(job) + threadIdx.x / WARP * PER_WARP * WARP;
     if (!claim_canaries(job) || !await_timed_hops(job))

@@ -5,17 +5,6 @@
 extern __shared__ __align__(BULK_HEADER_BYTES)
 char copy_pool[];
 
-// A wide walk (see chain.h) uses ordinary loads in place of copies. Copies would need shared memory
-// for each of its threads, which would make L1 smaller.
-template <bool THROUGH_L1> __device__ __forceinline__ uint64_t load_link(uint64_t at)
-{
-    if constexpr (THROUGH_L1)
-        asm volatile("ld.global.ca.u64 %0, [%0];" : "+l"(at)::"memory");
-    else
-        asm volatile("ld.global.cg.u64 %0, [%0];" : "+l"(at)::"memory");
-    return at;
-}
-
 __device__ __forceinline__ uint64_t read_copied_link(uint32_t copy)
 {
     uint64_t link;
@@ -47,6 +36,8 @@ template <bool THROUGH_L1> struct async_hop : pointer_hop {
     }
 };
 
+// A wide walk (see chain.h) uses ordinary loads in place of copies. Copies would need shared memory
+// for each of its threads, which would make L1 smaller.
 template <bool THROUGH_L1>
 __device__ __forceinline__ uint64_t hop_ahead(async_hop<THROUGH_L1> &, uint64_t at, uint32_t word)
 {

@@ -167,8 +167,8 @@ template <class Hop> __device__ __forceinline__ void chase_claimed(const chase_j
         walk_wide<IS_LOAD<Hop>>(hop, job, origin, watch);
     // A chaser is the first lane of a warp. Lanes that merely waited for it would make its loops
     // divergent.
-    const uint32_t chaser = IS_LOAD<Hop> ? min(threadIdx.x / WARP_THREADS, job.chasers - 1) : 0;
-    if (threadIdx.x != chaser * WARP_THREADS)
+    const uint32_t chaser = IS_LOAD<Hop> ? min(threadIdx.x / WARP, job.chasers - 1) : 0;
+    if (threadIdx.x != chaser * WARP)
         asm volatile("exit;");
     chase_alone(hop, job, origin, chaser, watch);
     if (KEEPS_START<Hop>)

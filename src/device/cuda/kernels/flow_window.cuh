@@ -8,8 +8,6 @@
 
 #include "clocks.cuh"
 
-constexpr uint32_t WARP = 32;
-
 struct flow_window {
     const flow_job &job;
     const stamp start = {read_cycles(), read_ns()};

@@ -9,7 +9,7 @@ extern "C" {
 #include "device/device.h"
 
 enum {
-    WARP_THREADS = 32,
+    WARP = 32,
     CHASE_THREADS = CHAIN_WIDTH, /* one shape for every chase: the block size moves L1's edge */
     CHASE_UNROLL = 16,
     CHASE_DEPTH = CHAIN_MOST_WIDTH / CHASE_THREADS, /* a thread's loads in flight, at that width */

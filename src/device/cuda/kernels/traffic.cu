@@ -3,7 +3,6 @@
 
 namespace
 {
-constexpr uint32_t WARP = 32;
 // Counting and polling are rare, so that they add no hot spot of their own to L2.
 constexpr uint32_t TURNS_PER_CHECK = 4;
 constexpr uint64_t POLL_NS = 200000;

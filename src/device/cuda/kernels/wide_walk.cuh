@@ -19,12 +19,12 @@ __device__ __forceinline__ typename Hop::link hop_ahead(Hop &hop, typename Hop::
 
 template <class Hop> constexpr uint32_t WIDE_ROUNDS_PER_LOOK = 4;
 
-__device__ __forceinline__ uint64_t hop_past_l1(uint64_t at, uint32_t word)
+template <bool THROUGH_L1> __device__ __forceinline__ uint64_t load_link(uint64_t at)
 {
-    asm volatile("ld.global.cg.u64 %0, [%1];"
-                 : "=l"(at)
-                 : "l"(at + word * CHAIN_AHEAD_BYTES)
-                 : "memory");
+    if constexpr (THROUGH_L1)
+        asm volatile("ld.global.ca.u64 %0, [%0];" : "+l"(at)::"memory");
+    else
+        asm volatile("ld.global.cg.u64 %0, [%0];" : "+l"(at)::"memory");
     return at;
 }
 
@@ -35,12 +35,12 @@ __device__ __forceinline__ uint64_t walk_deep(const chase_job &job, uint64_t at,
     uint64_t ats[CHASE_DEPTH] = {at};
 #pragma unroll
     for (int i = 1; i < CHASE_DEPTH; i++)
-        ats[i] = hop_past_l1(ats[i - 1], CHAIN_WIDE_WORD);
+        ats[i] = load_link<false>(ats[i - 1] + CHAIN_WIDE_WORD * CHAIN_AHEAD_BYTES);
 #pragma unroll 1
     for (uint32_t round = 0; round < job.wide.deep_rounds; round++) {
 #pragma unroll
         for (int i = 0; i < CHASE_DEPTH; i++)
-            ats[i] = hop_past_l1(ats[i], CHAIN_OTHER_WORD);
+            ats[i] = load_link<false>(ats[i] + CHAIN_OTHER_WORD * CHAIN_AHEAD_BYTES);
         __syncthreads();
         watch.look();
     }
