@@ -25,7 +25,7 @@ class MethodTest(GpuTest):
         for exact in measured("--exact", "--ws", ",".join(map(str, sizes)))["rows"]:
             fast = only(measured()["rows"], ws_bytes=exact["ws_bytes"], mode=exact["mode"])
             gap = 100 * (fast["latency_cycles"] / exact["latency_cycles"] - 1)
-            most = 0.5 + fast["ci95_pct"] if level_of(exact) else 2
+            most = min(1, 0.5 + fast["ci95_pct"]) if level_of(exact) else 2
             self.assertLessEqual(gap, most, fast)
             # At an edge of L2, --exact is slow enough to lose lines to the GPU's own traffic.
             self.assertGreaterEqual(gap, -most if level_of(exact) else -5, fast)
