@@ -43,11 +43,11 @@ static bool is_ordinary(const struct placed_chain *placed, const struct point_sp
 /* Whether the mode fills the nearest cache, and the chain is at most `capacities` times that
  * cache's size. */
 static bool is_near(const struct placed_chain *placed, const struct point_spec *spec,
-                    uint64_t capacities)
+                    double capacities)
 {
     return (mode_infos[spec->mode].traits & FILLS_L1) &&
-           placed_chain_footprint_bytes(placed) <=
-               capacities * placed->context->device->info.near_cache_bytes;
+           (double)placed_chain_footprint_bytes(placed) <=
+               capacities * (double)placed->context->device->info.near_cache_bytes;
 }
 
 /* Each added chaser makes a hit in L2 a little faster, so there are four only beyond L2, where the
@@ -68,11 +68,12 @@ static size_t count_chasers(const struct placed_chain *placed, const struct poin
     return chasers;
 }
 
-/* Enough hops to make the timer's grain and cost negligible. */
+/* Enough hops to make the timer's grain and cost negligible, and whole laps while L1 may serve some
+ * stretches of a lap and not others. */
 static uint64_t small_chain_hops(const struct placed_chain *placed, const struct point_spec *spec)
 {
     uint64_t nodes = placed->chain.nodes;
-    bool near = is_near(placed, spec, 2);
+    bool near = is_near(placed, spec, is_ordinary(placed, spec) ? 1.5 : 2);
     uint64_t fewest = !context_can(placed->context, CAN_COUNT_CYCLES) ? 8 * SMALL_HOPS
                       : near                                          ? SMALL_HOPS
                                                                       : 64;
@@ -100,14 +101,18 @@ static uint64_t hops_to_fill(const struct placed_chain *placed, uint64_t cache_b
     return cache_bytes / min_u64(placed->chain.stride_bytes, placed_chain_hop_bytes(placed));
 }
 
-/* One warp's loads reach L1 in the chain's order, and leave it as one thread's would. */
-static void warm_with_one_warp(struct placed_chain *placed, struct chase_step *step)
+/* One warp's loads reach L1 in the chain's order, and leave it nearly as one thread's would. The
+ * rest shows where the chain almost fits, so there one thread takes the last lap. */
+static void warm_with_one_warp(struct placed_chain *placed, const struct point_spec *spec,
+                               struct chase_step *step)
 {
-    if (placed->chain.nodes > CHAIN_MOST_WIDTH) /* this is faster than that warp's lap from DRAM */
-        placed_chain_walk(placed, step, placed->chain.nodes, true);
+    uint64_t nodes = placed->chain.nodes;
+    uint64_t lone_hops = is_near(placed, spec, 1) ? nodes : 0;
+    if (nodes > CHAIN_MOST_WIDTH) /* this is faster than that warp's lap from DRAM */
+        placed_chain_walk(placed, step, nodes, true);
     step->has_other_width = true;
-    step->wide_hops = WARM_LAPS * placed->chain.nodes;
-    step->warm_hops = RUN_IN_HOPS;
+    step->wide_hops = WARM_LAPS * nodes - lone_hops;
+    step->warm_hops = lone_hops + RUN_IN_HOPS;
 }
 
 bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *spec,
@@ -122,7 +127,7 @@ bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *sp
     uint32_t other_width = is_ordinary(placed, spec) ? chain_other_width(&placed->chain) : 0;
     if (other_width == CHAIN_LEAST_WIDTH && is_near(placed, spec, 4) &&
         spec->carveout_pct <= WARP_CARVEOUT_PCT) {
-        warm_with_one_warp(placed, step);
+        warm_with_one_warp(placed, spec, step);
         return error_none();
     }
     if (!chase_plan_depends_on_history(spec))

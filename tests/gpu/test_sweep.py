@@ -32,12 +32,15 @@ class MethodTest(GpuTest):
             hit_gaps += [gap] * (level_of(exact) == "L2")
         self.assertLess(abs(statistics.median(hit_gaps)), 0.25, "a second chaser moves a hit")
 
-    def test_one_warp_leaves_l1_as_one_thread_does(self):
-        for sizes, carveout, percent in (("64K:1M", 0, 2), ("64K:256K", 50, 3)):
-            line = ("--ws", sizes, "--mode", "ca", "--carveout", carveout)
-            for fast, exact in zip(measured(*line)["rows"], measured(*line, "--exact")["rows"]):
-                most = max(percent, fast["ci95_pct"] + exact["ci95_pct"])
-                self.assert_within(fast["latency_cycles"], exact["latency_cycles"], most, fast)
+    def assert_agrees_with_exact(self, *line):
+        for fast, exact in zip(measured(*line)["rows"], measured(*line, "--exact")["rows"]):
+            most = max(2, fast["ci95_pct"] + exact["ci95_pct"])
+            self.assert_within(fast["latency_cycles"], exact["latency_cycles"], most, fast)
+
+    def test_the_warm_up_leaves_l1_as_one_thread_does(self):
+        # The single sizes are on the steepest step of Hopper's slope.
+        for sizes, carveout in (("64K:1M,244K", 0), ("128K:256K,215K", 25), ("64K:256K,156K", 50)):
+            self.assert_agrees_with_exact("--ws", sizes, "--mode", "ca", "--carveout", carveout)
 
     def test_the_widest_warm_up_leaves_no_hits_in_l1(self):
         rows = [row for seed in SEEDS for row in measured("--seed", seed)["rows"]]

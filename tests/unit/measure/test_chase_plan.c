@@ -88,6 +88,26 @@ static void near_l1_one_warp_warms_and_one_thread_times(void **state)
     assert_int_equal(step.wide_hops, 0);
 }
 
+static void one_thread_takes_the_last_lap_of_a_chain_that_may_fit_l1(void **state)
+{
+    (void)state;
+    const uint64_t nodes = L1_BYTES / GPU_LINE_BYTES;
+    struct chase_step step = plan_for(HOPPER_L2_BYTES, L1_BYTES, ca);
+    assert_int_equal(step.wide_hops, nodes);
+    assert_int_equal(step.warm_hops, nodes + RUN_IN_HOPS);
+}
+
+static void whole_laps_are_timed_while_l1_may_serve_a_part(void **state)
+{
+    (void)state;
+    const uint64_t nodes = L1_BYTES / GPU_LINE_BYTES;
+    assert_int_equal(plan_for(HOPPER_L2_BYTES, 3 * L1_BYTES / 2, ca).batch_hops, 3 * nodes / 2);
+    assert_int_equal(plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, ca).batch_hops, SMALL_HOPS);
+    assert_int_equal(
+        plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, (struct point_spec){MODE_cs}).batch_hops,
+        2 * nodes);
+}
+
 /* A switch to another process between two launches could go unseen. */
 static void the_laps_that_fill_l2_are_in_the_timed_launch(void **state)
 {
@@ -130,6 +150,8 @@ int main(void)
         cmocka_unit_test(a_small_l2_gets_only_as_many_chasers_as_the_canaries_bear),
         cmocka_unit_test(a_short_lap_at_an_edge_of_l2_keeps_its_order),
         cmocka_unit_test(near_l1_one_warp_warms_and_one_thread_times),
+        cmocka_unit_test(one_thread_takes_the_last_lap_of_a_chain_that_may_fit_l1),
+        cmocka_unit_test(whole_laps_are_timed_while_l1_may_serve_a_part),
         cmocka_unit_test(the_laps_that_fill_l2_are_in_the_timed_launch),
         cmocka_unit_test(any_other_kind_of_chase_takes_no_short_cut),
     };
