@@ -2,9 +2,11 @@
 #pragma once
 
 enum operator_trait {
-    FILLS_L1 = 1, /* its lines may be served from L1 */
-    RANKS_L2 = 2, /* its lines may be evicted sooner or later than ordinary ones */
-    COPIES = 4,   /* it copies its node to shared memory */
+    FILLS_L1 = 1,      /* its lines may be served from L1 */
+    EVICTED_FIRST = 2, /* its lines may leave L2 before ordinary ones */
+    EVICTED_LAST = 4,
+    RANKS_L2 = EVICTED_FIRST | EVICTED_LAST,
+    COPIES = 8, /* it copies its node to shared memory */
 };
 
 /* The least that a copy moves, and what its length and addresses must be multiples of. */
@@ -20,13 +22,13 @@ enum { COPY_GRAIN_BYTES = 16, COPY_MAX_BYTES = 256 << 10 };
     X(plain, "plain", "", NONE, 0, FILLS_L1)
 
 #define EXPLICIT_LOADS(X)                                                                          \
-    X(cs, "cs", ".cs", NONE, 0, FILLS_L1 | RANKS_L2)                                               \
-    X(lu, "lu", ".lu", NONE, 0, FILLS_L1 | RANKS_L2)                                               \
+    X(cs, "cs", ".cs", NONE, 0, FILLS_L1 | EVICTED_FIRST)                                          \
+    X(lu, "lu", ".lu", NONE, 0, FILLS_L1 | EVICTED_FIRST)                                          \
     X(cv, "cv", ".cv", NONE, 0, 0)                                                                 \
     X(nc, "nc", ".nc", NONE, 0, FILLS_L1)                                                          \
-    X(no_allocate, "no-allocate", ".L1::no_allocate", NONE, 70, FILLS_L1 | RANKS_L2)               \
-    X(evict_first, "evict-first", ".L2::cache_hint", FIRST, 80, FILLS_L1 | RANKS_L2)               \
-    X(evict_last, "evict-last", ".L2::cache_hint", LAST, 80, FILLS_L1 | RANKS_L2)
+    X(no_allocate, "no-allocate", ".L1::no_allocate", NONE, 70, FILLS_L1 | EVICTED_FIRST)          \
+    X(evict_first, "evict-first", ".L2::cache_hint", FIRST, 80, FILLS_L1 | EVICTED_FIRST)          \
+    X(evict_last, "evict-last", ".L2::cache_hint", LAST, 80, FILLS_L1 | EVICTED_LAST)
 
 #define LOADS(X) BUILT_LOADS(X) EXPLICIT_LOADS(X)
 
@@ -47,9 +49,9 @@ enum { COPY_GRAIN_BYTES = 16, COPY_MAX_BYTES = 256 << 10 };
 #define STORES(X)                                                                                  \
     X(st, "st", "", NONE, 0, 0)                                                                    \
     X(st_cg, "st.cg", ".cg", NONE, 0, 0)                                                           \
-    X(st_cs, "st.cs", ".cs", NONE, 0, RANKS_L2)                                                    \
+    X(st_cs, "st.cs", ".cs", NONE, 0, EVICTED_FIRST)                                               \
     X(st_wt, "st.wt", ".wt", NONE, 0, 0)                                                           \
-    X(st_evict_first, "st.evict-first", ".L2::cache_hint", FIRST, 80, RANKS_L2)
+    X(st_evict_first, "st.evict-first", ".L2::cache_hint", FIRST, 80, EVICTED_FIRST)
 
 #define MODE_ENUMERATOR(symbol, ...) MODE_##symbol,
 enum mode {

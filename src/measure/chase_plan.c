@@ -22,9 +22,20 @@ bool chase_plan_depends_on_history(const struct point_spec *spec)
            spec->evict.bytes;
 }
 
+/* Evict-first lines get only a small part of a full L2. Many loads in flight enlarge that part, and
+ * what stays in it varies along a lap. So a chain that is not far larger gets the method of --exact
+ * without being asked. */
+static bool is_exact(const struct placed_chain *placed, const struct point_spec *spec)
+{
+    return spec->exact ||
+           ((mode_infos[spec->mode].traits & EVICTED_FIRST) && !spec->traffic &&
+            !spec->evict.bytes && placed->place.buffer->memory.kind == MEMORY_DEVICE &&
+            placed->chain.nodes <= placed_chain_launch_hops(false));
+}
+
 bool chase_plan_can_go_wide(const struct placed_chain *placed, const struct point_spec *spec)
 {
-    return !spec->exact && chain_has_ahead_links(&placed->chain) &&
+    return !is_exact(placed, spec) && chain_has_ahead_links(&placed->chain) &&
            placed_chain_hop_bytes(placed) <= WIDE_HOP_BYTES &&
            !memory_infos[placed->place.buffer->memory.kind].is_fixed;
 }
@@ -78,9 +89,9 @@ static uint64_t small_chain_hops(const struct placed_chain *placed, const struct
                       : near                                          ? SMALL_HOPS
                                                                       : 64;
     uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
-    return spec->exact || nodes <= SMALL_HOPS ? laps_hops
-           : near                             ? min_u64(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
-                                              : max_u64(fewest, SMALL_HOPS);
+    return is_exact(placed, spec) || nodes <= SMALL_HOPS ? laps_hops
+           : near ? min_u64(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
+                  : max_u64(fewest, SMALL_HOPS);
 }
 
 void chase_plan_timing(const struct placed_chain *placed, const struct point_spec *spec,
@@ -91,8 +102,9 @@ void chase_plan_timing(const struct placed_chain *placed, const struct point_spe
         step->batches = step->chasers;
         step->batch_hops = (small_chain_hops(placed, spec) + step->chasers - 1) / step->chasers;
     } else {
-        step->batches = spec->exact ? EXACT_LAPS : BATCHES;
-        step->batch_hops = spec->exact ? placed->chain.nodes : BATCH_HOPS;
+        bool times_laps = is_traced ? spec->exact : is_exact(placed, spec); /* a trace is short */
+        step->batches = times_laps ? EXACT_LAPS : BATCHES;
+        step->batch_hops = times_laps ? placed->chain.nodes : BATCH_HOPS;
     }
 }
 
@@ -120,7 +132,7 @@ bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *sp
 {
     const struct device_info *info = &placed->context->device->info;
     uint64_t hops = WARM_LAPS * placed->chain.nodes;
-    if (spec->exact) {
+    if (is_exact(placed, spec)) {
         step->warm_hops = hops;
         return true;
     }

@@ -42,6 +42,9 @@ class MethodTest(GpuTest):
         for sizes, carveout in (("64K:1M,244K", 0), ("128K:256K,215K", 25), ("64K:256K,156K", 50)):
             self.assert_agrees_with_exact("--ws", sizes, "--mode", "ca", "--carveout", carveout)
 
+    def test_evict_first_modes_agree_with_the_textbook_method(self):
+        self.assert_agrees_with_exact("--ws", "200K,560K,8M,16M", "--mode", "cs,lu,no-allocate")
+
     def test_the_widest_warm_up_leaves_no_hits_in_l1(self):
         rows = [row for seed in SEEDS for row in measured("--seed", seed)["rows"]]
         rows = [row for row in rows if row["ws_bytes"] >= 16 * MIB]

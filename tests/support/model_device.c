@@ -97,9 +97,9 @@ static bool access_l2(const struct launch *launch, uint64_t address, uint64_t by
                                       [ACCESS_STREAMING] = RANK_STREAMING,
                                       [ACCESS_PERSISTING] = RANK_PERSISTING};
     const struct model_spec *spec = &launch->model->spec;
-    enum rank rank = launch->mode == MODE_evict_last              ? RANK_PERSISTING
-                     : mode_infos[launch->mode].traits & RANKS_L2 ? RANK_STREAMING
-                                                                  : RANK_NORMAL;
+    enum rank rank = launch->mode == MODE_evict_last                   ? RANK_PERSISTING
+                     : mode_infos[launch->mode].traits & EVICTED_FIRST ? RANK_STREAMING
+                                                                       : RANK_NORMAL;
     bool releases = false;
     if (address >= launch->window_from && address < launch->window_to) {
         rank = ranks[property_at(launch, address)];
