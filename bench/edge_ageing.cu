@@ -1,6 +1,6 @@
 // Shows why --exact reads higher than the default sweep just before an edge of L2: lines are lost
 // with time, also while nothing runs. It warms a chain with 256 threads, leaves the GPU idle for a
-// while, and then times one thread. It shares no code with l2chase.
+// while or makes the driver work, and then times one thread. It shares no code with l2chase.
 //
 //     nvcc -arch=native bench/edge_ageing.cu -o ageing && ./ageing 24 49     # sizes in MiB
 #include <algorithm>
@@ -53,6 +53,13 @@ __global__ void time_hops(node *at, double *cycles)
         *cycles += (double)(clock64() - start) / TIMED_HOPS;
 }
 
+static void allocate_and_free()
+{
+    void *buffer;
+    check(cudaMalloc(&buffer, 2 << 20));
+    check(cudaFree(buffer));
+}
+
 static void measure(double mib, double *cycles)
 {
     size_t count = (size_t)(mib * (1 << 20)) / sizeof(node) / WIDTH * WIDTH;
@@ -68,19 +75,23 @@ static void measure(double mib, double *cycles)
     for (size_t i = 0; i < WIDTH; i++)
         starts[i] = chain + order[i];
     check(cudaMemcpy(chain, nodes.data(), count * sizeof *chain, cudaMemcpyHostToDevice));
-    printf("%.1f MiB:", mib);
-    for (int pause_ms : {0, 4, 16, 64}) {
+    auto cycles_after = [&](auto between) {
         *cycles = 0;
         for (int repeat = 0; repeat < REPEATS; repeat++) {
             warm<<<1, WIDTH>>>(starts, 4 * count / WIDTH);
             check(cudaDeviceSynchronize());
-            std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms));
+            between();
             time_hops<<<1, 1>>>(starts[0], cycles);
             check(cudaDeviceSynchronize());
         }
-        printf("  %.1f cycles after %d ms", *cycles / REPEATS, pause_ms);
-    }
-    printf("\n");
+        return *cycles / REPEATS;
+    };
+    printf("%.1f MiB:", mib);
+    for (int ms : {0, 4, 16, 64})
+        printf("  %.1f cycles after %d ms",
+               cycles_after([=] { std::this_thread::sleep_for(std::chrono::milliseconds(ms)); }),
+               ms);
+    printf("  %.1f after an allocation\n", cycles_after(allocate_and_free));
     check(cudaFree(chain));
     check(cudaFreeHost(starts));
 }
