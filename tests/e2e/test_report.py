@@ -136,6 +136,7 @@ class Layout(ReportTest):
         shutil.copytree(recorded, self.folder, dirs_exist_ok=True)
         page, _ = self.draw()
         self.assertNotIn("##", "".join(page.words))
+        self.assertIn("For a cold L2, first write 50 MiB", " ".join(page.top))
         self.assertEqual(page.unfolded_tables, 3)  # the hierarchy, other memories, and other hops
         lines = [
             line.split("\t") for line in (recorded / "report.txt").read_text("utf-8").split("\n")

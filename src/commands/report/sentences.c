@@ -155,9 +155,10 @@ static struct phrase of_lines(const struct headlines *headlines)
     if (!isnan(fetch))
         phrase_add(&list, ", ", "a miss fetches %s", SIZE(fetch));
     struct phrase words = *list.text ? phrase_of("In L2 %s.", with_and(list).text) : list;
-    const struct answer *flush = headlines_answer(headlines, "flush", "size");
+    /* Not by reading, which can leave lines that were just written. */
+    const struct answer *flush = headlines_answer(headlines, "flush", "size-writes");
     if (flush && flush->verdict)
-        phrase_add(&words, " ", "For a cold L2, first read %s.", flush->verdict);
+        phrase_add(&words, " ", "For a cold L2, first write %s.", flush->verdict);
     return words;
 }
 

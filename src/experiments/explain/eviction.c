@@ -104,7 +104,7 @@ static void flush_pinned_writing(struct question_run *q)
 
 const struct question flush_questions[] = {
     {"size",
-     "How much must a benchmark read to get a cold L2?",
+     "How much must a benchmark read to empty L2 of data that was only read?",
      flush_size,
      rule_first,
      {"more than 4 x L2"},
