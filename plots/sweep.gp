@@ -94,8 +94,9 @@ if (known(cost)) {
     load panel
     load size_axis
     set label "Working set" @x_label
-    set label shorten(item(modes, later), 8)." over ".shorten(item(modes, 3 - later), 8)." (%)" \
-        @y_label
+    pair = shorten(item(modes, later), 16)." over ".shorten(item(modes, 3 - later), 16)
+    pair_fits = strlen(pair) <= 14 # along the panel's side
+    set label (pair_fits ? pair : "Difference")." (%)" @y_label
     # Linear within 1% and logarithmic beyond, so that both 0.1% and 800% can be read.
     set yrange [asinh(least(gain, -2)) - 0.5:asinh(most(cost, 2)) + 0.5]
     set ytics ("0" 0)
@@ -103,7 +104,8 @@ if (known(cost)) {
     if (cost < 10 && gain > -10) { set ytics add ("-1" asinh(-1), "1" asinh(1)) }
     set object rectangle from graph 0, first asinh(-1) to graph 1, first asinh(1) behind \
         fillcolor rgb 0xF0F0F0 fillstyle solid noborder
-    set label "shaded: within 1%" at graph 0.01, first asinh(-0.7) textcolor rgb grey font ",11"
+    set label (pair_fits ? "" : pair."; ")."shaded: within 1%" at graph 0.01, first asinh(-0.7) \
+        textcolor rgb grey font ",11"
     plot for [r = 1:run_count] data using (size(row)) \
         :(when(of_run(r), asinh(number("plot_difference_pct")))) \
         smooth unique with linespoints pointtype 7 pointsize dot * 0.35 \
