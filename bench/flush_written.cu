@@ -72,6 +72,7 @@ int main()
         else
             read_lines<<<BLOCKS, THREADS>>>(other, flushes * l2_lines);
         probe<<<1, 1>>>(data, lines, cycles);
+        check(cudaGetLastError());
         check(cudaDeviceSynchronize());
         return *cycles;
     };

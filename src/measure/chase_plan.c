@@ -22,10 +22,10 @@ bool chase_plan_depends_on_history(const struct point_spec *spec)
            spec->evict.bytes;
 }
 
-/* Evict-first lines get only a small part of a full L2. Many loads in flight enlarge that part, and
- * what stays in it varies along a lap. So a chain that is not far larger gets the method of --exact
- * without being asked. */
-static bool is_exact(const struct placed_chain *placed, const struct point_spec *spec)
+/* Whether one thread warms, and whole laps are timed. Evict-first lines get only a small part of a
+ * full L2. Many loads in flight enlarge that part, and what stays in it varies along a lap. So a
+ * chain of them that is not far larger needs whole laps too. */
+static bool needs_lone_laps(const struct placed_chain *placed, const struct point_spec *spec)
 {
     return spec->exact ||
            ((mode_infos[spec->mode].traits & EVICTED_FIRST) && !spec->traffic &&
@@ -35,7 +35,7 @@ static bool is_exact(const struct placed_chain *placed, const struct point_spec 
 
 bool chase_plan_can_go_wide(const struct placed_chain *placed, const struct point_spec *spec)
 {
-    return !is_exact(placed, spec) && chain_has_ahead_links(&placed->chain) &&
+    return !needs_lone_laps(placed, spec) && chain_has_ahead_links(&placed->chain) &&
            placed_chain_hop_bytes(placed) <= WIDE_HOP_BYTES &&
            !memory_infos[placed->place.buffer->memory.kind].is_fixed;
 }
@@ -81,7 +81,8 @@ static size_t count_chasers(const struct placed_chain *placed, const struct poin
 
 /* Enough hops to make the timer's grain and cost negligible, and whole laps while L1 may serve some
  * stretches of a lap and not others. */
-static uint64_t small_chain_hops(const struct placed_chain *placed, const struct point_spec *spec)
+static uint64_t small_chain_hops(const struct placed_chain *placed, const struct point_spec *spec,
+                                 bool times_laps)
 {
     uint64_t nodes = placed->chain.nodes;
     bool near = is_near(placed, spec, is_ordinary(placed, spec) ? 1.5 : 2);
@@ -89,21 +90,23 @@ static uint64_t small_chain_hops(const struct placed_chain *placed, const struct
                       : near                                          ? SMALL_HOPS
                                                                       : 64;
     uint64_t laps_hops = (fewest + nodes - 1) / nodes * nodes;
-    return is_exact(placed, spec) || nodes <= SMALL_HOPS ? laps_hops
-           : near ? min_u64(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
-                  : max_u64(fewest, SMALL_HOPS);
+    return times_laps || nodes <= SMALL_HOPS ? laps_hops
+           : near                            ? min_u64(laps_hops, (uint64_t)BATCHES * BATCH_HOPS)
+                                             : max_u64(fewest, SMALL_HOPS);
 }
 
 void chase_plan_timing(const struct placed_chain *placed, const struct point_spec *spec,
                        bool is_traced, struct chase_step *step)
 {
+    /* Whole laps would fill a trace from too few addresses. */
+    bool times_laps = is_traced ? spec->exact : needs_lone_laps(placed, spec);
     step->chasers = is_traced ? 1 : count_chasers(placed, spec, step);
     if (placed_chain_is_small(placed)) {
         step->batches = step->chasers;
-        step->batch_hops = (small_chain_hops(placed, spec) + step->chasers - 1) / step->chasers;
+        step->batch_hops =
+            (small_chain_hops(placed, spec, times_laps) + step->chasers - 1) / step->chasers;
     } else {
-        bool times_laps = is_traced ? spec->exact : is_exact(placed, spec); /* a trace is short */
-        step->batches = times_laps ? EXACT_LAPS : BATCHES;
+        step->batches = spec->exact ? EXACT_LAPS : times_laps ? 1 : BATCHES;
         step->batch_hops = times_laps ? placed->chain.nodes : BATCH_HOPS;
     }
 }
@@ -132,7 +135,7 @@ bool chase_plan_warm_up(struct placed_chain *placed, const struct point_spec *sp
 {
     const struct device_info *info = &placed->context->device->info;
     uint64_t hops = WARM_LAPS * placed->chain.nodes;
-    if (is_exact(placed, spec)) {
+    if (needs_lone_laps(placed, spec)) {
         step->warm_hops = hops;
         return true;
     }

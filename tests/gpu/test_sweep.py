@@ -43,7 +43,7 @@ class MethodTest(GpuTest):
             self.assert_agrees_with_exact("--ws", sizes, "--mode", "ca", "--carveout", carveout)
 
     def test_evict_first_modes_agree_with_the_textbook_method(self):
-        self.assert_agrees_with_exact("--ws", "200K,560K,8M,16M", "--mode", "cs,lu,no-allocate")
+        self.assert_agrees_with_exact("--ws", "200K,560K,4M,8M,16M", "--mode", "cs,lu,no-allocate")
 
     def test_the_widest_warm_up_leaves_no_hits_in_l1(self):
         rows = [row for seed in SEEDS for row in measured("--seed", seed)["rows"]]

@@ -109,7 +109,7 @@ static void whole_laps_are_timed_while_l1_may_serve_a_part(void **state)
         2 * nodes);
 }
 
-static void a_short_evict_first_chain_is_warmed_and_timed_as_by_exact(void **state)
+static void a_short_evict_first_chain_is_warmed_and_timed_in_lone_laps(void **state)
 {
     (void)state;
     const struct point_spec cs = {MODE_cs, .precision_pct = 1};
@@ -118,7 +118,11 @@ static void a_short_evict_first_chain_is_warmed_and_timed_as_by_exact(void **sta
         assert_int_equal(step.wide_hops, 0);
         assert_int_equal(step.warm_hops, WARM_LAPS * bytes / GPU_LINE_BYTES);
         assert_int_equal(step.batch_hops, bytes / GPU_LINE_BYTES);
+        assert_int_equal(step.batches, 1); /* so that each value has a flush of its own */
     }
+    assert_int_equal(
+        plan((struct asked){HOPPER_L2_BYTES, 2 * MIB, cs, .is_traced = true}).batch_hops,
+        SMALL_HOPS);
     assert_int_equal(plan_for(HOPPER_L2_BYTES, 8 * MIB, cs).batch_hops, BATCH_HOPS);
     assert_int_equal(
         plan_for(HOPPER_L2_BYTES, 4 * MIB, (struct point_spec){.mode = MODE_evict_last}).batch_hops,
@@ -169,7 +173,7 @@ int main(void)
         cmocka_unit_test(near_l1_one_warp_warms_and_one_thread_times),
         cmocka_unit_test(one_thread_takes_the_last_lap_of_a_chain_that_may_fit_l1),
         cmocka_unit_test(whole_laps_are_timed_while_l1_may_serve_a_part),
-        cmocka_unit_test(a_short_evict_first_chain_is_warmed_and_timed_as_by_exact),
+        cmocka_unit_test(a_short_evict_first_chain_is_warmed_and_timed_in_lone_laps),
         cmocka_unit_test(the_laps_that_fill_l2_are_in_the_timed_launch),
         cmocka_unit_test(any_other_kind_of_chase_takes_no_short_cut),
     };
