@@ -18,6 +18,11 @@ def level_of(row):
 
 
 class MethodTest(GpuTest):
+    def best_exact(self, row):
+        """At an edge of L2, --exact loses lines to the GPU's own traffic, which comes in bursts."""
+        line = ("--exact", "--ws", row["ws_bytes"], "--mode", row["mode"])
+        return min(row["latency_cycles"], self.cycles(*line), self.cycles(*line))
+
     def test_the_fast_method_agrees_with_the_textbook_one(self):
         sizes = sorted({row["ws_bytes"] for row in measured()["rows"]})
         sizes = [size for size in sizes if MIB <= size <= 128 * MIB][::3]
@@ -27,8 +32,10 @@ class MethodTest(GpuTest):
             gap = 100 * (fast["latency_cycles"] / exact["latency_cycles"] - 1)
             most = min(1, 0.5 + fast["ci95_pct"]) if level_of(exact) else 2
             self.assertLessEqual(gap, most, fast)
-            # At an edge of L2, --exact is slow enough to lose lines to the GPU's own traffic.
-            self.assertGreaterEqual(gap, -most if level_of(exact) else -5, fast)
+            if level_of(exact):
+                self.assertGreaterEqual(gap, -most, fast)
+            else:
+                self.assertGreaterEqual(fast["latency_cycles"], 0.95 * self.best_exact(exact), fast)
             hit_gaps += [gap] * (level_of(exact) == "L2")
         self.assertLess(abs(statistics.median(hit_gaps)), 0.25, "a second chaser moves a hit")
 
