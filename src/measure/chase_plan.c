@@ -68,7 +68,7 @@ static size_t count_chasers(const struct placed_chain *placed, const struct poin
 {
     uint64_t bytes = placed_chain_footprint_bytes(placed);
     uint64_t l2_bytes = context_l2_bytes(placed->context);
-    if (!is_ordinary(placed, spec) || is_near(placed, spec, 4) ||
+    if (!is_ordinary(placed, spec) || is_near(placed, spec, 2) ||
         placed->chain.nodes < 2 * (uint64_t)BATCH_HOPS)
         return 1;
     size_t chasers = bytes > l2_bytes ? CHASE_MAX_CHASERS : 2;

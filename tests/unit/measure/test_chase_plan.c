@@ -83,7 +83,8 @@ static void near_l1_one_warp_warms_and_one_thread_times(void **state)
     struct chase_step step = plan_for(HOPPER_L2_BYTES, 4 * L1_BYTES, ca);
     assert_true(step.has_other_width);
     assert_int_equal(step.wide_hops, WARM_LAPS * (4 * L1_BYTES) / GPU_LINE_BYTES);
-    assert_int_equal(step.chasers, 1);
+    assert_int_equal(step.chasers, 2);
+    assert_int_equal(plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, ca).chasers, 1);
     step = plan_for(HOPPER_L2_BYTES, 16 * KIB, (struct point_spec){MODE_ca, .carveout_pct = 75});
     assert_int_equal(step.wide_hops, 0);
 }
