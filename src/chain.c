@@ -32,6 +32,8 @@ static bool reserve(struct chain *chain, uint64_t nodes)
 {
     if (nodes <= chain->capacity)
         return true;
+    if (chain->is_borrowed)
+        chain_free(chain);
     uint32_t *order = resize_array(chain->order, nodes, sizeof *order);
     if (!order)
         return false;
@@ -76,9 +78,19 @@ bool chain_resize(struct chain *chain, uint64_t nodes)
 
 void chain_free(struct chain *chain)
 {
-    free(chain->order);
+    if (!chain->is_borrowed)
+        free(chain->order);
     chain->order = NULL;
     chain->nodes = chain->capacity = 0;
+    chain->is_borrowed = false;
+}
+
+void chain_borrow(struct chain *chain, uint32_t *room, uint64_t capacity)
+{
+    chain_free(chain);
+    chain->order = room;
+    chain->capacity = capacity;
+    chain->is_borrowed = true;
 }
 
 bool chain_from_shuffle(struct chain *chain, uint64_t slots)

@@ -29,12 +29,15 @@ struct chain {
     uint64_t slots;
     uint32_t *order; /* order[i + 1] follows order[i], and order[0] follows the last */
     uint64_t capacity;
+    bool is_borrowed; /* `order` is not the chain's to free */
     bool is_shuffle;
 };
 
 /* The result depends only on nodes, pattern and seed. Growing costs only the added nodes. */
 bool chain_resize(struct chain *chain, uint64_t nodes);
 void chain_free(struct chain *chain);
+/* Empties the chain, and keeps its order in `room` until it outgrows that. */
+void chain_borrow(struct chain *chain, uint32_t *room, uint64_t capacity);
 
 /* The common mistake, for comparison: shuffles `slots` indices and keeps only the cycle that a
  * chase from index 0 would follow. `nodes` is that cycle's length. */

@@ -20,6 +20,11 @@ struct buffer *device_alloc(struct device *device, struct memory memory, uint64_
     return NULL;
 }
 
+uint32_t *device_order_room(struct device *device, uint64_t nodes)
+{
+    return error_none() && device->ops->order_room ? device->ops->order_room(device, nodes) : NULL;
+}
+
 bool device_place(struct device *device, const struct place_step *step)
 {
     return error_none() && device->ops->place(device, step);

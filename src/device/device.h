@@ -325,6 +325,7 @@ struct device_ops {
     bool (*census)(struct device *device, struct census *census);
     bool (*set_aside)(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
     bool (*unpin)(struct device *device); /* makes all persisting lines normal */
+    uint32_t *(*order_room)(struct device *device, uint64_t nodes); /* may be NULL */
 };
 
 /* The steps that measure bandwidth and hand-offs between SMs. Only a GPU has them. */
@@ -350,6 +351,9 @@ struct device {
  * experiment can run several and check for an error once. */
 uint64_t device_room(struct device *device, struct memory memory);
 struct buffer *device_alloc(struct device *device, struct memory memory, uint64_t bytes);
+/* Host memory for a chain's order, from which device_place works without copying it. It lasts until
+ * the device is closed. NULL if the device has no use for that, or on failure. */
+uint32_t *device_order_room(struct device *device, uint64_t nodes);
 bool device_place(struct device *device, const struct place_step *step);
 bool device_chase(struct device *device, const struct chase_step *step,
                   struct chase_timing *timing);

@@ -84,9 +84,25 @@ static bool choose_edge_sizes(struct sweep *sweep)
     return true;
 }
 
+/* Pinning memory for the order costs more than copying it a few times, but less than copying it for
+ * every size of a long sweep. */
+static void share_order(struct sweep_plan *plan)
+{
+    const uint64_t fewest_sizes = 32;
+    const uint64_t fewest_nodes = 1 << 18;
+    const uint64_t most_nodes = 1 << 23;
+    uint64_t nodes = sweep_plan_largest_bytes(plan) / plan->config.stride_bytes;
+    if (plan->config.sizes.count < fewest_sizes || nodes < fewest_nodes || nodes > most_nodes)
+        return;
+    uint32_t *room = device_order_room(plan->placed.context->device, nodes);
+    if (room)
+        chain_borrow(&plan->placed.chain, room, nodes);
+}
+
 bool sweep_run(struct sweep_plan *plan, const struct sweep_listener *listener)
 {
     struct sweep sweep = {plan, .listener = listener};
+    share_order(plan);
     bool ok = measure_sizes(&sweep);
     /* Twice, since the first added sizes may bring out a narrow level. */
     for (int pass = 0; ok && pass < 2 && plan->has_default_sizes; pass++)

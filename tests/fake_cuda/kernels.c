@@ -31,6 +31,8 @@ static void write_link(char *address, uint64_t link, size_t bytes)
 static void emulate_place(const struct fake_launch *launch)
 {
     const struct place_job *job = &launch->job.place;
+    if (!held_memory_at(job->order, (job->count + CHAIN_MOST_WIDTH) * sizeof *job->order))
+        return;
     for (uint32_t copy = 0; copy < job->copies; copy++)
         for (uint32_t i = 0; i < job->count; i++) {
             char *node = job->bases[copy] + job->order[i] * job->stride_bytes;

@@ -32,6 +32,17 @@ static void both_methods_find_each_level(void **state)
     }
 }
 
+/* The last chain fills its room, and is placed in two launches. A wrong link would end a
+ * chase on the wrong node, which is an error. */
+static void a_long_sweep_places_its_chains_from_pinned_memory(void **state)
+{
+    (void)state;
+    assert_int_equal(drive("sweep --mode cg --stride 16 --steps 4 --ws 32K:9M"), STATUS_OK);
+    assert_true(row_count() >= 32);
+    assert_row(0, "latency_cycles", L2_CYCLES);
+    assert_row(row_count() - 1, "nodes", 9 * 1024 * 1024 / 16.0);
+}
+
 static void a_chain_long_enough_for_the_most_width_is_walked_right(void **state)
 {
     (void)state;
@@ -172,6 +183,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVE_TEST(both_methods_find_each_level),
+        DRIVE_TEST(a_long_sweep_places_its_chains_from_pinned_memory),
         DRIVE_TEST(a_chain_long_enough_for_the_most_width_is_walked_right),
         DRIVE_TEST(a_chain_too_long_for_one_launch_or_too_dense_to_go_wide_is_whole),
         DRIVE_TEST(single_loads_have_the_timer_taken_off),

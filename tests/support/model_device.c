@@ -460,7 +460,7 @@ struct model_device *model_device_open(struct model_spec spec)
 {
     static const struct device_ops ops = {model_room,      model_alloc,  model_place, model_chase,
                                           model_close,     model_stream, model_loop,  model_census,
-                                          model_set_aside, model_unpin};
+                                          model_set_aside, model_unpin,  NULL};
     uint64_t lines = spec.memory_bytes / spec.line_bytes;
     struct model_device *model = calloc(1, sizeof *model);
     assert_non_null(model);

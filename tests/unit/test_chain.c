@@ -159,12 +159,30 @@ static void ahead_links_need_both_in_one_sector(void **state)
     }
 }
 
+static void a_borrowed_room_holds_the_same_order_until_it_is_outgrown(void **state)
+{
+    (void)state;
+    uint32_t room[100];
+    struct chain own = {.stride_bytes = 128, .seed = 3};
+    struct chain borrower = own;
+    assert_true(chain_resize(&borrower, 30));
+    chain_borrow(&borrower, room, 100);
+    for (uint64_t nodes = 99; nodes <= 101; nodes++) {
+        assert_true(chain_resize(&own, nodes) && chain_resize(&borrower, nodes));
+        assert_memory_equal(borrower.order, own.order, nodes * sizeof *own.order);
+        assert_int_equal(borrower.order == room, nodes <= 100);
+    }
+    chain_free(&own);
+    chain_free(&borrower);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_size_is_one_cycle_over_every_node),
         cmocka_unit_test(a_sequential_chain_counts_up),
         cmocka_unit_test(growing_and_shrinking_equal_building_afresh),
+        cmocka_unit_test(a_borrowed_room_holds_the_same_order_until_it_is_outgrown),
         cmocka_unit_test(neighbouring_seeds_give_unrelated_chains),
         cmocka_unit_test(every_order_is_about_as_likely),
         cmocka_unit_test(hops_are_as_long_as_between_random_nodes),

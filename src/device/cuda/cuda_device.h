@@ -42,6 +42,7 @@ struct gpu {
     struct mailbox *mailbox;
     struct scratch *scratch;
     struct gpu_buffer *buffers;
+    const struct gpu_buffer *order_room;          /* the last that was handed out */
     cudaStream_t streams[DEVICE_MAX_STREAMS + 1]; /* made on first use; the last carries traffic */
     bool stream_has_window[DEVICE_MAX_STREAMS + 1];
     cudaStream_t background; /* runs a launch that the next one overlaps */
@@ -111,6 +112,7 @@ struct block_summary cuda_summarise(const struct block_report *blocks, int count
 /* Copies from the scratch memory to mailbox->words. */
 bool cuda_read_back(struct gpu *gpu, const void *from, size_t bytes);
 
+uint32_t *cuda_order_room(struct device *device, uint64_t nodes);
 bool cuda_place(struct device *device, const struct place_step *step);
 bool cuda_chase(struct device *device, const struct chase_step *step, struct chase_timing *timing);
 bool cuda_stream_step(struct device *device, const struct stream_step *step, double *elapsed_ns);

@@ -34,7 +34,6 @@ static struct place_job place_job(struct gpu *gpu, const struct place_step *step
 {
     struct place_job job = {
         .blocks = gpu->mailbox->blocks,
-        .order = gpu->mailbox->words,
         .copies = (uint32_t)step->copies,
         .other_width = chain_other_width(step->chain),
         .words = (uint32_t)(step->write_bytes / sizeof(uint64_t)),
@@ -63,6 +62,28 @@ static bool copy_to_constant(struct gpu *gpu, const struct gpu_buffer *buffer)
            cuda_check(cudaStreamSynchronize(gpu->streams[0]), "to fill constant memory");
 }
 
+uint32_t *cuda_order_room(struct device *device, uint64_t nodes)
+{
+    struct gpu *gpu = (struct gpu *)device;
+    gpu->order_room =
+        (struct gpu_buffer *)cuda_alloc(device, (struct memory){.kind = MEMORY_HOST},
+                                        (nodes + CHAIN_MOST_WIDTH) * sizeof(uint32_t));
+    return gpu->order_room ? gpu->order_room->host : NULL;
+}
+
+/* Where a kernel finds `count` nodes of the order, and after them those that their links lead to.
+ */
+static uint32_t *show_order(struct gpu *gpu, const struct chain *chain, uint64_t first,
+                            size_t count)
+{
+    if (!gpu->order_room || chain->order != gpu->order_room->host) {
+        chain_copy(chain, first, count + CHAIN_MOST_WIDTH, gpu->mailbox->words);
+        return gpu->mailbox->words;
+    }
+    chain_copy(chain, 0, CHAIN_MOST_WIDTH, chain->order + chain->nodes);
+    return (uint32_t *)gpu->order_room->base + first;
+}
+
 bool cuda_place(struct device *device, const struct place_step *step)
 {
     struct gpu *gpu = (struct gpu *)device;
@@ -70,7 +91,7 @@ bool cuda_place(struct device *device, const struct place_step *step)
     for (uint64_t done = 0; done < step->chain->nodes; done += job.count) {
         uint64_t left = step->chain->nodes - done;
         job.count = left < ORDER_CHUNK_NODES ? (uint32_t)left : ORDER_CHUNK_NODES;
-        chain_copy(step->chain, done, job.count + CHAIN_MOST_WIDTH, gpu->mailbox->words);
+        job.order = show_order(gpu, step->chain, done, job.count);
         struct launch launch = {kernel_place(), &job, device->info.sm_count, .lane = step->lane};
         if (!launch_grid(gpu, launch, NULL))
             return false;

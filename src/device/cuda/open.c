@@ -174,9 +174,9 @@ static bool start(struct gpu *gpu, int index)
 
 static struct device *cuda_open(int index)
 {
-    static const struct device_ops ops = {cuda_room,      cuda_alloc,       cuda_place, cuda_chase,
-                                          cuda_close,     cuda_stream_step, cuda_loop,  cuda_census,
-                                          cuda_set_aside, cuda_unpin};
+    static const struct device_ops ops = {
+        cuda_room, cuda_alloc,  cuda_place,     cuda_chase, cuda_close,     cuda_stream_step,
+        cuda_loop, cuda_census, cuda_set_aside, cuda_unpin, cuda_order_room};
     static const struct pipeline_ops pipeline_ops = {cuda_flow, cuda_handoff};
     struct gpu *gpu = cuda_driver() ? alloc_array(1, sizeof *gpu) : NULL;
     if (!gpu)
