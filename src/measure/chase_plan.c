@@ -16,6 +16,8 @@ enum {
     WARP_CARVEOUT_PCT = 50, /* in a smaller L1, even one warp's loads in flight move the edge */
 };
 
+#define FINEST_SHARED_PCT 0.25 /* a finer precision has no room for CHASERS_BIAS_PCT */
+
 bool chase_plan_depends_on_history(const struct point_spec *spec)
 {
     return (mode_infos[spec->mode].traits & RANKS_L2) || spec->window.region.bytes ||
@@ -69,7 +71,7 @@ static size_t count_chasers(const struct placed_chain *placed, const struct poin
     uint64_t bytes = placed_chain_footprint_bytes(placed);
     uint64_t l2_bytes = context_l2_bytes(placed->context);
     if (!is_ordinary(placed, spec) || is_near(placed, spec, 2) ||
-        placed->chain.nodes < 2 * (uint64_t)BATCH_HOPS)
+        placed->chain.nodes < 2 * (uint64_t)BATCH_HOPS || spec->precision_pct < FINEST_SHARED_PCT)
         return 1;
     size_t chasers = bytes > l2_bytes ? CHASE_MAX_CHASERS : 2;
     while (chasers > 1 &&

@@ -12,6 +12,9 @@ enum {
     SMALL_HOPS = 1024, /* timed at one address of a small chain */
 };
 
+/* About what several chasers take off a hit in L2. */
+#define CHASERS_BIAS_PCT 0.1
+
 /* Whether the contents of L2 can depend on older accesses than the last few times its size. */
 bool chase_plan_depends_on_history(const struct point_spec *spec);
 bool chase_plan_can_go_wide(const struct placed_chain *placed, const struct point_spec *spec);

@@ -51,6 +51,7 @@ static bool time_launch(struct placed_chain *placed, struct chase_step *step, st
     note_trace(sample, step, step->batch_hops);
     note_clock(sample, timing.warm);
     note_clock(sample, timing.timed);
+    sample->chasers = chase_step_chasers(step);
     sample->hops += hops;
     sample->timed.cycles += timing.timed.cycles;
     sample->timed.ns += timing.timed.ns;

@@ -158,6 +158,7 @@ static void any_other_kind_of_chase_takes_no_short_cut(void **state)
         struct asked asked = others[i];
         asked.l2_bytes = HOPPER_L2_BYTES;
         asked.bytes = 16 * MIB;
+        asked.spec.precision_pct = 1;
         struct chase_step step = plan(asked);
         assert_int_equal(step.chasers, 1);
         assert_false(step.has_other_width);
