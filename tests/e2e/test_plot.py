@@ -165,6 +165,13 @@ class Sweeps(PlotTest):
         shown = self.draw(self.write("a.csv"))
         self.assert_shows(shown, "L1 32", "L2 283", "L2-mixed 529", "DRAM 687", "cg over ca (%)")
 
+    def test_long_modes_are_named_inside_the_panel_of_their_difference(self):
+        rows = [{**row, "mode": "cp-async-" + row["mode"]} for row in synthetic.sweep()]
+        shown = self.draw(self.write("a.csv", rows=rows))
+        self.assert_shows(
+            shown, "Difference (%)", "cp-async-cg over cp-async-ca; shaded: within 1%"
+        )
+
     def test_the_order_of_the_rows_does_not_matter(self):
         rows = list(synthetic.sweep())
         random.Random(1).shuffle(rows)
