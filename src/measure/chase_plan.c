@@ -119,7 +119,7 @@ static uint64_t hops_to_fill(const struct placed_chain *placed, uint64_t cache_b
 }
 
 /* One warp's loads reach L1 in the chain's order, and leave it nearly as one thread's would. The
- * rest shows where the chain almost fits, so there one thread takes the last lap. */
+ * difference shows where the chain almost fits, so there one thread takes the last lap. */
 static void warm_with_one_warp(struct placed_chain *placed, const struct point_spec *spec,
                                struct chase_step *step)
 {
