@@ -97,7 +97,7 @@ static bool access_l2(const struct launch *launch, uint64_t address, uint64_t by
                                       [ACCESS_STREAMING] = RANK_STREAMING,
                                       [ACCESS_PERSISTING] = RANK_PERSISTING};
     const struct model_spec *spec = &launch->model->spec;
-    enum rank rank = launch->mode == MODE_evict_last                   ? RANK_PERSISTING
+    enum rank rank = mode_infos[launch->mode].traits & EVICTED_LAST    ? RANK_PERSISTING
                      : mode_infos[launch->mode].traits & EVICTED_FIRST ? RANK_STREAMING
                                                                        : RANK_NORMAL;
     bool releases = false;

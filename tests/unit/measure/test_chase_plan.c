@@ -77,7 +77,7 @@ static void a_short_lap_at_an_edge_of_l2_keeps_its_order(void **state)
     assert_true(plan_for(24 * MIB, 16 * MIB, cg).has_other_width);
 }
 
-static void near_l1_one_warp_warms_and_one_thread_times(void **state)
+static void near_l1_one_warp_warms_and_up_to_twice_l1_one_thread_times(void **state)
 {
     (void)state;
     struct chase_step step = plan_for(HOPPER_L2_BYTES, 4 * L1_BYTES, ca);
@@ -172,7 +172,7 @@ int main(void)
         cmocka_unit_test(chasers_share_the_hops_and_are_four_only_beyond_l2),
         cmocka_unit_test(a_small_l2_gets_only_as_many_chasers_as_the_canaries_bear),
         cmocka_unit_test(a_short_lap_at_an_edge_of_l2_keeps_its_order),
-        cmocka_unit_test(near_l1_one_warp_warms_and_one_thread_times),
+        cmocka_unit_test(near_l1_one_warp_warms_and_up_to_twice_l1_one_thread_times),
         cmocka_unit_test(one_thread_takes_the_last_lap_of_a_chain_that_may_fit_l1),
         cmocka_unit_test(whole_laps_are_timed_while_l1_may_serve_a_part),
         cmocka_unit_test(a_short_evict_first_chain_is_warmed_and_timed_in_lone_laps),

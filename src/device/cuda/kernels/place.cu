@@ -1,7 +1,7 @@
 // Turns the host's visiting order into links in the device's memory.
 #include "clocks.cuh"
 
-// Neighbouring threads write the words of one node, so that a whole sector is one store.
+// Neighbouring threads write the words of one node, so that they share one store.
 extern "C" __global__ void __launch_bounds__(GRID_THREADS)
     place_chain(const __grid_constant__ place_job job)
 {
