@@ -151,7 +151,8 @@ class BesideAnotherProcessTest(HopperTest):
     """What is not called disturbed or inconclusive is as on an idle GPU."""
 
     LINES = (
-        ("--mode", "cas,cp-async-cg,bulk", "--ws", "4M,22M"),
+        # A row that fits L2 may be kept. With 128M, copies disturb some row on either card.
+        ("--mode", "cas,cp-async-cg,bulk", "--ws", "4M,22M,128M"),
         (*LONG_COPIES, "--ws", "4M,22M,40M"),
         ADDRESSES,
     )
