@@ -3,7 +3,10 @@
     python3 bench/against_exact.py build/l2chase [--all]
 
 --exact is slow on large chains, so beyond 1.25 times L2 only the powers of two are compared, unless
---all is given. That takes about 100 s, in place of 260.
+--all is given. That takes about 100 s, in place of 300.
+
+A row is left out if a run of it was disturbed or had another SM clock: L2 and DRAM keep their own
+clocks, so their cycles move with the SM's. The exit status is 1 if a row is left out or misses.
 """
 
 from __future__ import annotations
@@ -17,6 +20,7 @@ from typing import Any, NamedTuple
 
 SEEDS = (1, 2, 3)
 TARGET_PCTS = {"plateaus": 0.5, "slopes and edges": 2.0}
+SAME_CLOCK_RATIO = 1.005
 
 
 class Gap(NamedTuple):
@@ -31,8 +35,15 @@ def sweep(binary: str, *words: object) -> Any:
     return json.loads(subprocess.check_output([binary, "--format", "json", *map(str, words)]))
 
 
-def cycles_of(result: Any) -> dict[tuple[int, str], float]:
-    return {(row["ws_bytes"], row["mode"]): row["latency_cycles"] for row in result["rows"]}
+def rows_of(result: Any) -> dict[tuple[int, str], Any]:
+    return {(row["ws_bytes"], row["mode"]): row for row in result["rows"]}
+
+
+def are_comparable(rows: list[Any]) -> bool:
+    if any(row["status"] == "disturbed" for row in rows):
+        return False
+    clocks = [row["clock_mhz"] for row in rows]
+    return bool(max(clocks) <= SAME_CLOCK_RATIO * min(clocks))
 
 
 def part_of(gap: Gap, levels: Any) -> str:
@@ -46,20 +57,26 @@ def part_of(gap: Gap, levels: Any) -> str:
     return "plateaus" if is_flat else "slopes and edges"
 
 
-def find_gaps(binary: str, sizes: list[int]) -> list[Gap]:
+def find_gaps(binary: str, sizes: list[int]) -> tuple[list[Gap], int]:
+    """Also returns how many rows were left out."""
     words = ["--ws", ",".join(map(str, sizes))]
-    fast = [cycles_of(sweep(binary, *words, "--seed", seed)) for seed in SEEDS]
-    exact = [cycles_of(sweep(binary, *words, "--seed", seed, "--exact")) for seed in SEEDS]
+    fast = [rows_of(sweep(binary, *words, "--seed", seed)) for seed in SEEDS]
+    exact = [rows_of(sweep(binary, *words, "--seed", seed, "--exact")) for seed in SEEDS]
     gaps = []
     for key in exact[0]:
-        values = [each[key] for each in exact]
+        if not are_comparable([each[key] for each in fast + exact]):
+            continue
+        values = [each[key]["latency_cycles"] for each in exact]
         mean = statistics.mean(values)
-        pct = 100 * (statistics.mean(each[key] for each in fast) / mean - 1)
+        pct = 100 * (statistics.mean(each[key]["latency_cycles"] for each in fast) / mean - 1)
         gaps.append(Gap(pct, 100 * (max(values) - min(values)) / mean, *key, mean))
-    return gaps
+    return gaps, len(exact[0]) - len(gaps)
 
 
 def show(part: str, gaps: list[Gap]) -> bool:
+    if not gaps:
+        print(f"{part}: no rows")
+        return False
     misses = [gap for gap in gaps if abs(gap.pct) > max(TARGET_PCTS[part], gap.spread_pct)]
     pcts = sorted(gap.pct for gap in gaps)
     print(
@@ -86,12 +103,14 @@ def main() -> int:
         for size in sorted({row["ws_bytes"] for row in default["rows"]})
         if options.all or size <= 1.25 * default["rows"][0]["l2_bytes"] or size & (size - 1) == 0
     ]
-    gaps = find_gaps(options.binary, sizes)
+    gaps, left_out = find_gaps(options.binary, sizes)
+    if left_out:
+        print(f"{left_out} rows left out: a run was disturbed, or the SM clock changed; try again")
     met = [
         show(part, [gap for gap in gaps if part_of(gap, default["levels"]) == part])
         for part in TARGET_PCTS
     ]
-    return int(not all(met))
+    return int(left_out > 0 or not all(met))
 
 
 if __name__ == "__main__":
