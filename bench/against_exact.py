@@ -3,7 +3,7 @@
     python3 bench/against_exact.py build/l2chase [--all]
 
 --exact is slow on large chains, so beyond 1.25 times L2 only the powers of two are compared, unless
---all is given. That takes about 100 s, in place of 300.
+--all is given. That takes two or three minutes, in place of five or more.
 
 A row is left out if a run of it was disturbed or had another SM clock: L2 and DRAM keep their own
 clocks, so their cycles move with the SM's. The exit status is 1 if a row is left out or misses.
