@@ -6,7 +6,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_BINARY_DIR)
 endif()
 
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or MinSizeRel")
-project(l2chase VERSION 1.0.0 DESCRIPTION "Profiler of GPU memory latency" LANGUAGES C)
+project(l2chase VERSION 1.1.0 DESCRIPTION "Profiler of GPU memory latency" LANGUAGES C)
 
 option(L2CHASE_TESTS "Build the tests" OFF)
 option(L2CHASE_SANITIZE "Build the host code with ASan and UBSan" OFF)

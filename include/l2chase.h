@@ -27,7 +27,7 @@ enum l2chase_status {
     L2CHASE_UNTRUSTED = 5, /* no trustworthy answer, as on a busy GPU */
 };
 
-const char *l2chase_version(void); /* "1.0.0" */
+const char *l2chase_version(void); /* as in "1.1.0" */
 
 /* Why this thread's last call failed, and the remedy; "" if it did not. The text is valid until the
  * thread's next call. */
