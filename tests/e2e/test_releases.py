@@ -10,6 +10,8 @@ from pictures import marks
 from support import REPOSITORY, ProgramTest, csv_rows
 
 RELEASES = sorted((REPOSITORY / "tests" / "releases").iterdir())
+# Shown as a table, as an image, and in part. unit/results/test_releases.c checks their cells.
+WITHOUT_A_MARK_PER_ROW = ("hops", "handoff", "addresses")
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
 
@@ -61,9 +63,20 @@ class ReleaseTest(ProgramTest):
             self.assertRegex(page, r">L2</td>")
             summary = json.loads((self.folder / release.name / "summary.json").read_text("utf-8"))
             self.assertGreater(summary["figures"]["l2_latency_ns"]["value"], 0)
+            for earlier in (release / "report").glob("summary.json"):
+                self.assert_keeps(json.loads(earlier.read_text("utf-8")), summary)
             for rows in (release / "report").glob("*.csv"):
-                picture = (self.folder / release.name / f"{rows.stem}.svg").read_text("utf-8")
-                self.assertGreaterEqual(marks(picture), len(read_rows(rows)) / 2, rows)
+                if rows.stem not in WITHOUT_A_MARK_PER_ROW:
+                    picture = (self.folder / release.name / f"{rows.stem}.svg").read_text("utf-8")
+                    self.assertGreaterEqual(marks(picture), len(read_rows(rows)) / 2, rows)
+
+    def assert_keeps(self, then, now):
+        """The summary still has every key, section, answer and figure that it had."""
+        self.assertEqual(set(then) - set(now), set())
+        for part in ("device", "sections", "answers"):
+            self.assertEqual([name for name in then[part] if name not in now[part]], [], part)
+        for name, figure in then["figures"].items():
+            self.assertEqual({key: now["figures"][name][key] for key in figure}, figure, name)
 
     def check_line(self, line):
         """Runs it with no GPU, among copies of a sweep under the names of its inputs."""
