@@ -67,6 +67,8 @@ set tics nomirror out scale 0.6, 0.3 textcolor rgb ink
 key_zoom = is_svg ? zoom : 1
 if (is_svg) { set xtics offset 0, 1 - 0.6 * zoom; set ytics offset 1 - 0.6 * zoom, 0 }
 set bars 0
-set pointintervalbox 0.001
+# An error bar blanks a disc of this size. 0 means gnuplot's default, and a far smaller size is
+# written as scale(0.00), which librsvg refuses.
+set pointintervalbox 0.01
 set style textbox opaque noborder margins 0.5, 0.5
 set style fill solid noborder

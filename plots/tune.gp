@@ -34,7 +34,9 @@ do for [p = 1:count(panels)] {
             ? (best = text("buffers"), best_row = column(0)) : 0, \
         low = least(low, number("step_change_pct")), high = most(high, number("step_change_pct")), \
         left = least(left, x(row)), right = most(right, x(row))) : 0, 0) nooutput
-    set label fit(item(panels, p)." · best buffers: ".best, width - 100) @caption
+    # A spreadsheet saves the number of a lone buffer as 2.0.
+    names_of_best = best eq "" || strstrt(best, "+") ? best : figure(real(best))
+    set label fit(item(panels, p)." · best buffers: ".names_of_best, width - 100) @caption
     set label "Change in the time of a step (%)" @y_label
     set label "Set-aside (MiB)" @x_label
     # The axis is stretched near 0, and compressed towards the losses of a hundred percent.

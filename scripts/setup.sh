@@ -21,6 +21,7 @@ plot    gnuplot      gnuplot-nox   gnuplot-minimal   -                     plots
 python  python3      python3       python3           -                     everything that is in Python
 test    python3      python3       python3           -                     the tests that are in Python
 test    cmocka       libcmocka-dev libcmocka-devel   -                     the unit tests
+test    rsvg-convert librsvg2-bin  librsvg2-tools    -                     the test that renders each plot
 test    zsh          zsh           zsh               -                     the zsh completion test
 test    shellcheck   shellcheck    ShellCheck        -                     the bash completion check
 test    man          man-db        man-db            -                     the man page test

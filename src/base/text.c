@@ -42,7 +42,9 @@ size_t text_printable_bytes(const char *text)
         code = code << 6 | (bytes[i] & 0x3fU);
     }
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
+    /* XML refuses U+FFFE and U+FFFF, and HTML every noncharacter. */
+    bool noncharacter = (code & 0xfffe) == 0xfffe || (code >= 0xfdd0 && code <= 0xfdef);
+    return code < least[length] || code > 0x10ffff || surrogate || noncharacter ? 0 : length;
 }
 
 size_t text_width(const char *text, size_t length)

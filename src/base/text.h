@@ -23,7 +23,8 @@ struct phrase phrase_of(const char *format, ...) PRINTF_LIKE(1);
     (TEXT_APPEND((phrase)->text, "%s", *(phrase)->text ? (separator) : ""),                        \
      TEXT_APPEND((phrase)->text, __VA_ARGS__))
 
-/* The length of the printable UTF-8 character at `text`; 0 for a control or an invalid byte. */
+/* The length of the printable UTF-8 character at `text`; 0 for a control, a noncharacter or an
+ * invalid byte. */
 size_t text_printable_bytes(const char *text);
 size_t text_width(const char *text, size_t length);
 /* Writes `length` bytes, with '?' for each that a terminal could take as a command. */

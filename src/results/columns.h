@@ -23,7 +23,9 @@ enum column_role {
     /* Cut to the chain's length in the rows of short chains, so a run's value is the largest in its
      * rows. */
     ROLE_CUT_TO_SIZE = 16,
-    ROLE_DERIVED = 32, /* never computed with when read back, so the reader accepts anything */
+    /* At most drawn when read back. Another tool may mean something else by the name, so the reader
+     * refuses no word in it. */
+    ROLE_DERIVED = 32,
 };
 
 struct column_spec {

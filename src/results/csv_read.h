@@ -8,10 +8,14 @@
 
 enum {
     CSV_MAX_FILE_BYTES = 1 << 30,
+    CSV_MAX_LINES = 5000000,
     CSV_MAX_LINE_BYTES = 1 << 16,
     CSV_MAX_COLUMNS = 256,
     CSV_MAX_CELLS = 200000000,  /* rows times columns of the table */
     CSV_MAX_TITLE_LINES = 1000, /* above the first header */
+    /* Of titles, comments and headers. Each is searched for a header, which is slow. */
+    CSV_MAX_PROSE_LINES = 200000,
+    CSV_MAX_PROSE_BYTES = 16 << 20,
 };
 
 /* Appends the file's rows to `table`; "-" is standard input. Column names become lower case, and

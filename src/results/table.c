@@ -113,6 +113,11 @@ void table_set_text(struct table *table, size_t row, int column, const char *tex
         cells[row].text = kept;
 }
 
+void table_clear_cell(struct table *table, size_t row, int column)
+{
+    table->columns[column].cells[row] = empty_cell(table->columns[column].type);
+}
+
 void table_put_text(struct table *table, const char *name, const char *text)
 {
     table_set_text(table, table->row_count - 1, table_add_column(table, name, COLUMN_TEXT, 0),

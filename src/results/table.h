@@ -46,6 +46,7 @@ bool table_add_row(struct table *table); /* all cells empty */
 /* The index of the column of this name, which is added if it is new; -1 on failure. */
 int table_add_column(struct table *table, const char *name, enum column_type type, int decimals);
 void table_set_text(struct table *table, size_t row, int column, const char *text);
+void table_clear_cell(struct table *table, size_t row, int column);
 
 /* These fill a cell of the last row, and add the column on first use. NAN or NULL is empty. */
 void table_put(struct table *table, const char *name,

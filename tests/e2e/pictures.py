@@ -8,7 +8,10 @@ from xml.etree import ElementTree
 from support import REPOSITORY
 
 needs_gnuplot = unittest.skipUnless(shutil.which("gnuplot"), "gnuplot is not installed")
+needs_librsvg = unittest.skipUnless(shutil.which("rsvg-convert"), "rsvg-convert is not installed")
 NO_GNUPLOT = {"PATH": "/nonexistent"}
+# The ends of each range. The reader refuses NUL.
+FORBIDDEN_IN_XML = "\x01\x08\x0b\x0c\x0e\x1f\ud800\udfff\ufffe\uffff"
 
 
 def draw_by_hand(folder, script, data, picture="a.svg"):

@@ -10,6 +10,8 @@ from pathlib import Path
 
 BINARY = str(Path(os.environ["L2CHASE"]).resolve())
 REPOSITORY = Path(__file__).resolve().parents[2]
+# Of an H100, with a whole report, and in h200/ of an H200. They never change, as results/ does.
+RECORDINGS = REPOSITORY / "tests" / "releases" / "1.0-af1c502"
 TIMEOUT_S = 300
 
 

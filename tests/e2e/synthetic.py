@@ -138,7 +138,7 @@ def geometry():
     for power in range(24, 37):
         for series, extra in (("spread", max(0, power - 28)), ("control", 0)):
             cells = {"series": series, "x_bytes": 1 << power, "latency_cycles": 283 + extra}
-            yield {"property": "translation-reach", "status": "inconclusive", **cells}
+            yield {"property": "translation-reach", **cells}
 
 
 def load():

@@ -3,11 +3,13 @@
 import random
 import re
 import struct
+import subprocess
 from xml.etree import ElementTree
 
 import synthetic
-from pictures import NO_GNUPLOT, draw_by_hand, needs_gnuplot, texts
-from support import REPOSITORY, ProgramTest
+from pictures import FORBIDDEN_IN_XML, NO_GNUPLOT, draw_by_hand, needs_gnuplot, needs_librsvg, texts
+from reports import Page
+from support import RECORDINGS, REPOSITORY, ProgramTest, csv_rows
 from synthetic import KIB, MIB
 
 SHOWN = {
@@ -134,7 +136,7 @@ class EveryKind(PlotTest):
         )
 
     def test_gpus_with_different_set_asides_share_a_scale(self):
-        files = [REPOSITORY / "results" / f"{gpu}-persist-48m.csv" for gpu in ("h100", "h200")]
+        files = [RECORDINGS / "persist.csv", RECORDINGS / "h200" / "persist.csv"]
         scales = {words for words in self.draw(*files) if words.startswith("set-aside")}
         self.assertEqual(len(scales), 1, scales)
 
@@ -157,6 +159,29 @@ class EveryKind(PlotTest):
         shown = self.draw(self.write("a.csv", "compare", rows))
         self.assert_shows(shown, "same: 980", "other outliers: 6")
         self.assertEqual(sum(words.startswith("node") for words in shown), 14)
+
+
+@needs_gnuplot
+@needs_librsvg
+class Rendering(PlotTest):
+    """Image viewers and wikis draw with librsvg, which is stricter than a browser."""
+
+    def test_each_kind_renders_wide_and_narrow(self):
+        names = ("levels", "compare", "tune", "persist", "persist-range")
+        report = (path for path in RECORDINGS.glob("report/*.csv") if path.stem != "hops")
+        kinds = set()
+        for path in (*report, *(RECORDINGS / f"{name}.csv" for name in names)):
+            kinds.add(csv_rows(path.read_text("utf-8"))[0]["kind"].replace("-", "_"))
+            for size in ([], ["--plot-size", "2.75in"]):
+                with self.subTest(path=path.name, size=size):
+                    self.draw(path, *size)
+                    command = ["rsvg-convert", self.folder / "out.svg"]
+                    done = subprocess.run(command, capture_output=True, check=False)
+                    self.assertEqual((done.stderr, done.stdout[:4]), (b"", b"\x89PNG"))
+        scripts = (
+            path for path in REPOSITORY.glob("plots/*.gp") if "ARG1" in path.read_text("utf-8")
+        )
+        self.assertEqual(kinds, {path.stem for path in scripts})
 
 
 @needs_gnuplot
@@ -280,8 +305,31 @@ class AwkwardNames(PlotTest):
                 self.assertIn(f"{expected} · ca", self.draw(odd, self.write("b.csv", rows=rows)))
         self.assertNotIn("ran", self.files())
 
+    def test_what_xml_forbids_is_replaced(self):
+        rows = list(synthetic.sweep())[:8]
+        for character in FORBIDDEN_IN_XML:
+            with self.subTest(ascii(character)):
+                name = self.write("a.csv", rows=rows, device="A@B")
+                text = (self.folder / name).read_bytes()
+                raw = character.encode("utf-8", "surrogatepass")
+                (self.folder / name).write_bytes(text.replace(b"@", raw))
+                self.assertRegex("\n".join(self.draw(name)), r"A[ ?]+B")
+
     def test_names_on_an_axis_stay_text(self):
         self.assertIn("100%s%n", self.draw(self.write("a.csv", "levels", level="100%s%n")))
+
+    def test_what_xml_forbids_does_not_reach_the_page_of_a_report(self):
+        raw = FORBIDDEN_IN_XML.encode("utf-8", "surrogatepass")
+        for path in (REPOSITORY / "tests/releases/1.0/report").iterdir():
+            (self.folder / path.name).write_bytes(
+                path.read_bytes().replace(b"EPYC", b"EP" + raw + b"YC")
+            )
+        self.l2chase("report", "--from", ".")
+        page = Page(self.folder / "index.html")  # which parses each picture
+        self.assertRegex("".join(page.words), r"EP[ ?]+YC")
+        self.assertRegex("\n".join(page.pictures[0]), r"EP[ ?]+YC")
+        written = (self.folder / "index.html").read_text("utf-8")
+        self.assertEqual(set(written) & set(FORBIDDEN_IN_XML), set())
 
     def test_file_names_stay_names(self):
         rows = list(synthetic.sweep())[:8]
@@ -355,6 +403,17 @@ class OtherInputs(PlotTest):
     def test_gnuterm_is_ignored(self):
         self.l2chase("plot", self.write("a.csv"), "-o", "out.svg", env={"GNUTERM": "absent"})
         self.assert_shows(texts((self.folder / "out.svg").read_bytes()), "Latency (cycles)")
+
+    def test_whole_numbers_that_were_saved_as_floats_are_drawn_the_same(self):
+        for name in ("tune.csv", "persist-range.csv"):
+            text = (RECORDINGS / name).read_text("utf-8")
+            floats = re.sub(r"(?<![^,\n])\d+(?=[,\n])", r"\g<0>.0", text)
+            (self.folder / "a.csv").write_text(floats, "utf-8")
+            pictures = []
+            for path in (RECORDINGS / name, "a.csv"):
+                self.draw(path)
+                pictures.append((self.folder / "out.svg").read_bytes())
+            self.assertEqual(*pictures, name)
 
     def test_another_tools_table_is_drawn(self):
         rows = "".join(f"{1 << n} {1.5 if n < 6 else 5}\n" for n in range(10))

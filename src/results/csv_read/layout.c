@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +41,9 @@ bool layout_is_header(const struct fields *titles)
 void layout_set_field(struct layout *layout, size_t field, const char *name, double unit_bytes)
 {
     snprintf(layout->name[field], COLUMN_NAME_BYTES, "%s", name);
-    layout->slot[field] = (struct slot){-1, column_content(name), unit_bytes};
+    const struct column_spec *spec = column_spec_of(name);
+    layout->slot[field] = (struct slot){-1, column_content(name), unit_bytes,
+                                        spec && spec->roles & ROLE_DERIVED ? spec->content : 0};
     layout->needed = layout->width < CSV_MAX_COLUMNS ? layout->width : CSV_MAX_COLUMNS;
     while (layout->needed > 0 && layout->slot[layout->needed - 1].content == CONTENT_OTHER)
         layout->needed--;
@@ -56,8 +59,9 @@ int layout_find(const struct layout *layout, const char *name)
 
 /* Gives `name` to the field whose title means the same. Of "size_bytes" and "size_kb" it takes the
  * smaller unit. Between titles that may be different things, such as "size" and "region", it takes
- * neither. */
-static void adopt_title(struct layout *layout, const struct fields *titles, const char *name)
+ * neither, and notes them in `rivals`. */
+static void adopt_title(struct layout *layout, const struct fields *titles, const char *name,
+                        size_t rivals[2])
 {
     struct meaning best = {NULL, "", 0};
     size_t field = 0;
@@ -66,8 +70,11 @@ static void adopt_title(struct layout *layout, const struct fields *titles, cons
         if (!meant.name || strcmp(meant.name, name) != 0)
             continue;
         if (best.name &&
-            (strcmp(meant.stem, best.stem) != 0 || meant.unit_bytes == best.unit_bytes))
+            (strcmp(meant.stem, best.stem) != 0 || meant.unit_bytes == best.unit_bytes)) {
+            rivals[0] = field;
+            rivals[1] = i;
             return;
+        }
         if (best.unit_bytes == 0 || (meant.unit_bytes > 0 && meant.unit_bytes < best.unit_bytes)) {
             best = meant;
             field = i;
@@ -90,10 +97,10 @@ void layout_name_fields(struct layout *layout, const struct fields *titles)
     if (layout_find(layout, COL(kind)) >= 0)
         return;
     if (layout_find(layout, COL(ws_bytes)) < 0)
-        adopt_title(layout, titles, COL(ws_bytes));
+        adopt_title(layout, titles, COL(ws_bytes), layout->size_rivals);
     if (layout_find(layout, COL(latency_cycles)) < 0 && layout_find(layout, COL(latency_ns)) < 0) {
-        adopt_title(layout, titles, COL(latency_cycles));
-        adopt_title(layout, titles, COL(latency_ns));
+        adopt_title(layout, titles, COL(latency_cycles), layout->latency_rivals);
+        adopt_title(layout, titles, COL(latency_ns), layout->latency_rivals);
     }
 }
 
@@ -149,17 +156,21 @@ bool layout_is_units_row(const struct layout *layout, const struct fields *field
     return has_unit;
 }
 
-/* "4K" in a column of sizes, or "1.2 ns" in latency_ns. */
+/* "4K" in a column of sizes, "1.2 ns" in latency_ns, or "-3%" in a column of percentages. */
 static bool read_with_unit(const struct layout *layout, size_t field, const char *text,
                            struct number *number)
 {
     char digits[COLUMN_NAME_BYTES];
-    size_t length = strspn(text, "0123456789.,");
-    const char *unit = text + length + strspn(text + length, " ");
-    if (length == 0 || length >= sizeof digits)
+    const char *unit = strchr(text, '\0');
+    while (unit > text && (isalpha((unsigned char)unit[-1]) || unit[-1] == '%'))
+        unit--;
+    size_t length = (size_t)(unit - text);
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    if (length >= sizeof digits)
         return false;
     snprintf(digits, sizeof digits, "%.*s", (int)length, text);
-    if (!number_read(digits, number))
+    if (!number_read(digits, number) || isnan(number->value))
         return false;
     if (layout->slot[field].content == CONTENT_BYTES)
         return (number->unit_bytes = unit_bytes_of(unit)) > 0;

@@ -8,7 +8,8 @@
 struct slot {
     int column; /* in the table; -1 for a field that is ignored */
     enum content content;
-    double unit_bytes; /* of a size that is written without a unit; 0 if the header names none */
+    double unit_bytes;    /* of a size that is written without a unit; 0 if the header names none */
+    enum content derived; /* of a column with ROLE_DERIVED, whose `content` is CONTENT_OTHER */
 };
 
 /* R's write.table starts each row with a name for which the header has no title. */
@@ -26,6 +27,8 @@ struct layout {
     size_t width;
     /* How many fields every row must have: all but the CONTENT_OTHER ones at the end. */
     size_t needed;
+    /* Two fields that may each be the size, or each the latency; equal if there are none. */
+    size_t size_rivals[2], latency_rivals[2];
     struct slot slot[CSV_MAX_COLUMNS];
     char name[CSV_MAX_COLUMNS][COLUMN_NAME_BYTES]; /* "" for a field that is ignored */
 };

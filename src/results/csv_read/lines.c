@@ -60,9 +60,10 @@ void lines_close(struct lines *lines)
     free(lines->line);
 }
 
-static bool ends_in_quotes(const char *text, size_t length, char separator)
+enum quoting { AT_START, IN_PLAIN, IN_QUOTES };
+
+static bool ends_in_quotes(const char *text, size_t length, char separator, enum quoting state)
 {
-    enum { AT_START, IN_PLAIN, IN_QUOTES } state = AT_START;
     for (const char *c = text; c < text + length; c++)
         if (state == IN_QUOTES)
             state = *c == '"' ? AT_START : IN_QUOTES; /* so a doubled quote opens again */
@@ -89,6 +90,9 @@ static bool read_line(struct lines *lines, char separator)
     ssize_t count = getline(&lines->line, &lines->line_room, lines->stream);
     if (count <= 0 || !error_none())
         return false;
+    if (lines->number > CSV_MAX_LINES)
+        return lines_fail(lines, lines->number, "the input exceeds the limit of %d lines; split it",
+                          CSV_MAX_LINES);
     /* A byte order mark can start any line, since files are concatenated. */
     const char *line = lines->line + (strncmp(lines->line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
     size_t length = (size_t)(lines->line + count - line);
@@ -136,26 +140,27 @@ bool lines_next(struct lines *lines, char separator)
     lines->length = 0;
     if (!read_line(lines, separator))
         return false;
-    while (separator && separator != BLANKS && *lines->text != '#' &&
-           memchr(lines->text, '"', lines->length) &&
-           ends_in_quotes(lines->text, lines->length, separator)) {
+    bool is_open = separator && separator != BLANKS && *lines->text != '#' &&
+                   memchr(lines->text, '"', lines->length) &&
+                   ends_in_quotes(lines->text, lines->length, separator, AT_START);
+    while (is_open) {
+        size_t start = lines->length;
         lines->inner_breaks++;
         if (!read_line(lines, separator))
             return lines_fail(
                 lines, lines->number,
                 "a quote is never closed; the file is cut off, or the quote is stray");
+        is_open = ends_in_quotes(lines->text + start, lines->length - start, separator, IN_QUOTES);
     }
     lines->length -= lines->is_ended;
     soften_spaces(lines);
+    lines->text[lines->length] = '\0';
     return true;
 }
 
 char lines_first_character(const struct lines *lines)
 {
-    for (size_t i = 0; i < lines->length; i++)
-        if (lines->text[i] != ' ' && lines->text[i] != '\t')
-            return lines->text[i];
-    return 0;
+    return lines->text[strspn(lines->text, " \t")];
 }
 
 bool lines_starts_with_digit(const struct lines *lines)
@@ -165,8 +170,5 @@ bool lines_starts_with_digit(const struct lines *lines)
 
 bool lines_is_ornament(const struct lines *lines)
 {
-    for (size_t i = 0; i < lines->length; i++)
-        if (!strchr("-=+|:,; \t", lines->text[i]))
-            return false;
-    return true;
+    return strspn(lines->text, "-=+|:,; \t") == lines->length;
 }

@@ -17,7 +17,7 @@ struct lines {
     char *line; /* the last one that was read */
     size_t line_room;
 
-    /* The present record, without its line ending and not terminated. */
+    /* The present record, without its line ending. */
     char text[CSV_MAX_LINE_BYTES + 1];
     size_t length;
     bool is_ended; /* by a line ending, which a file that was cut off lacks */

@@ -69,6 +69,17 @@ const char *unit_latency_column(const char *word)
     return !strcasecmp(word, "cycles") || !strcasecmp(word, "cyc") ? COL(latency_cycles) : NULL;
 }
 
+/* "ns per access" and "cycles/load" say no more than their units. */
+static void drop_per_access(char *letters)
+{
+    static const char *const accesses[] = {"access", "load", "hop"};
+    for (size_t i = 0; i < COUNT_OF(accesses); i++) {
+        char *ending = strstr(letters, accesses[i]);
+        if (ending && strcmp(ending, accesses[i]) == 0)
+            ending[ending - letters >= 3 && strncmp(ending - 3, "per", 3) == 0 ? -3 : 0] = '\0';
+    }
+}
+
 struct meaning column_meaning(const char *title)
 {
     static const char *const sizes[] = {"ws",        "wss",      "workingset", "workingsetsize",
@@ -83,6 +94,7 @@ struct meaning column_meaning(const char *title)
         if (unit && (!*unit || unit_bytes_of(unit) > 0) && letters[1])
             return (struct meaning){COL(ws_bytes), *stem, unit_bytes_of(unit)};
     }
+    drop_per_access(letters);
     for (const char *const *stem = latencies; stem < latencies + COUNT_OF(latencies); stem++)
         if (strstr(letters, *stem) == letters && unit_latency_column(letters + strlen(*stem)))
             return (struct meaning){unit_latency_column(letters + strlen(*stem)), *stem, 0};

@@ -124,13 +124,16 @@ bool number_read(const char *text, struct number *number)
     if (!*text)
         return true;
     struct spelling spelling;
-    const char *digits = text + (*text == '-' || *text == '+');
+    static const char minus[] = "\u2212"; /* as Nordic spreadsheets write it */
+    size_t minus_bytes =
+        *text == *minus && strstr(text, minus) == text ? strlen(minus) : *text == '-';
+    const char *digits = text + minus_bytes + (*text == '+');
     const char *rest = read_runs(digits, &spelling);
     if (spelling.digit_count == 0)
         return number_is_missing(text);
     if (!find_decimals(&spelling, number) || !read_exponent(rest, number))
         return false;
     double size = value_of(&spelling, number->decimals);
-    number->value = *text == '-' && size > 0 ? -size : size;
+    number->value = minus_bytes > 0 && size > 0 ? -size : size;
     return true;
 }

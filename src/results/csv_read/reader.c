@@ -15,115 +15,67 @@ struct reader {
     struct table_start start;
     struct fields fields;
     struct number numbers[CSV_MAX_COLUMNS];
-    bool follows_row;               /* `fields` and `numbers` are those of the table's last row */
-    size_t stray_line, stray_width; /* the last line above the first header that has numbers */
+    bool follows_row; /* `fields` and `numbers` are those of the table's last row */
+    size_t prose_lines, prose_bytes;
 };
-
-static const char separators[] = ",;\t|";
-
-static void split(struct reader *reader, char separator)
-{
-    fields_split(reader->lines.text, reader->lines.length, separator, &reader->fields);
-}
-
-/* Whether the line is a header with a separator; its layout is then in `start`. With --columns,
- * only a header that l2chase wrote counts here, so that one command can read both l2chase's files
- * and another tool's. */
-static bool is_header(struct reader *reader)
-{
-    struct layout *layout = &reader->start.layout;
-    for (const char *separator = separators; *separator; separator++) {
-        split(reader, *separator);
-        if (!layout_is_header(&reader->fields))
-            continue;
-        *layout = (struct layout){*separator, *reader->fields.text[0] == '#',
-                                  .header_line = reader->lines.number};
-        layout_name_fields(layout, &reader->fields);
-        return reader->start.map.count == 0 ||
-               (layout_find(layout, COL(kind)) >= 0 && layout_find(layout, COL(schema)) >= 0);
-    }
-    return false;
-}
 
 static bool begin_section(struct reader *reader)
 {
     reader->start.heading_line = reader->start.unfit_line = 0;
+    reader->follows_row = false;
     return section_begin(&reader->section, &reader->start.layout);
 }
 
-static bool fail_unfit_row(const struct reader *reader)
-{
-    const struct table_start *start = &reader->start;
-    if (start->map.count > 0)
-        return lines_fail(&reader->lines, start->unfit_line ? start->unfit_line : 1,
-                          "%s with %.300s; correct --columns, or the file",
-                          start->unfit_line ? "this is no row" : "found no row",
-                          column_map_text(&start->map).text);
-    return lines_fail(&reader->lines, start->unfit_line,
-                      "the row does not fit the blank-separated header on line %zu; correct it, "
-                      "or " COLUMN_MAP_REMEDY,
-                      start->heading_line);
-}
-
-/* Starts a section, if the line is the first row of a table of the kind that table_start.h
- * describes. */
+/* Starts a section, if the line is the first row below a heading. */
 static bool start_table(struct reader *reader)
 {
     if (!table_start_try_row(&reader->start, &reader->lines, &reader->fields, reader->numbers))
         return false;
     if (reader->start.unfit_line)
-        return fail_unfit_row(reader);
+        return table_start_refuse(&reader->start, &reader->lines);
     return begin_section(reader) && section_part_runs(&reader->section, &reader->fields) &&
            section_add_row(&reader->section, &reader->fields, reader->numbers);
 }
 
-static void note_stray_row(struct reader *reader)
+static bool count_prose(struct reader *reader)
 {
-    struct table_start *start = &reader->start;
-    bool awaits_rows = start->heading_line || (start->map.count > 0 && !start->map.has_titles);
-    split(reader, BLANKS);
-    if (awaits_rows && !start->unfit_line &&
-        (lines_starts_with_digit(&reader->lines) || fields_count_numbers(&reader->fields) > 0))
-        start->unfit_line = reader->lines.number;
-    for (const char *separator = separators; *separator; separator++) {
-        split(reader, *separator);
-        if (fields_count_numbers(&reader->fields) >= 2) {
-            reader->stray_line = reader->lines.number;
-            reader->stray_width = reader->fields.used;
-        }
-    }
-}
-
-static bool fail_without_header(const struct reader *reader)
-{
-    if (reader->start.map.count > 0 || reader->start.unfit_line)
-        return fail_unfit_row(reader);
-    if (reader->start.heading_line)
-        return lines_fail(&reader->lines, reader->start.heading_line,
-                          "a blank-separated header with no row that fits it; " COLUMN_MAP_REMEDY);
-    return lines_fail(&reader->lines, reader->stray_line ? reader->stray_line : 1,
-                      "found no header that names a size and a latency with their units, such as "
-                      "ws_bytes and latency_ns; " COLUMN_MAP_REMEDY);
+    reader->prose_bytes += reader->lines.length;
+    return (++reader->prose_lines <= CSV_MAX_PROSE_LINES &&
+            reader->prose_bytes <= CSV_MAX_PROSE_BYTES) ||
+           lines_fail(&reader->lines, reader->lines.number,
+                      "the titles, comments and headers exceed the limit of %d lines or %d MiB; "
+                      "remove some",
+                      CSV_MAX_PROSE_LINES, CSV_MAX_PROSE_BYTES >> 20);
 }
 
 static bool read_above_header(struct reader *reader)
 {
     const struct lines *lines = &reader->lines;
-    if (is_header(reader))
-        return reader->fields.used != reader->stray_width
+    struct table_start *start = &reader->start;
+    if (!count_prose(reader))
+        return false;
+    if (table_start_try_header(start, lines))
+        return start->layout.width != start->stray_width
                    ? begin_section(reader)
                    : lines_fail(
-                         lines, reader->stray_line,
+                         lines, start->stray_line,
                          "a row stands above the header on line %zu; move the header to the top",
                          lines->number);
     bool is_comment = lines_first_character(lines) == '#';
     if (!lines_is_ornament(lines)) {
         if (!is_comment && (start_table(reader) || !error_none()))
             return error_none();
-        if (!table_start_note_heading(&reader->start, lines) && !is_comment)
-            note_stray_row(reader);
+        if (!table_start_note_heading(start, lines) && !is_comment)
+            table_start_note_stray(start, lines);
     }
-    return lines->number <= CSV_MAX_TITLE_LINES || fail_without_header(reader);
+    return lines->number <= CSV_MAX_TITLE_LINES || table_start_refuse(start, lines);
+}
+
+/* A spreadsheet's error, such as #DIV/0!, stands in a row. */
+static bool starts_comment(const struct fields *fields)
+{
+    const char *text = fields->text[0];
+    return *text == '#' && (fields->used == 1 || strcspn(text, " !?") + 1 != strlen(text));
 }
 
 /* Words alone in the first cell, as between concatenated files, or a pasted code fence. */
@@ -131,7 +83,7 @@ static bool is_title(const struct reader *reader)
 {
     const char *text = reader->fields.text[0];
     bool is_words = reader->lines.is_ended && isalpha((unsigned char)*text);
-    return reader->fields.used == 1 && (is_words || *text == '`') && !strpbrk(text, separators);
+    return reader->fields.used == 1 && (is_words || *text == '`') && !strpbrk(text, SEPARATORS);
 }
 
 /* Other tools print sentences between their tables. A damaged row must not pass for one. */
@@ -151,19 +103,20 @@ static bool read_other_line(struct reader *reader)
 {
     struct section *section = &reader->section;
     const struct lines *lines = &reader->lines;
-    bool is_comment = *reader->fields.text[0] == '#';
+    bool is_comment = starts_comment(&reader->fields);
     bool is_passed = is_comment || is_title(reader) || is_prose(reader);
     bool may_be_header = !is_comment || section->layout.is_commented;
+    if (!count_prose(reader))
+        return false;
     if (section->layout.rows == 0 && layout_is_units_row(&section->layout, &reader->fields))
         return true;
-    if (may_be_header && is_header(reader))
+    if (may_be_header && table_start_try_header(&reader->start, lines))
         return begin_section(reader);
     bool is_own_file = reader->start.map.count > 0 && !section->layout.is_mapped;
     if (is_passed && may_be_header && !is_own_file)
         table_start_note_heading(&reader->start, lines);
     if (is_passed)
         return true;
-    layout_split_row(&section->layout, lines->text, lines->length, &reader->fields);
     return section_refuse(section, &reader->fields);
 }
 
@@ -183,14 +136,16 @@ static bool read_below_header(struct reader *reader)
     struct section *section = &reader->section;
     struct fields *fields = &reader->fields;
     const struct lines *lines = &reader->lines;
+    if (lines_is_ornament(lines))
+        return true;
     if (reader->start.heading_line && lines_first_character(lines) != '#' &&
         (start_table(reader) || !error_none()))
         return error_none();
     split_row(reader);
-    if (fields->used == 0 || lines_is_ornament(lines))
+    if (fields->used == 0)
         return true;
     bool is_comment =
-        *fields->text[0] == '#' && (fields->used == 1 || section->layout.separator == BLANKS);
+        starts_comment(fields) && (fields->used == 1 || section->layout.separator == BLANKS);
     if (is_comment || is_title(reader) || !layout_fits(&section->layout, fields, reader->numbers))
         return read_other_line(reader);
     reader->start.heading_line = 0;
@@ -211,7 +166,7 @@ static bool read_lines(struct reader *reader)
     if (reader->lines.total_bytes == 0)
         return lines_fail(&reader->lines, 1, "the file is empty; record it again");
     if (!layout->separator)
-        return fail_without_header(reader);
+        return table_start_refuse(&reader->start, &reader->lines);
     if (section->table->row_count == rows_before)
         return lines_fail(&reader->lines, layout->header_line,
                           "a header with no rows below it; record the file again");

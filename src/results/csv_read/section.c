@@ -21,9 +21,10 @@ static bool add_column(struct section *section, size_t field)
     if (is_repeated && slot->content != CONTENT_OTHER)
         return lines_fail(section->lines, layout->header_line,
                           "two columns are named %s; remove or rename one", name);
-    enum column_type type = slot->content == CONTENT_BYTES    ? COLUMN_BYTES
-                            : slot->content >= CONTENT_SIGNED ? COLUMN_NUMBER
-                                                              : COLUMN_TEXT;
+    enum column_type type = slot->content == CONTENT_BYTES ? COLUMN_BYTES
+                            : slot->content >= CONTENT_SIGNED || slot->derived >= CONTENT_SIGNED
+                                ? COLUMN_NUMBER
+                                : COLUMN_TEXT;
     slot->column = -1;
     return !*name || is_repeated ||
            (slot->column = table_add_column(section->table, name, type, 0)) >= 0;
@@ -36,7 +37,7 @@ bool section_begin(struct section *section, const struct layout *layout)
     section->layout = *layout;
     section->first_row = section->table->row_count;
     section->marks_seen = 0;
-    section->has_plain_thousands = false;
+    section->has_plain_thousands = section->has_kinds = false;
     for (size_t i = 0; i < layout->width && i < CSV_MAX_COLUMNS; i++)
         if (!add_column(section, i))
             return false;
@@ -45,6 +46,7 @@ bool section_begin(struct section *section, const struct layout *layout)
                          CSV_MAX_COLUMNS);
     section->kind = table_add_column(section->table, COL(kind), COLUMN_TEXT, 0);
     section->status = table_find(section->table, COL(status));
+    section->kind_field = layout_find(layout, COL(kind));
     section->schema = layout_find(layout, COL(schema));
     section->ws_bytes = layout_find(layout, COL(ws_bytes));
     section->latency_cycles = layout_find(layout, COL(latency_cycles));
@@ -136,24 +138,30 @@ static bool is_status(const char *word)
     return false;
 }
 
-static bool check_sweep_row(const struct section *section, const struct number *numbers)
+static bool refuse_header(const struct section *section)
 {
-    bool has_latency = section->latency_cycles >= 0 || section->latency_ns >= 0;
-    if (section->ws_bytes < 0 || !has_latency)
-        return lines_fail(section->lines, section->layout.header_line,
-                          "%s has no %s; " COLUMN_MAP_REMEDY,
-                          section->layout.is_mapped ? "--columns" : "the header",
-                          has_latency ? "ws_bytes" : "latency_cycles or latency_ns");
+    const struct layout *layout = &section->layout;
+    bool lacks_size = section->ws_bytes < 0;
+    const size_t *rivals = lacks_size ? layout->size_rivals : layout->latency_rivals;
+    if (rivals[0] != rivals[1] && !layout->is_mapped)
+        return lines_fail(
+            section->lines, layout->header_line, "both %s and %s may be the %s; " COLUMN_MAP_REMEDY,
+            layout->name[rivals[0]], layout->name[rivals[1]], lacks_size ? "size" : "latency");
+    return lines_fail(section->lines, layout->header_line, "%s has no %s; " COLUMN_MAP_REMEDY,
+                      layout->is_mapped ? "--columns" : "the header",
+                      lacks_size ? "ws_bytes" : "latency_cycles or latency_ns");
+}
+
+static bool check_sweep_row(const struct section *section, const struct number *numbers,
+                            const char *status)
+{
+    if (section->ws_bytes < 0 || (section->latency_cycles < 0 && section->latency_ns < 0))
+        return refuse_header(section);
     if (!(number_in(numbers, section->ws_bytes) > 0))
         return FAIL_HERE(section,
                          "ws_bytes is empty or not above 0; correct it, or remove the row");
     double cycles = number_in(numbers, section->latency_cycles);
     double ns = number_in(numbers, section->latency_ns);
-    const char *status =
-        table_text_at(section->table, section->table->row_count - 1, section->status);
-    if (!is_status(status))
-        return FAIL_HERE(section, "status is \"%.40s\"; make it ok, noisy, drifted or disturbed",
-                         status);
     if (cycles > 0 || ns > 0 || strcmp(status, "disturbed") == 0)
         return true;
     if (cycles == 0 || ns == 0)
@@ -178,6 +186,13 @@ bool section_add_row(struct section *section, const struct fields *fields,
                      const struct number *numbers)
 {
     struct table *table = section->table;
+    bool has_kind =
+        section->kind_field >= 0 && !number_is_missing(fields->text[section->kind_field]);
+    if (section->has_kinds && !has_kind && number_in(numbers, section->schema) > 0)
+        return FAIL_HERE(section, "the row has a schema but no kind, like a spreadsheet's totals "
+                                  "or means; remove it");
+    section->has_kinds |= has_kind;
+    section->last_line = section->lines->number;
     if (number_in(numbers, section->schema) > RESULT_SCHEMA)
         return FAIL_HERE(section, "schema %.20s is newer than this program's %d; update l2chase",
                          fields->text[section->schema], RESULT_SCHEMA);
@@ -190,10 +205,16 @@ bool section_add_row(struct section *section, const struct fields *fields,
     restore_size(section, numbers);
     size_t row = table->row_count - 1;
     section->layout.rows++;
+    if (!section_settle_early(section))
+        return false;
     if (section->runs > 1)
         name_run(section, row, section->runs);
     if (!*table_text_at(table, row, section->kind))
         table_set_text(table, row, section->kind, "sweep");
+    const char *status = table_text_at(table, row, section->status);
+    if (!is_status(status))
+        return FAIL_HERE(section, "status is \"%.40s\"; make it ok, noisy, drifted or disturbed",
+                         status);
     return strcmp(table_text_at(table, row, section->kind), "sweep") != 0 ||
-           check_sweep_row(section, numbers);
+           check_sweep_row(section, numbers, status);
 }

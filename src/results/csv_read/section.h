@@ -15,9 +15,11 @@ struct section {
     struct table *table;
     const struct lines *lines;
     struct layout layout;
-    size_t first_row;
+    size_t first_row, last_line;
+    bool has_kinds;   /* some row has stated its kind */
     int kind, status; /* columns of the table */
-    int schema, ws_bytes, latency_cycles, latency_ns, nodes, stride_bytes; /* fields, or -1 */
+    int kind_field, schema, ws_bytes, latency_cycles, latency_ns, nodes,
+        stride_bytes; /* fields, or -1 */
 
     unsigned marks_seen;
     bool has_plain_thousands; /* a number such as 4096 shows that digits are not grouped */
@@ -43,6 +45,11 @@ bool section_add_row(struct section *section, const struct fields *fields,
 /* Fills the cells of the last row. */
 bool section_put_cells(struct section *section, const struct fields *fields,
                        const struct number *numbers);
+/* Decides the cells that could be read in two ways. */
+bool section_settle(struct section *section);
+/* The same, if so many wait that the rows so far must decide. */
+bool section_settle_early(struct section *section);
+/* Does what needs all the rows. */
 bool section_end(struct section *section);
 
 static inline const char *section_name_of(const struct section *section, struct slot slot)

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_DECIMALS = 9 };
+enum { MAX_DECIMALS = 9, MAX_DOUBTS = 1 << 20 };
 
 static bool put_number(struct section *section, struct slot slot, size_t row, double value,
                        size_t line)
@@ -52,7 +52,8 @@ static bool add_number(struct section *section, struct slot slot, const struct n
     size_t row = section->table->row_count - 1;
     if (column->type == COLUMN_TEXT) /* the caller's table already had this column, as text */
         return true;
-    if (slot.content < CONTENT_COUNT && number->decimals > column->decimals)
+    if (slot.content < CONTENT_COUNT && slot.derived < CONTENT_COUNT &&
+        number->decimals > column->decimals)
         column->decimals = number->decimals < MAX_DECIMALS ? number->decimals : MAX_DECIMALS;
     if (number->unit_bytes > 0)
         slot.unit_bytes = number->unit_bytes;
@@ -135,7 +136,11 @@ bool section_put_cells(struct section *section, const struct fields *fields,
         if (slot->column < 0 || !*fields->text[i])
             continue;
         union cell *cells = section->table->columns[slot->column].cells;
-        if (i >= fields->first_repeated && !(is_number && is_open(&numbers[i])))
+        if (slot->derived >= CONTENT_SIGNED) {
+            struct number number;
+            if (number_read(fields->text[i], &number) && !add_number(section, *slot, &number))
+                return false;
+        } else if (i >= fields->first_repeated && !(is_number && is_open(&numbers[i])))
             cells[row] = cells[row - 1];
         else if (!is_number)
             add_text(section, *slot, fields->text[i]);
@@ -145,7 +150,17 @@ bool section_put_cells(struct section *section, const struct fields *fields,
     return true;
 }
 
-bool section_end(struct section *section)
+bool section_settle_early(struct section *section)
+{
+    if (section->doubt_count < MAX_DOUBTS)
+        return true;
+    bool is_settled = section_settle(section);
+    if (section->marks_seen == MARK_NONE) /* nothing else settles without a mark */
+        section->marks_seen = MARK_POINT;
+    return is_settled;
+}
+
+bool section_settle(struct section *section)
 {
     size_t count = section->doubt_count;
     section->doubt_count = 0;

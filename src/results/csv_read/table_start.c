@@ -4,8 +4,25 @@
 #include <math.h>
 #include <string.h>
 
-/* A comma comes late, since it may be a decimal mark beside any of the others. */
-static const char separators[] = {'\t', ';', '|', ',', BLANKS, '\0'};
+static const char separators[] = SEPARATORS " "; /* and BLANKS */
+
+/* With --columns, only a header that l2chase wrote counts here, so that one command can read both
+ * l2chase's files and another tool's. */
+bool table_start_try_header(struct table_start *start, const struct lines *lines)
+{
+    struct layout *layout = &start->layout;
+    for (const char *separator = separators; *separator != BLANKS; separator++) {
+        bool is_commented =
+            layout_split_titles(lines->text, lines->length, *separator, &start->titles);
+        if (!layout_is_header(&start->titles))
+            continue;
+        *layout = (struct layout){*separator, is_commented, .header_line = lines->number};
+        layout_name_fields(layout, &start->titles);
+        return start->map.count == 0 ||
+               (layout_find(layout, COL(kind)) >= 0 && layout_find(layout, COL(schema)) >= 0);
+    }
+    return false;
+}
 
 static bool is_heading(struct table_start *start, const struct lines *lines)
 {
@@ -110,4 +127,50 @@ bool table_start_try_row(struct table_start *start, const struct lines *lines,
             return true;
     }
     return false;
+}
+
+void table_start_note_stray(struct table_start *start, const struct lines *lines)
+{
+    bool awaits_rows = start->heading_line || (start->map.count > 0 && !start->map.has_titles);
+    struct fields *fields = &start->titles;
+    size_t numbers = 0;
+    for (const char *separator = separators; *separator; separator++) {
+        fields_split(lines->text, lines->length, *separator, fields);
+        numbers = fields_count_numbers(fields);
+        if (numbers >= 2 && *separator != BLANKS && start->stray_line < lines->number) {
+            start->stray_line = lines->number;
+            start->stray_width = fields->used;
+        }
+    }
+    if (awaits_rows && !start->unfit_line && (lines_starts_with_digit(lines) || numbers > 0))
+        start->unfit_line = lines->number;
+    if (start->stray_line < lines->number && numbers < 2) {
+        start->words.number = lines->number;
+        snprintf(start->words.text, sizeof start->words.text, "%.47s", lines->text);
+    } else if (start->unknown_header.number == 0) {
+        start->unknown_header = start->words;
+    }
+}
+
+bool table_start_refuse(const struct table_start *start, const struct lines *lines)
+{
+    const struct quoted_line *header = &start->unknown_header;
+    if (start->map.count > 0)
+        return lines_fail(lines, start->unfit_line ? start->unfit_line : 1,
+                          "%s with %.300s; correct --columns, or the file",
+                          start->unfit_line ? "this is no row" : "found no row",
+                          column_map_text(&start->map).text);
+    if (start->unfit_line)
+        return lines_fail(
+            lines, start->unfit_line,
+            "the row does not fit the blank-separated header on line %zu; correct it, "
+            "or " COLUMN_MAP_REMEDY,
+            start->heading_line);
+    if (start->heading_line)
+        return lines_fail(lines, start->heading_line,
+                          "a blank-separated header with no row that fits it; " COLUMN_MAP_REMEDY);
+    return lines_fail(lines, header->number ? header->number : 1,
+                      "found no header that names a size and a latency with their units, such as "
+                      "ws_bytes and latency_ns%s; " COLUMN_MAP_REMEDY,
+                      header->number ? phrase_of(", only \"%s\"", header->text).text : "");
 }

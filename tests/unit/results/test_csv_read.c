@@ -120,6 +120,14 @@ static void names_the_line_and_the_cause(void **state)
         {"ws_bytes;latency_ns\n64;1,5\n96;1.5\n128;1.234\n", "1.234 or 1234"},
         {"ws_bytes,latency_ns,status\n1,2,disturbd\n", "line 2: status is \"disturbd\""},
         {"ws_bytes,latency_ns,schema\n1,2,2\n", "line 2: schema 2 is newer"},
+        {"kind,knee,schema\nload,0,1\nload,1,1\n,1,2\n",
+         "line 4: the row has a schema but no kind"},
+        {"kind,ws_bytes,latency_ns,schema\nsweep,2,1,1\nsweep,4,3,1\n,3,2,1\n",
+         "line 4: the row has a schema"},
+        {"kind,knee,status\nload,0,disturbed.\n", "line 2: status is \"disturbed.\""},
+        {HEAD "1,2\n#DIV/0!,3\n", "line 3: ws_bytes is \"#DIV/0!\""},
+        {HEAD "1,-2 ns\n", "negative"},
+        {HEAD "1,ns\n", "not a number"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(read_bytes(cases[i][0], strlen(cases[i][0])));
@@ -143,6 +151,25 @@ static void types_columns_by_their_names(void **state)
     assert_string_equal(table_text(&rows, 0, "driver"), "13.0");
     assert_string_equal(table_text(&rows, 0, "run_id"), "0012");
     assert_string_equal(table_text(&rows, 0, "extra"), "7");
+}
+
+static void reads_signs_with_units(void **state)
+{
+    (void)state;
+    read_text("kind;step_change_pct\ntune;-35,5%\ntune;+35,5 %\ntune;\u221235,5\ntune;-3,55E1%\n");
+    for (size_t row = 0; row < 4; row++)
+        assert_true(table_number(&rows, row, "step_change_pct") == (row == 1 ? 35.5 : -35.5));
+}
+
+static void derived_numbers_are_numbers_however_they_were_saved(void **state)
+{
+    (void)state;
+    read_text("kind;sm;pid;reference\ntune;0;1260,0;32,5\ntune;0;1 260;32,50\ntune;0;1.260;32,5\n");
+    for (size_t row = 0; row < 3; row++) {
+        assert_true(table_number(&rows, row, "pid") == 1260);
+        assert_true(table_number(&rows, row, "reference") == 32.5);
+    }
+    assert_int_equal(rows.columns[table_find(&rows, "pid")].decimals, 0);
 }
 
 static void restores_a_size_that_a_spreadsheet_rounded(void **state)
@@ -190,12 +217,12 @@ static void read_rows_that_repeat(unsigned short trial, const char *between)
     assert_int_equal(rows.row_count, 21);
 }
 
-/* An empty line makes the reader forget the row above. */
+/* A comment makes the reader forget the row above. */
 static void a_row_reads_the_same_whatever_stands_above_it(void **state)
 {
     (void)state;
     for (unsigned short trial = 0; trial < 500; trial++) {
-        read_rows_that_repeat(trial, "\n\n");
+        read_rows_that_repeat(trial, "\n#\n");
         struct table apart = rows;
         rows = (struct table){0};
         read_rows_that_repeat(trial, "\n");
@@ -238,6 +265,15 @@ static void loses_no_row_at_the_ends_of_its_buffer(void **state)
         assert_true(table_number(&rows, row, "ws_bytes") == (double)row + 1);
 }
 
+/* More of them than wait for the end of the table. */
+static void settles_many_ambiguous_numbers(void **state)
+{
+    (void)state;
+    assert_true(read_repeated("ws_bytes\tlatency_ns\n", "%zu\t1.125\n", 1100000));
+    for (size_t row = 0; row < rows.row_count; row++)
+        assert_true(table_number_at(&rows, row, 1) == 1.125);
+}
+
 static void refuses_what_exceeds_its_limits(void **state)
 {
     (void)state;
@@ -248,12 +284,56 @@ static void refuses_what_exceeds_its_limits(void **state)
     assert_fault("limit of 256 columns");
     assert_false(read_repeated("", "text\n", 2 * CSV_MAX_TITLE_LINES));
     assert_fault("found no header");
+    assert_false(read_repeated(HEAD, "#%60000zu\n", 300));
+    assert_fault("line 281: the titles, comments and headers");
 
     error_clear();
     scratch_write("huge.csv", HEAD);
     assert_int_equal(truncate("huge.csv", CSV_MAX_FILE_BYTES + 1L), 0);
     assert_false(csv_read_file("huge.csv", &rows));
     assert_fault("limit of 1 GiB");
+}
+
+struct endless {
+    const char *next, *piece;
+    size_t bytes;
+};
+
+static ssize_t read_endless(void *cookie, char *bytes, size_t size)
+{
+    struct endless *input = cookie;
+    for (size_t i = 0; i < size; i++) {
+        input->next = *input->next ? input->next : input->piece;
+        bytes[i] = *input->next++;
+    }
+    input->bytes += size;
+    return (ssize_t)size;
+}
+
+static void refuses_an_endless_input_early(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"", "# comment\n", "found no header"},
+        {"", "\n", "found no header"},
+        {"", "x", "64 KiB"},
+        {HEAD "1,2\n", "# comment\n", "titles, comments and headers"},
+        {"", HEAD "1,2\n", "titles, comments and headers"},
+        {HEAD "1,2\n", "\n", "5000000 lines"},
+        {HEAD "1,\"", "\n", "never closed"},
+        {HEAD, "1,2\n", "5000000 lines"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct endless input = {cases[i][0], cases[i][1], 0};
+        FILE *stream = fopencookie(&input, "r", (cookie_io_functions_t){.read = read_endless});
+        assert_non_null(stream);
+        error_clear();
+        table_free(&rows);
+        assert_false(csv_read_stream(stream, "in.csv", NULL, &rows));
+        fclose(stream);
+        assert_fault(cases[i][2]);
+        assert_in_range(input.bytes, 1, 32 << 20);
+    }
 }
 
 static void appends_files_and_keeps_earlier_rows_on_failure(void **state)
@@ -276,11 +356,15 @@ int main(void)
         SCRATCH_TEST(reads_the_same_rows_however_they_were_saved),
         SCRATCH_TEST(names_the_line_and_the_cause),
         SCRATCH_TEST(types_columns_by_their_names),
+        SCRATCH_TEST(reads_signs_with_units),
+        SCRATCH_TEST(derived_numbers_are_numbers_however_they_were_saved),
         SCRATCH_TEST(restores_a_size_that_a_spreadsheet_rounded),
         SCRATCH_TEST(reads_numbers_exactly_as_strtod_does),
         SCRATCH_TEST(a_row_reads_the_same_whatever_stands_above_it),
         SCRATCH_TEST(loses_no_row_at_the_ends_of_its_buffer),
+        SCRATCH_TEST(settles_many_ambiguous_numbers),
         SCRATCH_TEST(refuses_what_exceeds_its_limits),
+        SCRATCH_TEST(refuses_an_endless_input_early),
         SCRATCH_TEST(appends_files_and_keeps_earlier_rows_on_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

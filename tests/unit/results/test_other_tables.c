@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "results/curves.h"
 #include "scratch.h"
 
 #include <math.h>
@@ -43,6 +44,10 @@ static void reads_each_layout_as_the_same_rows(void **state)
         {"ws_bytes,latency_ns\n-,-\n4k,1.125\n2 MB,80.5\n"},
         {"ws_kib,latency_ns,ci95_pct\n(KiB),ns,%\n4,1.125,1%\n2048,80.5,0.5 %\n"},
         {"size_kb,size_bytes,ns\n4,4096,1.125\n2048,2097152,80.5\n"},
+        {"size_kb,ns_per_access\n4,1.125\n2048,80.5\n"},
+        {"size_kb,Latency (ns/load)\n4,1.125\n2048,80.5\n"},
+        {"Size, KiB;Latency, ns\n4;1,125\n2048;80,5\n"},
+        {"size_kb,ns,group,rounds\n4,1.125,small,-\n2048,80.5,large,1.5\n"},
         {"WorkingSetMiB;Latency NS\n0,00390625;1,125\n2;80,5\n"},
         {"| size | latency_ns |\n|---|--:|\n| 4K | 1.125 |\n| 2M | 80.5 |\n"},
         {"ws_bytes against latency_ns\n3 runs of "
@@ -81,7 +86,13 @@ static void guesses_nothing(void **state)
         {"4 1.5\n8 1.5\n", NULL, "--columns ws_kib=1,latency_ns=2"},
         {"size,latency\n4K,1.5\n", NULL, "--columns"},
         {"Region,Latency (ns)\n4,1.5\n", NULL, "line 2: the size 4 has no unit"},
-        {"size_kb,region_kb,latency_ns\n4,8,1.5\n", NULL, "has no ws_bytes; say which"},
+        {"size_kb,region_kb,latency_ns\n4,8,1.5\n", NULL,
+         "both size_kb and region_kb may be the size"},
+        {"ws_bytes,lat_ns,ns\n4,8,1.5\n", NULL, "both lat_ns and ns may be the latency"},
+        {"A run\nsize_kb,time\n4,1\n8,1\nDone\n", NULL, "line 2: found no header"},
+        {"size_kb time\n4 1\n8 1\n", NULL, "only \"size_kb time\""},
+        {"size_kb,ns_per_byte\n4,1\n", NULL, "only \"size_kb,ns_per_byte\""},
+        {"size_kb,ns\n4,1\n8,1\n16,5\n32,5.5\n60,12.5\n", NULL, "line 6: the row holds the totals"},
         {"ws_bytes,latency_ns\n4096,3 cycles\n", NULL, "\"3 cycles\", not a number"},
         {"ws_bytes,latency_ns\nKiB,-\n4,3\n", NULL, "line 2: ws_bytes is \"KiB\""},
         {"ws_bytes,latency_ns\n4096,0.0\n8192,3\n", NULL, "latencies must be absolute"},
@@ -121,6 +132,31 @@ static void keeps_one_table_per_stride_apart(void **state)
                          "ws_mib,latency_ns"));
     assert_int_equal(table_count(&rows, 0, "run_id", "table-1"), 3);
     assert_int_equal(table_count(&rows, 3, "run_id", "table-2"), 2);
+}
+
+static void a_label_of_single_points_parts_no_curves(void **state)
+{
+    (void)state;
+    static const char *const labels[] = {"file", "run_id", "seed"};
+    static const struct {
+        const char *rows;
+        size_t curves;
+    } cases[] = {
+        {"1,4,1\n2,8,1\n3,16,5\n", 1},
+        {"1,4,1\n2,8,1\n1,4,2\n2,8,2\n", 1}, /* with repeats */
+        {"1,4,1\n2,4,2\n1,8,1\n2,8,2\n", 2}, /* two curves, by turns */
+        {"1,4,1\n2,4,2\n", 2},
+    };
+    for (const char *const *label = labels; label < labels + COUNT_OF(labels); label++)
+        for (size_t i = 0; i < COUNT_OF(cases); i++) {
+            assert_true(try_text(phrase_of("%s,size_kb,ns\n%s", *label, cases[i].rows).text, NULL));
+            struct curves curves;
+            assert_true(curves_from_rows(&rows, &curves));
+            assert_int_equal(curves.count, cases[i].curves);
+            curves_free(&curves);
+        }
+    assert_true(try_text("kind,run_id,ws_bytes,latency_ns\nsweep,a,4,1\nsweep,b,8,1\n", NULL));
+    assert_string_equal(table_text(&rows, 1, "run_id"), "b");
 }
 
 static void reads_every_word_for_an_empty_cell(void **state)
@@ -193,6 +229,7 @@ int main(void)
         cmocka_unit_test(reads_each_layout_as_the_same_rows),
         cmocka_unit_test(guesses_nothing),
         cmocka_unit_test(keeps_one_table_per_stride_apart),
+        cmocka_unit_test(a_label_of_single_points_parts_no_curves),
         cmocka_unit_test(reads_every_word_for_an_empty_cell),
         cmocka_unit_test(reads_random_curves_in_random_layouts),
     };
