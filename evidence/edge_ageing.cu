@@ -2,7 +2,7 @@
 // with time, also while nothing runs. It warms a chain with 256 threads, leaves the GPU idle for a
 // while or makes the driver work, and then times one thread. It shares no code with l2chase.
 //
-//     nvcc -arch=native bench/edge_ageing.cu -o ageing && ./ageing 24 49     # sizes in MiB
+//     nvcc -arch=native evidence/edge_ageing.cu -o ageing && ./ageing 24 49     # sizes in MiB
 #include <algorithm>
 #include <chrono>
 #include <cstdio>

@@ -1,7 +1,7 @@
 // Shows that reading L2's size does not evict data that a kernel has just written, and that writing
 // it does. `l2chase explain flush` tries only data that was read. It shares no code with l2chase.
 //
-//     nvcc -arch=native bench/flush_written.cu -o flush && ./flush
+//     nvcc -arch=native evidence/flush_written.cu -o flush && ./flush
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
