@@ -2,6 +2,8 @@
 #include "levels.h"
 
 #include "base/alloc.h"
+#include "base/stats.h"
+#include "clock_change.h"
 #include "level_names.h"
 #include "plateaus.h"
 
@@ -187,15 +189,46 @@ static bool read_fit(struct reading *reading, struct levels *levels)
     return true;
 }
 
+/* The median of the level's own points at the fastest clock that they had. */
+static bool remeasure_level(const struct curve *curve, struct level *level)
+{
+    struct curve plateau = {curve->points + level->first, .count = level->last - level->first + 1};
+    struct clock_range clocks = {0};
+    clock_range_add(&clocks, &plateau);
+    const struct curve_point *fastest = clocks.fastest ? clocks.fastest : plateau.points;
+    double *cycles = alloc_array(plateau.count, sizeof *cycles);
+    if (!cycles)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < plateau.count; i++)
+        if (!clock_differs(&plateau.points[i], fastest))
+            cycles[count++] = plateau.points[i].latency_cycles;
+    level->latency_cycles = stats_median(cycles, count);
+    level->latency_ns = 1000 * level->latency_cycles / clock_mhz_at(fastest);
+    free(cycles);
+    return true;
+}
+
+/* The shape is read from the curve at one clock, and the latencies from what was measured. */
 bool levels_find(const struct curve *curve, struct levels *levels)
 {
     *levels = (struct levels){.count = 0};
     if (curve->count == 0)
         return true;
-    struct reading reading = {.curve = curve};
-    bool is_done = monotone_fit_build(curve, &reading.fit) &&
+    struct curve steady = *curve;
+    steady.points = alloc_array(curve->count, sizeof *steady.points);
+    if (!steady.points)
+        return false;
+    bool is_restated = clock_restate(curve, steady.points);
+    struct reading reading = {.curve = &steady};
+    bool is_done = monotone_fit_build(&steady, &reading.fit) &&
                    (reading.fit.count < LEVELS_MIN_SIZES || read_fit(&reading, levels));
     levels->sizes = reading.fit.count;
+    for (size_t i = 0; is_done && is_restated && i < levels->count; i++)
+        is_done = remeasure_level(curve, &levels->level[i]);
+    if (is_restated && levels->end_latency > 0)
+        levels->end_latency = curve_latency(&curve->points[curve->count - 1]);
     free(reading.fit.step);
+    free(steady.points);
     return is_done;
 }

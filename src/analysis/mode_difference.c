@@ -2,6 +2,7 @@
 
 #include "base/stats.h"
 #include "base/units.h"
+#include "clock_change.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -35,7 +36,7 @@ static void add_pair(struct pairs *pairs, const struct curve_point *base,
     pairs->own_interval = stats_combine(of_base, of_other);
 }
 
-/* Repeats of one size pair off in the order of their rows. */
+/* Repeats of one size pair off in the order of their rows. Rows of two clocks are no pair. */
 static struct pairs pair_up(const struct curve *base, const struct curve *other, double from_bytes,
                             double to_bytes)
 {
@@ -43,7 +44,8 @@ static struct pairs pair_up(const struct curve *base, const struct curve *other,
     for (size_t i = 0, j = 0; i < base->count && j < other->count;) {
         double size = base->points[i].ws_bytes;
         double other_size = other->points[j].ws_bytes;
-        if (size == other_size && size >= from_bytes && size <= to_bytes)
+        if (size == other_size && size >= from_bytes && size <= to_bytes &&
+            !clock_differs(&base->points[i], &other->points[j]))
             add_pair(&pairs, &base->points[i], &other->points[j]);
         i += size <= other_size;
         j += size >= other_size;

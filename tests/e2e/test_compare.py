@@ -94,11 +94,30 @@ class CompareTest(ProgramTest):
                 done = self.l2chase("compare", "base.csv", "new.csv", status=None)
                 self.assertIn(done.returncode, (SAME, INCONCLUSIVE), done.stdout)
 
-    def test_single_sizes_can_agree_but_not_convict(self):
-        one = {"smallest": 4 * MIB, "largest": 4 * MIB}
-        self.compare(Model(**one), Model(**one), SAME)
-        _, summary = self.compare(Model(**one), Model(slower={"L2": 1.3}, **one), INCONCLUSIVE)
-        self.assertRegex(summary, r"4 MiB latency \+\S+ \(one point only\)")
+    def single_size(self, size, factor, status, **columns):
+        one = {"smallest": size, "largest": size, "columns": columns}
+        slower = Model(slower=dict.fromkeys(LEVELS, factor), **one)
+        self.compare(slower, Model(**one), status)
+        return self.compare(Model(**one), slower, status)[0]
+
+    def test_a_single_size_with_a_tight_interval_can_differ(self):
+        for size in (8 * KIB, 4 * MIB, 256 * MIB):
+            self.single_size(size, 1.02, SAME)
+            self.single_size(size, 1.1, DIFFERENT)
+        slow = Model(slower={"L2": 3}, smallest=4 * MIB, largest=4 * MIB)
+        self.compare(Model(), slow, DIFFERENT)
+
+    def test_but_not_with_a_wide_interval_or_none(self):
+        self.single_size(4 * MIB, 1.3, INCONCLUSIVE, ci95_pct=20)
+        rows = self.single_size(4 * MIB, 3, INCONCLUSIVE, ci95_pct="")
+        self.assertEqual({row["remark"] for row in rows if row["level"]}, {"lone-point"})
+
+    def test_nor_by_as_little_as_a_moved_edge_explains(self):
+        for size, columns in ((28 * MIB, {}), (56 * MIB, {}), (4 * MIB, {"l2_bytes": ""})):
+            self.single_size(size, 1.3, INCONCLUSIVE, **columns)
+            self.single_size(size, 3, DIFFERENT, **columns)
+        at_l1s_end = {"smallest": 190 * KIB, "largest": 190 * KIB}
+        self.compare(Model(**at_l1s_end), Model(larger={"L1": 0.96}, **at_l1s_end), INCONCLUSIVE)
 
     def test_a_changed_clock_is_told_from_changed_cycles(self):
         rows, summary = self.compare(Model(), Model(clock_mhz=1440), DIFFERENT)

@@ -21,6 +21,7 @@ from pictures import texts
 from support import REPOSITORY, csv_rows
 
 H100 = (REPOSITORY / "results" / "h100.csv").read_text(encoding="utf-8")
+NS_ONLY = ("ws_bytes", "mode", "latency_ns")
 
 
 def random_gpu(chance, **settings):
@@ -112,7 +113,7 @@ class StretchTest(ComparingTest):
 
     def test_a_stretch_in_one_mode_or_one_unit(self):
         base = Model().text()
-        in_ns = slower_between(base, 2 * MIB, 8 * MIB, 1.3, ["latency_ns"])
+        in_ns = keep_columns(slower_between(base, 2 * MIB, 8 * MIB, 1.3), *NS_ONLY)
         in_cg = edited(
             base,
             lambda row: row["mode"] == "cg" and int(row["ws_bytes"]) <= 4 * KIB and scaled(row, 2),
@@ -137,6 +138,36 @@ class StretchTest(ComparingTest):
         self.assertIn("curve", {row["statistic"] for row in result["rows"]})
         self.put("b.csv", slower_between(Model(**zoom).text(2), 0, math.inf, 2))
         self.both_ways("a.csv", "b.csv", DIFFERENT)
+
+
+class CoarseTest(ComparingTest):
+    def curve(self, name, latencies, column, step):
+        rows = [
+            {"ws_bytes": round(16 * KIB * step**place), column: latency}
+            for place, latency in enumerate(latencies)
+        ]
+        return self.put(name, csv_text(rows))
+
+    def test_the_slope_of_a_short_plateau_is_no_noise(self):
+        for mixed in ([500, 525], [500, 512, 528]):
+            step = 2 ** (1 / len(mixed))
+            l1, l2, dram = (
+                [cycles] * n * len(mixed) for cycles, n in ((30, 4), (260, 7), (700, 4))
+            )
+            self.curve("a.csv", l1 + l2 + mixed + dram, "latency_cycles", step)
+            self.curve("b.csv", l1 + l2 + [495, *mixed[1:]] + dram, "latency_cycles", step)
+            rows = self.both_ways("a.csv", "b.csv", SAME)["rows"]
+            self.assertIn("L2-mixed", {row["level"] for row in rows})
+
+    def test_a_curve_that_is_nowhere_faster_has_no_faster_level(self):
+        """The slower one pauses in its climb, at sizes where the other is still climbing."""
+        caches = [1.2] * 3 + [4.5] * 5
+        self.curve("a.csv", [*caches, 9, 18, 35, 60, 100, 160, 160, 160], "latency_ns", 2)
+        self.curve("b.csv", [*caches, 20, 50, 108, 109, 110, 160, 200, 215], "latency_ns", 2)
+        levels = [row["level"] for row in self.rows("levels", "a.csv", "b.csv")]
+        self.assertEqual(levels.count("DRAM"), 2)
+        rows = self.both_ways("a.csv", "b.csv", DIFFERENT)["rows"]
+        self.assertGreater(min(r["difference_pct"] for r in rows if r["verdict"] != "same"), 0)
 
 
 class EdgeTest(ComparingTest):

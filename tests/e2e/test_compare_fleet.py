@@ -52,6 +52,29 @@ class FleetTest(ProgramTest):
         self.assertRegex(self.done.stdout, r"node1.csv\)\n +L2 capacity -[45]")
         self.assertRegex(self.done.stdout, r"node2.csv\)\n +clock -20.0% .* the clock explains")
 
+    def test_throttled_clocks_are_named_however_many_they_are(self):
+        for count, slow, mhz in (
+            *((size, few, 450) for size in (2, 3, 4, 8) for few in range(1, size)),
+            (4, 3, 1500),
+            (32, 16, 1500),
+            (32, 31, 900),
+        ):
+            with self.subTest(f"{slow} of {count} at {mhz}"):
+                models = fleet_of(count, scatter=0.005)
+                for model in models[:slow]:
+                    model.clock_mhz = mhz
+                named = {f"node{number}": "different" for number in range(slow)}
+                self.assertEqual(self.compare(models, 4), named)
+                rows = self.file_rows("o.csv")
+                clocks = [row for row in rows if row["quantity"] == "clock_mhz"]
+                self.assertEqual({round(float(row["reference"])) for row in clocks}, {1800})
+                others = [row for row in rows if row["verdict"] != "same" and row not in clocks]
+                self.assertEqual({row["remark"] for row in others}, {"clock"})
+
+    def test_one_clock_that_is_a_little_ahead_of_many_is_the_outlier(self):
+        models = [*fleet_of(15), Model(15, clock_mhz=2100)]
+        self.assertEqual(self.compare(models, 4), {"node15": "different"})
+
     def test_models_slices_and_settings_form_groups(self):
         kinds = [{}, {"device": "Synthetic 2"}, {"sm_count": 16}, {"l2_bytes": 48 * MIB}]
         kinds.append({"carveout_pct": 50})
@@ -68,7 +91,7 @@ class FleetTest(ProgramTest):
     def test_too_few_agree_is_said_once_and_never_of_an_outlier(self):
         self.compare([Model(0), Model(1, slower=SLOW)], 5)
         self.assertEqual(self.done.stdout.count("too few agree"), 2)
-        slower = {"L2": 1.07, "DRAM": 1.5}
+        slower = {"L2": 1.09, "DRAM": 1.5}
         self.compare([Model(0), Model(1, slower={"L2": 1.005}), Model(2, slower=slower)], 4)
         self.assertRegex(self.done.stdout, r"DRAM latency \S+, L2 latency \S+; ")
         self.assertNotIn("too few agree", self.done.stdout)

@@ -61,6 +61,24 @@ class RecordedReportTest(ReportTest):
         rest = "map, load, hops, addresses, handoff, bandwidth, other memories"
         self.assertIn(f"Not compared: {rest} (only in the baseline).", notes)
 
+    def test_each_file_of_a_report_is_the_same_as_its_folder_under_any_name(self):
+        source = RECORDED[0]
+        for name in (
+            "sweep",
+            "memories",
+            "map",
+            "load",
+            "hops",
+            "addresses",
+            "handoff",
+            "bandwidth",
+        ):
+            with self.subTest(name):
+                shutil.copyfile(source / f"{name}.csv", self.folder / "copy.csv")
+                rows = self.compared(source, "copy.csv", status=SAME)["rows"]
+                found = {row["experiment"] for row in rows} - {None}
+                self.assertEqual(found, {"sweep" if name == "memories" else name})
+
     def test_recordings_of_earlier_releases_are_compared(self):
         for release in (REPOSITORY / "tests" / "releases").iterdir():
             for name in ("report", "sweep.csv", "map.csv", "load.csv"):

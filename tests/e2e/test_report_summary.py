@@ -104,6 +104,7 @@ class Figures(ReportTest):
         for row in self.where("sweep", mode="cg"):
             if int(row["ws_bytes"]) > 56 * MIB:
                 row["latency_cycles"] = float(row["latency_cycles"]) - 40
+                row["latency_ns"] = 1000 * row["latency_cycles"] / float(row["clock_mhz"])
         self.assertRegex(" ".join(self.summary()["findings"]), "saves (39|40|41) cycles in DRAM")
 
 

@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 #include "commands/map_addresses.h"
+#include "commands/report/hops.h"
+#include "device/memory_kinds.h"
 #include "output/atomic_file.h"
 #include "results/csv_read.h"
 #include "results/curves.h"
@@ -17,24 +19,16 @@
 #include <sys/stat.h>
 
 /* The sweep comes first, since the other memories are added to its recording. */
-static const struct report_file {
-    const char *name;
-    bool has_other_memories, has_hops; /* the rows of both are a sweep's */
-} report_files[] = {{.name = "sweep.csv"},
-                    {"memories.csv", .has_other_memories = true},
-                    {.name = "map.csv"},
-                    {.name = "load.csv"},
-                    {"hops.csv", .has_hops = true},
-                    {.name = "addresses.csv"},
-                    {.name = "handoff.csv"},
-                    {.name = "bandwidth.csv"}};
+static const char *const report_files[] = {"sweep.csv",   "memories.csv", "map.csv",
+                                           "load.csv",    "hops.csv",     "addresses.csv",
+                                           "handoff.csv", "bandwidth.csv"};
 
 /* One file of an operand, while it is read. */
 struct source {
     struct recordings *recordings;
     const char *operand, *columns;
     size_t first; /* the first of the operand's recordings */
-    bool is_folder, has_other_memories, has_hops;
+    bool is_folder;
     struct table rows;
     size_t run_count; /* that the file has yielded */
 };
@@ -44,15 +38,17 @@ struct found_run {
     enum experiment experiment;
     size_t row; /* shows its device and settings */
     size_t row_count, disturbed_rows;
+    bool is_other_memory; /* a report's sweep of any memory but the device's own */
 };
 
-static bool can_join(const struct source *source, const struct recording *earlier,
-                     const struct recording *next, enum experiment experiment)
+static bool can_join(const struct recording *earlier, const struct recording *next,
+                     const struct found_run *run)
 {
+    enum experiment experiment = run->experiment;
     if (earlier->is_unreadable || strcmp(earlier->uuid, next->uuid) != 0 ||
         strcmp(earlier->host, next->host) != 0 || strcmp(earlier->device, next->device) != 0)
         return false;
-    if (source->has_other_memories)
+    if (run->is_other_memory)
         return earlier->compared.experiments_read & 1U << EXPERIMENT_SWEEP;
     bool has_it = earlier->compared.experiments_read & 1U << experiment;
     /* The settings of chains do not apply to these, and one run may have several of its own. */
@@ -64,12 +60,13 @@ static bool can_join(const struct source *source, const struct recording *earlie
 /* Experiments of one operand that ran on one device with the same settings are one recording.
  * Where that leaves a choice, those of one run go together, and the others in their order. */
 static struct recording *recording_to_join(const struct source *source,
-                                           const struct recording *next, enum experiment experiment)
+                                           const struct recording *next,
+                                           const struct found_run *run)
 {
     struct recording *chosen = NULL;
     for (size_t i = source->first; i < source->recordings->count; i++) {
         struct recording *earlier = &source->recordings->list[i];
-        if (can_join(source, earlier, next, experiment) &&
+        if (can_join(earlier, next, run) &&
             (!chosen || (strcmp(earlier->run_id, next->run_id) == 0 &&
                          strcmp(chosen->run_id, next->run_id) != 0)))
             chosen = earlier;
@@ -88,7 +85,7 @@ static struct recording *place(struct source *source, const struct found_run *ru
     struct recordings *recordings = source->recordings;
     struct recording own = recording_of_row(recordings, source->operand, &source->rows, run->row);
     traits_read(recordings, &own.traits, &source->rows, run->row);
-    struct recording *joined = recording_to_join(source, &own, run->experiment);
+    struct recording *joined = recording_to_join(source, &own, run);
     struct recording *recording = joined ? joined : recordings_append(recordings, &own);
     if (!recording)
         return NULL;
@@ -109,7 +106,11 @@ static bool keep_sweep(struct source *source, const struct curves *curves,
                        const struct read_curve *first)
 {
     const struct read_curve *end = curves->curve + curves->count;
-    struct found_run run = {EXPERIMENT_SWEEP, .row = first->setup_row};
+    const char *memory = first->curve.memory;
+    struct found_run run = {EXPERIMENT_SWEEP, .row = first->setup_row,
+                            .is_other_memory =
+                                source->is_folder && *memory &&
+                                strcmp(memory, memory_infos[MEMORY_DEVICE].name) != 0};
     for (const struct read_curve *read = first; read < end; read++) {
         run.row_count += read->setup == first->setup ? read->curve.count + read->disturbed_rows : 0;
         run.disturbed_rows += read->setup == first->setup ? read->disturbed_rows : 0;
@@ -120,13 +121,13 @@ static bool keep_sweep(struct source *source, const struct curves *curves,
     for (const struct read_curve *read = first; read < end && !is_mostly_disturbed(&run); read++) {
         if (read->setup != first->setup)
             continue;
-        if (read->levels.disagreement.sizes > 0 && !source->has_other_memories) {
+        if (read->levels.disagreement.sizes > 0 && !run.is_other_memory) {
             recording->defect = "repeats of a size disagree, so its rows are of several curves; "
                                 "tell them apart by a mode or run_id column, or by files";
             recording->has_mixed_curves = true;
         }
         struct compared_curve kept = {read->curve, read->levels, read->noisy_rows,
-                                      .is_other_memory = source->has_other_memories};
+                                      .is_other_memory = run.is_other_memory};
         kept.curve.mode = recordings_keep(source->recordings, read->curve.mode);
         kept.curve.memory = recordings_keep(source->recordings, read->curve.memory);
         if (!compared_add_curve(&recording->compared, kept))
@@ -152,8 +153,15 @@ static bool keep_sweeps(struct source *source)
 static bool keep_figure_run(struct source *source, enum experiment experiment, size_t *rows,
                             size_t count)
 {
+    if (experiment == EXPERIMENT_HOPS) {
+        if (!report_rows_are_hops(&source->rows, rows, count))
+            return true;
+        int kind = table_find(&source->rows, COL(kind));
+        for (size_t i = 0; i < count; i++) /* so that they are not read as a sweep too */
+            table_set_text(&source->rows, rows[i], kind, experiment_name(experiment));
+    }
     struct found_run run = {experiment, rows[0], count,
-                            figures_count_disturbed(&source->rows, rows, count)};
+                            .disturbed_rows = figures_count_disturbed(&source->rows, rows, count)};
     struct recording *recording = place(source, &run);
     return recording && (is_mostly_disturbed(&run) ||
                          figures_add(&recording->compared, experiment, &source->rows, rows, count,
@@ -199,12 +207,12 @@ static bool keep_figures(struct source *source, enum experiment experiment, cons
 
 static bool keep_all(struct source *source)
 {
-    if (source->has_hops)
-        return keep_figures(source, EXPERIMENT_HOPS, experiment_name(EXPERIMENT_SWEEP));
-    bool ok = keep_sweeps(source);
+    bool ok = keep_figures(source, EXPERIMENT_HOPS, experiment_name(EXPERIMENT_SWEEP)) &&
+              keep_sweeps(source);
     for (enum experiment experiment = EXPERIMENT_MAP; ok && experiment < EXPERIMENT_COUNT;
          experiment++)
-        ok = keep_figures(source, experiment,
+        ok = experiment == EXPERIMENT_HOPS ||
+             keep_figures(source, experiment,
                           experiment == EXPERIMENT_ADDRESSES ? MAP_ADDRESSES_KIND
                                                              : experiment_name(experiment));
     return ok;
@@ -242,11 +250,11 @@ struct file_path {
     char text[PATH_MAX + NAME_MAX];
 };
 
-static struct file_path path_in(const char *folder, const struct report_file *file)
+static struct file_path path_in(const char *folder, const char *name)
 {
     struct file_path path = {""};
     bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
-    TEXT_APPEND(path.text, "%s%s%s", folder, has_slash ? "" : "/", file->name);
+    TEXT_APPEND(path.text, "%s%s%s", folder, has_slash ? "" : "/", name);
     return path;
 }
 
@@ -263,10 +271,8 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
     if (!source.is_folder)
         return read_file(source, operand);
     for (size_t i = 0; i < COUNT_OF(report_files); i++) {
-        struct file_path path = path_in(operand, &report_files[i]);
+        struct file_path path = path_in(operand, report_files[i]);
         struct stat kind;
-        source.has_other_memories = report_files[i].has_other_memories;
-        source.has_hops = report_files[i].has_hops;
         if ((lstat(path.text, &kind) == 0 || errno != ENOENT) && !read_file(source, path.text))
             return false;
     }
@@ -283,7 +289,7 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
 bool recordings_folder_holds(const char *operand, const char *path)
 {
     for (size_t i = 0; recordings_is_folder(operand) && i < COUNT_OF(report_files); i++)
-        if (atomic_file_same(path, path_in(operand, &report_files[i]).text))
+        if (atomic_file_same(path, path_in(operand, report_files[i]).text))
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
 #include "compare.h"
 
 #include "base/units.h"
+#include "commands/compare/rules/estimate.h"
 
 #include <math.h>
 #include <string.h>
@@ -75,12 +76,29 @@ static void add_remark(struct phrase *reason, const struct check *check)
         phrase_add(reason, " ", "(%s)", remarks[check->remark]);
 }
 
-/* The unit of a latency matters only where the clock has changed too. */
-static const char *quantity_word(const struct telling *telling, enum quantity quantity)
+/* Whether the change is alike in cycles and in nanoseconds, or only one of them was compared. */
+static bool holds_in_any_unit(const struct compared_run *compared, const struct check *check)
 {
+    bool has_other_unit = false;
+    for (size_t i = 0; i < compared->check_count; i++) {
+        const struct check *other = &compared->checks[i];
+        if (!quantity_is_latency(other->topic.quantity) ||
+            other->topic.quantity == check->topic.quantity)
+            continue;
+        has_other_unit = true;
+        if (tell_the_same(check, other) &&
+            fabs((100 + other->difference_pct) / (100 + check->difference_pct) - 1) < 0.02)
+            return true;
+    }
+    return !has_other_unit;
+}
+
+static const char *quantity_word(const struct telling *telling, const struct check *check)
+{
+    enum quantity quantity = check->topic.quantity;
     if (!quantity_is_latency(quantity))
         return quantity == QUANTITY_CAPACITY ? " capacity" : "";
-    if (!telling->has_new_clock)
+    if (holds_in_any_unit(telling->compared, check))
         return " latency";
     return quantity == QUANTITY_NS ? " nanoseconds" : " cycles";
 }
@@ -112,10 +130,13 @@ static struct phrase words_for(const struct telling *telling, const struct check
     } else if (quantity == QUANTITY_CLOCK) {
         words = phrase_of("clock %+.1f%% (%.0f MHz, not %.0f)", check->difference_pct, check->value,
                           check->reference);
+        if (check->difference_pct < 0 &&
+            clock_range_is_wide(estimate_clock_range(telling->compared)))
+            phrase_add(&words, " ", "during part of the run");
     } else if (quantity == QUANTITY_SMS || quantity == QUANTITY_PARTITIONS) {
         words = phrase_of("%s %g (not %g)", words.text, check->value, check->reference);
     } else {
-        phrase_add(&words, "", "%s %+.1f%%", quantity_word(telling, quantity) + !*words.text,
+        phrase_add(&words, "", "%s %+.1f%%", quantity_word(telling, check) + !*words.text,
                    check->difference_pct);
     }
     if (is_stretch(check))

@@ -1,6 +1,7 @@
 #include "recordings.h"
 
 #include "base/alloc.h"
+#include "commands/compare/rules/estimate.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,6 +79,12 @@ bool recordings_warn(const struct recordings *recordings, struct result *result)
                 result, "%s: %zu of %zu rows are disturbed; %s", recording_name(recording).text,
                 recording->disturbed_rows, recording->row_count,
                 recording->defect ? "measure it again when it is idle" : "they are left out");
+        struct clock_range clocks = estimate_clock_range(&recording->compared);
+        if (clock_range_is_wide(clocks))
+            result_warn(result, "%s: the clock %s %.0f MHz during the run, and is compared at %.0f",
+                        recording_name(recording).text,
+                        clocks.slowest->row > clocks.fastest->row ? "dropped from" : "rose to",
+                        clock_mhz_at(clocks.fastest), clock_mhz_at(clocks.slowest));
     }
     return any_defect;
 }

@@ -1,5 +1,6 @@
 /* The section of a report on hops that are no plain load: a sweep of one size in L2 and one in
  * DRAM, in each such mode that the GPU has. */
+#include "hops.h"
 #include "report.h"
 
 #include "base/alloc.h"
@@ -8,13 +9,42 @@
 
 extern const struct command command_sweep;
 
+static uint64_t size_in_l2(uint64_t l2_bytes)
+{
+    return pow2_floor(l2_bytes / 8);
+}
+
+static uint64_t size_in_dram(uint64_t l2_bytes)
+{
+    return 2 * pow2_floor(4 * l2_bytes);
+}
+
+bool report_rows_are_hops(const struct table *table, const size_t *rows, size_t count)
+{
+    double l2_bytes = table_number(table, rows[0], COL(l2_bytes));
+    if (!(l2_bytes > 0 && l2_bytes < 1e15))
+        return false;
+    size_t in_dram = 0, cg = 0, cas = 0;
+    for (size_t i = 0; i < count; i++) {
+        double bytes = table_number(table, rows[i], COL(ws_bytes));
+        bool is_in_dram = bytes == (double)size_in_dram((uint64_t)l2_bytes);
+        if (!is_in_dram && bytes != (double)size_in_l2((uint64_t)l2_bytes))
+            return false;
+        enum mode mode = mode_find(table_text(table, rows[i], COL(mode)));
+        in_dram += is_in_dram;
+        cg += mode == MODE_cg;
+        cas += mode == MODE_cas;
+    }
+    return in_dram > 0 && in_dram < count && cg > 0 && cas > 0;
+}
+
 static bool measure_hops(const struct device_run *run)
 {
     static const enum mode modes[] = {MODE_cg,   MODE_acquire, MODE_cp_async_ca, MODE_cp_async_cg,
                                       MODE_bulk, MODE_atomic,  MODE_cas};
     const struct device_info *info = &run->context->device->info;
     uint64_t l2_bytes = context_l2_bytes(run->context);
-    const uint64_t sizes[] = {pow2_floor(l2_bytes / 8), 2 * pow2_floor(4 * l2_bytes)};
+    const uint64_t sizes[] = {size_in_l2(l2_bytes), size_in_dram(l2_bytes)};
     struct settings settings = *run->settings;
     settings.sweeps = alloc_array(1, sizeof *settings.sweeps);
     if (!settings.sweeps)

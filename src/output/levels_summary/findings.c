@@ -114,5 +114,6 @@ bool levels_summary_add(struct result *result, const struct table *rows,
     bool is_done = add_setups(result, rows, curves, sorted);
     free(sorted);
     levels_summary_note_names(result, curves);
+    levels_summary_warn_of_clock(result, curves);
     return is_done && error_status() == STATUS_OK;
 }

@@ -33,3 +33,4 @@ void levels_summary_note_edges(struct result *result, const struct setup *setup)
 void levels_summary_note_names(struct result *result, const struct curves *curves);
 
 struct phrase difference_text(const struct difference *difference); /* "+0.3 ±0.1%" */
+void levels_summary_warn_of_clock(struct result *result, const struct curves *curves);

@@ -1,8 +1,12 @@
 /* What a table of levels does not show: why a name or a capacity is missing, and what to do. */
 #include "findings.h"
 
+#include "analysis/clock_change.h"
+#include "base/alloc.h"
 #include "base/units.h"
 #include "levels_summary.h"
+
+#include <stdlib.h>
 
 static struct phrase latency_text(const struct curve *curve, double latency)
 {
@@ -153,6 +157,25 @@ static void warn_of_curves(struct result *result, const struct curves *curves)
                     "a level of %s is faster than any dependent load; check the unit, and that "
                     "the latencies are absolute, with nothing subtracted",
                     latency_text(&relative->curve, level_latency(relative->levels.level)).text);
+}
+
+void levels_summary_warn_of_clock(struct result *result, const struct curves *curves)
+{
+    struct clock_range *ranges = alloc_array(curves->setup_count, sizeof *ranges);
+    for (size_t i = 0; ranges && i < curves->count; i++)
+        clock_range_add(&ranges[curves->curve[i].setup], &curves->curve[i].curve);
+    for (size_t i = 0; ranges && i < curves->setup_count; i++) {
+        if (!clock_range_is_wide(ranges[i]))
+            continue;
+        const struct curve_point *slow = ranges[i].slowest, *fast = ranges[i].fastest;
+        result_warn(result,
+                    "the clock went from %.0f to %.0f MHz during a run, so each level is given at "
+                    "the fastest clock that it had; lock the clock and measure again",
+                    clock_mhz_at(slow->row < fast->row ? slow : fast),
+                    clock_mhz_at(slow->row < fast->row ? fast : slow));
+        break;
+    }
+    free(ranges);
 }
 
 void levels_summary_warn(struct result *result, const struct curves *curves)

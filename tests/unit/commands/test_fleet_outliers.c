@@ -83,6 +83,25 @@ static void healthy_fleets_of_any_size_raise_no_alarm(void **state)
         assert_in_range(try_fleets(counts[i], 0.02, 0).false_alarms, 0, FLEETS / 200);
 }
 
+/* A sweep has four levels, and any one in doubt makes it inconclusive. */
+static void small_healthy_fleets_are_seldom_in_doubt(void **state)
+{
+    (void)state;
+    memset(generator, 7, sizeof generator);
+    for (size_t count = 3; count <= 8; count++) {
+        int doubted = 0;
+        for (int fleet = 0; fleet < FLEETS; fleet++) {
+            draw_fleet(count, 0.02);
+            struct fleet_limits scatter = scatter_of(values, count);
+            bool any = false;
+            for (size_t i = 0; i < count; i++)
+                any |= is_doubted(scatter, values[i]);
+            doubted += any;
+        }
+        assert_in_range(4 * doubted, 0, FLEETS / 20);
+    }
+}
+
 static void wide_scatter_widens_the_limit(void **state)
 {
     (void)state;
@@ -151,6 +170,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_slow_member_of_200_is_picked),
         cmocka_unit_test(healthy_fleets_of_any_size_raise_no_alarm),
+        cmocka_unit_test(small_healthy_fleets_are_seldom_in_doubt),
         cmocka_unit_test(wide_scatter_widens_the_limit),
         cmocka_unit_test(one_node_of_eight_gpus_shows_its_slow_one),
         cmocka_unit_test(many_slow_members_do_not_hide_each_other),

@@ -40,10 +40,23 @@ struct check check_without_values(const struct topic *topic, enum outcome outcom
                           .remark = remark};
 }
 
+static void find_throttled(const struct comparison *comparison)
+{
+    size_t known = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        comparison->values[known] = comparison->estimates[i].value;
+        known += isnan(comparison->values[known]) ? 0 : 1;
+    }
+    double least = fleet_least_full_clock(comparison->values, known, comparison->tolerance_pct);
+    for (size_t i = 0; i < comparison->count; i++)
+        comparison->is_throttled[i] = comparison->estimates[i].value < least;
+}
+
 static bool check_clock(const struct comparison *comparison)
 {
     for (size_t i = 0; i < party_count(comparison); i++)
         comparison->estimates[i] = estimate_clock_mhz(party(comparison, i), comparison->scratch);
+    find_throttled(comparison);
     struct topic topic = topic_of(EXPERIMENT_SWEEP, QUANTITY_CLOCK);
     struct yardstick yardstick = comparison_yardstick(comparison, &topic, 0);
     return comparison_check_all(comparison, &topic, &yardstick);
@@ -66,8 +79,11 @@ static bool compare(struct comparison comparison)
     comparison.estimates = alloc_array(parties, sizeof *comparison.estimates);
     comparison.values = alloc_array(parties, sizeof *comparison.values);
     comparison.scratch = alloc_array(room, sizeof *comparison.scratch);
-    bool ok = comparison.estimates && comparison.values && comparison.scratch &&
-              check_clock(&comparison) && check_sweeps(&comparison) && check_figures(&comparison);
+    comparison.is_throttled = alloc_array(parties, sizeof *comparison.is_throttled);
+    bool ok = comparison.is_throttled && comparison.estimates && comparison.values &&
+              comparison.scratch && check_clock(&comparison) && check_sweeps(&comparison) &&
+              check_figures(&comparison);
+    free(comparison.is_throttled);
     free(comparison.estimates);
     free(comparison.values);
     free(comparison.scratch);

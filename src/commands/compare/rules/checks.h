@@ -93,7 +93,8 @@ struct estimate {
     double value, low, high; /* NAN when the recording does not tell */
     enum remark remark;
     bool is_busy_host;
-    double sm; /* the one SM that it is about, for the fastest and the slowest */
+    double edge_factor; /* of a lone point: how far a slightly moved edge could change it */
+    double sm;          /* the one SM that it is about, for the fastest and the slowest */
 };
 
 struct check {
@@ -112,6 +113,7 @@ struct compared_curve {
     struct curve curve;
     struct levels levels;
     size_t noisy_count;
+    bool has_single_sizes; /* it is too short to show levels, so each size stands for one */
     bool is_other_memory;
     struct profile profile;
 };

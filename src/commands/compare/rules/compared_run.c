@@ -1,6 +1,7 @@
 /* Collects the curves and figures of a recording, ready to be compared. */
 #include "checks.h"
 
+#include "analysis/clock_change.h"
 #include "base/alloc.h"
 #include "base/units.h"
 
@@ -19,8 +20,8 @@ static bool drop_falls(struct curve *curve)
     bool fell = false;
     for (size_t i = 0; i < curve->count; i++) {
         const struct curve_point *point = &curve->points[i];
-        bool falls =
-            i + 1 < curve->count && curve_latency(point + 1) < floor_share * curve_latency(point);
+        bool falls = i + 1 < curve->count && !clock_differs(point, point + 1) &&
+                     curve_latency(point + 1) < floor_share * curve_latency(point);
         if (!fell && !falls)
             curve->points[kept++] = *point;
         fell = falls;
@@ -47,6 +48,7 @@ static bool settle_levels(struct compared_curve *read)
 {
     if (read->levels.count == 0 && read->curve.count <= LEVELS_MAX) {
         name_sizes(read);
+        read->has_single_sizes = true;
         return true;
     }
     return !drop_falls(&read->curve) || levels_find(&read->curve, &read->levels);

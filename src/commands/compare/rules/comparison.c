@@ -21,12 +21,13 @@ static struct yardstick fleet_yardstick(const struct comparison *comparison,
 {
     struct yardstick yardstick = {.estimate.value = NAN,
                                   .tolerance_pct = rules.tolerance_pct + rules.allowance_pct};
-    size_t known = 0;
+    size_t known = 0, measured = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         struct estimate own = comparison->estimates[i];
         comparison->values[known] = own.value;
         comparison->scratch[known] = (own.high - own.low) / 2;
-        known += isnan(own.value) ? 0 : 1;
+        measured += isnan(own.value) ? 0 : 1;
+        known += isnan(own.value) || comparison->is_throttled[i] ? 0 : 1;
     }
     if (known == 0)
         return yardstick;
@@ -35,7 +36,7 @@ static struct yardstick fleet_yardstick(const struct comparison *comparison,
     double centre = yardstick.scatter.centre;
     yardstick.estimate =
         (struct estimate){centre, centre - half_width, centre + half_width, .remark = REMARK_NONE};
-    yardstick.is_lone = known == 1;
+    yardstick.is_lone = measured == 1;
     return yardstick;
 }
 

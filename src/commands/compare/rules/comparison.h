@@ -10,6 +10,7 @@ struct comparison {
     size_t count;
     double tolerance_pct;
     bool is_other_model;
+    bool *is_throttled; /* one per party; such a member is no part of its fleet's reference */
     struct estimate *estimates; /* one per party, on the topic at hand */
     double *values;             /* scratch, one per party */
     double *scratch;            /* as long, and long enough for the points of any party */

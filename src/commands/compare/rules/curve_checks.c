@@ -72,18 +72,19 @@ static struct reference_point fleet_point(const struct reference_builder *builde
     const struct comparison *comparison = builder->comparison;
     const struct reference_curve *reference = &builder->reference;
     struct reference_point point = {size, .reading.latency = NAN};
-    size_t known = 0;
+    size_t known = 0, measured = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         if (!builder->set->curves[i])
             continue;
         struct reading own = profile_read(&builder->set->curves[i]->profile,
                                           reference->topic.quantity, size, reference->slack);
-        if (isnan(own.latency))
+        measured += isnan(own.latency) ? 0 : 1;
+        if (isnan(own.latency) || comparison->is_throttled[i])
             continue;
         comparison->values[known] = exp(own.latency);
         builder->readings[known++] = own;
     }
-    if (known < 2)
+    if (known == 0 || measured < 2)
         return point;
     point.limits = fleet_outliers_find(
         comparison->values, known,

@@ -1,6 +1,8 @@
 #include "estimate.h"
 
 #include "base/stats.h"
+#include "base/units.h"
+#include "tolerance.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,6 +40,16 @@ static double latency_in(const struct curve_point *point, enum quantity unit)
     return unit == QUANTITY_CYCLES ? point->latency_cycles : point->latency_ns;
 }
 
+static struct stretch all_of(const struct curve *curve)
+{
+    return (struct stretch){curve->points, curve->count};
+}
+
+static struct stretch plateau_of(const struct curve *curve, const struct level *level)
+{
+    return (struct stretch){curve->points + level->first, level->last - level->first + 1};
+}
+
 static struct stretch within(struct stretch all, const struct level_span *span)
 {
     while (all.count > 0 && all.points->ws_bytes < span->from_bytes)
@@ -47,14 +59,17 @@ static struct stretch within(struct stretch all, const struct level_span *span)
     return all;
 }
 
-/* The noise is read from the steps between neighbours, to which a plateau's gentle rise adds
- * little. For normal noise the median step is 0.954 standard deviations. */
-static double noise_deviation(struct stretch part, enum quantity unit, double *scratch)
+/* As a share of the latency. It is read from the steps down between neighbours, since a step up may
+ * be a slope. With normal noise, a quarter of the steps fall by over 0.954 standard deviations. */
+static double noise_share(struct stretch part, enum quantity unit, double *scratch)
 {
+    if (part.count < 2)
+        return 0;
     for (size_t i = 1; i < part.count; i++)
         scratch[i - 1] =
-            fabs(latency_in(&part.points[i], unit) - latency_in(&part.points[i - 1], unit));
-    return part.count > 1 ? stats_median(scratch, part.count - 1) / 0.954 : 0;
+            latency_in(&part.points[i - 1], unit) / latency_in(&part.points[i], unit) - 1;
+    stats_sort(scratch, part.count - 1);
+    return fmax(stats_quantile(scratch, part.count - 1, 0.75), 0) / 0.954;
 }
 
 static double stated_share(struct stretch part, double *scratch)
@@ -64,13 +79,17 @@ static double stated_share(struct stretch part, double *scratch)
     return stats_median(scratch, part.count);
 }
 
-static struct estimate median_latency(struct stretch part, enum quantity unit, double *scratch)
+static struct estimate median_latency(const struct curve *curve, struct stretch part,
+                                      enum quantity unit, double *scratch)
 {
     for (size_t i = 0; i < part.count; i++)
         scratch[i] = latency_in(&part.points[i], unit);
     double value = stats_median(scratch, part.count);
-    double stated = value * stated_share(part, scratch);
-    double of_one_point = fmax(1.96 * noise_deviation(part, unit, scratch), stated);
+    /* A few points may all rise by chance, so the whole curve has a say. */
+    double noise =
+        fmax(noise_share(part, unit, scratch),
+             part.count > 1 && part.count < 8 ? noise_share(all_of(curve), unit, scratch) : 0);
+    double of_one_point = value * fmax(1.96 * noise, stated_share(part, scratch));
     /* A median scatters 1.25 times as much as a mean. */
     double half_width = 1.25 * of_one_point / sqrt((double)part.count);
     return (struct estimate){value, value - half_width, value + half_width, .remark = REMARK_NONE};
@@ -81,10 +100,31 @@ static struct stretch comparable_points(const struct curve *curve, const struct 
                                         const struct level_span *span)
 {
     if (!level)
-        return within((struct stretch){curve->points, curve->count}, span);
-    struct stretch plateau = {curve->points + level->first, level->last - level->first + 1};
+        return within(all_of(curve), span);
+    struct stretch plateau = plateau_of(curve, level);
     struct stretch shared = within(plateau, span);
     return shared.count > 1 ? shared : plateau;
+}
+
+/* One size does not show whether it lies on an edge, so the reported caches must tell. A GPU's L1
+ * is not reported, and ends wherever the carve-out leaves it. Its L2 may end at half its size. */
+static bool may_lie_on_edge(const struct curve *curve, double bytes)
+{
+    const double *caches = curve->reported_bytes;
+    bool may = !(caches[1] > 0) || !curve->shows_capacity ||
+               (!curve->is_cpu && !curve->bypasses_l1 && bytes > 16 * KIB && bytes < 512 * KIB);
+    for (size_t i = 0; i < 3; i++)
+        may |= bytes > caches[i] / 3 && bytes < caches[i] * BUSY_CAPACITY_FACTOR;
+    return may;
+}
+
+/* A wild row looks like a slow one, unless its size was asked for and its interval is known. */
+static double edge_factor(const struct curve *curve, const struct curve_point *point,
+                          const struct level_span *span)
+{
+    if (!span->is_single_size || isnan(point->ci95_pct))
+        return INFINITY;
+    return may_lie_on_edge(curve, point->ws_bytes) ? MOVED_EDGE_FACTOR : 1;
 }
 
 static struct estimate latency_of_level(const struct curve *curve, const struct level *level,
@@ -96,11 +136,13 @@ static struct estimate latency_of_level(const struct curve *curve, const struct 
     struct stretch part = comparable_points(curve, level, span);
     if (part.count == 0)
         return estimate_unknown(REMARK_NOT_MEASURED);
-    struct estimate latency = median_latency(part, unit, scratch);
-    if (part.points[0].ws_bytes == part.points[part.count - 1].ws_bytes)
+    struct estimate latency = median_latency(curve, part, unit, scratch);
+    if (part.points[0].ws_bytes == part.points[part.count - 1].ws_bytes) {
         latency.remark = REMARK_LONE_POINT;
-    else if (!level)
+        latency.edge_factor = edge_factor(curve, part.points, span);
+    } else if (!level) {
         latency.remark = REMARK_NO_PLATEAU;
+    }
     return latency;
 }
 
@@ -145,13 +187,23 @@ static struct estimate level_capacity(const struct compared_curve *read, const s
                              fmax(edge, curve->points[above].ws_bytes), .remark = REMARK_NONE};
 }
 
-/* A level that could not be named is numbered from the start of its range, so the same name may
- * stand for another plateau in another recording. */
-static bool is_namesake(const struct curve *curve, const struct level *level,
-                        const struct level_span *span)
+static bool has_point_near(const struct curve *curve, double bytes)
 {
-    struct stretch plateau = {curve->points + level->first, level->last - level->first + 1};
-    return level->kind == LEVEL_UNSURE && within(plateau, span).count == 0;
+    struct level_span near = {.from_bytes = bytes / 2, .to_bytes = bytes * 2};
+    return within(all_of(curve), &near).count > 0;
+}
+
+/* The same name may stand for another plateau in another recording: one that could not be named is
+ * numbered from the start of its range, and a pause in a long climb passes for DRAM. Where the
+ * curve also has the sizes of the other plateau, comparing it size by size tells more. */
+static bool is_namesake(const struct curve *curve, const struct level *level,
+                        const struct level_span *span, enum quantity quantity)
+{
+    size_t shared = within(plateau_of(curve, level), span).count;
+    if (level->kind == LEVEL_UNSURE && shared == 0)
+        return true;
+    return quantity_is_latency(quantity) && shared < (span->is_single_size ? 1U : 2U) &&
+           has_point_near(curve, span->from_bytes) && has_point_near(curve, span->to_bytes);
 }
 
 struct estimate estimate_level(const struct compared_curve *curve, const struct level_span *span,
@@ -160,7 +212,7 @@ struct estimate estimate_level(const struct compared_curve *curve, const struct 
     if (!curve)
         return estimate_unknown(REMARK_NONE);
     const struct level *level = estimate_find_level(&curve->levels, span->name);
-    if (level && is_namesake(&curve->curve, level, span))
+    if (level && is_namesake(&curve->curve, level, span, quantity))
         return estimate_unknown(REMARK_NONE);
     struct estimate found = quantity == QUANTITY_CAPACITY
                                 ? level_capacity(curve, level, span)
@@ -179,18 +231,28 @@ struct estimate estimate_sizes(const struct compared_curve *curve, const struct 
     return found;
 }
 
-/* Cycles over nanoseconds, so that files without a clock_mhz column have a clock too. */
+struct clock_range estimate_clock_range(const struct compared_run *compared)
+{
+    struct clock_range range = {0};
+    for (size_t i = 0; i < compared->curve_count; i++)
+        clock_range_add(&range, &compared->curves[i].curve);
+    return range;
+}
+
+/* The median, or the slowest of a clock that changed during the sweep. */
 struct estimate estimate_clock_mhz(const struct compared_run *compared, double *scratch)
 {
     size_t count = 0;
     for (size_t i = 0; i < compared->curve_count; i++) {
         const struct curve *curve = &compared->curves[i].curve;
         for (size_t at = 0; at < curve->count; at++) {
-            scratch[count] = 1000 * curve->points[at].latency_cycles / curve->points[at].latency_ns;
+            scratch[count] = clock_mhz_at(&curve->points[at]);
             count += isfinite(scratch[count]) ? 1 : 0;
         }
     }
-    double mhz = stats_median(scratch, count);
+    struct clock_range range = estimate_clock_range(compared);
+    double mhz =
+        clock_range_is_wide(range) ? clock_mhz_at(range.slowest) : stats_median(scratch, count);
     if (count == 0 && compared->figures_clock_mhz > 0)
         mhz = compared->figures_clock_mhz;
     return (struct estimate){mhz, mhz, mhz, .remark = REMARK_NONE};

@@ -1,12 +1,14 @@
 /* What one recording says about one level, and how well it knows it. */
 #pragma once
 
+#include "analysis/clock_change.h"
 #include "checks.h"
 
 /* A level as the recordings under comparison have it. */
 struct level_span {
     const char *name;
     double from_bytes, to_bytes; /* the sizes that their plateaus share; reversed if none */
+    bool is_single_size;         /* that one of them measured by itself, and not in a sweep */
     const char *next_name;       /* the level that follows it in most; "" if none does */
 };
 
@@ -24,3 +26,4 @@ struct estimate estimate_level(const struct compared_curve *curve, const struct 
 struct estimate estimate_sizes(const struct compared_curve *curve, const struct level_span *span,
                                enum quantity unit, double *scratch);
 struct estimate estimate_clock_mhz(const struct compared_run *compared, double *scratch);
+struct clock_range estimate_clock_range(const struct compared_run *compared);

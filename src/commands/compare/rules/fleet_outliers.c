@@ -10,6 +10,12 @@ static const double clipped_share = 0.9866;
  * sample lie 2.7 apart. */
 static const double camp_deviations = 5;
 
+/* Healthy devices are taken to scatter by up to this share of the tolerance. The few values of a
+ * small fleet then often fall into two tight groups. So a split must be wider than those that such
+ * a fleet has by chance, which is shared out among the many ways to split it. */
+static const double healthy_scatter_share = 0.4;
+static const double split_chance = 0.024;
+
 /* However widely a fleet scatters, a value is in doubt this far beyond the tolerance. A few sick
  * devices that differ from each other could otherwise pass as a healthy, wide scatter. */
 static const double most_scatter_pct = 20;
@@ -109,7 +115,8 @@ static size_t best_cut(struct device_run run)
     return cut;
 }
 
-static void find_camps(struct device_run run, double tolerance_pct, struct fleet_limits *scatter)
+static void find_camps(struct device_run run, struct fleet_rules rules,
+                       struct fleet_limits *scatter)
 {
     size_t cut = best_cut(run);
     if (cut == 0)
@@ -117,7 +124,14 @@ static void find_camps(struct device_run run, double tolerance_pct, struct fleet
     struct stats lower = stats_of((struct device_run){run.values, cut});
     struct stats upper = stats_of((struct device_run){run.values + cut, run.count - cut});
     double pooled = sqrt((lower.squares + upper.squares) / fmax(1, (double)run.count - 2));
-    if (upper.mean - lower.mean <= fmax(lower.mean * tolerance_pct / 100, camp_deviations * pooled))
+    double gap = upper.mean - lower.mean;
+    if (gap <= fmax(lower.mean * (rules.tolerance_pct + rules.allowance_pct) / 100,
+                    camp_deviations * pooled))
+        return;
+    double by_chance_pct = normal_point(split_chance / ((double)run.count * (double)run.count)) *
+                           healthy_scatter_share * rules.tolerance_pct *
+                           sqrt(1 / (double)lower.count + 1 / (double)upper.count);
+    if (run.count > 2 && gap <= lower.mean * by_chance_pct / 100)
         return;
     if (lower.count <= upper.count)
         scatter->doubt_below = fmax(scatter->doubt_below, run.values[cut]);
@@ -139,7 +153,20 @@ struct fleet_limits fleet_outliers_find(double *values, size_t count, struct fle
     struct fleet_limits scatter = {centre, fmax(limit_pct, tolerance_pct),
                                    .doubt_below = centre / most_factor,
                                    .doubt_above = centre * most_factor};
-    find_camps(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), tolerance_pct,
+    find_camps(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), rules,
                &scatter);
     return scatter;
+}
+
+/* A few fast ones that are not far ahead are the odd ones out, as when a lock of the clock was
+ * forgotten. Throttling by heat or by a power brake halves a clock, or worse. */
+double fleet_least_full_clock(double *clocks, size_t count, double tolerance_pct)
+{
+    stats_sort(clocks, count);
+    for (size_t slower = count; slower-- > 1;) {
+        double gap = clocks[slower] / clocks[slower - 1];
+        if (gap > 1 + 2 * tolerance_pct / 100 && (4 * (count - slower) >= count || gap > 1.5))
+            return clocks[slower];
+    }
+    return 0;
 }

@@ -23,3 +23,7 @@ struct fleet_rules {
 /* Sorts the values, which are positive; there is at least one. `scratch` has room for as many. */
 struct fleet_limits fleet_outliers_find(double *values, size_t count, struct fleet_rules rules,
                                         double *scratch);
+
+/* A fault can only lower a clock, however many devices it strikes. Returns the clock below which a
+ * device is throttled: the upper side of a gap of twice the tolerance, or 0. Sorts the clocks. */
+double fleet_least_full_clock(double *clocks, size_t count, double tolerance_pct);

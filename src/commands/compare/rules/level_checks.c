@@ -28,7 +28,7 @@ static struct level_span own_span(const struct level_search *search, size_t part
 {
     const struct compared_curve *curve = search->set->curves[party];
     return (struct level_span){level->name, curve->curve.points[level->first].ws_bytes,
-                               curve->curve.points[level->last].ws_bytes,
+                               curve->curve.points[level->last].ws_bytes, curve->has_single_sizes,
                                estimate_next_name(&curve->levels, level)};
 }
 
@@ -48,6 +48,7 @@ static bool find_common_span(const struct level_search *search, struct level_spa
         struct level_span own = own_span(search, i, level);
         comparison->values[with_level] = own.from_bytes;
         comparison->scratch[with_level++] = own.to_bytes;
+        span->is_single_size |= own.is_single_size;
         span->next_name = lead == 0 ? own.next_name : span->next_name;
         lead = strcmp(own.next_name, span->next_name) == 0 ? lead + 1 : lead - 1;
     }

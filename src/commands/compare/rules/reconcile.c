@@ -17,7 +17,8 @@ static void doubt_level_differences(struct compared_run *compared, const struct 
 {
     for (size_t i = 0; i < compared->check_count; i++) {
         struct check *check = &compared->checks[i];
-        if (check->outcome == OUTCOME_DIFFERENT && is_of_set(check, set)) {
+        if (check->outcome == OUTCOME_DIFFERENT && check->remark != REMARK_CLOCK &&
+            is_of_set(check, set)) {
             check->outcome = OUTCOME_INCONCLUSIVE;
             check->remark = REMARK_EDGE;
         }

@@ -48,22 +48,27 @@ static enum remark doubt_within_limit(const struct check *check, const struct fl
     return doubted ? REMARK_SPLIT : REMARK_NONE;
 }
 
+static double factor_of(const struct check *check)
+{
+    return fmax(check->value / check->reference, check->reference / check->value);
+}
+
 /* A level on one side only comes from an edge that has moved. */
 static bool could_be_other_work(const struct check *check)
 {
     bool is_edge = check->topic.quantity == QUANTITY_CAPACITY || check->remark == REMARK_NO_PLATEAU;
-    double factor = fmax(check->value / check->reference, check->reference / check->value);
-    return factor < (is_edge ? BUSY_CAPACITY_FACTOR : BUSY_LATENCY_FACTOR);
+    return factor_of(check) < (is_edge ? BUSY_CAPACITY_FACTOR : BUSY_LATENCY_FACTOR);
 }
 
-static enum remark doubt_beyond_limit(const struct check *check, double tolerance_pct,
-                                      bool is_busy_host)
+static enum remark doubt_beyond_limit(const struct check *check, struct estimate own,
+                                      const struct yardstick *yardstick)
 {
-    if (check->remark == REMARK_LONE_POINT)
+    struct estimate reference = yardstick->estimate;
+    if (factor_of(check) <= fmax(own.edge_factor, reference.edge_factor))
         return REMARK_LONE_POINT;
-    if (is_busy_host && could_be_other_work(check))
+    if ((own.is_busy_host || reference.is_busy_host) && could_be_other_work(check))
         return REMARK_BUSY_HOST;
-    bool certain = fabs(check->difference_pct) - check->margin_pct > tolerance_pct;
+    bool certain = fabs(check->difference_pct) - check->margin_pct > yardstick->tolerance_pct;
     return certain ? REMARK_NONE : REMARK_UNCERTAIN;
 }
 
@@ -91,8 +96,7 @@ static void judge(struct check *check, struct estimate own, const struct yardsti
     }
     bool within = fabs(check->difference_pct) <= check->limit_pct;
     enum remark doubt = within ? doubt_within_limit(check, &yardstick->scatter)
-                               : doubt_beyond_limit(check, yardstick->tolerance_pct,
-                                                    own.is_busy_host || reference.is_busy_host);
+                               : doubt_beyond_limit(check, own, yardstick);
     if (doubt != REMARK_NONE)
         check->remark = doubt;
     else

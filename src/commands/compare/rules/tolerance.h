@@ -9,6 +9,8 @@
  * are the factors by which that moves a level on a busy host. */
 #define BUSY_LATENCY_FACTOR 1.5
 #define BUSY_CAPACITY_FACTOR 2.5
+/* The most that an edge changes a latency when it moves as far as it does between healthy runs. */
+#define MOVED_EDGE_FACTOR 2.5
 
 /* What a recording is held against: the baseline, or the middle of its fleet. */
 struct yardstick {
