@@ -145,7 +145,7 @@ static void devices_lists_each_gpu_and_the_cpu_and_opens_none(void **state)
     assert_row(0, "peak_mhz", FAKE_MHZ);
     assert_row(0, "max_set_aside_bytes", FAKE_MAX_SET_ASIDE_BYTES);
     assert_row(0, "max_window_bytes", FAKE_MAX_WINDOW_BYTES);
-    assert_string_equal(text_at(1, "compute_capability"), "7.5");
+    assert_row(1, "compute_capability", 7.5);
     assert_row(1, "max_window_bytes", NAN);
     assert_string_equal(text_at(0, "persistence"), "yes");
     assert_string_equal(text_at(1, "persistence"), "no");
