@@ -9,7 +9,7 @@ export BUILD CMAKE_ARGS JOBS SETUP TOOLS
 export PATH := $(TOOLS)/bin:$(PATH)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run test test-gpu bench lint install package clean
+.PHONY: all run test test-sanitize test-gpu bench lint install package clean
 .NOTPARALLEL:
 
 # Progress goes to standard error, so that `make run > FILE` holds only the result.
@@ -25,6 +25,10 @@ run: all
 test:
 	@scripts/setup.sh build plot test
 	@scripts/test.sh
+
+test-sanitize:
+	@scripts/setup.sh build plot test
+	@scripts/test.sh sanitize
 
 test-gpu: all
 	@scripts/setup.sh plot python

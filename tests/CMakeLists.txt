@@ -6,6 +6,11 @@ find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
 
+# These measure, and would be disturbed by any test beside them.
+set(serial_tests "^(gpu/.*|e2e/(sweep|output|report))$")
+# These start first, so that none is left to run alone at the end.
+set(slow_tests "^(fake_cuda/(profiles|ways_out)|fake_driver/.*|sass/.*|e2e/plot)$")
+
 set(binary ${PROJECT_BINARY_DIR}/l2chase)
 set(environment L2CHASE=${binary} PYTHONDONTWRITEBYTECODE=1)
 if(L2CHASE_SANITIZE)
@@ -26,6 +31,11 @@ function(add_file_test source lacking)
     add_test(NAME ${name} COMMAND ${ARGN})
   endif()
   set_tests_properties(${name} PROPERTIES LABELS ${folder} ENVIRONMENT "${environment}" TIMEOUT 900)
+  if(name MATCHES "${serial_tests}")
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  elseif(name MATCHES "${slow_tests}")
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
   set(name ${name} PARENT_SCOPE)
 endfunction()
 
@@ -41,7 +51,6 @@ function(add_cmocka_tests folder lacking)
   endforeach()
 endfunction()
 
-# Further arguments are properties of the tests.
 function(add_python_tests folder lacking)
   if(NOT Python3_FOUND)
     set(lacking "Python 3.8 or later")
@@ -50,7 +59,7 @@ function(add_python_tests folder lacking)
   foreach(source IN LISTS sources)
     add_file_test(${source} "${lacking}" ${Python3_EXECUTABLE} run_unittest.py ${source})
     set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-                                            SKIP_RETURN_CODE 77 ${ARGN})
+                                            SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()
 
@@ -113,6 +122,5 @@ add_python_tests(python "${lacks_cuda}")
 add_python_tests(scripts "")
 add_python_tests(source "")
 add_python_tests(sass "${lacks_cuda}")
-# These measure, and would disturb one another.
-add_python_tests(e2e "" RUN_SERIAL ON)
-add_python_tests(gpu "${lacks_cuda}" RUN_SERIAL ON)
+add_python_tests(e2e "")
+add_python_tests(gpu "${lacks_cuda}")

@@ -18,9 +18,9 @@ from comparing import (
 )
 from model_recordings import KIB, LEVELS, MIB, Model, healthy, write_fleet
 from pictures import texts
-from support import REPOSITORY, csv_rows
+from support import RECORDINGS, csv_rows
 
-H100 = (REPOSITORY / "results" / "h100.csv").read_text(encoding="utf-8")
+H100 = (RECORDINGS / "sweep.csv").read_text(encoding="utf-8")
 NS_ONLY = ("ws_bytes", "mode", "latency_ns")
 
 

@@ -18,9 +18,9 @@ from comparing import (
 from model_recordings import Model
 from model_reports import MEMORIES, PEAKS_GB_S, SMS, Report, healthy_report
 from pictures import texts
-from support import REPOSITORY, csv_rows
+from support import RECORDINGS, REPOSITORY, csv_rows
 
-RECORDED = sorted((REPOSITORY / "results").glob("*-report"))
+RECORDED = [RECORDINGS / "report", RECORDINGS / "h200"]
 
 
 def flagged(result, *names):
@@ -41,8 +41,8 @@ class ReportTest(ComparingTest):
 
 class RecordedReportTest(ReportTest):
     def test_less_bandwidth_or_any_one_slow_sm_is_different(self):
-        self.assertTrue(RECORDED)
         for source in RECORDED:
+            shutil.rmtree(self.folder / "b", ignore_errors=True)
             self.both_ways(source, source, SAME)
             result = self.both_ways(
                 source, self.edit("load.csv", less_bandwidth(0.85), source), DIFFERENT
@@ -56,8 +56,7 @@ class RecordedReportTest(ReportTest):
                 self.assertRegex(reason, rf"^slowest SM latency \+\S+ \(SM {row['sm']}\)$")
 
     def test_a_sweep_alone_meets_the_sweep_of_a_report_and_the_rest_is_named(self):
-        results = REPOSITORY / "results"
-        notes = self.both_ways(results / "h100-report", results / "h100.csv", SAME)["notes"]
+        notes = self.both_ways(RECORDINGS / "report", RECORDINGS / "sweep.csv", SAME)["notes"]
         rest = "map, load, hops, addresses, handoff, bandwidth, other memories"
         self.assertIn(f"Not compared: {rest} (only in the baseline).", notes)
 

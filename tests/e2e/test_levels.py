@@ -4,7 +4,7 @@ import json
 import random
 
 import synthetic
-from support import REPOSITORY, ProgramTest, csv_rows
+from support import RECORDINGS, ProgramTest, csv_rows
 
 MIB = synthetic.MIB
 FIELDS = ["mode", "level", "latency_cycles", "latency_ns", "fits_bytes", "halfway_bytes"]
@@ -190,7 +190,7 @@ class LevelsTest(ProgramTest):
         )
 
     def test_a_zoom_on_a_recorded_edge_finds_it(self):
-        with (REPOSITORY / "results" / "h100.csv").open() as file:
+        with (RECORDINGS / "sweep.csv").open() as file:
             header, *lines = file
         near = [line for line in lines if 180 << 10 <= int(line.split(",")[0]) <= 256 << 10]
         level = self.json("-", input=header + "".join(near))["levels"][0]

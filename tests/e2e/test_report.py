@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import synthetic
 from pictures import NO_GNUPLOT, needs_gnuplot
 from reports import Page, ReportTest
-from support import REPOSITORY, ProgramTest
+from support import RECORDINGS, ProgramTest
 
 GPU_SECTIONS = ["hist", "map", "geometry", "load", "explain"]
 
@@ -132,7 +132,7 @@ class Layout(ReportTest):
         self.assertEqual(summary["figures"]["memory_clock_mhz"]["value"], 2619)
 
     def test_a_recorded_report_shows_its_answers_and_folds_their_evidence(self):
-        recorded = REPOSITORY / "results" / "h100-report"
+        recorded = RECORDINGS / "report"
         shutil.copytree(recorded, self.folder, dirs_exist_ok=True)
         page, _ = self.draw()
         self.assertNotIn("##", "".join(page.words))

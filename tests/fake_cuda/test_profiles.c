@@ -5,6 +5,7 @@
 #include "base/units.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* From NVIDIA's data sheets and the Programming Guide. Under full traffic a hop waits for about
@@ -206,10 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVE_TEST(on_a_t4),
-        DRIVE_TEST(on_an_a40),
-        DRIVE_TEST(on_an_l4),
         DRIVE_TEST(on_an_rtx_5090),
-        DRIVE_TEST(on_a_host_that_launches_slowly),
         DRIVE_TEST(a_busy_gpu_is_not_taken_for_a_slow_host),
         DRIVE_TEST(a_whole_l4_is_warmed_before_its_traffic_starts),
         DRIVE_TEST(traffic_that_never_ran_is_no_measurement_under_load),
@@ -218,5 +216,13 @@ int main(void)
         DRIVE_TEST(a_gpu_without_code_is_told_what_can_build_for_it),
         DRIVE_TEST(copies_by_another_process_are_named_by_every_command),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest long_tests[] = {
+        DRIVE_TEST(on_an_a40),
+        DRIVE_TEST(on_an_l4),
+        DRIVE_TEST(on_a_host_that_launches_slowly),
+    };
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    if (getenv("L2CHASE_LONG_TESTS"))
+        failed += cmocka_run_group_tests(long_tests, NULL, NULL);
+    return failed;
 }

@@ -28,6 +28,8 @@ fuzz() {
     echo "fuzz: $name: $(tail -n 1 "$log")"
 }
 
-fuzz size src/cli/size.c src/base/text.c
+fuzz size src/cli/size.c src/base/text.c &
+size_job=$!
 fuzz csv src/base/*.c src/analysis/*.c src/device/modes.c src/results/*.c src/results/csv_read/*.c \
     src/output/terminal_table.c src/output/levels_summary/*.c
+wait $size_job

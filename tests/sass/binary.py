@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from disassembly import parse_kernels
 
@@ -13,11 +15,11 @@ from disassembly import parse_kernels
 TOOL_PATH = f"{os.environ['L2CHASE_TOOLKIT_PATH']}:{os.environ['PATH']}"
 
 
-def cuobjdump(*options):
+def cuobjdump(*options, file=os.environ["L2CHASE"], cwd=None):
     if not all(shutil.which(tool, path=TOOL_PATH) for tool in ("cuobjdump", "nvdisasm")):
         raise unittest.SkipTest("needs cuobjdump and nvdisasm")
-    command = ["cuobjdump", *options, os.environ["L2CHASE"]]
-    done = subprocess.run(command, env={"PATH": TOOL_PATH}, capture_output=True, text=True)
+    command = ["cuobjdump", *options, Path(file).resolve()]
+    done = subprocess.run(command, cwd=cwd, env={"PATH": TOOL_PATH}, capture_output=True, text=True)
     if done.returncode:
         raise AssertionError(f"{command} failed:\n{done.stderr}")
     return done.stdout
@@ -42,12 +44,23 @@ def capability(architecture):
     return int(re.search(r"\d+", architecture)[0])
 
 
+def holds_any(path, kernels):
+    image = path.read_bytes()
+    return any(f".text.{name}\0".encode() in image for name in kernels)
+
+
 def machine_code(kernels):
     """The instructions of these kernels, by architecture and then by name."""
-
-    def disassemble(architecture):
-        return parse_kernels(cuobjdump("-sass", "-arch", architecture, "-fun", ",".join(kernels)))
-
-    architectures = sorted(built("elf"))
-    with ThreadPoolExecutor() as pool:
-        return dict(zip(architectures, pool.map(disassemble, architectures)))
+    code = {architecture: {} for architecture in sorted(built("elf"))}
+    # The disassembler is slow to start, and with -fun it would start once for each kernel.
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        cuobjdump("--extract-elf", "all", cwd=folder)
+        files = [path for path in sorted(Path(folder).iterdir()) if holds_any(path, kernels)]
+        for path, listing in zip(
+            files, pool.map(lambda path: cuobjdump("-sass", file=path), files)
+        ):
+            found = parse_kernels(listing)
+            code[path.suffixes[-2][1:]].update(
+                {name: found[name] for name in kernels if name in found}
+            )
+    return code

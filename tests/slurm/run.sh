@@ -102,7 +102,7 @@ expect '^3 same, 1 outlier'
 expect '^Nodes that gave no result \(1 of 5\)'
 
 echo "== The full check, with a node of little bandwidth and one whose map fails"
-export L2CHASE_CHECK=full L2CHASE_TOLERANCE=5 REPORT=$here/../../results/h100-report
+export L2CHASE_CHECK=full L2CHASE_TOLERANCE=5 REPORT=$here/../releases/1.0-af1c502/report
 L2CHASE=$program submit 2 node1
 expect '^the full check needs GPUs'
 FAULTS="node2:narrow node4:no-map" L2CHASE_DEVICE=all L2CHASE=$state/replaying submit 4 'node[1-5]'
