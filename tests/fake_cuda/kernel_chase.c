@@ -128,7 +128,10 @@ static uint32_t hop(struct walk *walk, uint64_t *link, uint64_t ahead_bytes)
         return 0;
     }
     *link = 0;
-    memcpy(link, walk->span + offset, walk->link_bytes);
+    if (walk->link_bytes == sizeof *link) /* a copy of a fixed size needs no call */
+        memcpy(link, walk->span + offset, sizeof *link);
+    else
+        memcpy(link, walk->span + offset, sizeof(uint32_t));
     uint32_t copy_cycles = walk->copy_bytes ? copy_rest(walk, offset - ahead_bytes) : 0;
     if (walk->hops++ >= walk->hops_before_l1_hits)
         return L1_CYCLES;

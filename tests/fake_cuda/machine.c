@@ -89,12 +89,6 @@ cudaError_t machine_misuse(const char *what)
     return cudaErrorInvalidValue;
 }
 
-struct fake_gpu *machine_gpu(void)
-{
-    machine->gpus[machine->current].was_used = true;
-    return &machine->gpus[machine->current];
-}
-
 static uint64_t true_ns(void)
 {
     return machine->cycles * 1000 / FAKE_MHZ;

@@ -14,8 +14,14 @@
 
 cudaError_t machine_call(const char *name);
 cudaError_t machine_misuse(const char *what); /* returns cudaErrorInvalidValue */
-struct fake_gpu *machine_gpu(void);           /* the current one, which then has a context */
-uint64_t machine_ns(void);                    /* as that GPU's timer shows it */
+/* The current one, which then has a context. Inline, as every emulated load asks for it. */
+static inline struct fake_gpu *machine_gpu(void)
+{
+    machine->gpus[machine->current].was_used = true;
+    return &machine->gpus[machine->current];
+}
+
+uint64_t machine_ns(void); /* as that GPU's timer shows it */
 void machine_spend_ns(uint64_t ns);
 int machine_code_capability(void);
 
