@@ -1,7 +1,7 @@
 #pragma once
 
 #include "measure/point.h"
-#include "results/table.h"
+#include "results/figure.h"
 
 #include <string.h>
 
@@ -18,4 +18,11 @@ static inline enum point_status row_status_at(const struct table *table, size_t 
 static inline enum point_status row_status(const struct table *table, size_t row)
 {
     return row_status_at(table, row, table_find(table, COL(status)));
+}
+
+static inline enum trust trust_of_status(enum point_status status)
+{
+    return status == POINT_DISTURBED ? TRUST_DISTURBED
+           : status == POINT_OK      ? TRUST_OK
+                                     : TRUST_NOISY;
 }

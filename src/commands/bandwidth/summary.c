@@ -235,6 +235,12 @@ static void add_cautions(struct phrase *words, const struct level_figures *level
                    "the true peak may be higher and need more.");
 }
 
+struct phrase flow_keep_words(const char *size, const char *level)
+{
+    return phrase_of("Keep %s in flight per SM for %d%% of the peak from %s", size, ENOUGH_PCT,
+                     level);
+}
+
 struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_level level)
 {
     const struct level_figures *figures = &summary->levels[level];
@@ -253,8 +259,7 @@ struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_
             phrase_add(&less, ", ", "%s with %s", units_size(mode->enough_bytes.value).text,
                        flow_mode_words(i));
     }
-    words = phrase_of("Keep %s in flight per SM for %d%% of the peak from %s",
-                      units_size(bytes).text, ENOUGH_PCT, flow_level_name(level));
+    words = flow_keep_words(units_size(bytes).text, flow_level_name(level));
     phrase_add(&words, "", *less.text ? " (%s)." : "%s.", less.text);
     phrase_add(&words, " ", "The fastest mode peaks at %s%.0f GB/s.",
                figures->peak_gb_s.status == POINT_OK ? "" : "about ", peak_gb_s);

@@ -1,4 +1,4 @@
-/* What the rows of `bandwidth` come to. The command, `report` and `compare` all read them here. */
+/* What the rows of `bandwidth` come to. The command's summary and the figures both read it. */
 #pragma once
 
 #include "base/text.h"
@@ -54,5 +54,7 @@ struct flow_summary {
  */
 struct flow_summary flow_summary_of(const struct table *table, const size_t *rows, size_t count);
 
-/* "Keep 32 KiB in flight per SM for 95% of ..."; empty where the figures have no values. */
+/* "Keep 32 KiB in flight per SM for 95% of the peak from DRAM" */
+struct phrase flow_keep_words(const char *size, const char *level);
+/* That, with what each mode needs; empty where the figures have no values. */
 struct phrase flow_summary_advice(const struct flow_summary *summary, enum flow_level level);

@@ -232,8 +232,8 @@ const struct command command_compare = {
     .summary = "compare recordings with a baseline, or find the outliers of a fleet",
     .details =
         "Compares sweeps by their clock, levels and curves, maps by the spread of their SMs and "
-        "their partitions, loads by bandwidth and latency, and the recordings of handoff and "
-        "bandwidth by their chief figures. The folder of a report has them all. The first operand "
+        "their partitions, loads by bandwidth and latency, and the other experiments of a report "
+        "by their chief figures. The folder of a report has them all. The first operand "
         "is the baseline; reports of an H100 and an H200 are "
         "installed in share/l2chase/results. With --fleet there is no baseline: devices of "
         "one model and settings form a group, and an outlier lies beyond both the tolerance "

@@ -5,7 +5,7 @@
 
 const char *compare_outcome_word(enum outcome outcome);
 /* The name of a figure of map or load, among the other checks of this recording: "slowest SM". */
-struct phrase compare_figure_name(const struct compared_run *compared, const struct topic *topic);
+struct phrase compare_figure_name(const struct compared_run *compared, const struct check_key *key);
 /* Why a recording is not the same: "L2 latency +8.0%, DRAM not measured". */
 struct phrase compare_reason(const struct recording *recording);
 

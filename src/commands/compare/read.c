@@ -4,8 +4,7 @@
 #include "settings_diff.h"
 
 #include "base/alloc.h"
-#include "commands/map_addresses.h"
-#include "commands/report/hops.h"
+#include "commands/report/report.h"
 #include "device/memory_kinds.h"
 #include "output/atomic_file.h"
 #include "results/csv_read.h"
@@ -17,11 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-/* The sweep comes first, since the other memories are added to its recording. */
-static const char *const report_files[] = {"sweep.csv",   "memories.csv", "map.csv",
-                                           "load.csv",    "hops.csv",     "addresses.csv",
-                                           "handoff.csv", "bandwidth.csv"};
 
 /* One file of an operand, while it is read. */
 struct source {
@@ -35,7 +29,7 @@ struct source {
 
 /* One run of one experiment in that file. */
 struct found_run {
-    enum experiment experiment;
+    size_t experiment;
     size_t row; /* shows its device and settings */
     size_t row_count, disturbed_rows;
     bool is_other_memory; /* a report's sweep of any memory but the device's own */
@@ -44,7 +38,7 @@ struct found_run {
 static bool can_join(const struct recording *earlier, const struct recording *next,
                      const struct found_run *run)
 {
-    enum experiment experiment = run->experiment;
+    size_t experiment = run->experiment;
     if (earlier->is_unreadable || strcmp(earlier->uuid, next->uuid) != 0 ||
         strcmp(earlier->host, next->host) != 0 || strcmp(earlier->device, next->device) != 0)
         return false;
@@ -52,7 +46,7 @@ static bool can_join(const struct recording *earlier, const struct recording *ne
         return earlier->compared.experiments_read & 1U << EXPERIMENT_SWEEP;
     bool has_it = earlier->compared.experiments_read & 1U << experiment;
     /* The settings of chains do not apply to these, and one run may have several of its own. */
-    if (experiment_is_optional(experiment))
+    if (experiments[experiment]->is_optional)
         return !has_it || strcmp(earlier->run_id, next->run_id) == 0;
     return !has_it && traits_match(&earlier->traits, &next->traits, ROLE_MODEL | ROLE_SETTING);
 }
@@ -150,22 +144,21 @@ static bool keep_sweeps(struct source *source)
     return ok;
 }
 
-static bool keep_figure_run(struct source *source, enum experiment experiment, size_t *rows,
-                            size_t count)
+static bool keep_figure_run(struct source *source, const struct run_rows *rows)
 {
-    if (experiment == EXPERIMENT_HOPS) {
-        if (!report_rows_are_hops(&source->rows, rows, count))
+    const struct experiment *experiment = experiments[rows->experiment];
+    if (experiment->owns) {
+        if (!experiment->owns(rows->table, rows->rows, rows->count))
             return true;
         int kind = table_find(&source->rows, COL(kind));
-        for (size_t i = 0; i < count; i++) /* so that they are not read as a sweep too */
-            table_set_text(&source->rows, rows[i], kind, experiment_name(experiment));
+        for (size_t i = 0; i < rows->count; i++) /* so that they are not read as a sweep too */
+            table_set_text(&source->rows, rows->rows[i], kind, experiment->name);
     }
-    struct found_run run = {experiment, rows[0], count,
-                            .disturbed_rows = figures_count_disturbed(&source->rows, rows, count)};
+    struct found_run run = {rows->experiment, rows->rows[0], rows->count,
+                            .disturbed_rows = run_count_disturbed(rows)};
     struct recording *recording = place(source, &run);
     return recording && (is_mostly_disturbed(&run) ||
-                         figures_add(&recording->compared, experiment, &source->rows, rows, count,
-                                     &source->recordings->texts));
+                         run_add_figures(rows, &recording->compared, source->recordings));
 }
 
 static int by_group(const void *left, const void *right, void *group_of)
@@ -175,8 +168,9 @@ static int by_group(const void *left, const void *right, void *group_of)
     return a != b ? (a > b) - (a < b) : (one > other) - (one < other);
 }
 
-static bool keep_figures(struct source *source, enum experiment experiment, const char *of_kind)
+static bool keep_figures(struct source *source, size_t experiment)
 {
+    const char *of_kind = experiments[experiment]->compared_kind;
     const struct table *table = &source->rows;
     if (table_count(table, 0, COL(kind), of_kind) == 0)
         return true;
@@ -191,31 +185,43 @@ static bool keep_figures(struct source *source, enum experiment experiment, cons
         rows[count] = row;
         count += is_of_it;
     }
-    enum row_grouping by = experiment == EXPERIMENT_LOAD ? GROUP_BY_SETUP : GROUP_ACROSS_SMS;
+    enum row_grouping by =
+        experiments[experiment]->is_from_one_sm ? GROUP_BY_SETUP : GROUP_ACROSS_SMS;
     ok = ok && row_groups_number(table, NULL, by, group_of, table->row_count) != NO_GROUP;
     if (ok)
         rows_sort(rows, count, by_group, group_of);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         while (end < count && group_of[rows[end]] == group_of[rows[first]])
             end++;
-        ok = keep_figure_run(source, experiment, rows + first, end - first);
+        ok = keep_figure_run(source,
+                             &(struct run_rows){experiment, table, rows + first, end - first});
     }
     free(rows);
     free(group_of);
     return ok;
 }
 
+/* The rows of a sweep's kind that no experiment owns are sweeps. */
 static bool keep_all(struct source *source)
 {
-    bool ok = keep_figures(source, EXPERIMENT_HOPS, experiment_name(EXPERIMENT_SWEEP)) &&
-              keep_sweeps(source);
-    for (enum experiment experiment = EXPERIMENT_MAP; ok && experiment < EXPERIMENT_COUNT;
-         experiment++)
-        ok = experiment == EXPERIMENT_HOPS ||
-             keep_figures(source, experiment,
-                          experiment == EXPERIMENT_ADDRESSES ? MAP_ADDRESSES_KIND
-                                                             : experiment_name(experiment));
+    bool ok = true;
+    for (size_t i = 0; ok && i < experiment_count; i++)
+        ok = !experiments[i]->owns || keep_figures(source, i);
+    ok = ok && keep_sweeps(source);
+    for (size_t i = 0; ok && i < experiment_count; i++)
+        if (experiments[i]->compared_kind && !experiments[i]->has_curves && !experiments[i]->owns)
+            ok = keep_figures(source, i);
     return ok;
+}
+
+/* "sweep, map, load" */
+static struct phrase compared_names(void)
+{
+    struct phrase names = {""};
+    for (size_t i = 0; i < experiment_count; i++)
+        if (experiments[i]->compared_kind && !experiments[i]->memories)
+            phrase_add(&names, ", ", "%s", experiments[i]->name);
+    return names;
 }
 
 /* Turns the pending failure into the file's defect, so that the other files still get compared. */
@@ -239,23 +245,9 @@ static bool read_file(struct source source, const char *path)
     if (!ok || source.run_count > 0)
         return ok && error_none();
     if (is_read)
-        error_record(
-            STATUS_FAILED,
-            "%s holds no sweep, map, load, handoff or bandwidth; record one with `l2chase -o FILE`",
-            path);
+        error_record(STATUS_FAILED, "%s holds no %s; record one with `l2chase -o FILE`", path,
+                     compared_names().text);
     return keep_unreadable(source.recordings, path) && error_none();
-}
-
-struct file_path {
-    char text[PATH_MAX + NAME_MAX];
-};
-
-static struct file_path path_in(const char *folder, const char *name)
-{
-    struct file_path path = {""};
-    bool has_slash = *folder && folder[strlen(folder) - 1] == '/';
-    TEXT_APPEND(path.text, "%s%s%s", folder, has_slash ? "" : "/", name);
-    return path;
 }
 
 bool recordings_is_folder(const char *operand)
@@ -270,10 +262,12 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
                             .is_folder = recordings_is_folder(operand)};
     if (!source.is_folder)
         return read_file(source, operand);
-    for (size_t i = 0; i < COUNT_OF(report_files); i++) {
-        struct file_path path = path_in(operand, report_files[i]);
+    /* The sweep comes first, since the other memories are added to its recording. */
+    for (size_t i = 0; i < experiment_count; i++) {
+        struct report_path path = report_path(operand, experiments[i]->name, ".csv");
         struct stat kind;
-        if ((lstat(path.text, &kind) == 0 || errno != ENOENT) && !read_file(source, path.text))
+        if (experiments[i]->compared_kind && (lstat(path.text, &kind) == 0 || errno != ENOENT) &&
+            !read_file(source, path.text))
             return false;
     }
     if (recordings->count > source.first)
@@ -288,8 +282,9 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
 
 bool recordings_folder_holds(const char *operand, const char *path)
 {
-    for (size_t i = 0; recordings_is_folder(operand) && i < COUNT_OF(report_files); i++)
-        if (atomic_file_same(path, path_in(operand, report_files[i]).text))
+    for (size_t i = 0; recordings_is_folder(operand) && i < experiment_count; i++)
+        if (experiments[i]->compared_kind &&
+            atomic_file_same(path, report_path(operand, experiments[i]->name, ".csv").text))
             return true;
     return false;
 }

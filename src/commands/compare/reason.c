@@ -24,18 +24,18 @@ static bool is_news(const struct check *check)
 
 static bool is_stretch(const struct check *check)
 {
-    return check->topic.statistic == STATISTIC_CURVE;
+    return key_is_curve(&check->key);
 }
 
 static bool tell_the_same(const struct check *one, const struct check *other)
 {
-    struct topic topic = other->topic;
-    if (topic.experiment == EXPERIMENT_SWEEP)
-        topic.mode = one->topic.mode;
+    struct check_key key = other->key;
+    if (key.experiment == EXPERIMENT_SWEEP)
+        key.mode = one->key.mode;
     bool in_other_unit =
-        quantity_is_latency(topic.quantity) && quantity_is_latency(one->topic.quantity);
-    if (!topic_equal_but_quantity(&one->topic, &topic) ||
-        (topic.quantity != one->topic.quantity && !in_other_unit))
+        quantity_is_latency(key.quantity) && quantity_is_latency(one->key.quantity);
+    if (!key_equal_but_quantity(&one->key, &key) ||
+        (key.quantity != one->key.quantity && !in_other_unit))
         return false;
     return !is_stretch(one) ||
            ((one->difference_pct > 0) == (other->difference_pct > 0) &&
@@ -82,8 +82,7 @@ static bool holds_in_any_unit(const struct compared_run *compared, const struct 
     bool has_other_unit = false;
     for (size_t i = 0; i < compared->check_count; i++) {
         const struct check *other = &compared->checks[i];
-        if (!quantity_is_latency(other->topic.quantity) ||
-            other->topic.quantity == check->topic.quantity)
+        if (!quantity_is_latency(other->key.quantity) || other->key.quantity == check->key.quantity)
             continue;
         has_other_unit = true;
         if (tell_the_same(check, other) &&
@@ -95,9 +94,9 @@ static bool holds_in_any_unit(const struct compared_run *compared, const struct 
 
 static const char *quantity_word(const struct telling *telling, const struct check *check)
 {
-    enum quantity quantity = check->topic.quantity;
+    enum quantity quantity = check->key.quantity;
     if (!quantity_is_latency(quantity))
-        return quantity == QUANTITY_CAPACITY ? " capacity" : "";
+        return quantity == QUANTITY_BYTES ? " capacity" : "";
     if (holds_in_any_unit(telling->compared, check))
         return " latency";
     return quantity == QUANTITY_NS ? " nanoseconds" : " cycles";
@@ -105,26 +104,26 @@ static const char *quantity_word(const struct telling *telling, const struct che
 
 static struct phrase name_of(const struct telling *telling, const struct check *check)
 {
-    const struct topic *topic = &check->topic;
-    if (topic->quantity == QUANTITY_NONE)
-        return phrase_of("%s", experiment_name(topic->experiment));
-    if (topic->experiment != EXPERIMENT_SWEEP)
-        return compare_figure_name(telling->compared, topic);
-    struct phrase name = phrase_of("%s", topic->is_other_memory ? topic->memory : "");
-    if (strncmp(topic->level, name.text, strlen(name.text)) == 0 && *topic->level)
-        return phrase_of("%s", topic->level);
-    if (*topic->level)
-        phrase_add(&name, " ", "%s", topic->level);
+    const struct check_key *key = &check->key;
+    if (key->quantity == QUANTITY_NONE)
+        return phrase_of("%s", experiments[key->experiment]->name);
+    if (key->experiment != EXPERIMENT_SWEEP)
+        return compare_figure_name(telling->compared, key);
+    struct phrase name = phrase_of("%s", key->is_other_memory ? key->memory : "");
+    if (strncmp(key->level, name.text, strlen(name.text)) == 0 && *key->level)
+        return phrase_of("%s", key->level);
+    if (*key->level)
+        phrase_add(&name, " ", "%s", key->level);
     return name;
 }
 
 static struct phrase words_for(const struct telling *telling, const struct check *check)
 {
     struct phrase words = name_of(telling, check);
-    enum quantity quantity = check->topic.quantity;
+    enum quantity quantity = check->key.quantity;
     if (check->remark == REMARK_NOT_MEASURED) {
         bool is_there = quantity == QUANTITY_NONE
-                            ? compared_has(telling->compared, check->topic.experiment)
+                            ? compared_has(telling->compared, check->key.experiment)
                             : !isnan(check->value);
         phrase_add(&words, " ", "not measured%s", is_there ? " in the baseline" : "");
     } else if (quantity == QUANTITY_CLOCK) {
@@ -179,7 +178,7 @@ static bool has_unit(const struct compared_run *compared, enum quantity unit)
             return true;
     }
     for (size_t i = 0; i < compared->figure_count; i++)
-        if (compared->figures[i].topic.quantity == unit &&
+        if (compared->figures[i].key.quantity == unit &&
             !isnan(compared->figures[i].estimate.value))
             return true;
     return false;
@@ -206,7 +205,7 @@ struct phrase compare_reason(const struct recording *recording)
         return phrase_of("%s", recording->defect);
     struct telling telling = {compared,
                               .has_new_clock = compared->check_count > 0 &&
-                                               compared->checks->topic.quantity == QUANTITY_CLOCK &&
+                                               compared->checks->key.quantity == QUANTITY_CLOCK &&
                                                is_news(compared->checks)};
     tell(&telling, false, MOST_CHECKS);
     tell(&telling, true, MOST_STRETCHES);

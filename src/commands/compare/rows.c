@@ -4,11 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const quantity_columns[] = {
-    [QUANTITY_CYCLES] = COL(latency_cycles),    [QUANTITY_NS] = COL(latency_ns),
-    [QUANTITY_CAPACITY] = COL(halfway_bytes),   [QUANTITY_CLOCK] = COL(clock_mhz),
-    [QUANTITY_BANDWIDTH] = COL(bandwidth_gb_s), [QUANTITY_SMS] = COL(sms),
-    [QUANTITY_PARTITIONS] = "partitions",       [QUANTITY_NONE] = ""};
 static const char *const remark_words[] = {[REMARK_NONE] = "",
                                            [REMARK_CLOCK] = "clock",
                                            [REMARK_NO_PLATEAU] = "no-plateau",
@@ -19,22 +14,6 @@ static const char *const remark_words[] = {[REMARK_NONE] = "",
                                            [REMARK_SPLIT] = "split",
                                            [REMARK_EDGE] = "edge",
                                            [REMARK_INCOMPLETE] = "incomplete"};
-
-static struct phrase statistic_of(const struct topic *topic)
-{
-    static const char *const words[] = {
-        [STATISTIC_NONE] = "",           [STATISTIC_CURVE] = "curve",
-        [STATISTIC_FASTEST] = "fastest", [STATISTIC_P10] = "p10",
-        [STATISTIC_MEDIAN] = "median",   [STATISTIC_P90] = "p90",
-        [STATISTIC_SLOWEST] = "slowest", [STATISTIC_PARTITION] = "partition",
-        [STATISTIC_IDLE] = "idle",       [STATISTIC_BUSY] = "busy",
-        [STATISTIC_PEAK] = "peak",       [STATISTIC_RUNTIME_COPY] = "runtime-copy",
-        [STATISTIC_HOP] = "hop",         [STATISTIC_NEAR] = "near",
-        [STATISTIC_FAR] = "far",         [STATISTIC_PASS] = "pass",
-        [STATISTIC_ONE_SM] = "one-sm",   [STATISTIC_WITHIN] = "within",
-        [STATISTIC_BETWEEN] = "between"};
-    return phrase_of(topic->rank ? "%s-%d" : "%s", words[topic->statistic], topic->rank);
-}
 
 /* The last part of a path, which may end in slashes. */
 static struct phrase base_name(const char *path)
@@ -72,15 +51,15 @@ static void put_origin(struct table *table, const struct recording *recording)
 }
 
 /* These follow the run's own columns, so that no column of the first release changes its place. */
-static void put_topic(struct table *rows, const struct check *check, bool is_of_an_experiment)
+static void put_key(struct table *rows, const struct check *check, bool is_of_an_experiment)
 {
-    const struct topic *topic = &check->topic;
+    const struct check_key *key = &check->key;
     table_put_text(rows, COL(experiment),
-                   is_of_an_experiment ? experiment_name(topic->experiment) : "");
-    table_put_text(rows, COL(other_memory), topic->is_other_memory ? topic->memory : "");
-    table_put_text(rows, COL(traffic), topic->traffic);
-    table_put_text(rows, COL(statistic), statistic_of(topic).text);
-    table_put(rows, COL(ws_bytes), topic->ws_bytes > 0 ? topic->ws_bytes : NAN);
+                   is_of_an_experiment ? experiments[key->experiment]->name : "");
+    table_put_text(rows, COL(other_memory), key->is_other_memory ? key->memory : "");
+    table_put_text(rows, COL(traffic), key->traffic);
+    table_put_text(rows, COL(statistic), key->statistic);
+    table_put(rows, COL(ws_bytes), key->ws_bytes > 0 ? key->ws_bytes : NAN);
     table_put(rows, COL(from_bytes), check->from_bytes);
     table_put(rows, COL(to_bytes), check->to_bytes);
     table_put(rows, COL(sm), check->sm);
@@ -93,9 +72,9 @@ static bool add_row(struct result *result, const struct recording *recording, si
     if (!table_add_row(rows))
         return false;
     table_put(rows, COL(recording), (double)number);
-    table_put_text(rows, COL(mode), check->topic.mode);
-    table_put_text(rows, COL(level), check->topic.level);
-    table_put_text(rows, COL(quantity), quantity_columns[check->topic.quantity]);
+    table_put_text(rows, COL(mode), check->key.mode);
+    table_put_text(rows, COL(level), check->key.level);
+    table_put_text(rows, COL(quantity), quantity_infos[check->key.quantity].column);
     table_put_real(rows, COL(value), check->value, 2);
     table_put(rows, COL(reference), check->reference);
     table_put(rows, COL(difference_pct), check->difference_pct);
@@ -107,16 +86,16 @@ static bool add_row(struct result *result, const struct recording *recording, si
                    compare_outcome_word(recording_outcome(recording)));
     put_origin(rows, recording);
     result_stamp_row(result);
-    put_topic(rows, check,
-              recording->compared.check_count > 0 && check->topic.quantity != QUANTITY_CLOCK);
+    put_key(rows, check,
+            recording->compared.check_count > 0 && check->key.quantity != QUANTITY_CLOCK);
     return result_end_row(result);
 }
 
 /* A recording that could not be checked still gets a row, so that no reader overlooks it. */
 static bool add_rows(struct result *result, const struct recording *recording, size_t number)
 {
-    struct topic no_topic = topic_of(EXPERIMENT_SWEEP, QUANTITY_NONE);
-    struct check nothing = check_without_values(&no_topic, OUTCOME_INCONCLUSIVE, REMARK_NONE);
+    struct check_key no_key = check_key_of(EXPERIMENT_SWEEP, QUANTITY_NONE);
+    struct check nothing = check_without_values(&no_key, OUTCOME_INCONCLUSIVE, REMARK_NONE);
     const struct compared_run *compared = &recording->compared;
     if (compared->check_count == 0)
         return add_row(result, recording, number, &nothing,

@@ -9,13 +9,13 @@
 
 enum { MOST_TABLES = 3, MOST_NAMED = 20 };
 
-struct tally {
+struct outcome_tally {
     size_t of[OUTCOME_DIFFERENT + 1];
 };
 
-static struct tally tally_of(const struct recordings *recordings)
+static struct outcome_tally tally_of(const struct recordings *recordings)
 {
-    struct tally tally = {0};
+    struct outcome_tally tally = {0};
     for (size_t i = 0; i < recordings->count; i++)
         tally.of[recording_outcome(&recordings->list[i])]++;
     return tally;
@@ -49,9 +49,9 @@ static bool has_other_memories(const struct compared_run *compared)
 static struct phrase held_alone(const struct compared_run *one, const struct compared_run *other)
 {
     struct phrase list = {""};
-    for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++)
+    for (size_t experiment = 0; experiment < experiment_count; experiment++)
         if (compared_has(one, experiment) && !compared_has(other, experiment))
-            phrase_add(&list, ", ", "%s", experiment_name(experiment));
+            phrase_add(&list, ", ", "%s", experiments[experiment]->name);
     if (has_other_memories(one) && !has_other_memories(other))
         phrase_add(&list, ", ", "other memories");
     return list;
@@ -123,7 +123,7 @@ static void name_all(struct result *result, const struct recordings *recordings,
 static void say_tally(struct result *result, const struct recordings *recordings,
                       const char *different, double tolerance_pct)
 {
-    struct tally tally = tally_of(recordings);
+    struct outcome_tally tally = tally_of(recordings);
     result_say(result, "%zu same, %zu %s, %zu inconclusive, at a tolerance of %g%%.",
                tally.of[OUTCOME_SAME], tally.of[OUTCOME_DIFFERENT], different,
                tally.of[OUTCOME_INCONCLUSIVE], tolerance_pct);

@@ -9,7 +9,7 @@
 enum table_kind { TABLE_LEVELS, TABLE_OTHER_MEMORIES, TABLE_FIGURES, TABLE_KINDS };
 
 /* The checks of one level or one figure. */
-struct line {
+struct table_line {
     const struct check *first; /* a latency in cycles, where there is one */
     const struct check *capacity;
     enum outcome outcome;
@@ -25,32 +25,32 @@ struct tables {
     double tolerance_pct;
 };
 
-static bool is_in(enum table_kind kind, const struct topic *topic)
+static bool is_in(enum table_kind kind, const struct check_key *key)
 {
-    if (topic->experiment != EXPERIMENT_SWEEP)
-        return kind == TABLE_FIGURES && topic->quantity != QUANTITY_NONE;
-    return quantity_is_latency(topic->quantity) && topic->statistic != STATISTIC_CURVE &&
-           kind == (topic->is_other_memory ? TABLE_OTHER_MEMORIES : TABLE_LEVELS);
+    if (key->experiment != EXPERIMENT_SWEEP)
+        return kind == TABLE_FIGURES && key->quantity != QUANTITY_NONE;
+    return quantity_is_latency(key->quantity) && !key_is_curve(key) &&
+           kind == (key->is_other_memory ? TABLE_OTHER_MEMORIES : TABLE_LEVELS);
 }
 
 /* Gathers the checks of the table's next line from `*next` on, and moves on. False after the last.
  */
 static bool next_line(const struct compared_run *compared, enum table_kind kind, size_t *next,
-                      struct line *line)
+                      struct table_line *line)
 {
     static const struct check blank = {
         .value = NAN, .reference = NAN, .difference_pct = NAN, .limit_pct = NAN};
     const struct check *checks = compared->checks;
-    while (*next < compared->check_count && !is_in(kind, &checks[*next].topic))
+    while (*next < compared->check_count && !is_in(kind, &checks[*next].key))
         ++*next;
     if (*next == compared->check_count)
         return false;
-    *line = (struct line){.first = &checks[*next], .capacity = &blank};
+    *line = (struct table_line){.first = &checks[*next], .capacity = &blank};
     for (; *next < compared->check_count &&
-           topic_equal_but_quantity(&checks[*next].topic, &line->first->topic);
+           key_equal_but_quantity(&checks[*next].key, &line->first->key);
          ++*next) {
         const struct check *check = &checks[*next];
-        if (check->topic.quantity == QUANTITY_CAPACITY)
+        if (check->key.quantity == QUANTITY_BYTES)
             line->capacity = check;
         if (check->remark == REMARK_CLOCK)
             line->follows_clock = true;
@@ -62,7 +62,7 @@ static bool next_line(const struct compared_run *compared, enum table_kind kind,
 
 static struct phrase number_cell(const struct check *check, double number)
 {
-    if (!quantity_is_latency(check->topic.quantity))
+    if (!quantity_is_latency(check->key.quantity))
         return phrase_of(isnan(number) ? "-" : "%.0f", number);
     return phrase_of(isnan(number) ? "-" : "%.*f", number < 10 ? 2 : 1, number);
 }
@@ -82,11 +82,10 @@ static struct size_text size_cell(double bytes)
 
 static const char *unit_of(const struct check *check)
 {
-    enum quantity quantity = check->topic.quantity;
-    return quantity == QUANTITY_CYCLES      ? "cycles"
-           : quantity == QUANTITY_NS        ? "ns"
-           : quantity == QUANTITY_BANDWIDTH ? "GB/s"
-                                            : "";
+    enum quantity quantity = check->key.quantity;
+    return quantity_is_latency(quantity) || quantity == QUANTITY_BANDWIDTH
+               ? quantity_infos[quantity].unit
+               : "";
 }
 
 struct line_name {
@@ -96,15 +95,15 @@ struct line_name {
 static struct line_name name_of(const struct tables *tables, enum table_kind kind,
                                 const struct check *check)
 {
-    const struct topic *topic = &check->topic;
+    const struct check_key *key = &check->key;
     if (kind == TABLE_FIGURES)
-        return (struct line_name){compare_figure_name(tables->compared, topic),
+        return (struct line_name){compare_figure_name(tables->compared, key),
                                   phrase_of("%s", unit_of(check))};
-    return (struct line_name){phrase_of("%s", kind == TABLE_LEVELS ? topic->mode : topic->memory),
-                              phrase_of("%s", topic->level)};
+    return (struct line_name){phrase_of("%s", kind == TABLE_LEVELS ? key->mode : key->memory),
+                              phrase_of("%s", key->level)};
 }
 
-static struct phrase extremes_cells(const struct tables *tables, const struct topic *topic)
+static struct phrase extremes_cells(const struct tables *tables, const struct check_key *key)
 {
     double lowest_pct = NAN, highest_pct = NAN;
     for (size_t i = 0; i < tables->fleet->count; i++) {
@@ -112,7 +111,7 @@ static struct phrase extremes_cells(const struct tables *tables, const struct to
         for (size_t at = 0; member->group == tables->group && at < member->compared.check_count;
              at++) {
             const struct check *check = &member->compared.checks[at];
-            if (!topic_equal(&check->topic, topic))
+            if (!key_equal(&check->key, key))
                 continue;
             lowest_pct = fmin(lowest_pct, check->difference_pct);
             highest_pct = fmax(highest_pct, check->difference_pct);
@@ -122,12 +121,12 @@ static struct phrase extremes_cells(const struct tables *tables, const struct to
                      percent_cell(highest_pct, true).text);
 }
 
-static struct phrase group_cells(const struct tables *tables, const struct line *line,
+static struct phrase group_cells(const struct tables *tables, const struct table_line *line,
                                  bool has_capacity)
 {
     const struct check *first = line->first;
     struct phrase cells = phrase_of("%7s %s %7s", number_cell(first, first->reference).text,
-                                    extremes_cells(tables, &first->topic).text,
+                                    extremes_cells(tables, &first->key).text,
                                     percent_cell(first->limit_pct, false).text);
     if (has_capacity)
         phrase_add(&cells, "  ", "%9s %7s", size_cell(line->capacity->reference).text,
@@ -136,7 +135,7 @@ static struct phrase group_cells(const struct tables *tables, const struct line 
 }
 
 /* Where a figure may differ by more than the tolerance and does, the verdict says by how much. */
-static struct phrase verdict_cell(const struct tables *tables, const struct line *line)
+static struct phrase verdict_cell(const struct tables *tables, const struct table_line *line)
 {
     if (line->outcome != OUTCOME_SAME)
         return phrase_of("%s", compare_outcome_word(line->outcome));
@@ -147,7 +146,7 @@ static struct phrase verdict_cell(const struct tables *tables, const struct line
         line->first->limit_pct);
 }
 
-static struct phrase pair_cells(const struct tables *tables, const struct line *line,
+static struct phrase pair_cells(const struct tables *tables, const struct table_line *line,
                                 bool has_capacity)
 {
     const struct check *first = line->first, *capacity = line->capacity;
@@ -183,7 +182,7 @@ static void show_table(const struct tables *tables, enum table_kind kind, bool f
         {"mode", "level"}, {"memory", "level"}, {"figure", "unit"}};
     int widths[2] = {(int)strlen(titles[kind][0]), (int)strlen(titles[kind][1])};
     bool has_capacity = kind != TABLE_FIGURES;
-    struct line line;
+    struct table_line line;
     const char *unit = "";
     for (size_t next = 0; next_line(tables->compared, kind, &next, &line);) {
         struct line_name name = name_of(tables, kind, line.first);
@@ -213,7 +212,7 @@ static void show_tables(const struct tables *tables)
 {
     bool has_shown_one = false;
     for (enum table_kind kind = 0; kind < TABLE_KINDS; kind++) {
-        struct line line;
+        struct table_line line;
         if (!next_line(tables->compared, kind, &(size_t){0}, &line))
             continue;
         show_table(tables, kind, has_shown_one);
@@ -235,24 +234,31 @@ static bool is_better_sample(const struct recording *one, const struct recording
     return one->compared.check_count > other->compared.check_count;
 }
 
-/* Every member's checks hold the group's medians and limits. The lines are taken from a healthy
- * member with the most checks, for each mix of experiments that the group has. */
-void compare_table_group(struct result *result, const struct recordings *recordings, size_t group)
+/* A healthy member with the most checks, of those with the fullest mix of experiments that has one
+ * which is not yet shown. NULL if there is none. */
+static const struct recording *next_sample(const struct recordings *recordings, size_t group,
+                                           unsigned shown)
 {
-    const struct recording *samples[1 << EXPERIMENT_COUNT] = {NULL};
+    const struct recording *best = NULL;
     for (size_t i = 0; i < recordings->count; i++) {
         const struct recording *member = &recordings->list[i];
-        const struct recording **sample = &samples[member->compared.experiments];
-        if (member->group == group && (!*sample || is_better_sample(member, *sample)))
-            *sample = member;
+        unsigned mix = member->compared.experiments;
+        if (member->group == group && (mix & ~shown) != 0 &&
+            (!best || mix > best->compared.experiments ||
+             (mix == best->compared.experiments && is_better_sample(member, best))))
+            best = member;
     }
+    return best;
+}
+
+/* Every member's checks hold the group's medians and limits, so a few members give all lines. */
+void compare_table_group(struct result *result, const struct recordings *recordings, size_t group)
+{
     unsigned shown = 0;
-    for (unsigned mix = COUNT_OF(samples); mix-- > 0;) {
-        if (!samples[mix] || (mix & ~shown) == 0)
-            continue;
+    for (const struct recording *sample; (sample = next_sample(recordings, group, shown));) {
         if (shown)
             result_verbatim(result, "\n");
-        show_tables(&(struct tables){result, &samples[mix]->compared, recordings, .group = group});
-        shown |= mix;
+        show_tables(&(struct tables){result, &sample->compared, recordings, .group = group});
+        shown |= sample->compared.experiments;
     }
 }

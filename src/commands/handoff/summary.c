@@ -21,12 +21,6 @@ const char *handoff_mode_name(size_t mode)
     return mode < COUNT_OF(names) ? names[mode] : NULL;
 }
 
-bool handoff_rows_agree(const struct table *table, size_t row, size_t other)
-{
-    return !strcmp(table_text(table, row, COL(memory)), table_text(table, other, COL(memory))) &&
-           !strcmp(table_text(table, row, COL(mode)), table_text(table, other, COL(mode)));
-}
-
 /* Every pair has a row in global memory, unless the file was cut short. */
 static size_t expected_rows(const struct table *table, size_t row, size_t count)
 {

@@ -1,4 +1,4 @@
-/* What the rows of `handoff` come to. The command, `report` and `compare` all read them here. */
+/* What the rows of `handoff` come to. The command's summary and the figures both read it. */
 #pragma once
 
 #include "measure/point.h"
@@ -23,8 +23,6 @@ struct handoff_summary {
     enum point_status status;
 };
 
-/* Whether two rows are of one map: the same memory and mode. */
-bool handoff_rows_agree(const struct table *table, size_t row, size_t other);
 /* Of the `count` rows of one map: those listed in `rows`, or if that is NULL those from `first` on.
  * `unit` is the column of their latency. */
 struct handoff_summary handoff_summary_of(const struct table *table, const size_t *rows,

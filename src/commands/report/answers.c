@@ -3,7 +3,7 @@
 #include "figures.h"
 
 #include "base/alloc.h"
-#include "commands/explain.h"
+#include "commands/explain/explain.h"
 
 #include <string.h>
 
@@ -45,13 +45,7 @@ static void add_answer(struct headlines *headlines, const struct page_section *s
         answer.question = answer.id;
     if (question)
         take_words(&answer, question);
-    if (!*answer.verdict || strcmp(answer.verdict, INCONCLUSIVE) == 0)
-        answer.trust = TRUST_INCONCLUSIVE;
-    for (size_t row = first; row < rows->row_count; row++)
-        if (row_trust(rows, row) == TRUST_DISTURBED &&
-            strcmp(table_text(rows, row, COL(role)), "aside") != 0 &&
-            rows_agree(rows, row, first, COL(topic)) && rows_agree(rows, row, first, COL(question)))
-            answer.trust = TRUST_DISTURBED;
+    answer.trust = explain_answer_trust(rows, first);
     if (answer.trust != TRUST_OK) {
         answer.verdict = NULL;
         answer.standing[0] = '\0';

@@ -2,7 +2,6 @@
 #include "report.h"
 
 #include "app/options.h"
-#include "commands/map_addresses.h"
 
 #include <strings.h>
 
@@ -20,33 +19,6 @@ static const struct cli_option option_from = {
     .help =
         "measure nothing, and write summary.json, the plots and index.html of the report in DIR"};
 
-extern const struct command command_sweep, command_hist, command_map, command_load, command_explain,
-    command_geometry, command_bandwidth, command_handoff;
-
-static const enum memory_kind other_memories[] = {MEMORY_SHARED, MEMORY_CLUSTER, MEMORY_CONSTANT,
-                                                  MEMORY_TEXTURE, MEMORY_HOST};
-
-static const struct command addresses = {.name = "map",
-                                         .plot = {.script = "map_addresses.gp"},
-                                         .measure = map_addresses_measure,
-                                         .needs = GPU_ABILITIES};
-
-static const struct report_plan plans[] = {
-    {"sweep", "Latency against size", .command = &command_sweep},
-    {"memories", "Other memories", &command_sweep, other_memories,
-     .memory_count = COUNT_OF(other_memories)},
-    {"hist", "Single loads", .command = &command_hist},
-    {"map", "From each SM", .command = &command_map},
-    {"load", "Under load", .command = &command_load},
-    {"hops", "Copies and atomics", &report_hops, .is_optional = true},
-    {"addresses", "The home of a line", &addresses, .is_optional = true},
-    {"handoff", "From SM to SM", &command_handoff, .is_optional = true},
-    {"bandwidth", "Bytes in flight", &command_bandwidth, .is_optional = true},
-    {"explain", "Persistence and caching", .command = &command_explain},
-    {"geometry", "Cache geometry", .command = &command_geometry},
-};
-_Static_assert(COUNT_OF(plans) < PAGE_MAX_SECTIONS, "the page needs room for every section");
-
 static bool redraw(const struct cli_args *args, const struct report *report, const char *folder)
 {
     const struct cli_option *given =
@@ -59,7 +31,7 @@ static bool redraw(const struct cli_args *args, const struct report *report, con
 
 static bool run_report(const struct cli_args *args, struct result *result)
 {
-    struct report report = {plans, COUNT_OF(plans), .result = result};
+    struct report report = {experiments, experiment_count, .result = result};
     const char *folder = cli_text(args, &option_folder), *from = cli_text(args, &option_from);
     if (!folder == !from)
         return failure(STATUS_USAGE,
@@ -82,8 +54,7 @@ static const struct cli_option *const options[] = {&option_folder, &option_from,
 const struct command command_report = {
     .name = "report",
     .summary = "measure the whole hierarchy, and write one page to send to a colleague",
-    .details = "Runs the sweep, sweeps of the other memories and of copies and atomics, hist, map, "
-               "load, map --addresses, handoff, bandwidth, explain and geometry. DIR gets their "
+    .details = "Runs the sweep and every other experiment on the memory hierarchy. DIR gets their "
                "CSV and JSON files, "
                "their plots, a self-contained index.html, and the headline figures as "
                "summary.json. What the device cannot do is skipped, and the page says why. Without "

@@ -22,11 +22,12 @@ struct report_path report_path(const char *folder, const char *name, const char 
 
 void report_start_page(const struct report *report, struct page *page)
 {
-    *page = (struct page){.title = "Memory latency", .count = report->plan_count + 1};
+    *page = (struct page){.title = "Memory latency", .count = report->experiment_count + 1};
     page->section[0] = (struct page_section){.name = "hierarchy", .title = "The hierarchy"};
-    for (size_t i = 0; i < report->plan_count; i++)
-        page->section[i + 1] =
-            (struct page_section){.name = report->plans[i].name, .title = report->plans[i].title};
+    for (size_t i = 0; i < report->experiment_count; i++)
+        page->section[i + 1] = (struct page_section){.name = report->experiments[i]->name,
+                                                     .title = report->experiments[i]->title,
+                                                     .experiment = report->experiments[i]};
 }
 
 static bool read_rows(const char *folder, const char *run_id, struct page_section *section)
@@ -45,8 +46,8 @@ static bool read_rows(const char *folder, const char *run_id, struct page_sectio
 bool report_read(const struct report *report, const char *folder, struct page *page)
 {
     report_start_page(report, page);
-    for (size_t i = 0; i < report->plan_count; i++)
-        page->section[i + 1].is_absent = report->plans[i].is_optional;
+    for (size_t i = 0; i < report->experiment_count; i++)
+        page->section[i + 1].is_absent = report->experiments[i]->is_optional;
     bool ok = page_read_text(REPORT_TEXT(folder), page);
     for (size_t i = 0; ok && i < page->count; i++)
         ok = !page->section[i].has_rows || read_rows(folder, page->run_id, &page->section[i]);
@@ -71,7 +72,7 @@ static bool read_picture(const char *path, char **svg)
 }
 
 /* The plots of one section. Most take gnuplot a good part of a second, so each has a thread. */
-struct drawing {
+struct section_drawing {
     const struct report *report;
     const char *folder;
     struct plot_spec plot;
@@ -81,8 +82,8 @@ struct drawing {
     struct worker worker;
 };
 
-static bool draw(const struct drawing *drawing, struct plot_options options, const char *path,
-                 char **svg)
+static bool draw(const struct section_drawing *drawing, struct plot_options options,
+                 const char *path, char **svg)
 {
     const struct plot_source source = {&drawing->section->result.rows, drawing->section->name};
     return plot_draw(drawing->plot, &source, 1, options, path) && read_picture(path, svg);
@@ -90,7 +91,7 @@ static bool draw(const struct drawing *drawing, struct plot_options options, con
 
 /* The page holds a second drawing for phones, which needs no file of its own. A very large plot
  * goes without, to keep the page small enough to mail. */
-static bool draw_narrow(const struct drawing *drawing)
+static bool draw_narrow(const struct section_drawing *drawing)
 {
     if (strlen(drawing->section->svg) > 400 * KIB)
         return true;
@@ -108,7 +109,7 @@ static bool draw_narrow(const struct drawing *drawing)
 }
 
 /* One height cannot suit every section: a plot that it is too low for keeps only the width. */
-static bool draw_as_asked(struct drawing *drawing)
+static bool draw_as_asked(struct section_drawing *drawing)
 {
     struct page_section *section = drawing->section;
     struct report_path path = report_path(drawing->folder, section->name, ".svg");
@@ -131,7 +132,7 @@ static bool draw_as_asked(struct drawing *drawing)
 /* If a section's rows have nothing to show, or not in this unit, the others are still drawn. */
 static bool draw_section(void *context)
 {
-    struct drawing *drawing = context;
+    struct section_drawing *drawing = context;
     if (draw_as_asked(drawing))
         return true;
     if (error_status() != STATUS_UNTRUSTED && error_status() != STATUS_USAGE)
@@ -142,7 +143,7 @@ static bool draw_section(void *context)
     return true;
 }
 
-static void await_drawing(struct drawing *drawing)
+static void await_drawing(struct section_drawing *drawing)
 {
     worker_finish(&drawing->worker);
     for (const struct result_part *part = drawing->warnings.parts; part; part = part->next)
@@ -159,14 +160,15 @@ static bool write_page(FILE *stream, const void *headlines)
 bool report_draw(const struct report *report, const char *folder, struct page *page,
                  const struct headlines *headlines)
 {
-    struct drawing drawings[PAGE_MAX_SECTIONS];
+    struct section_drawing drawings[PAGE_MAX_SECTIONS];
     size_t count = 0;
     for (size_t i = 1; i < page->count && error_none(); i++) {
-        const struct command *command = report->plans[i - 1].command;
-        if (!page->section[i].has_rows || command == &report_hops)
+        const struct command *command = report->experiments[i - 1]->command;
+        if (!page->section[i].has_rows || !command->plot.script)
             continue;
-        struct drawing *drawing = &drawings[count++];
-        *drawing = (struct drawing){report, folder, command->plot, .section = &page->section[i]};
+        struct section_drawing *drawing = &drawings[count++];
+        *drawing =
+            (struct section_drawing){report, folder, command->plot, .section = &page->section[i]};
         worker_start(&drawing->worker, draw_section, drawing);
     }
     for (size_t i = 0; i < count; i++)

@@ -9,16 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct sweep {
+struct report_sweep {
     struct headlines *headlines;
     const struct page_section *section;
     const struct table *rows;
     const struct read_curve *read;
 };
 
+/* Over a tenth of disturbed rows leaves too much of a curve unseen. */
 static bool is_curve_disturbed(const struct read_curve *read)
 {
-    return is_too_disturbed(read->disturbed_rows, read->disturbed_rows + read->curve.count);
+    return 10 * read->disturbed_rows > read->disturbed_rows + read->curve.count;
 }
 
 static bool is_named(const struct level *level)
@@ -26,13 +27,13 @@ static bool is_named(const struct level *level)
     return level->kind != LEVEL_UNSURE && level->kind != LEVEL_UNNAMED;
 }
 
-static bool is_main(const struct sweep *sweep)
+static bool is_main(const struct report_sweep *sweep)
 {
     return sweep->section == &sweep->headlines->page->section[1];
 }
 
 /* A level is noisy if most rows of its plateau are, or most rows of the whole curve. */
-static enum trust trust_of(const struct sweep *sweep, const struct level *level)
+static enum trust trust_of(const struct report_sweep *sweep, const struct level *level)
 {
     const struct read_curve *read = sweep->read;
     size_t noisy = 0;
@@ -45,7 +46,7 @@ static enum trust trust_of(const struct sweep *sweep, const struct level *level)
 
 /* The sizes of a plateau share addresses, so their errors do not average out: the interval is no
  * narrower than that of a typical row. */
-static struct reading latency_of(const struct sweep *sweep, const struct level *level,
+static struct reading latency_of(const struct report_sweep *sweep, const struct level *level,
                                  const char *column, double value)
 {
     size_t count = level->last - level->first + 1;
@@ -63,7 +64,7 @@ static struct reading latency_of(const struct sweep *sweep, const struct level *
 
 /* Whether a size between the level's plateau and the next one was disturbed. The edge, or a whole
  * level, may then lie among the rows that are missing. */
-static bool is_edge_disturbed(const struct sweep *sweep, const struct level *level)
+static bool is_edge_disturbed(const struct report_sweep *sweep, const struct level *level)
 {
     const struct read_curve *read = sweep->read;
     bool is_last = level + 1 == read->levels.level + read->levels.count;
@@ -80,7 +81,8 @@ static bool is_edge_disturbed(const struct sweep *sweep, const struct level *lev
 }
 
 /* The interval runs from the next smaller size that was measured to the next larger one. */
-static struct reading edge_at(const struct sweep *sweep, const struct level *level, double bytes)
+static struct reading edge_at(const struct report_sweep *sweep, const struct level *level,
+                              double bytes)
 {
     const struct curve *curve = &sweep->read->curve;
     double low = NAN, high = NAN;
@@ -94,7 +96,8 @@ static struct reading edge_at(const struct sweep *sweep, const struct level *lev
                                                            : trust_of(sweep, level));
 }
 
-static const struct headline_level *keep_level(const struct sweep *sweep, const struct level *level)
+static const struct headline_level *keep_level(const struct report_sweep *sweep,
+                                               const struct level *level)
 {
     struct headlines *headlines = sweep->headlines;
     struct headline_level *all =
@@ -116,7 +119,15 @@ static const struct headline_level *keep_level(const struct sweep *sweep, const 
     return kept;
 }
 
-static void add_level(const struct sweep *sweep, const struct level *level)
+static void add(const struct report_sweep *sweep, enum quantity quantity, struct phrase key,
+                struct phrase meaning, struct reading reading)
+{
+    struct figures *figures = &sweep->headlines->figures;
+    figures_add(figures, (struct figure){quantity, reading, .key = key.text,
+                                         .meaning = figures_text(figures, "%s", meaning.text)});
+}
+
+static void add_level(const struct report_sweep *sweep, const struct level *level)
 {
     const struct headline_level *kept = keep_level(sweep, level);
     if (!kept)
@@ -125,24 +136,25 @@ static void add_level(const struct sweep *sweep, const struct level *level)
                                    : strcmp(kept->name, kept->memory) == 0 ? "%s memory"
                                                                            : "%s, for %s memory",
                                    kept->name, kept->memory);
-    const char *const columns[] = {COL(latency_cycles), COL(latency_ns)};
     const double latencies[] = {level->latency_cycles, level->latency_ns};
-    for (size_t i = 0; i < COUNT_OF(columns); i++)
-        if (!isnan(latencies[i]))
-            figure_add(sweep->headlines, sweep->section, phrase_of("%s_%s", kept->key, columns[i]),
-                       phrase_of("Latency of %s", name.text),
-                       latency_of(sweep, level, columns[i], latencies[i]));
+    for (enum quantity unit = 0; quantity_is_latency(unit); unit++) {
+        const char *column = quantity_infos[unit].column;
+        if (!isnan(latencies[unit]))
+            add(sweep, unit, phrase_of("%s_%s", kept->key, column),
+                phrase_of("Latency of %s", name.text),
+                latency_of(sweep, level, column, latencies[unit]));
+    }
     if (kept->is_memory)
         return;
-    figure_add(sweep->headlines, sweep->section, phrase_of("%s_fits_bytes", kept->key),
-               phrase_of("The largest working set that keeps the latency of %s", name.text),
-               edge_at(sweep, level, level->fits_bytes));
-    figure_add(sweep->headlines, sweep->section, phrase_of("%s_halfway_bytes", kept->key),
-               phrase_of("Where latency is half-way to the level after %s", name.text),
-               edge_at(sweep, level, level->halfway_bytes));
+    add(sweep, QUANTITY_BYTES, phrase_of("%s_fits_bytes", kept->key),
+        phrase_of("The largest working set that keeps the latency of %s", name.text),
+        edge_at(sweep, level, level->fits_bytes));
+    add(sweep, QUANTITY_BYTES, phrase_of("%s_halfway_bytes", kept->key),
+        phrase_of("Where latency is half-way to the level after %s", name.text),
+        edge_at(sweep, level, level->halfway_bytes));
 }
 
-static void add_bypass(const struct sweep *sweep, const struct read_curve *cg)
+static void add_bypass(const struct report_sweep *sweep, const struct read_curve *cg)
 {
     const struct levels *levels = &sweep->read->levels;
     struct differences differences;
@@ -158,14 +170,13 @@ static void add_bypass(const struct sweep *sweep, const struct read_curve *cg)
         if (is_curve_disturbed(cg))
             cost.trust = TRUST_DISTURBED;
         if (is_named(level))
-            figure_add(
-                sweep->headlines, sweep->section, phrase_of("%s_bypass_cost_cycles", level->name),
+            add(sweep, QUANTITY_CYCLES, phrase_of("%s_bypass_cost_cycles", level->name),
                 phrase_of("What bypassing L1 adds to a load from %s: cg less ca", level->name),
                 cost);
     }
 }
 
-static void add_setup(struct sweep *sweep, const struct curves *curves, size_t setup)
+static void add_setup(struct report_sweep *sweep, const struct curves *curves, size_t setup)
 {
     /* The base mode speaks for the setup even if disturbed rows have cost it levels: cg, which
      * has no L1, must not stand in for it. */
@@ -195,7 +206,7 @@ static void add_setup(struct sweep *sweep, const struct curves *curves, size_t s
 
 void figures_of_levels(struct headlines *headlines, const struct page_section *section)
 {
-    struct sweep sweep = {headlines, section, &section->result.rows, NULL};
+    struct report_sweep sweep = {headlines, section, &section->result.rows, NULL};
     struct curves curves = {0};
     if (curves_from_rows(sweep.rows, &curves))
         for (size_t setup = 0; setup < curves.setup_count; setup++)
@@ -215,11 +226,12 @@ void headlines_put_levels(const struct headlines *headlines, const struct page_s
         table_put_text(table, COL(memory), level->memory);
         table_put_text(table, COL(level), level->name);
         for (size_t c = 0; c < COUNT_OF(latencies); c++)
-            table_put_real(table, latencies[c],
-                           headlines_get(headlines, "%s_%s", level->key, latencies[c]).value, 1);
+            table_put_real(
+                table, latencies[c],
+                figures_get(&headlines->figures, "%s_%s", level->key, latencies[c]).value, 1);
         for (size_t c = 0; c < COUNT_OF(sizes); c++)
             table_put(table, sizes[c],
-                      headlines_get(headlines, "%s_%s", level->key, sizes[c]).value);
+                      figures_get(&headlines->figures, "%s_%s", level->key, sizes[c]).value);
         table_put(table, COL(reported_bytes), level->reported_bytes);
     }
 }

@@ -136,7 +136,7 @@ static bool measure_all(struct report_folder *recording)
     const struct report *report = recording->report;
     struct page *page = &recording->page;
     memcpy(page->run_id, report->result->run_id, sizeof page->run_id);
-    for (size_t i = 0; i < report->plan_count; i++)
+    for (size_t i = 0; i < report->experiment_count; i++)
         if (!report_measure(report, i, page) || !save(recording, &page->section[i + 1]))
             return false;
     return true;

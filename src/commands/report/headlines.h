@@ -7,29 +7,6 @@
 
 #include <math.h>
 
-/* docs/report.md defines these for the readers of summary.json. */
-enum interval_kind {
-    INTERVAL_NONE,
-    INTERVAL_CI95,
-    INTERVAL_RESOLUTION,
-    INTERVAL_RANGE,
-    INTERVAL_EXACT
-};
-enum trust { TRUST_OK, TRUST_NOISY, TRUST_INCONCLUSIVE, TRUST_DISTURBED };
-
-struct reading {
-    double value, low, high; /* all NAN from TRUST_INCONCLUSIVE on */
-    enum interval_kind interval;
-    enum trust trust;
-};
-
-struct figure {
-    char key[96]; /* ends in its unit */
-    char meaning[192];
-    const struct page_section *section;
-    struct reading reading;
-};
-
 struct headline_level {
     char memory[24], name[24];
     char key[64]; /* how the keys of its figures start */
@@ -50,11 +27,10 @@ struct answer {
 struct headlines {
     const struct page *page;
     const struct table *device_rows; /* the first row names the device */
-    struct figure *figures;
+    struct figures figures;
     struct headline_level *levels; /* each memory's, from fast to slow */
     struct answer *answers;
-    size_t figure_count, level_count, answer_count;
-    const char *home_mask; /* the address bits that decide a line's home; NULL if no rule fits */
+    size_t level_count, answer_count;
     bool is_doubtful[PAGE_MAX_SECTIONS]; /* disturbed rows cost that section a figure */
     struct result words; /* the findings as paragraphs, and warnings that bear on them */
 };
@@ -63,9 +39,6 @@ struct headlines {
 bool headlines_find(const struct page *page, struct headlines *headlines);
 void headlines_free(struct headlines *headlines);
 
-/* A figure that is absent reads as inconclusive. */
-struct reading headlines_get(const struct headlines *headlines, const char *format, ...)
-    PRINTF_LIKE(2);
 /* Adds a row to the table for each level of this section; NULL takes every section. */
 void headlines_put_levels(const struct headlines *headlines, const struct page_section *section,
                           struct table *table);
@@ -74,17 +47,8 @@ const struct answer *headlines_answer(const struct headlines *headlines, const c
 /* Whether the part is a question of `explain`, which its answer and its evidence follow. */
 bool headlines_is_question(const struct result_part *part);
 
-/* What a section has found, in a few sentences; empty if its figures are left out. */
-struct phrase headlines_say_bandwidth(const struct headlines *headlines);
-struct phrase headlines_say_addresses(const struct headlines *headlines);
-struct phrase headlines_say_handoff(const struct headlines *headlines);
-
 /* Part of each warning that says what is missing from the headlines. */
 #define HEADLINES_WITHHELD "are left out, because their rows were disturbed"
 
 void headlines_write_json(FILE *stream, const struct headlines *headlines);
 extern const char headlines_json_start[]; /* tells our summary.json from somebody else's */
-
-/* For people: "16.2", "682" and "24 MiB"; after "about" if the reading is noisy. */
-struct phrase reading_number(struct reading reading);
-struct phrase reading_size(struct reading reading);

@@ -2,7 +2,7 @@
 #include "html.h"
 
 #include "base/units.h"
-#include "commands/explain.h"
+#include "commands/explain/explain.h"
 #include "figures.h"
 
 #include <ctype.h>
@@ -26,13 +26,13 @@ static void put_sizes(FILE *stream, const struct headlines *headlines,
                       const struct page_section *section)
 {
     fputs("<dl class=\"sizes\">\n", stream);
-    for (size_t i = 0; i < headlines->figure_count; i++) {
-        const struct figure *figure = &headlines->figures[i];
-        if (figure->section != section)
+    for (size_t i = 0; i < headlines->figures.count; i++) {
+        const struct figure *figure = &headlines->figures.list[i];
+        if (!figure->key || &headlines->page->section[figure->experiment + 1] != section)
             continue;
         struct phrase meaning = phrase_of("%s", figure->meaning);
         meaning.text[0] = (char)toupper((unsigned char)meaning.text[0]);
-        double bytes = figure->reading.value;
+        double bytes = reading_shown(figure->reading).value;
         fputs("<div>", stream);
         html_element(stream, "dt", NULL, meaning.text);
         html_element(stream, "dd", NULL, isnan(bytes) ? INCONCLUSIVE : units_size(bytes).text);
@@ -54,8 +54,8 @@ static void put_hops(FILE *stream, const struct headlines *headlines,
         fprintf(stream, "</tr>\n<tr><td>From %s</td>", levels[i]);
         for (size_t row = 0; row < rows->row_count && rows_agree(rows, row, 0, COL(ws_bytes));
              row++) {
-            struct reading cycles = headlines_get(headlines, "%s_%s_hop_cycles", levels[i],
-                                                  table_text(rows, row, COL(mode)));
+            struct reading cycles = figures_get(&headlines->figures, "%s_%s_hop_cycles", levels[i],
+                                                table_text(rows, row, COL(mode)));
             html_element(stream, "td", "number",
                          isnan(cycles.value) ? "" : reading_number(cycles).text);
         }
@@ -96,44 +96,13 @@ static void put_answers(FILE *stream, const struct headlines *headlines,
     }
 }
 
-static const struct section_view {
-    const char *name, *method;
-    bool shows_plot; /* above the fold */
-    /* Shown above the fold, in place of the tables and answers of the section's text. */
-    void (*put_results)(FILE *stream, const struct headlines *headlines,
-                        const struct page_section *section);
-    struct phrase (*say)(const struct headlines *headlines); /* above the fold too */
-} views[] = {
-    {"sweep", "Each load waits for the pointer before it. Each plateau is a level.",
-     .shows_plot = true},
-    {"memories",
-     "The same chain in the GPU's other memories. A set up to \"fits\" stays on its level; at "
-     "\"halfway\" its latency is half-way to the next.",
-     .put_results = put_levels},
-    {"hist", "Loads timed one by one, which shows the hits and misses behind each mean.",
-     .shows_plot = false},
-    {"map", "The same chain in L2, followed from each SM in turn.", .shows_plot = false},
-    {"load", "One SM measures while the others read, write or copy ever faster.",
-     .shows_plot = true},
-    {"hops", .put_results = put_hops},
-    {"addresses", .say = headlines_say_addresses},
-    {"handoff", .say = headlines_say_handoff},
-    {"bandwidth", .say = headlines_say_bandwidth},
-    {"explain",
-     "Each answer comes from an experiment; open a question for its evidence. An answer without a "
-     "mark was only observed here, and CUDA does not promise it.",
-     .put_results = put_answers},
-    {"geometry", "Lines, sectors and capacities, each from an experiment of its own.",
-     .put_results = put_sizes},
-};
-
-static struct section_view view_of(const struct page_section *section)
-{
-    for (size_t i = 0; i < COUNT_OF(views); i++)
-        if (strcmp(views[i].name, section->name) == 0)
-            return views[i];
-    return (struct section_view){0};
-}
+/* What stands above the fold in place of the tables and answers of a section's text. */
+static void (*const result_writers[])(FILE *stream, const struct headlines *headlines,
+                                      const struct page_section *section) = {
+    [VIEW_LEVELS] = put_levels,
+    [VIEW_HOPS] = put_hops,
+    [VIEW_ANSWERS] = put_answers,
+    [VIEW_SIZES] = put_sizes};
 
 static void put_part(FILE *stream, const struct result_part *part)
 {
@@ -167,7 +136,7 @@ static void put_notes_on_answers(FILE *stream, const struct result_part *part)
 static void put_notes(FILE *stream, const struct headlines *headlines,
                       const struct page_section *section)
 {
-    bool has_results = view_of(section).put_results != NULL;
+    bool has_results = result_writers[section->experiment->view] != NULL;
     for (const struct result_part *part = section->result.parts; part; part = part->next) {
         bool is_of_levels = table_find(&part->table, COL(level)) >= 0 &&
                             table_find(&part->table, COL(latency_ns)) >= 0;
@@ -183,25 +152,25 @@ static void put_notes(FILE *stream, const struct headlines *headlines,
 static void put_section(FILE *stream, const struct headlines *headlines, size_t index)
 {
     const struct page_section *section = &headlines->page->section[index];
-    struct section_view view = view_of(section);
+    const struct experiment *experiment = section->experiment;
     /* A plot names levels and knees, so that of a disturbed section is no more than evidence. */
-    bool shows_plot = view.shows_plot && !headlines->is_doubtful[index];
+    bool shows_plot = experiment->view == VIEW_PLOT && !headlines->is_doubtful[index];
     fprintf(stream, "<section id=\"%s\">\n", section->name);
     html_element(stream, "h2", NULL, section->title);
-    if (view.method)
-        html_element(stream, "p", "method", view.method);
-    if (view.say)
-        html_element(stream, "p", NULL, view.say(headlines).text);
+    if (experiment->method)
+        html_element(stream, "p", "method", experiment->method);
+    if (experiment->say)
+        html_element(stream, "p", NULL, experiment->say(&headlines->figures).text);
     if (shows_plot)
         html_picture(stream, section);
-    if (view.put_results)
-        view.put_results(stream, headlines, section);
+    if (result_writers[experiment->view])
+        result_writers[experiment->view](stream, headlines, section);
     fprintf(stream, "<details class=\"evidence\"><summary>%s%s</summary>\n",
             shows_plot || !section->svg ? "Tables and notes" : "Plot and details",
             headlines->is_doubtful[index] ? ", from disturbed rows" : "");
     if (!shows_plot)
         html_picture(stream, section);
-    if (view.put_results == put_answers)
+    if (experiment->view == VIEW_ANSWERS)
         put_notes_on_answers(stream, section->result.parts);
     else
         put_notes(stream, headlines, section);

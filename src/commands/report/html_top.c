@@ -36,8 +36,9 @@ static void put_device(FILE *stream, const struct headlines *headlines)
     struct phrase facts = {""}, origin = {""};
     if (table_number(rows, 0, COL(sm_count)) > 0)
         facts = phrase_of("%.0f SMs", table_number(rows, 0, COL(sm_count)));
-    add_clock(&facts, "SM clock", headlines_get(headlines, "%s", COL(clock_mhz)));
-    add_clock(&facts, "memory clock", headlines_get(headlines, "%s", COL(memory_clock_mhz)));
+    add_clock(&facts, "SM clock", figures_get(&headlines->figures, "%s", COL(clock_mhz)));
+    add_clock(&facts, "memory clock",
+              figures_get(&headlines->figures, "%s", COL(memory_clock_mhz)));
     add_text(&facts, rows, "ECC ", COL(ecc));
     add_text(&facts, rows, "driver ", COL(driver));
     add_text(&origin, rows, "", COL(time));
@@ -54,7 +55,7 @@ static void put_device(FILE *stream, const struct headlines *headlines)
 static double bandwidth_of(const struct hierarchy *all, const struct headline_level *level,
                            size_t traffic)
 {
-    return headlines_get(all->headlines, "%s_%s_gb_s", level->key, traffics[traffic]).value;
+    return figures_get(&all->headlines->figures, "%s_%s_gb_s", level->key, traffics[traffic]).value;
 }
 
 static struct hierarchy survey(const struct headlines *headlines)
@@ -64,8 +65,8 @@ static struct hierarchy survey(const struct headlines *headlines)
            headlines->levels[all.count].section == &headlines->page->section[1];
          all.count++) {
         const struct headline_level *level = &headlines->levels[all.count];
-        all.slowest_ns =
-            fmax(all.slowest_ns, headlines_get(headlines, "%s_latency_ns", level->key).value);
+        all.slowest_ns = fmax(all.slowest_ns,
+                              figures_get(&headlines->figures, "%s_latency_ns", level->key).value);
         for (size_t i = 0; i < COUNT_OF(traffics); i++)
             all.most_gb_s = fmax(all.most_gb_s, bandwidth_of(&all, level, i));
     }
@@ -83,7 +84,7 @@ static void put_bar(FILE *stream, const char *style, double share)
 static void put_size(FILE *stream, const struct hierarchy *all, size_t index)
 {
     const struct headline_level *level = &all->headlines->levels[index];
-    struct reading fits = headlines_get(all->headlines, "%s_fits_bytes", level->key);
+    struct reading fits = figures_get(&all->headlines->figures, "%s_fits_bytes", level->key);
     struct phrase note = {""};
     if (level->is_mixed)
         note = phrase_of("far hits and misses");
@@ -104,8 +105,8 @@ static void put_size(FILE *stream, const struct hierarchy *all, size_t index)
 static void put_latency(FILE *stream, const struct hierarchy *all,
                         const struct headline_level *level)
 {
-    struct reading cycles = headlines_get(all->headlines, "%s_latency_cycles", level->key);
-    struct reading ns = headlines_get(all->headlines, "%s_latency_ns", level->key);
+    struct reading cycles = figures_get(&all->headlines->figures, "%s_latency_cycles", level->key);
+    struct reading ns = figures_get(&all->headlines->figures, "%s_latency_ns", level->key);
     struct reading first = isnan(cycles.value) ? ns : cycles;
     fprintf(stream, "<td><b>%s %s</b> ", reading_number(first).text,
             isnan(cycles.value) ? "ns" : "cycles");

@@ -28,16 +28,16 @@ static bool run_command(const struct report *report, const struct command *comma
 }
 
 /* One run of a command. */
-struct step {
+struct report_step {
     const struct report *report;
-    const struct report_plan *plan;
+    const struct experiment *experiment;
     const enum memory_kind *memory; /* may be NULL */
     struct result *section;
 };
 
-static const char *step_name(const struct step *step)
+static const char *step_name(const struct report_step *step)
 {
-    return step->memory ? memory_infos[*step->memory].name : step->plan->name;
+    return step->memory ? memory_infos[*step->memory].name : step->experiment->name;
 }
 
 static bool goes_on(void *context, const struct result *result)
@@ -48,13 +48,13 @@ static bool goes_on(void *context, const struct result *result)
 
 static void pass_warning(void *context, const char *text)
 {
-    const struct step *step = context;
+    const struct report_step *step = context;
     result_warn(step->report->result, "%s: %s", step_name(step), text);
 }
 
 static void pass_progress(void *context, const char *what, size_t done, size_t total)
 {
-    const struct step *step = context;
+    const struct report_step *step = context;
     result_progress(step->report->result, phrase_of("%s: %s", step_name(step), what).text, done,
                     total);
 }
@@ -62,12 +62,12 @@ static void pass_progress(void *context, const char *what, size_t done, size_t t
 /* Whether a part of a command's summary goes on the page. A sweep's drawings in characters do not:
  * the page shows its plot, and its findings as real tables. The heading that names the device is
  * kept only from the first command. */
-static bool suits_page(const struct step *step, const struct result *result,
+static bool suits_page(const struct report_step *step, const struct result *result,
                        struct result_part *part)
 {
     const char *device = result->rows.row_count ? table_text(&result->rows, 0, COL(device)) : "";
     if (part->type == PART_HEADING && *device && strstr(part->text, device))
-        return step->plan == step->report->plans;
+        return step->experiment == step->report->experiments[0];
     if (strcmp(result->kind, "sweep") != 0)
         return true;
     if (part->type == PART_FINDING && strcmp(part->text, "levels") == 0)
@@ -77,7 +77,7 @@ static bool suits_page(const struct step *step, const struct result *result,
     return part->type != PART_VERBATIM;
 }
 
-static void take_over(const struct step *step, struct result *result)
+static void take_over(const struct report_step *step, struct result *result)
 {
     table_append(&step->section->rows, &result->rows);
     if (step->memory)
@@ -101,10 +101,10 @@ static void take_over(const struct step *step, struct result *result)
 
 /* The first section has shown that the device and the options are sound, so a later refusal is
  * about that section alone. */
-static bool skip(const struct step *step)
+static bool skip(const struct report_step *step)
 {
     int status = error_status();
-    if (step->plan == step->report->plans ||
+    if (step->experiment == step->report->experiments[0] ||
         (status != STATUS_DEVICE && status != STATUS_USAGE && status != STATUS_UNTRUSTED))
         return false;
     struct phrase reason = phrase_of("Skipped %s: %.900s.", step_name(step), error_text());
@@ -116,13 +116,13 @@ static bool skip(const struct step *step)
     return error_none();
 }
 
-static bool measure_once(struct step *step)
+static bool measure_once(struct report_step *step)
 {
     struct result result;
-    result_init(&result, step->plan->command->name);
+    result_init(&result, step->experiment->command->name);
     memcpy(result.run_id, step->section->run_id, sizeof result.run_id);
     result.listener = (struct result_listener){goes_on, pass_warning, pass_progress, step};
-    bool ran = run_command(step->report, step->plan->command, step->memory, &result);
+    bool ran = run_command(step->report, step->experiment->command, step->memory, &result);
     if (ran)
         take_over(step, &result);
     result_free(&result);
@@ -139,12 +139,12 @@ static bool is_measured(const struct page *page, const char *memory)
 bool report_measure(const struct report *report, size_t index, struct page *page)
 {
     struct page_section *section = &page->section[index + 1];
-    struct step step = {report, &report->plans[index], NULL, &section->result};
-    section->result.kind = step.plan->command->name;
+    struct report_step step = {report, report->experiments[index], NULL, &section->result};
+    section->result.kind = step.experiment->command->name;
     memcpy(section->result.run_id, page->run_id, sizeof page->run_id);
-    bool ok = step.plan->memories || measure_once(&step);
-    for (size_t i = 0; ok && i < step.plan->memory_count; i++) {
-        step.memory = &step.plan->memories[i];
+    bool ok = step.experiment->memories || measure_once(&step);
+    for (size_t i = 0; ok && i < step.experiment->memory_count; i++) {
+        step.memory = &step.experiment->memories[i];
         ok = is_measured(page, step_name(&step)) || measure_once(&step);
     }
     section->has_rows = section->result.rows.row_count > 0;

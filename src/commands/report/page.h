@@ -1,19 +1,21 @@
 /* The page of a report: its sections, and the text file from which it is drawn. */
 #pragma once
 
+#include "commands/experiment.h"
 #include "results/result.h"
 
 #include <stdio.h>
 
-enum { PAGE_MAX_SECTIONS = 12 };
+enum { PAGE_MAX_SECTIONS = EXPERIMENTS_MAX + 1 };
 
 struct page_section {
     const char *name; /* of its files, and of its anchor */
     const char *title;
-    bool is_absent;         /* the version that measured did not have it */
-    bool has_rows;          /* NAME.csv belongs to this report */
-    struct result result;   /* its summary is the text of the section */
-    char *svg, *narrow_svg; /* NULL for no picture */
+    const struct experiment *experiment; /* NULL for the headlines */
+    bool is_absent;                      /* the version that measured did not have it */
+    bool has_rows;                       /* NAME.csv belongs to this report */
+    struct result result;                /* its summary is the text of the section */
+    char *svg, *narrow_svg;              /* NULL for no picture */
 };
 
 struct page {

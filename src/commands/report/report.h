@@ -8,25 +8,16 @@
 
 #include <limits.h>
 
-struct report_plan {
-    const char *name, *title;
-    const struct command *command;
-    const enum memory_kind *memories; /* it runs once for each; NULL runs it once, as it is */
-    size_t memory_count;
-    bool is_optional; /* reports of earlier versions lack it */
-};
-
-extern const struct command report_hops; /* its rows are a sweep's, and have no picture */
-
 struct report {
-    const struct report_plan *plans; /* the first is the sweep; without it there is no report */
-    size_t plan_count;
+    const struct experiment *const
+        *experiments; /* the first is the sweep; without it there is no report */
+    size_t experiment_count;
     struct settings settings; /* its device, SM and seed */
     struct plot_options plot_options;
     struct result *result;
 };
 
-/* The page with its sections named and empty: the hierarchy, then one for each plan. */
+/* The page with its sections named and empty: the hierarchy, then one for each experiment. */
 void report_start_page(const struct report *report, struct page *page);
 
 /* Measures into `folder`, and draws the page if gnuplot is installed. A report that is there
@@ -41,7 +32,7 @@ bool report_read(const struct report *report, const char *folder, struct page *p
 bool report_draw(const struct report *report, const char *folder, struct page *page,
                  const struct headlines *headlines);
 
-/* Fills the section of one plan. False, with the error, only if the report cannot go on. */
+/* Fills the section of one experiment. False, with the error, only if the report cannot go on. */
 bool report_measure(const struct report *report, size_t index, struct page *page);
 
 struct report_path {

@@ -2,7 +2,7 @@
 #include "figures.h"
 
 #include "base/units.h"
-#include "commands/explain.h"
+#include "commands/explain/explain.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@
 
 static double value_of(const struct headlines *headlines, const char *key)
 {
-    return headlines_get(headlines, "%s", key).value;
+    return figures_get(&headlines->figures, "%s", key).value;
 }
 
 /* Turns the last ", " of a list into " and ". */
@@ -31,10 +31,10 @@ static struct phrase of_latency(const struct headlines *headlines)
     struct phrase list = {""};
     for (size_t i = 0; i < headlines->level_count; i++) {
         const struct headline_level *level = &headlines->levels[i];
-        struct reading cycles = headlines_get(headlines, "%s_latency_cycles", level->key);
+        struct reading cycles = figures_get(&headlines->figures, "%s_latency_cycles", level->key);
         bool in_ns = isnan(cycles.value);
         struct reading latency =
-            in_ns ? headlines_get(headlines, "%s_latency_ns", level->key) : cycles;
+            in_ns ? figures_get(&headlines->figures, "%s_latency_ns", level->key) : cycles;
         const char *unit = *list.text ? "" : in_ns ? " ns" : " cycles";
         if (is_main(headlines, level) && !level->is_mixed)
             phrase_add(&list, ", ", "%s%s from %s", NUMBER(latency), unit, level->name);
@@ -47,7 +47,7 @@ static struct phrase of_capacity(const struct headlines *headlines)
     struct phrase list = {""};
     for (size_t i = 0; i < headlines->level_count; i++) {
         const struct headline_level *level = &headlines->levels[i];
-        struct reading fits = headlines_get(headlines, "%s_fits_bytes", level->key);
+        struct reading fits = figures_get(&headlines->figures, "%s_fits_bytes", level->key);
         if (!is_main(headlines, level) || level->is_mixed || isnan(fits.value))
             continue;
         phrase_add(&list, ", ", "in %s up to %s", level->name, reading_size(fits).text);
@@ -66,14 +66,15 @@ static struct phrase of_bypass(const struct headlines *headlines)
         const struct headline_level *level = &headlines->levels[i];
         if (!is_main(headlines, level) || strcmp(level->name, "L1") == 0)
             continue;
-        struct reading cost = headlines_get(headlines, "%s_bypass_cost_cycles", level->key);
-        double least = headlines_get(headlines, "%s_latency_cycles", level->key).value / 100;
+        struct reading cost = figures_get(&headlines->figures, "%s_bypass_cost_cycles", level->key);
+        double least =
+            figures_get(&headlines->figures, "%s_latency_cycles", level->key).value / 100;
         misses++;
         no_cheaper += cost.low >= -least;
         if (cost.high < 0 && cost.value < -least)
             phrase_add(&gains, ", ", "%.0f cycles in %s", -cost.value, level->name);
     }
-    struct reading of_a_hit = headlines_get(headlines, "l1_bypass_cost_cycles");
+    struct reading of_a_hit = figures_get(&headlines->figures, "l1_bypass_cost_cycles");
     if (of_a_hit.low > 0)
         words = phrase_of("adds %s cycles to a load that would have hit it", NUMBER(of_a_hit));
     if (*gains.text)
@@ -86,7 +87,7 @@ static struct phrase of_bypass(const struct headlines *headlines)
 static struct phrase of_traffic(const struct headlines *headlines)
 {
     double gb_s = value_of(headlines, "dram_read_gb_s");
-    struct reading busy = headlines_get(headlines, "dram_read_latency_cycles");
+    struct reading busy = figures_get(&headlines->figures, "dram_read_latency_cycles");
     double idle = value_of(headlines, "dram_latency_cycles");
     if (isnan(gb_s + busy.value))
         return (struct phrase){""};
@@ -97,9 +98,23 @@ static struct phrase of_traffic(const struct headlines *headlines)
         isnan(idle) ? "" : phrase_of(", %.1f times as long", busy.value / idle).text);
 }
 
+/* The experiments that bring a sentence of their own, from the last up. */
+static struct phrase of_experiments(const struct headlines *headlines)
+{
+    struct phrase words = {""};
+    for (size_t i = headlines->page->count; i-- > 1;) {
+        const struct experiment *experiment = headlines->page->section[i].experiment;
+        struct phrase own =
+            experiment->headline ? experiment->headline(&headlines->figures) : (struct phrase){""};
+        if (*own.text)
+            phrase_add(&words, " ", "%s", own.text);
+    }
+    return words;
+}
+
 static struct phrase of_tail(const struct headlines *headlines)
 {
-    struct reading cycles = headlines_get(headlines, "dram_p99_cycles");
+    struct reading cycles = figures_get(&headlines->figures, "dram_p99_cycles");
     return isnan(cycles.value)
                ? (struct phrase){""}
                : phrase_of("On an idle GPU, one load from DRAM in a hundred takes more "
@@ -110,15 +125,16 @@ static struct phrase of_tail(const struct headlines *headlines)
 static struct phrase of_sms(const struct headlines *headlines)
 {
     struct phrase words = {""}, sms = {""};
-    struct reading fastest = headlines_get(headlines, "l2_fastest_sm_cycles");
-    struct reading slowest = headlines_get(headlines, "l2_slowest_sm_cycles");
+    struct reading fastest = figures_get(&headlines->figures, "l2_fastest_sm_cycles");
+    struct reading slowest = figures_get(&headlines->figures, "l2_slowest_sm_cycles");
     double partitions = value_of(headlines, "l2_partition_count");
     if (!isnan(fastest.value + slowest.value))
         words = phrase_of("L2 takes %s to %s cycles, depending on the SM.", NUMBER(fastest),
                           NUMBER(slowest));
-    for (size_t i = 0; i < headlines->figure_count; i++)
-        if (strstr(headlines->figures[i].key, "_sm_count"))
-            phrase_add(&sms, ", ", "%.0f", headlines->figures[i].reading.value);
+    const struct figures *figures = &headlines->figures;
+    for (size_t i = 0; i < figures->count; i++)
+        if (figures->list[i].key && figures->list[i].quantity == QUANTITY_SMS)
+            phrase_add(&sms, ", ", "%.0f", figures->list[i].reading.value);
     if (partitions > 1)
         phrase_add(&words, " ", "L2 has %.0f partitions, with %s SMs.", partitions,
                    with_and(sms).text);
@@ -134,7 +150,8 @@ static struct phrase of_memories(const struct headlines *headlines)
                                               {"host", "host memory"}};
     struct phrase list = {""};
     for (size_t i = 0; i < COUNT_OF(memories); i++) {
-        struct reading latency = headlines_get(headlines, "%s_latency_cycles", memories[i][0]);
+        struct reading latency =
+            figures_get(&headlines->figures, "%s_latency_cycles", memories[i][0]);
         const char *unit = *list.text ? "" : " cycles";
         if (!isnan(latency.value))
             phrase_add(&list, ", ", "%s%s from %s", NUMBER(latency), unit, memories[i][1]);
@@ -164,7 +181,7 @@ static struct phrase of_lines(const struct headlines *headlines)
 
 static struct phrase of_set_aside(const struct headlines *headlines)
 {
-    struct reading slowdown = headlines_get(headlines, "set_aside_slows_writes_pct");
+    struct reading slowdown = figures_get(&headlines->figures, "set_aside_slows_writes_pct");
     double bytes = value_of(headlines, "set_aside_largest_bytes");
     if (!(slowdown.low > 5) || isnan(bytes))
         return (struct phrase){""};
@@ -194,7 +211,7 @@ static struct phrase of_documentation(const struct headlines *headlines)
 void sentences_add(struct headlines *headlines)
 {
     static struct phrase (*const findings[])(const struct headlines *) = {
-        of_latency, of_capacity, of_bypass, of_traffic,   sentences_of_pipelines, of_tail,
+        of_latency, of_capacity, of_bypass, of_traffic,   of_experiments,  of_tail,
         of_sms,     of_memories, of_lines,  of_set_aside, of_documentation};
     for (size_t i = 0; i < COUNT_OF(findings); i++) {
         struct phrase words = findings[i](headlines);

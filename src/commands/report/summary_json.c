@@ -12,24 +12,6 @@ static const char *const trust_names[] = {[TRUST_OK] = "ok",
                                           [TRUST_INCONCLUSIVE] = "inconclusive",
                                           [TRUST_DISTURBED] = "disturbed"};
 
-static const struct unit {
-    const char *ending, *name;
-    int decimals;
-} units[] = {{"_cycles", "cycles", 2}, {"_ns", "ns", 3},   {"_bytes", "bytes", 0},
-             {"_gb_s", "GB/s", 1},     {"_mhz", "MHz", 1}, {"_pct", "%", 1},
-             {"_count", "count", 0}};
-
-static const struct unit *unit_of(const char *key)
-{
-    for (const struct unit *unit = units; unit < units + COUNT_OF(units); unit++) {
-        size_t length = strlen(key), ending = strlen(unit->ending);
-        if (length > ending && strcmp(key + length - ending, unit->ending) == 0)
-            return unit;
-    }
-    static const struct unit unknown = {"", NULL, 3};
-    return &unknown;
-}
-
 static void put_text(FILE *stream, const char *before, const char *key, const char *text)
 {
     fprintf(stream, "%s\"%s\": ", before, key);
@@ -83,22 +65,22 @@ static void put_sections(FILE *stream, const struct headlines *headlines)
 }
 
 /* The interval is rounded outwards, so that it never reads as narrower than it is. */
-static void put_figure(FILE *stream, const struct figure *figure)
+static void put_figure(FILE *stream, const struct page *page, const struct figure *figure)
 {
     static const char *const intervals[] = {[INTERVAL_CI95] = "ci95",
                                             [INTERVAL_RESOLUTION] = "resolution",
                                             [INTERVAL_RANGE] = "range",
                                             [INTERVAL_EXACT] = "exact"};
-    const struct unit *unit = unit_of(figure->key);
-    const struct reading *reading = &figure->reading;
+    const struct quantity_info *unit = &quantity_infos[figure->quantity];
+    struct reading reading = reading_shown(figure->reading);
     double scale = pow(10, unit->decimals);
-    put_number(stream, "{", "value", round(reading->value * scale) / scale, unit->decimals);
-    put_text(stream, ", ", "unit", unit->name);
-    put_number(stream, ", ", "low", floor(reading->low * scale + 1e-6) / scale, unit->decimals);
-    put_number(stream, ", ", "high", ceil(reading->high * scale - 1e-6) / scale, unit->decimals);
-    put_text(stream, ", ", "interval", intervals[reading->interval]);
-    put_text(stream, ", ", "status", trust_names[reading->trust]);
-    put_text(stream, ", ", "section", figure->section->name);
+    put_number(stream, "{", "value", round(reading.value * scale) / scale, unit->decimals);
+    put_text(stream, ", ", "unit", unit->unit);
+    put_number(stream, ", ", "low", floor(reading.low * scale + 1e-6) / scale, unit->decimals);
+    put_number(stream, ", ", "high", ceil(reading.high * scale - 1e-6) / scale, unit->decimals);
+    put_text(stream, ", ", "interval", intervals[reading.interval]);
+    put_text(stream, ", ", "status", trust_names[reading.trust]);
+    put_text(stream, ", ", "section", page->section[figure->experiment + 1].name);
     put_text(stream, ", ", "meaning", figure->meaning);
     fputc('}', stream);
 }
@@ -136,9 +118,12 @@ void headlines_write_json(FILE *stream, const struct headlines *headlines)
     put_device(stream, headlines->device_rows);
     put_sections(stream, headlines);
     fputs(",\n  \"figures\": {", stream);
-    for (size_t i = 0; i < headlines->figure_count; i++) {
-        fprintf(stream, "%s\"%s\": ", before_member(i), headlines->figures[i].key);
-        put_figure(stream, &headlines->figures[i]);
+    for (size_t i = 0, written = 0; i < headlines->figures.count; i++) {
+        const struct figure *figure = &headlines->figures.list[i];
+        if (!figure->key || figure->text)
+            continue;
+        fprintf(stream, "%s\"%s\": ", before_member(written++), figure->key);
+        put_figure(stream, headlines->page, figure);
     }
     fputs("\n  },\n  \"answers\": {", stream);
     for (size_t i = 0; i < headlines->answer_count; i++) {
@@ -146,7 +131,8 @@ void headlines_write_json(FILE *stream, const struct headlines *headlines)
         put_answer(stream, &headlines->answers[i]);
     }
     fputs("\n  }", stream);
-    put_text(stream, ",\n  ", "home_address_mask", headlines->home_mask);
+    const struct figure *mask = figures_find(&headlines->figures, "home_address_mask");
+    put_text(stream, ",\n  ", "home_address_mask", mask ? mask->text : NULL);
     put_words(stream, "findings", &headlines->words, PART_PARAGRAPH);
     put_words(stream, "warnings", &headlines->words, PART_WARNING);
     fputs("\n}\n", stream);

@@ -1,5 +1,5 @@
 /* map --addresses on model GPUs whose homes are known. */
-#include "commands/map_addresses.h"
+#include "commands/addresses/addresses.h"
 
 #include "app/select_device.h"
 #include "base/units.h"

@@ -68,11 +68,13 @@ static struct device *open_model(int index)
 static const struct command sweep = {.name = "sweep", .measure = run_sweep};
 static const struct command map = {.name = "map", .measure = run_map};
 static const enum memory_kind memories[] = {MEMORY_SHARED, MEMORY_CLUSTER, MEMORY_HOST};
-static const struct report_plan plans[] = {
-    {"sweep", "Sweep", .command = &sweep},
-    {"memories", "Memories", &sweep, memories, .memory_count = COUNT_OF(memories)},
-    {"map", "Map", .command = &map}};
-static const struct report layout = {plans, .plan_count = COUNT_OF(plans)};
+static const struct experiment *const plans[] = {
+    &(const struct experiment){"sweep", "Sweep", .command = &sweep, .has_curves = true},
+    &(const struct experiment){"memories", "Memories", .command = &sweep, .memories = memories,
+                               .memory_count = COUNT_OF(memories), .has_curves = true,
+                               .view = VIEW_LEVELS},
+    &(const struct experiment){"map", "Map", .command = &map}};
+static const struct report layout = {plans, .experiment_count = COUNT_OF(plans)};
 
 static bool record(const char *folder, int sweep_fails, int map_fails)
 {

@@ -8,36 +8,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *experiment_name(enum experiment experiment)
+struct check_key check_key_of(size_t experiment, enum quantity quantity)
 {
-    static const char *const names[EXPERIMENT_COUNT] = {"sweep",     "map",     "load",     "hops",
-                                                        "addresses", "handoff", "bandwidth"};
-    return names[experiment];
+    return (struct check_key){
+        "", "", "", "", "", "", .experiment = experiment, .quantity = quantity};
 }
 
-struct topic topic_of(enum experiment experiment, enum quantity quantity)
+bool key_is_curve(const struct check_key *key)
 {
-    return (struct topic){"", "", "", "", experiment, .quantity = quantity};
+    return strcmp(key->statistic, STATISTIC_CURVE) == 0;
 }
 
-bool topic_equal_but_quantity(const struct topic *one, const struct topic *other)
+bool key_equal_but_quantity(const struct check_key *one, const struct check_key *other)
 {
-    return one->statistic == other->statistic && one->experiment == other->experiment &&
-           one->rank == other->rank && one->ws_bytes == other->ws_bytes &&
-           strcmp(one->level, other->level) == 0 && strcmp(one->mode, other->mode) == 0 &&
-           strcmp(one->traffic, other->traffic) == 0 && strcmp(one->memory, other->memory) == 0;
+    return one->experiment == other->experiment && one->ws_bytes == other->ws_bytes &&
+           strcmp(one->statistic, other->statistic) == 0 && strcmp(one->level, other->level) == 0 &&
+           strcmp(one->mode, other->mode) == 0 && strcmp(one->traffic, other->traffic) == 0 &&
+           strcmp(one->memory, other->memory) == 0;
 }
 
-bool topic_equal(const struct topic *one, const struct topic *other)
+bool key_equal(const struct check_key *one, const struct check_key *other)
 {
-    return one->quantity == other->quantity && topic_equal_but_quantity(one, other);
+    return one->quantity == other->quantity && key_equal_but_quantity(one, other);
 }
 
-struct check check_without_values(const struct topic *topic, enum outcome outcome,
+struct check check_without_values(const struct check_key *key, enum outcome outcome,
                                   enum remark remark)
 {
-    return (struct check){*topic,          NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, outcome,
-                          .remark = remark};
+    return (struct check){*key, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, outcome, .remark = remark};
 }
 
 static void find_throttled(const struct comparison *comparison)
@@ -54,12 +52,13 @@ static void find_throttled(const struct comparison *comparison)
 
 static bool check_clock(const struct comparison *comparison)
 {
-    for (size_t i = 0; i < party_count(comparison); i++)
-        comparison->estimates[i] = estimate_clock_mhz(party(comparison, i), comparison->scratch);
+    for (size_t i = 0; i < recording_count(comparison); i++)
+        comparison->estimates[i] =
+            estimate_clock_mhz(recording_at(comparison, i), comparison->scratch);
     find_throttled(comparison);
-    struct topic topic = topic_of(EXPERIMENT_SWEEP, QUANTITY_CLOCK);
-    struct yardstick yardstick = comparison_yardstick(comparison, &topic, 0);
-    return comparison_check_all(comparison, &topic, &yardstick);
+    struct check_key key = check_key_of(EXPERIMENT_SWEEP, QUANTITY_CLOCK);
+    struct reference reference = comparison_reference(comparison, &key, 0);
+    return comparison_check_all(comparison, &key, &reference);
 }
 
 static size_t point_count(const struct compared_run *compared)
@@ -72,14 +71,14 @@ static size_t point_count(const struct compared_run *compared)
 
 static bool compare(struct comparison comparison)
 {
-    size_t parties = party_count(&comparison), room = parties;
-    for (size_t i = 0; i < parties; i++)
-        if (point_count(party(&comparison, i)) > room)
-            room = point_count(party(&comparison, i));
-    comparison.estimates = alloc_array(parties, sizeof *comparison.estimates);
-    comparison.values = alloc_array(parties, sizeof *comparison.values);
+    size_t recordings = recording_count(&comparison), room = recordings;
+    for (size_t i = 0; i < recordings; i++)
+        if (point_count(recording_at(&comparison, i)) > room)
+            room = point_count(recording_at(&comparison, i));
+    comparison.estimates = alloc_array(recordings, sizeof *comparison.estimates);
+    comparison.values = alloc_array(recordings, sizeof *comparison.values);
     comparison.scratch = alloc_array(room, sizeof *comparison.scratch);
-    comparison.is_throttled = alloc_array(parties, sizeof *comparison.is_throttled);
+    comparison.is_throttled = alloc_array(recordings, sizeof *comparison.is_throttled);
     bool ok = comparison.is_throttled && comparison.estimates && comparison.values &&
               comparison.scratch && check_clock(&comparison) && check_sweeps(&comparison) &&
               check_figures(&comparison);
@@ -106,8 +105,9 @@ bool compare_fleet(struct compared_run *const *members, size_t count, double tol
 bool compare_saw_latency(const struct compared_run *compared)
 {
     for (size_t i = 0; i < compared->check_count; i++)
-        if ((quantity_is_latency(compared->checks[i].topic.quantity) ||
-             compared->checks[i].topic.experiment == EXPERIMENT_BANDWIDTH) &&
+        if ((quantity_is_latency(compared->checks[i].key.quantity) ||
+             (compared->checks[i].key.quantity == QUANTITY_BANDWIDTH &&
+              experiments[compared->checks[i].key.experiment]->has_rows_without_time)) &&
             compared->checks[i].remark != REMARK_NOT_MEASURED)
             return true;
     return false;

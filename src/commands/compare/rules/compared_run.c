@@ -72,17 +72,17 @@ bool compared_add_curve(struct compared_run *compared, struct compared_curve cur
     return profile_build(&kept->profile, &kept->curve, &kept->levels) && settle_levels(kept);
 }
 
-bool compared_add_figure(struct compared_run *compared, struct figure figure)
+bool compared_add_figure(struct compared_run *compared, struct compared_figure figure)
 {
     for (size_t i = 0; i < compared->figure_count; i++) {
-        struct figure *earlier = &compared->figures[i];
-        if (!topic_equal(&earlier->topic, &figure.topic))
+        struct compared_figure *earlier = &compared->figures[i];
+        if (!key_equal(&earlier->key, &figure.key))
             continue;
         if (isnan(earlier->estimate.value))
             *earlier = figure;
         return true;
     }
-    struct figure *figures =
+    struct compared_figure *figures =
         resize_array(compared->figures, compared->figure_count + 1, sizeof *figures);
     if (!figures)
         return false;

@@ -10,40 +10,41 @@ struct comparison {
     size_t count;
     double tolerance_pct;
     bool is_other_model;
-    bool *is_throttled; /* one per party; such a member is no part of its fleet's reference */
-    struct estimate *estimates; /* one per party, on the topic at hand */
-    double *values;             /* scratch, one per party */
-    double *scratch;            /* as long, and long enough for the points of any party */
+    bool *is_throttled; /* one per recording; such a member is no part of its fleet's reference */
+    struct estimate *estimates; /* one per recording, for the key at hand */
+    double *values;             /* scratch, one per recording */
+    double *scratch;            /* as long, and long enough for the points of any recording */
 };
 
-/* The parties are the members, and then the baseline if there is one. */
-static inline size_t party_count(const struct comparison *comparison)
+/* The recordings are the members, and then the baseline if there is one. */
+static inline size_t recording_count(const struct comparison *comparison)
 {
     return comparison->count + (comparison->base != NULL);
 }
 
-static inline const struct compared_run *party(const struct comparison *comparison, size_t index)
+static inline const struct compared_run *recording_at(const struct comparison *comparison,
+                                                      size_t index)
 {
     return index < comparison->count ? comparison->members[index] : comparison->base;
 }
 
-/* The parties' curves of one memory and mode. */
+/* The recordings' curves of one memory and mode. */
 struct curve_set {
-    struct topic topic;
-    const struct compared_curve **curves; /* one per party; NULL where it has none */
+    struct check_key key;
+    const struct compared_curve **curves; /* one per recording; NULL where it has none */
     double allowance_pct;                 /* added to the tolerance of its latencies */
 };
 
-struct fleet_rules comparison_rules(const struct comparison *comparison, const struct topic *topic,
-                                    double allowance_pct);
+struct fleet_rules comparison_rules(const struct comparison *comparison,
+                                    const struct check_key *key, double allowance_pct);
 /* The baseline's estimate, or the middle of the members' estimates. */
-struct yardstick comparison_yardstick(const struct comparison *comparison,
-                                      const struct topic *topic, double allowance_pct);
+struct reference comparison_reference(const struct comparison *comparison,
+                                      const struct check_key *key, double allowance_pct);
 /* Judges one member's estimate, or every member's, and adds the check where one applies. */
-bool comparison_check(const struct comparison *comparison, size_t member, const struct topic *topic,
-                      const struct yardstick *yardstick);
-bool comparison_check_all(const struct comparison *comparison, const struct topic *topic,
-                          const struct yardstick *yardstick);
+bool comparison_check(const struct comparison *comparison, size_t member,
+                      const struct check_key *key, const struct reference *reference);
+bool comparison_check_all(const struct comparison *comparison, const struct check_key *key,
+                          const struct reference *reference);
 /* A member's check of the clock; NULL if there is none, or if the clock can excuse nothing. */
 const struct check *comparison_clock(const struct comparison *comparison, size_t member);
 

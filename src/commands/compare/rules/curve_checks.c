@@ -20,20 +20,20 @@ struct reference_builder {
     const struct curve_set *set;
     double *sizes; /* every size that any curve has */
     size_t size_count;
-    struct reading *readings; /* scratch, one per member */
+    struct profile_reading *readings; /* scratch, one per member */
     struct reference_curve reference;
 };
 
 static bool list_sizes(struct reference_builder *builder)
 {
     const struct compared_curve **curves = builder->set->curves;
-    size_t parties = party_count(builder->comparison), count = 0;
-    for (size_t i = 0; i < parties; i++)
+    size_t recordings = recording_count(builder->comparison), count = 0;
+    for (size_t i = 0; i < recordings; i++)
         count += curves[i] ? curves[i]->profile.count : 0;
     double *sizes = builder->sizes = alloc_array(count, sizeof *sizes);
     if (!sizes)
         return false;
-    for (size_t i = 0, filled = 0; i < parties; i++)
+    for (size_t i = 0, filled = 0; i < recordings; i++)
         for (size_t at = 0; curves[i] && at < curves[i]->profile.count; at++)
             sizes[filled++] = curves[i]->profile.points[at].size;
     stats_sort(sizes, count);
@@ -44,13 +44,14 @@ static bool list_sizes(struct reference_builder *builder)
 }
 
 /* Makes `middle` the median of the readings in every respect but the latency itself. */
-static void find_middle(const struct reading *readings, size_t count, double *scratch,
-                        struct reading *middle)
+static void find_middle(const struct profile_reading *readings, size_t count, double *scratch,
+                        struct profile_reading *middle)
 {
-    static const size_t numbers[] = {
-        offsetof(struct reading, ci95), offsetof(struct reading, likely.low),
-        offsetof(struct reading, likely.high), offsetof(struct reading, possible.low),
-        offsetof(struct reading, possible.high)};
+    static const size_t numbers[] = {offsetof(struct profile_reading, ci95),
+                                     offsetof(struct profile_reading, likely.low),
+                                     offsetof(struct profile_reading, likely.high),
+                                     offsetof(struct profile_reading, possible.low),
+                                     offsetof(struct profile_reading, possible.high)};
     for (size_t field = 0; field < COUNT_OF(numbers); field++) {
         for (size_t i = 0; i < count; i++)
             scratch[i] = *(const double *)((const char *)&readings[i] + numbers[field]);
@@ -76,8 +77,8 @@ static struct reference_point fleet_point(const struct reference_builder *builde
     for (size_t i = 0; i < comparison->count; i++) {
         if (!builder->set->curves[i])
             continue;
-        struct reading own = profile_read(&builder->set->curves[i]->profile,
-                                          reference->topic.quantity, size, reference->slack);
+        struct profile_reading own = profile_read(&builder->set->curves[i]->profile,
+                                                  reference->key.quantity, size, reference->slack);
         measured += isnan(own.latency) ? 0 : 1;
         if (isnan(own.latency) || comparison->is_throttled[i])
             continue;
@@ -88,7 +89,7 @@ static struct reference_point fleet_point(const struct reference_builder *builde
         return point;
     point.limits = fleet_outliers_find(
         comparison->values, known,
-        comparison_rules(comparison, &reference->topic, builder->set->allowance_pct),
+        comparison_rules(comparison, &reference->key, builder->set->allowance_pct),
         comparison->scratch);
     point.reading.latency = log(point.limits.centre);
     find_middle(builder->readings, known, comparison->scratch, &point.reading);
@@ -99,8 +100,8 @@ static struct reference_point base_point(const struct reference_builder *builder
 {
     const struct reference_curve *reference = &builder->reference;
     const struct profile *profile = &builder->set->curves[builder->comparison->count]->profile;
-    struct reading reading =
-        profile_read(profile, reference->topic.quantity, size, reference->slack);
+    struct profile_reading reading =
+        profile_read(profile, reference->key.quantity, size, reference->slack);
     return (struct reference_point){
         size, reading, {exp(reading.latency), reference->tolerance_pct, .doubt_above = INFINITY}};
 }
@@ -109,7 +110,7 @@ static bool check_in_unit(struct reference_builder *builder, enum quantity unit)
 {
     const struct comparison *comparison = builder->comparison;
     struct reference_curve *reference = &builder->reference;
-    reference->topic.quantity = unit;
+    reference->key.quantity = unit;
     reference->count = 0;
     for (size_t i = 0; i < builder->size_count; i++) {
         struct reference_point point = comparison->base ? base_point(builder, builder->sizes[i])
@@ -129,13 +130,13 @@ static struct reference_curve describe(const struct comparison *comparison,
                                        const struct curve_set *set, double edge_limit_pct)
 {
     struct reference_curve reference = {
-        .topic = set->topic,
+        .key = set->key,
         .tolerance_pct = comparison->tolerance_pct + set->allowance_pct,
         .is_baseline = comparison->base != NULL,
         .has_long_slopes = true,
         .is_busy_host = comparison->base && estimate_is_busy_host(set->curves[comparison->count])};
-    reference.topic.statistic = STATISTIC_CURVE;
-    for (size_t i = 0; i < party_count(comparison); i++) {
+    reference.key.statistic = STATISTIC_CURVE;
+    for (size_t i = 0; i < recording_count(comparison); i++) {
         reference.is_cpu |= set->curves[i] && set->curves[i]->curve.is_cpu;
         reference.has_long_slopes &= !set->curves[i] || set->curves[i]->profile.has_long_slopes;
     }

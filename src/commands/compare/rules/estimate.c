@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-struct stretch {
+struct point_range {
     const struct curve_point *points;
     size_t count;
 };
@@ -40,20 +40,20 @@ static double latency_in(const struct curve_point *point, enum quantity unit)
     return unit == QUANTITY_CYCLES ? point->latency_cycles : point->latency_ns;
 }
 
-static struct stretch all_of(const struct curve *curve)
+static struct point_range all_of(const struct curve *curve)
 {
-    return (struct stretch){curve->points, curve->count};
+    return (struct point_range){curve->points, curve->count};
 }
 
-static struct stretch plateau_of(const struct curve *curve, const struct level *level)
+static struct point_range plateau_of(const struct curve *curve, const struct level *level)
 {
-    return (struct stretch){curve->points + level->first, level->last - level->first + 1};
+    return (struct point_range){curve->points + level->first, level->last - level->first + 1};
 }
 
-static struct stretch within(struct stretch all, const struct level_span *span)
+static struct point_range within(struct point_range all, const struct level_span *span)
 {
     while (all.count > 0 && all.points->ws_bytes < span->from_bytes)
-        all = (struct stretch){all.points + 1, all.count - 1};
+        all = (struct point_range){all.points + 1, all.count - 1};
     while (all.count > 0 && all.points[all.count - 1].ws_bytes > span->to_bytes)
         all.count--;
     return all;
@@ -61,7 +61,7 @@ static struct stretch within(struct stretch all, const struct level_span *span)
 
 /* As a share of the latency. It is read from the steps down between neighbours, since a step up may
  * be a slope. With normal noise, a quarter of the steps fall by over 0.954 standard deviations. */
-static double noise_share(struct stretch part, enum quantity unit, double *scratch)
+static double noise_share(struct point_range part, enum quantity unit, double *scratch)
 {
     if (part.count < 2)
         return 0;
@@ -72,14 +72,14 @@ static double noise_share(struct stretch part, enum quantity unit, double *scrat
     return fmax(stats_quantile(scratch, part.count - 1, 0.75), 0) / 0.954;
 }
 
-static double stated_share(struct stretch part, double *scratch)
+static double stated_share(struct point_range part, double *scratch)
 {
     for (size_t i = 0; i < part.count; i++)
         scratch[i] = fmax(part.points[i].ci95_pct, 0) / 100;
     return stats_median(scratch, part.count);
 }
 
-static struct estimate median_latency(const struct curve *curve, struct stretch part,
+static struct estimate median_latency(const struct curve *curve, struct point_range part,
                                       enum quantity unit, double *scratch)
 {
     for (size_t i = 0; i < part.count; i++)
@@ -96,13 +96,13 @@ static struct estimate median_latency(const struct curve *curve, struct stretch 
 }
 
 /* Plateaus rise a little with size, so recordings are compared on the sizes that they share. */
-static struct stretch comparable_points(const struct curve *curve, const struct level *level,
-                                        const struct level_span *span)
+static struct point_range comparable_points(const struct curve *curve, const struct level *level,
+                                            const struct level_span *span)
 {
     if (!level)
         return within(all_of(curve), span);
-    struct stretch plateau = plateau_of(curve, level);
-    struct stretch shared = within(plateau, span);
+    struct point_range plateau = plateau_of(curve, level);
+    struct point_range shared = within(plateau, span);
     return shared.count > 1 ? shared : plateau;
 }
 
@@ -133,7 +133,7 @@ static struct estimate latency_of_level(const struct curve *curve, const struct 
 {
     if (curve->count > 0 && isnan(latency_in(curve->points, unit)))
         return estimate_unknown(REMARK_NONE);
-    struct stretch part = comparable_points(curve, level, span);
+    struct point_range part = comparable_points(curve, level, span);
     if (part.count == 0)
         return estimate_unknown(REMARK_NOT_MEASURED);
     struct estimate latency = median_latency(curve, part, unit, scratch);
@@ -214,7 +214,7 @@ struct estimate estimate_level(const struct compared_curve *curve, const struct 
     const struct level *level = estimate_find_level(&curve->levels, span->name);
     if (level && is_namesake(&curve->curve, level, span, quantity))
         return estimate_unknown(REMARK_NONE);
-    struct estimate found = quantity == QUANTITY_CAPACITY
+    struct estimate found = quantity == QUANTITY_BYTES
                                 ? level_capacity(curve, level, span)
                                 : latency_of_level(&curve->curve, level, span, quantity, scratch);
     found.is_busy_host = estimate_is_busy_host(curve);

@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-static const struct figure *figure_on(const struct compared_run *compared,
-                                      const struct topic *topic)
+static const struct compared_figure *figure_on(const struct compared_run *compared,
+                                               const struct check_key *key)
 {
     for (size_t i = 0; i < compared->figure_count; i++)
-        if (topic_equal(&compared->figures[i].topic, topic))
+        if (key_equal(&compared->figures[i].key, key))
             return &compared->figures[i];
     return NULL;
 }
@@ -17,7 +17,7 @@ static const struct figure *figure_on(const struct compared_run *compared,
 /* A fleet expects an experiment if most of the members that are comparable with this one have it.
  * Sweeps and maps that were given as separate files therefore do not miss each other. */
 static bool most_peers_have(const struct comparison *comparison, const struct compared_run *member,
-                            enum experiment experiment)
+                            size_t experiment)
 {
     size_t peers = 0, having = 0;
     for (size_t i = 0; i < comparison->count; i++) {
@@ -29,13 +29,13 @@ static bool most_peers_have(const struct comparison *comparison, const struct co
 }
 
 /* An optional experiment is missed only where it was tried, and was too disturbed to use. */
-static bool may_lack(const struct compared_run *compared, enum experiment experiment)
+static bool may_lack(const struct compared_run *compared, size_t experiment)
 {
-    return experiment_is_optional(experiment) && !(compared->experiments_read & 1U << experiment);
+    return experiments[experiment]->is_optional && !(compared->experiments_read & 1U << experiment);
 }
 
 static bool misses(const struct comparison *comparison, const struct compared_run *member,
-                   enum experiment experiment)
+                   size_t experiment)
 {
     bool has_it = compared_has(member, experiment);
     if (!comparison->base)
@@ -49,32 +49,33 @@ static bool misses(const struct comparison *comparison, const struct compared_ru
 static bool check_experiments(const struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->count; i++)
-        for (enum experiment experiment = 0; experiment < EXPERIMENT_COUNT; experiment++) {
-            struct topic topic = topic_of(experiment, QUANTITY_NONE);
+        for (size_t experiment = 0; experiment < experiment_count; experiment++) {
+            struct check_key key = check_key_of(experiment, QUANTITY_NONE);
             if (misses(comparison, comparison->members[i], experiment) &&
                 !check_append(
                     comparison->members[i],
-                    check_without_values(&topic, OUTCOME_INCONCLUSIVE, REMARK_NOT_MEASURED)))
+                    check_without_values(&key, OUTCOME_INCONCLUSIVE, REMARK_NOT_MEASURED)))
                 return false;
         }
     return true;
 }
 
-/* Fills the parties' estimates. A party with no such figure has not measured it if it is a report,
- * or if most of its fleet has the figure. The count of partitions speaks for a missing partition.
+/* Fills the recordings' estimates. A recording with no such figure has not measured it if it is a
+ * report, or if most of its fleet has the figure. The count of partitions speaks for a missing
+ * partition.
  */
-static void gather(const struct comparison *comparison, const struct topic *topic)
+static void gather(const struct comparison *comparison, const struct check_key *key)
 {
     size_t with_experiment = 0, with_figure = 0;
-    for (size_t i = 0; i < party_count(comparison); i++) {
-        with_experiment += compared_has(party(comparison, i), topic->experiment);
-        with_figure += figure_on(party(comparison, i), topic) != NULL;
+    for (size_t i = 0; i < recording_count(comparison); i++) {
+        with_experiment += compared_has(recording_at(comparison, i), key->experiment);
+        with_figure += figure_on(recording_at(comparison, i), key) != NULL;
     }
-    for (size_t i = 0; i < party_count(comparison); i++) {
-        const struct compared_run *compared = party(comparison, i);
-        const struct figure *figure = figure_on(compared, topic);
+    for (size_t i = 0; i < recording_count(comparison); i++) {
+        const struct compared_run *compared = recording_at(comparison, i);
+        const struct compared_figure *figure = figure_on(compared, key);
         bool is_expected =
-            compared_has(compared, topic->experiment) && topic->rank == 0 &&
+            compared_has(compared, key->experiment) && !key->is_ranked &&
             (comparison->base ? compared->is_report : 2 * with_figure > with_experiment);
         comparison->estimates[i] =
             figure ? figure->estimate
@@ -84,33 +85,33 @@ static void gather(const struct comparison *comparison, const struct topic *topi
 
 /* A figure whose rows are disturbed or cut off on every side must not pass in silence. */
 static bool is_lost_on_all_sides(const struct comparison *comparison, size_t member,
-                                 const struct topic *topic, const struct yardstick *yardstick)
+                                 const struct check_key *key, const struct reference *reference)
 {
-    return topic->quantity == QUANTITY_BANDWIDTH && isnan(yardstick->estimate.value) &&
+    return key->quantity == QUANTITY_BANDWIDTH && isnan(reference->estimate.value) &&
            comparison->estimates[member].remark == REMARK_NOT_MEASURED &&
-           (!comparison->base || yardstick->estimate.remark == REMARK_NOT_MEASURED);
+           (!comparison->base || reference->estimate.remark == REMARK_NOT_MEASURED);
 }
 
-static bool check_figure(const struct comparison *comparison, const struct figure *figure)
+static bool check_figure(const struct comparison *comparison, const struct compared_figure *figure)
 {
-    const struct topic *topic = &figure->topic;
-    gather(comparison, topic);
-    struct yardstick yardstick = comparison_yardstick(comparison, topic, figure->allowance_pct);
+    const struct check_key *key = &figure->key;
+    gather(comparison, key);
+    struct reference reference = comparison_reference(comparison, key, figure->allowance_pct);
     for (size_t i = 0; i < comparison->count; i++)
-        if (is_lost_on_all_sides(comparison, i, topic, &yardstick) &&
+        if (is_lost_on_all_sides(comparison, i, key, &reference) &&
             !check_append(comparison->members[i],
-                          check_without_values(topic, OUTCOME_INCONCLUSIVE, REMARK_NOT_MEASURED)))
+                          check_without_values(key, OUTCOME_INCONCLUSIVE, REMARK_NOT_MEASURED)))
             return false;
-    return comparison_check_all(comparison, topic, &yardstick);
+    return comparison_check_all(comparison, key, &reference);
 }
 
 bool check_figures(const struct comparison *comparison)
 {
-    struct compared_run all = {0}; /* one figure on each topic that any party has */
+    struct compared_run all = {0}; /* one figure for each key that any recording has */
     bool ok = check_experiments(comparison);
-    for (size_t i = party_count(comparison); i-- > 0;)
-        for (size_t at = 0; ok && at < party(comparison, i)->figure_count; at++)
-            ok = compared_add_figure(&all, party(comparison, i)->figures[at]);
+    for (size_t i = recording_count(comparison); i-- > 0;)
+        for (size_t at = 0; ok && at < recording_at(comparison, i)->figure_count; at++)
+            ok = compared_add_figure(&all, recording_at(comparison, i)->figures[at]);
     for (size_t i = 0; ok && i < all.figure_count; i++)
         ok = check_figure(comparison, &all.figures[i]);
     compared_free(&all);

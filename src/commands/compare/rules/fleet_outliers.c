@@ -6,9 +6,9 @@
 
 /* Dropping the values beyond three standard deviations shrinks a normal sample's by this factor. */
 static const double clipped_share = 0.9866;
-/* Two camps must lie this many of their own deviations apart. The two halves of a single normal
+/* Two clusters must lie this many of their own deviations apart. The two halves of a single normal
  * sample lie 2.7 apart. */
-static const double camp_deviations = 5;
+static const double cluster_deviations = 5;
 
 /* Healthy devices are taken to scatter by up to this share of the tolerance. The few values of a
  * small fleet then often fall into two tight groups. So a split must be wider than those that such
@@ -20,26 +20,26 @@ static const double split_chance = 0.024;
  * devices that differ from each other could otherwise pass as a healthy, wide scatter. */
 static const double most_scatter_pct = 20;
 
-struct device_run {
+struct sorted_values {
     const double *values; /* ascending */
     size_t count;
 };
 
-static double median_of(struct device_run run)
+static double median_of(struct sorted_values run)
 {
     return stats_quantile(run.values, run.count, 0.5);
 }
 
-static struct device_run near(struct device_run run, double centre, double reach)
+static struct sorted_values near(struct sorted_values run, double centre, double reach)
 {
     while (run.count > 0 && run.values[0] < centre - reach)
-        run = (struct device_run){run.values + 1, run.count - 1};
+        run = (struct sorted_values){run.values + 1, run.count - 1};
     while (run.count > 0 && run.values[run.count - 1] > centre + reach)
         run.count--;
     return run;
 }
 
-static struct stats stats_of(struct device_run run)
+static struct stats stats_of(struct sorted_values run)
 {
     struct stats stats = {0};
     for (size_t i = 0; i < run.count; i++)
@@ -49,14 +49,14 @@ static struct stats stats_of(struct device_run run)
 
 /* Drops what lies beyond the tolerance and three robust deviations, until nothing does: outliers
  * would otherwise widen the scatter and hide each other. */
-static struct device_run core_of(struct device_run run, double tolerance_pct, double *scratch)
+static struct sorted_values core_of(struct sorted_values run, double tolerance_pct, double *scratch)
 {
     for (;;) {
         double centre = median_of(run);
         for (size_t i = 0; i < run.count; i++)
             scratch[i] = fabs(run.values[i] - centre);
         double deviation = 1.4826 * stats_median(scratch, run.count);
-        struct device_run kept =
+        struct sorted_values kept =
             near(run, centre, fmax(3 * deviation, centre * tolerance_pct / 100));
         if (kept.count == run.count)
             return run;
@@ -85,7 +85,7 @@ static double student_point(double normal, size_t degrees)
  * handful of values tell so little about the deviation that Student's t would excuse anything. So
  * that doubt may raise the deviation only to half the tolerance, within which the user has said
  * that healthy devices stay. */
-static double outlier_limit_pct(struct device_run core, double chance_each, double tolerance_pct)
+static double outlier_limit_pct(struct sorted_values core, double chance_each, double tolerance_pct)
 {
     struct stats stats = stats_of(core);
     if (core.count < 2)
@@ -98,7 +98,7 @@ static double outlier_limit_pct(struct device_run core, double chance_each, doub
 }
 
 /* How many values lie below the cut that explains most of the variance. */
-static size_t best_cut(struct device_run run)
+static size_t best_cut(struct sorted_values run)
 {
     double mean = stats_of(run).mean;
     double sum_below = 0;
@@ -115,18 +115,18 @@ static size_t best_cut(struct device_run run)
     return cut;
 }
 
-static void find_camps(struct device_run run, struct fleet_rules rules,
-                       struct fleet_limits *scatter)
+static void find_clusters(struct sorted_values run, struct fleet_rules rules,
+                          struct fleet_limits *scatter)
 {
     size_t cut = best_cut(run);
     if (cut == 0)
         return;
-    struct stats lower = stats_of((struct device_run){run.values, cut});
-    struct stats upper = stats_of((struct device_run){run.values + cut, run.count - cut});
+    struct stats lower = stats_of((struct sorted_values){run.values, cut});
+    struct stats upper = stats_of((struct sorted_values){run.values + cut, run.count - cut});
     double pooled = sqrt((lower.squares + upper.squares) / fmax(1, (double)run.count - 2));
     double gap = upper.mean - lower.mean;
     if (gap <= fmax(lower.mean * (rules.tolerance_pct + rules.allowance_pct) / 100,
-                    camp_deviations * pooled))
+                    cluster_deviations * pooled))
         return;
     double by_chance_pct = normal_point(split_chance / ((double)run.count * (double)run.count)) *
                            healthy_scatter_share * rules.tolerance_pct *
@@ -137,7 +137,7 @@ static void find_camps(struct device_run run, struct fleet_rules rules,
         scatter->doubt_below = fmax(scatter->doubt_below, run.values[cut]);
     if (upper.count <= lower.count)
         scatter->doubt_above = fmin(scatter->doubt_above, run.values[cut - 1]);
-    scatter->has_equal_camps = lower.count == upper.count;
+    scatter->has_equal_clusters = lower.count == upper.count;
 }
 
 struct fleet_limits fleet_outliers_find(double *values, size_t count, struct fleet_rules rules,
@@ -145,16 +145,16 @@ struct fleet_limits fleet_outliers_find(double *values, size_t count, struct fle
 {
     double tolerance_pct = rules.tolerance_pct + rules.allowance_pct;
     stats_sort(values, count);
-    struct device_run all = {values, count};
-    struct device_run core = core_of(all, tolerance_pct, scratch);
+    struct sorted_values all = {values, count};
+    struct sorted_values core = core_of(all, tolerance_pct, scratch);
     double limit_pct =
         outlier_limit_pct(core, rules.alarm_chance / (double)count, rules.tolerance_pct);
     double centre = median_of(core), most_factor = 1 + (tolerance_pct + most_scatter_pct) / 100;
     struct fleet_limits scatter = {centre, fmax(limit_pct, tolerance_pct),
                                    .doubt_below = centre / most_factor,
                                    .doubt_above = centre * most_factor};
-    find_camps(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), rules,
-               &scatter);
+    find_clusters(near(all, scatter.centre, scatter.centre * scatter.limit_pct / 100), rules,
+                  &scatter);
     return scatter;
 }
 

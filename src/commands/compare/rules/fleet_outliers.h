@@ -8,9 +8,9 @@ struct fleet_limits {
     double centre;    /* the median, without the outliers */
     double limit_pct; /* beyond this a value is an outlier; at least the tolerance */
     /* Values below or above these are no outliers, but not plainly healthy either: they are in the
-     * smaller of two camps, or in a fleet that scatters too widely to vouch for them. */
+     * smaller of two clusters, or in a fleet that scatters too widely to vouch for them. */
     double doubt_below, doubt_above;
-    bool has_equal_camps; /* then both are in doubt */
+    bool has_equal_clusters; /* then both are in doubt */
 };
 
 struct fleet_rules {

@@ -16,17 +16,17 @@ struct level_search {
     double edge_limit_pct;
 };
 
-static const struct level *level_of(const struct level_search *search, size_t party,
+static const struct level *level_of(const struct level_search *search, size_t recording,
                                     const char *name)
 {
-    const struct compared_curve *curve = search->set->curves[party];
+    const struct compared_curve *curve = search->set->curves[recording];
     return curve ? estimate_find_level(&curve->levels, name) : NULL;
 }
 
-static struct level_span own_span(const struct level_search *search, size_t party,
+static struct level_span own_span(const struct level_search *search, size_t recording,
                                   const struct level *level)
 {
-    const struct compared_curve *curve = search->set->curves[party];
+    const struct compared_curve *curve = search->set->curves[recording];
     return (struct level_span){level->name, curve->curve.points[level->first].ws_bytes,
                                curve->curve.points[level->last].ws_bytes, curve->has_single_sizes,
                                estimate_next_name(&curve->levels, level)};
@@ -40,7 +40,7 @@ static bool find_common_span(const struct level_search *search, struct level_spa
     size_t with_curve = 0;
     size_t with_level = 0;
     size_t lead = 0; /* of the commonest next level, by Boyer and Moore's majority vote */
-    for (size_t i = 0; i < party_count(comparison); i++) {
+    for (size_t i = 0; i < recording_count(comparison); i++) {
         const struct level *level = level_of(search, i, span->name);
         with_curve += search->set->curves[i] != NULL;
         if (!level)
@@ -62,39 +62,40 @@ static bool find_common_span(const struct level_search *search, struct level_spa
     return true;
 }
 
-static struct topic level_topic(const struct level_search *search, const struct level_span *span,
-                                enum quantity quantity)
+static struct check_key level_key(const struct level_search *search, const struct level_span *span,
+                                  enum quantity quantity)
 {
-    struct topic topic = search->set->topic;
-    topic.level = span->name;
-    topic.quantity = quantity;
-    return topic;
+    struct check_key key = search->set->key;
+    key.level = span->name;
+    key.quantity = quantity;
+    return key;
 }
 
 static bool check_common_level(struct level_search *search, const struct level_span *span)
 {
     const struct comparison *comparison = search->comparison;
-    for (enum quantity quantity = 0; quantity <= QUANTITY_CAPACITY; quantity++) {
-        for (size_t i = 0; i < party_count(comparison); i++)
+    for (enum quantity quantity = 0; quantity <= QUANTITY_BYTES; quantity++) {
+        for (size_t i = 0; i < recording_count(comparison); i++)
             comparison->estimates[i] =
                 estimate_level(search->set->curves[i], span, quantity, comparison->scratch);
-        struct topic topic = level_topic(search, span, quantity);
-        struct yardstick yardstick = comparison_yardstick(
-            comparison, &topic, quantity_is_latency(quantity) ? search->set->allowance_pct : 0);
-        if (quantity == QUANTITY_CAPACITY)
-            search->edge_limit_pct = fmax(search->edge_limit_pct, yardstick.scatter.limit_pct);
-        if (!comparison_check_all(comparison, &topic, &yardstick))
+        struct check_key key = level_key(search, span, quantity);
+        struct reference reference = comparison_reference(
+            comparison, &key, quantity_is_latency(quantity) ? search->set->allowance_pct : 0);
+        if (quantity == QUANTITY_BYTES)
+            search->edge_limit_pct = fmax(search->edge_limit_pct, reference.scatter.limit_pct);
+        if (!comparison_check_all(comparison, &key, &reference))
             return false;
     }
     return true;
 }
 
-static bool has_span(const struct level_search *search, size_t party, const struct level_span *span)
+static bool has_span(const struct level_search *search, size_t recording,
+                     const struct level_span *span)
 {
-    const struct level *level = level_of(search, party, span->name);
+    const struct level *level = level_of(search, recording, span->name);
     if (!level)
         return false;
-    struct level_span own = own_span(search, party, level);
+    struct level_span own = own_span(search, recording, level);
     return own.from_bytes == span->from_bytes && own.to_bytes == span->to_bytes;
 }
 
@@ -111,13 +112,13 @@ static bool check_rare_level(const struct level_search *search, size_t first, co
         for (size_t i = 0; i < comparison->count; i++)
             comparison->estimates[i] =
                 estimate_sizes(search->set->curves[i], &span, unit, comparison->scratch);
-        struct topic topic = level_topic(search, &span, unit);
-        struct yardstick yardstick =
-            comparison_yardstick(comparison, &topic, search->set->allowance_pct);
-        if (yardstick.is_lone)
-            yardstick.estimate = estimate_unknown(REMARK_NOT_MEASURED);
+        struct check_key key = level_key(search, &span, unit);
+        struct reference reference =
+            comparison_reference(comparison, &key, search->set->allowance_pct);
+        if (reference.is_lone)
+            reference.estimate = estimate_unknown(REMARK_NOT_MEASURED);
         for (size_t i = first; i < comparison->count; i++)
-            if (has_span(search, i, &span) && !comparison_check(comparison, i, &topic, &yardstick))
+            if (has_span(search, i, &span) && !comparison_check(comparison, i, &key, &reference))
                 return false;
     }
     return true;
@@ -146,11 +147,11 @@ bool check_levels(const struct comparison *comparison, const struct curve_set *s
                   double *edge_limit_pct)
 {
     struct level_search search = {comparison, set, comparison->tolerance_pct};
-    size_t parties = party_count(comparison), name_count = 0;
-    const char **names = alloc_array(parties * LEVELS_MAX, sizeof(const char *));
+    size_t recordings = recording_count(comparison), name_count = 0;
+    const char **names = alloc_array(recordings * LEVELS_MAX, sizeof(const char *));
     bool ok = names != NULL;
-    for (size_t turn = 0; turn < parties; turn++) {
-        const struct compared_curve *curve = set->curves[(turn + comparison->count) % parties];
+    for (size_t turn = 0; turn < recordings; turn++) {
+        const struct compared_curve *curve = set->curves[(turn + comparison->count) % recordings];
         for (size_t i = 0; ok && curve && i < curve->levels.count; i++) {
             const char *name = curve->levels.level[i].name;
             if (is_listed(names, name_count, name))

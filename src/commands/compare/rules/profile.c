@@ -120,10 +120,10 @@ static struct band band_around(const struct profile *profile, size_t unit, doubl
     return band;
 }
 
-struct reading profile_read(const struct profile *profile, size_t unit, double size,
-                            struct edge_slack slack)
+struct profile_reading profile_read(const struct profile *profile, size_t unit, double size,
+                                    struct edge_slack slack)
 {
-    struct reading reading = {.latency = NAN};
+    struct profile_reading reading = {.latency = NAN};
     size_t at = first_from(profile, size);
     if (at == profile->count)
         return reading;

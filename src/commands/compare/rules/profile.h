@@ -35,7 +35,7 @@ struct band {
 };
 
 /* What a curve says about one size. */
-struct reading {
+struct profile_reading {
     double latency; /* measured or interpolated; NAN if no measured size is near */
     double ci95;
     /* The latencies that the curve would have here if its edges moved by the slack. `likely`
@@ -48,5 +48,5 @@ struct reading {
 bool profile_build(struct profile *profile, const struct curve *curve, const struct levels *levels);
 
 /* A point counts as measured at `size` if it lies less than PROFILE_SAME_SIZE above it. */
-struct reading profile_read(const struct profile *profile, size_t unit, double size,
-                            struct edge_slack slack);
+struct profile_reading profile_read(const struct profile *profile, size_t unit, double size,
+                                    struct edge_slack slack);

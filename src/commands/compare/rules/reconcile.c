@@ -5,10 +5,9 @@
 
 static bool is_of_set(const struct check *check, const struct curve_set *set)
 {
-    const struct topic *topic = &check->topic;
-    return topic->experiment == EXPERIMENT_SWEEP && topic->quantity != QUANTITY_CLOCK &&
-           strcmp(topic->mode, set->topic.mode) == 0 &&
-           strcmp(topic->memory, set->topic.memory) == 0;
+    const struct check_key *key = &check->key;
+    return key->experiment == EXPERIMENT_SWEEP && key->quantity != QUANTITY_CLOCK &&
+           strcmp(key->mode, set->key.mode) == 0 && strcmp(key->memory, set->key.memory) == 0;
 }
 
 /* A short plateau beside an edge is found or missed as the edge moves a little, and the levels
@@ -32,8 +31,7 @@ static void drop_level_differences(struct compared_run *compared, const struct c
     size_t kept = 0;
     for (size_t i = 0; i < compared->check_count; i++) {
         const struct check *check = &compared->checks[i];
-        if (check->outcome == OUTCOME_SAME || check->topic.statistic == STATISTIC_CURVE ||
-            !is_of_set(check, set))
+        if (check->outcome == OUTCOME_SAME || key_is_curve(&check->key) || !is_of_set(check, set))
             compared->checks[kept++] = *check;
     }
     compared->check_count = kept;
@@ -48,8 +46,7 @@ void reconcile_levels(const struct comparison *comparison, const struct curve_se
         const struct check *check = &compared->checks[i];
         if (!is_of_set(check, set))
             continue;
-        curves_differ |=
-            check->topic.statistic == STATISTIC_CURVE && check->outcome == OUTCOME_DIFFERENT;
+        curves_differ |= key_is_curve(&check->key) && check->outcome == OUTCOME_DIFFERENT;
         levels_are_unlike |= check->is_one_sided;
     }
     bool falls = set->curves[member]->profile.falls ||

@@ -13,7 +13,7 @@
 enum evidence {
     EVIDENCE_NONE,
     EVIDENCE_NOISY,  /* beyond the limit, but by less than the noise */
-    EVIDENCE_SPLIT,  /* within a fleet's limit, but in the smaller of two camps */
+    EVIDENCE_SPLIT,  /* within a fleet's limit, but in the smaller of two clusters */
     EVIDENCE_EDGE,   /* an edge that was not measured, or that other work moves, could explain it */
     EVIDENCE_LIKELY, /* only a steep edge hidden between two measured sizes could explain it */
     EVIDENCE_SURE,
@@ -26,12 +26,12 @@ enum { NOISY_SIZES = 6 };
 /* A size that one of the two curves measured, and that the other covers. */
 struct shared_size {
     const struct reference_point *reference;
-    struct reading own;
+    struct profile_reading own;
     double difference; /* own less reference */
     double margin;
 };
 
-struct search {
+struct stretch_search {
     const struct reference_curve *reference;
     struct shared_size *sizes;
     size_t count;
@@ -41,40 +41,41 @@ struct search {
 };
 
 /* The largest difference in this direction that is the same. `sign` is 1 for slower, or -1. */
-static double limit_of(const struct search *search, const struct shared_size *size, int sign)
+static double limit_of(const struct stretch_search *search, const struct shared_size *size,
+                       int sign)
 {
     double share = size->reference->limits.limit_pct / 100;
     return sign > 0 || search->reference->is_baseline ? log1p(share) : -log1p(-fmin(share, 0.99));
 }
 
-static bool is_in_smaller_camp(const struct shared_size *size)
+static bool is_in_smaller_cluster(const struct shared_size *size)
 {
     const struct fleet_limits *limits = &size->reference->limits;
     double latency = exp(size->own.latency);
     return latency < limits->doubt_below || latency > limits->doubt_above;
 }
 
-/* Two camps lie more than the tolerance apart, so half of that from a reference between them. On a
- * slope the camps may be of edges, and say nothing about how far apart the latencies are. */
-static double camp_limit(const struct search *search, const struct shared_size *size)
+/* Two clusters lie more than the tolerance apart, so half of that from a reference between them. On
+ * a slope the clusters may be of edges, and say nothing about how far apart the latencies are. */
+static double cluster_limit(const struct stretch_search *search, const struct shared_size *size)
 {
     const struct reference_point *reference = size->reference;
     double tolerance = log1p(search->reference->tolerance_pct / 100);
     bool is_flat = reference->reading.likely.high - reference->reading.likely.low < tolerance;
-    return reference->limits.has_equal_camps && is_flat ? tolerance / 2 : tolerance;
+    return reference->limits.has_equal_clusters && is_flat ? tolerance / 2 : tolerance;
 }
 
-static double clock_share(const struct search *search, int sign)
+static double clock_share(const struct stretch_search *search, int sign)
 {
     return sign > 0 ? search->clock_effect.high : -search->clock_effect.low;
 }
 
 /* 1 where the curve is slower than the same, -1 where it is faster, and else 0. */
-static int direction_of(const struct search *search, const struct shared_size *size)
+static int direction_of(const struct stretch_search *search, const struct shared_size *size)
 {
     int sign = size->difference > 0 ? 1 : -1;
     double limit =
-        is_in_smaller_camp(size) ? camp_limit(search, size) : limit_of(search, size, sign);
+        is_in_smaller_cluster(size) ? cluster_limit(search, size) : limit_of(search, size, sign);
     return fabs(size->difference) - clock_share(search, sign) > limit ? sign : 0;
 }
 
@@ -84,11 +85,11 @@ static double distance_beyond(double latency, struct band band, bool is_above)
 }
 
 /* Holds one curve's measured latency against all that the other curve has near that size. */
-static enum evidence weigh_side(const struct search *search, const struct shared_size *size,
+static enum evidence weigh_side(const struct stretch_search *search, const struct shared_size *size,
                                 int sign, bool is_own)
 {
-    const struct reading *point = is_own ? &size->own : &size->reference->reading;
-    const struct reading *other = is_own ? &size->reference->reading : &size->own;
+    const struct profile_reading *point = is_own ? &size->own : &size->reference->reading;
+    const struct profile_reading *other = is_own ? &size->reference->reading : &size->own;
     bool is_above = is_own == (sign > 0);
     bool is_open = is_above ? other->is_open_above : other->is_open_below;
     double limit = limit_of(search, size, sign), clock = clock_share(search, sign);
@@ -98,7 +99,7 @@ static enum evidence weigh_side(const struct search *search, const struct shared
     double excess = distance_beyond(point->latency, other->likely, is_above) - clock;
     if (excess <= limit + size->margin) {
         bool is_split =
-            is_in_smaller_camp(size) && excess > camp_limit(search, size) + size->margin;
+            is_in_smaller_cluster(size) && excess > cluster_limit(search, size) + size->margin;
         return is_split ? EVIDENCE_SPLIT : excess > limit ? EVIDENCE_NOISY : EVIDENCE_NONE;
     }
     if (is_open)
@@ -112,7 +113,7 @@ static enum evidence weigh_side(const struct search *search, const struct shared
 
 /* One size never decides. Two that are only likely do not either, unless the slopes are long: on a
  * coarse grid each may sit on a steep edge of its own. */
-static void decide(const struct search *search, const size_t *found, struct check *check)
+static void decide(const struct stretch_search *search, const size_t *found, struct check *check)
 {
     size_t strong = found[EVIDENCE_SURE] + found[EVIDENCE_LIKELY];
     size_t doubtful = strong + found[EVIDENCE_EDGE] + found[EVIDENCE_SPLIT];
@@ -127,16 +128,16 @@ static void decide(const struct search *search, const size_t *found, struct chec
     }
 }
 
-static struct check check_over(const struct search *search, size_t first, size_t end)
+static struct check check_over(const struct stretch_search *search, size_t first, size_t end)
 {
-    struct check check = check_without_values(&search->reference->topic, OUTCOME_SAME, REMARK_NONE);
+    struct check check = check_without_values(&search->reference->key, OUTCOME_SAME, REMARK_NONE);
     check.from_bytes = round(exp(search->sizes[first].reference->size));
     check.to_bytes = round(exp(search->sizes[end - 1].reference->size));
     return check;
 }
 
 /* A stretch is reported by the size with its median difference. */
-static void put_median(const struct search *search, size_t first, size_t end, int sign,
+static void put_median(const struct stretch_search *search, size_t first, size_t end, int sign,
                        struct check *check)
 {
     for (size_t i = first; i < end; i++)
@@ -152,7 +153,7 @@ static void put_median(const struct search *search, size_t first, size_t end, in
     check->limit_pct = 100 * fabs(expm1(sign * limit_of(search, size, sign)));
 }
 
-static bool check_stretch(const struct search *search, size_t first, size_t end, int sign,
+static bool check_stretch(const struct stretch_search *search, size_t first, size_t end, int sign,
                           struct compared_run *compared)
 {
     size_t found[EVIDENCE_KINDS] = {0};
@@ -169,13 +170,13 @@ static bool check_stretch(const struct search *search, size_t first, size_t end,
     return check_append(compared, check);
 }
 
-static void list_shared_sizes(struct search *search, const struct profile *profile)
+static void list_shared_sizes(struct stretch_search *search, const struct profile *profile)
 {
     const struct reference_curve *reference = search->reference;
     for (size_t i = 0; i < reference->count; i++) {
         const struct reference_point *point = &reference->points[i];
-        struct reading own =
-            profile_read(profile, reference->topic.quantity, point->size, reference->slack);
+        struct profile_reading own =
+            profile_read(profile, reference->key.quantity, point->size, reference->slack);
         if (!isnan(own.latency) && (own.is_measured || point->reading.is_measured))
             search->sizes[search->count++] = (struct shared_size){
                 point, own, .difference = own.latency - point->reading.latency};
@@ -185,7 +186,7 @@ static void list_shared_sizes(struct search *search, const struct profile *profi
 /* A size's margin is what its rows state, or what the scatter of the differences shows. That is
  * read from the steps between neighbours, whose median is 0.954 standard deviations. Of a few
  * sizes, most steps may be the ends of a true difference, so they show nothing. */
-static void set_margins(const struct search *search)
+static void set_margins(const struct stretch_search *search)
 {
     enum { LEAST_STEPS = 8 };
     size_t steps = search->count - 1;
@@ -196,19 +197,19 @@ static void set_margins(const struct search *search)
         size->margin = fmax(seen, stats_combine(size->own.ci95, size->reference->reading.ci95));
 }
 
-static bool has_latency_check(const struct compared_run *compared, const struct topic *curve)
+static bool has_latency_check(const struct compared_run *compared, const struct check_key *curve)
 {
     for (size_t i = compared->check_count; i-- > 0;) {
         const struct check *check = &compared->checks[i];
-        if (check->topic.quantity == curve->quantity && check->remark != REMARK_NOT_MEASURED &&
-            strcmp(check->topic.mode, curve->mode) == 0 &&
-            strcmp(check->topic.memory, curve->memory) == 0)
+        if (check->key.quantity == curve->quantity && check->remark != REMARK_NOT_MEASURED &&
+            strcmp(check->key.mode, curve->mode) == 0 &&
+            strcmp(check->key.memory, curve->memory) == 0)
             return true;
     }
     return false;
 }
 
-static bool check_stretches(const struct search *search, struct compared_run *compared)
+static bool check_stretches(const struct stretch_search *search, struct compared_run *compared)
 {
     set_margins(search);
     for (size_t first = 0, end = 0; first < search->count; first = end) {
@@ -219,7 +220,7 @@ static bool check_stretches(const struct search *search, struct compared_run *co
         if (sign != 0 && !check_stretch(search, first, end, sign, compared))
             return false;
     }
-    return has_latency_check(compared, &search->reference->topic) ||
+    return has_latency_check(compared, &search->reference->key) ||
            check_append(compared, check_over(search, 0, search->count));
 }
 
@@ -234,13 +235,13 @@ static struct band clock_effect(const struct check *clock, enum quantity unit)
 bool stretches_check(const struct reference_curve *reference, const struct compared_curve *curve,
                      const struct check *clock, struct compared_run *compared)
 {
-    struct search search = {.reference = reference,
-                            .sizes = alloc_array(reference->count, sizeof *search.sizes),
-                            .scratch = alloc_array(reference->count, sizeof *search.scratch),
-                            .clock_effect = clock_effect(clock, reference->topic.quantity),
-                            .is_busy_host = reference->is_busy_host || estimate_is_busy_host(curve),
-                            .has_long_slopes =
-                                reference->has_long_slopes && curve->profile.has_long_slopes};
+    struct stretch_search search = {
+        .reference = reference,
+        .sizes = alloc_array(reference->count, sizeof *search.sizes),
+        .scratch = alloc_array(reference->count, sizeof *search.scratch),
+        .clock_effect = clock_effect(clock, reference->key.quantity),
+        .is_busy_host = reference->is_busy_host || estimate_is_busy_host(curve),
+        .has_long_slopes = reference->has_long_slopes && curve->profile.has_long_slopes};
     bool ok = search.sizes && search.scratch;
     if (ok)
         list_shared_sizes(&search, &curve->profile);

@@ -8,12 +8,12 @@
 /* The baseline, or the middle of a fleet, at one size. */
 struct reference_point {
     double size; /* a logarithm, as in a profile */
-    struct reading reading;
+    struct profile_reading reading;
     struct fleet_limits limits;
 };
 
 struct reference_curve {
-    struct topic topic; /* its quantity is the unit */
+    struct check_key key; /* its quantity is the unit */
     struct reference_point *points;
     size_t count;
     struct edge_slack slack;

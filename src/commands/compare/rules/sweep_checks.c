@@ -1,4 +1,4 @@
-/* Decides which curves of the parties are set against each other. */
+/* Decides which curves of the recordings are set against each other. */
 #include "comparison.h"
 
 #include "base/alloc.h"
@@ -47,28 +47,28 @@ static void gather(const struct comparison *comparison, const struct compared_cu
                    struct curve_set *set)
 {
     bool any_memory = comparison->base && !share_a_memory(comparison->base, *comparison->members);
-    set->topic = topic_of(EXPERIMENT_SWEEP, QUANTITY_CYCLES);
-    set->topic.memory = like->curve.memory;
-    set->topic.mode = like->curve.mode;
-    for (size_t i = 0; i < party_count(comparison); i++) {
-        set->curves[i] = curve_like(party(comparison, i), like, any_memory);
-        set->topic.is_other_memory |= set->curves[i] && set->curves[i]->is_other_memory;
+    set->key = check_key_of(EXPERIMENT_SWEEP, QUANTITY_CYCLES);
+    set->key.memory = like->curve.memory;
+    set->key.mode = like->curve.mode;
+    for (size_t i = 0; i < recording_count(comparison); i++) {
+        set->curves[i] = curve_like(recording_at(comparison, i), like, any_memory);
+        set->key.is_other_memory |= set->curves[i] && set->curves[i]->is_other_memory;
     }
     bool depends_on_placement =
         strcmp(like->curve.memory, "host") == 0 || strcmp(like->curve.memory, "cluster") == 0;
     set->allowance_pct =
-        set->topic.is_other_memory && depends_on_placement ? placement_allowance_pct : 0;
+        set->key.is_other_memory && depends_on_placement ? placement_allowance_pct : 0;
 }
 
-/* Checks the set, and marks its curves in `is_done`, which has `most` places for each party. */
+/* Checks the set, and marks its curves in `is_done`, which has `most` places for each recording. */
 static bool check_set(const struct comparison *comparison, const struct curve_set *set,
                       bool *is_done, size_t most)
 {
     size_t present = 0;
-    for (size_t i = 0; i < party_count(comparison); i++) {
+    for (size_t i = 0; i < recording_count(comparison); i++) {
         if (!set->curves[i])
             continue;
-        is_done[i * most + (size_t)(set->curves[i] - party(comparison, i)->curves)] = true;
+        is_done[i * most + (size_t)(set->curves[i] - recording_at(comparison, i)->curves)] = true;
         present++;
     }
     if (present < 2)
@@ -85,19 +85,19 @@ static bool check_set(const struct comparison *comparison, const struct curve_se
 
 bool check_sweeps(const struct comparison *comparison)
 {
-    size_t parties = party_count(comparison), most = 0;
-    for (size_t i = 0; i < parties; i++)
-        if (party(comparison, i)->curve_count > most)
-            most = party(comparison, i)->curve_count;
-    struct curve_set set = {.curves = alloc_array(parties, sizeof(struct compared_curve *))};
-    bool *is_done = alloc_array(parties * most, sizeof *is_done);
+    size_t recordings = recording_count(comparison), most = 0;
+    for (size_t i = 0; i < recordings; i++)
+        if (recording_at(comparison, i)->curve_count > most)
+            most = recording_at(comparison, i)->curve_count;
+    struct curve_set set = {.curves = alloc_array(recordings, sizeof(struct compared_curve *))};
+    bool *is_done = alloc_array(recordings * most, sizeof *is_done);
     bool ok = set.curves && is_done;
-    for (size_t turn = 0; turn < parties; turn++) {
-        size_t owner = (turn + comparison->count) % parties; /* the baseline names the modes */
-        for (size_t i = 0; ok && i < party(comparison, owner)->curve_count; i++) {
+    for (size_t turn = 0; turn < recordings; turn++) {
+        size_t owner = (turn + comparison->count) % recordings; /* the baseline names the modes */
+        for (size_t i = 0; ok && i < recording_at(comparison, owner)->curve_count; i++) {
             if (is_done[owner * most + i])
                 continue;
-            gather(comparison, &party(comparison, owner)->curves[i], &set);
+            gather(comparison, &recording_at(comparison, owner)->curves[i], &set);
             ok = check_set(comparison, &set, is_done, most);
         }
     }

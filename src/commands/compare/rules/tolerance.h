@@ -13,7 +13,7 @@
 #define MOVED_EDGE_FACTOR 2.5
 
 /* What a recording is held against: the baseline, or the middle of its fleet. */
-struct yardstick {
+struct reference {
     struct estimate estimate;
     struct fleet_limits scatter;
     double tolerance_pct;
@@ -22,9 +22,9 @@ struct yardstick {
 };
 
 /* False where a side lacks the mode, the unit or the edge, which is no fault. */
-bool judge_applies(struct estimate own, const struct yardstick *yardstick);
+bool judge_applies(struct estimate own, const struct reference *reference);
 /* Fills the numbers and the outcome of a check whose quantity is set. */
-void judge_check(struct check *check, struct estimate own, const struct yardstick *yardstick);
+void judge_check(struct check *check, struct estimate own, const struct reference *reference);
 /* Marks a latency's difference as the clock's doing, where the changed clock can account for it. */
 void judge_clock_effect(struct check *latency, const struct check *clock,
-                        const struct yardstick *yardstick);
+                        const struct reference *reference);

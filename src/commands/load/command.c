@@ -1,8 +1,8 @@
 #include "app/select_device.h"
 #include "app/sweep_rows.h"
 #include "base/units.h"
+#include "commands/traffic_option.h"
 #include "experiments/under_traffic/latency.h"
-#include "traffic_option.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
-#include "experiments/geometry/geometry.h"
 #include "app/command.h"
 #include "app/rows.h"
 #include "base/units.h"
 #include "experiments/explain/rules.h"
+#include "experiments/geometry/geometry.h"
 
 #include <math.h>
 

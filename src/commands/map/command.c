@@ -3,12 +3,11 @@
 #include "app/sweep_rows.h"
 #include "base/stats.h"
 #include "base/units.h"
+#include "commands/addresses/addresses.h"
 #include "experiments/l2_partitions.h"
-#include "map_addresses.h"
+#include "spread.h"
 
 #include <math.h>
-
-enum { EVERY_PARTITION = -1 };
 
 static const struct cli_option option_addresses = {
     "addresses", 0, CLI_FLAG,
@@ -18,7 +17,7 @@ struct map {
     const struct device_run *run;
     int partitions[DEVICE_MAX_SMS];
     int partition_count;
-    double cycles[DEVICE_MAX_SMS]; /* NAN where disturbed */
+    size_t rows[DEVICE_MAX_SMS]; /* of the latest size and mode */
     struct table *spread;
 };
 
@@ -33,7 +32,7 @@ static bool measure_sms(struct map *map, struct sweep_plan *plan, size_t mode)
         struct point point;
         if (!point_measure(&plan->placed, &spec, &point))
             return false;
-        map->cycles[i] = point.status == POINT_DISTURBED ? NAN : point.latency_cycles;
+        map->rows[i] = run->result->rows.row_count;
         struct table *rows = rows_add(run);
         table_put(rows, COL(sm), device->sms[i]);
         rows_put_point(run, &point);
@@ -52,11 +51,9 @@ static void add_spread(const struct map *map, const struct sweep_plan *plan, siz
 {
     const struct device *device = map->run->context->device;
     double cycles[DEVICE_MAX_SMS];
-    size_t count = 0;
-    for (int i = 0; i < device->info.sm_count; i++)
-        if (!isnan(map->cycles[i]) &&
-            (partition == EVERY_PARTITION || map->partitions[i] == partition))
-            cycles[count++] = map->cycles[i];
+    struct series series = {&map->run->result->rows, map->rows, (size_t)device->info.sm_count,
+                            .scratch = cycles};
+    size_t count = map_spread(&series, QUANTITY_CYCLES, partition);
     if (count == 0)
         return;
     struct phrase name = phrase_of(partition == EVERY_PARTITION ? "all" : "%d", partition);

@@ -1,4 +1,4 @@
-#include "map_addresses.h"
+#include "addresses.h"
 
 #include "experiments/homes/homes.h"
 

@@ -1,8 +1,8 @@
 /* The section of a report on hops that are no plain load: a sweep of one size in L2 and one in
  * DRAM, in each such mode that the GPU has. */
-#include "hops.h"
-#include "report.h"
+#include "commands/experiment.h"
 
+#include "app/command.h"
 #include "base/alloc.h"
 
 #include <stdlib.h>
@@ -19,7 +19,8 @@ static uint64_t size_in_dram(uint64_t l2_bytes)
     return 2 * pow2_floor(4 * l2_bytes);
 }
 
-bool report_rows_are_hops(const struct table *table, const size_t *rows, size_t count)
+/* They have its two sizes, and its first and last mode. */
+static bool owns(const struct table *table, const size_t *rows, size_t count)
 {
     double l2_bytes = table_number(table, rows[0], COL(l2_bytes));
     if (!(l2_bytes > 0 && l2_bytes < 1e15))
@@ -66,5 +67,33 @@ static bool measure_hops(const struct device_run *run)
     return ok;
 }
 
-const struct command report_hops = {
+static void reduce(const struct series *hop, struct figures *figures)
+{
+    size_t row = hop->rows[0];
+    const char *level =
+        hop->ws_bytes < table_number(hop->table, row, COL(l2_bytes)) ? "L2" : "DRAM";
+    struct figure figure = {
+        QUANTITY_CYCLES,
+        row_latency(hop->table, row, QUANTITY_CYCLES),
+        .key = figures_text(figures, "%s_%s_hop_cycles", level, hop->mode),
+        .meaning = figures_text(figures, "A dependent hop in mode %s from %s", hop->mode, level),
+        .check = {figures_text(figures, "%s %s hop", level, hop->mode), "hop", .mode = hop->mode,
+                  .level = level},
+        .allowance_pct = LAYOUT_ALLOWANCE_PCT};
+    figures_add_latency(figures, figure, row_latency(hop->table, row, QUANTITY_NS));
+}
+
+static const struct command command = {
     .name = "sweep", .measure = measure_hops, .needs = GPU_ABILITIES};
+
+const struct experiment experiment_hops = {
+    .name = "hops",
+    .title = "Copies and atomics",
+    .command = &command,
+    .is_optional = true,
+    .compared_kind = "sweep",
+    .owns = owns,
+    .has_series = true,
+    .reduce = reduce,
+    .view = VIEW_HOPS,
+};
