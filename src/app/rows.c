@@ -101,10 +101,11 @@ void rows_introduce(const struct device_run *run)
     const struct measure_context *context = run->context;
     const struct device_info *info = &context->device->info;
     if (!context_can(context, CAN_RUN_KERNELS))
-        result_heading(run->result, "%s, %s huge pages", info->name,
-                       info->has_huge_pages ? "with" : "without");
+        result_add(run->result, PART_HEADING, KIND_DEVICE, NULL, "%s, %s huge pages", info->name,
+                   info->has_huge_pages ? "with" : "without");
     else
-        result_heading(run->result, "GPU %d: %s, %s of L2, SM %d of %d at %.0f MHz", info->index,
-                       info->name, units_size((double)context_l2_bytes(context)).text, context->sm,
-                       info->sm_count, context->clock_mhz);
+        result_add(run->result, PART_HEADING, KIND_DEVICE, NULL,
+                   "GPU %d: %s, %s of L2, SM %d of %d at %.0f MHz", info->index, info->name,
+                   units_size((double)context_l2_bytes(context)).text, context->sm, info->sm_count,
+                   context->clock_mhz);
 }

@@ -147,8 +147,10 @@ static void judge_rows(struct result *result)
     for (enum point_status status = POINT_NOISY; status <= POINT_DISTURBED; status++) {
         size_t count = table_count(&result->rows, 0, COL(status), point_status_name(status));
         if (count > 0)
-            result_warn(result, "%s: %zu of %zu rows %s", point_status_name(status), count, total,
-                        causes[status]);
+            result_add(result, PART_WARNING,
+                       status == POINT_NOISY ? KIND_NOISY_ROWS : KIND_DOUBTFUL_ROWS, NULL,
+                       "%s: %zu of %zu rows %s", point_status_name(status), count, total,
+                       causes[status]);
         if (status == POINT_DISTURBED && 2 * count > total)
             result->status = STATUS_UNTRUSTED;
     }

@@ -119,9 +119,11 @@ bool experiment_reduce(const struct experiment *experiment, const struct table *
         return true;
     struct series *all;
     size_t found = split(table, rows, count, experiment->has_series, &all);
+    if (!all)
+        return false;
     double *scratch = alloc_array(count, sizeof *scratch);
     find_longest_others(all, found);
-    if (all && order == SERIES_AS_RECORDED)
+    if (order == SERIES_AS_RECORDED)
         qsort(all, found, sizeof *all, by_first_row);
     for (size_t i = 0; scratch && i < found; i++) {
         all[i].scratch = scratch;

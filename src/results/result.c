@@ -128,6 +128,19 @@ DEFINE_TEXT_PART(result_say, PART_PARAGRAPH)
 DEFINE_TEXT_PART(result_verbatim, PART_VERBATIM)
 DEFINE_TEXT_PART(result_warn, PART_WARNING)
 
+void result_add(struct result *result, enum part_type type, enum part_kind kind, const char *detail,
+                const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    struct result_part *part = append_formatted(result, type, format, values);
+    va_end(values);
+    if (!part)
+        return;
+    part->label.kind = kind;
+    snprintf(part->label.detail, sizeof part->label.detail, "%s", detail ? detail : "");
+}
+
 void result_progress(const struct result *result, const char *what, size_t done, size_t total)
 {
     if (result->listener.progress)

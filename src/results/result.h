@@ -15,8 +15,26 @@ enum part_type {
     PART_WARNING,   /* goes to standard error at once; JSON lists these under "warnings" */
 };
 
+/* What a part is, where a report treats it apart from the others of its type. */
+enum part_kind {
+    KIND_PLAIN,
+    KIND_DEVICE,        /* the heading that names the device */
+    KIND_QUESTION,      /* a paragraph, whose detail is "TOPIC ID" */
+    KIND_ANSWER,        /* the paragraph after it, whose detail is the answer's standing */
+    KIND_SKIPPED,       /* a paragraph on questions that were not asked */
+    KIND_NOISY_ROWS,    /* a warning that counts them */
+    KIND_DOUBTFUL_ROWS, /* a warning that counts drifted or disturbed rows */
+    KIND_WITHHELD,      /* a warning that figures are left out */
+};
+
+struct part_label {
+    enum part_kind kind;
+    char detail[96];
+};
+
 struct result_part {
     enum part_type type;
+    struct part_label label;
     char *text; /* a finding's name */
     struct table table;
     const char *shown; /* a finding's columns for people, "level,latency_ns"; NULL shows none */
@@ -72,4 +90,7 @@ void result_say(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 void result_verbatim(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 /* A warning that was already given is not repeated. */
 void result_warn(struct result *result, const char *format, ...) PRINTF_LIKE(2);
+/* Any of those four, with a label. `detail` may be NULL. */
+void result_add(struct result *result, enum part_type type, enum part_kind kind, const char *detail,
+                const char *format, ...) PRINTF_LIKE(5);
 void result_progress(const struct result *result, const char *what, size_t done, size_t total);

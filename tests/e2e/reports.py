@@ -54,10 +54,11 @@ class ReportTest(ProgramTest):
             name: csv_rows((RECORDINGS / f"{name}.csv").read_text("utf-8")) for name in SECTIONS
         }
         self.text = {}
+        self.format = 1
 
     def summary(self):
         """Writes the folder, and returns its summary.json, which needs no gnuplot."""
-        lines = ["l2chase report 1", "title\tAn H100", "run_id\tr1"]
+        lines = [f"l2chase report {self.format}", "title\tAn H100", "run_id\tr1"]
         for name, rows in self.recorded.items():
             synthetic.write(self.folder / f"{name}.csv", name, rows, run_id="r1")
             lines += [f"section\t{name}\tmeasured", *self.text.get(name, [])]

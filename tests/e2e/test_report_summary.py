@@ -189,6 +189,22 @@ class Trust(ReportTest):
         expected = ["under MPS, beware", "Under load: drifted: 2 of 34 rows ran"]
         self.assertEqual(self.summary()["warnings"], expected)
 
+    def test_labels_decide_and_not_the_words(self):
+        self.format = 2
+        self.recorded["explain"] = self.where("explain", question="start")
+        self.text["map"] = ["warning\tloud\tnoisy-rows", "warning\tnoisy: these rows are fine"]
+        self.text["load"] = ["warning\tadrift\tdoubtful-rows"]
+        self.text["explain"] = [
+            "paragraph\tAnother?\tquestion\tstreams other",
+            "paragraph\t-> 9.38 MiB (misleading)\tanswer\tmisleading",
+            "paragraph\tThis one?\tquestion\tset-aside start",
+            "paragraph\tIn any words\tanswer\tso it is",
+        ]
+        summary = self.summary()
+        self.assertEqual(summary["warnings"], ["noisy: these rows are fine", "Under load: adrift"])
+        answer = summary["answers"]["set_aside_start"]
+        self.assertEqual((answer["question"], answer["standing"]), ("This one?", "so it is"))
+
     def test_answers_keep_their_recorded_words_unless_they_are_in_doubt(self):
         self.recorded["explain"] = self.where("explain", question="start")
         self.text["explain"] = ["paragraph\tAs worded then?", "paragraph\t-> 9.38 MiB (so it is)"]

@@ -144,8 +144,11 @@ static bool add_answer(const struct device_run *run, const struct answer *answer
         table_put_text(answers, COL(evidence), tell_all(answer->asking, "", "; ").text);
         table_put_text(answers, COL(standing), standing(answer));
         rows_end_finding(run, answers);
-        result_say(run->result, "%s", answer->question->text);
-        result_say(run->result, EXPLAIN_ARROW "%s (%s)", answer->verdict.text, standing(answer));
+        result_add(run->result, PART_PARAGRAPH, KIND_QUESTION,
+                   explain_question_id(answer->topic->name, answer->question->id).text, "%s",
+                   answer->question->text);
+        result_add(run->result, PART_PARAGRAPH, KIND_ANSWER, standing(answer), "-> %s (%s)",
+                   answer->verdict.text, standing(answer));
         if (request_of(run)->shows_evidence)
             result_verbatim(run->result, "%s", tell_all(answer->asking, "    ", "\n").text);
     }
@@ -165,8 +168,8 @@ static void add_skipped(const struct device_run *run, const struct topic *topic,
     table_put(skipped, COL(questions), (double)count);
     table_put_text(skipped, COL(reason), reason);
     rows_end_finding(run, skipped);
-    result_say(run->result, "Skipped %zu of its questions, for lack of L2 persistence: %s.", count,
-               reason);
+    result_add(run->result, PART_PARAGRAPH, KIND_SKIPPED, NULL,
+               "Skipped %zu of its questions, for lack of L2 persistence: %s.", count, reason);
     result_warn(run->result, "questions on L2 persistence are skipped, as %s", reason);
 }
 

@@ -4,11 +4,15 @@
 #include "experiments/explain/question.h"
 #include "results/figure.h"
 
-/* The line after a question reads "-> verdict (standing)". Reports keep such lines, so these words
- * must stay as they are. */
-#define EXPLAIN_ARROW "-> "
+/* Standings. Reports record them, so they must stay as they are. */
 #define EXPLAIN_CONFIRMS "as CUDA documents it"
 #define EXPLAIN_CONTRADICTS "observed here, though CUDA documents otherwise"
+
+/* What tells a question from all others, in the label of its paragraph. */
+static inline struct phrase explain_question_id(const char *topic, const char *id)
+{
+    return phrase_of("%s %s", topic, id);
+}
 
 /* How far the answer can be trusted whose rows start at `first`. */
 enum trust explain_answer_trust(const struct table *rows, size_t first);

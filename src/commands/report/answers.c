@@ -7,35 +7,21 @@
 
 #include <string.h>
 
-bool headlines_is_question(const struct result_part *part)
+static void take_words(struct answer *answer, const struct result_part *part)
 {
-    return part->type == PART_PARAGRAPH && part->next && part->next->type == PART_PARAGRAPH &&
-           strncmp(part->next->text, EXPLAIN_ARROW, strlen(EXPLAIN_ARROW)) == 0;
-}
-
-static const struct result_part *next_question(const struct result_part *part)
-{
-    while (part && !headlines_is_question(part))
+    struct phrase id = explain_question_id(answer->topic, answer->id);
+    while (part && (part->label.kind != KIND_QUESTION || strcmp(part->label.detail, id.text) != 0))
         part = part->next;
-    return part;
-}
-
-/* The line after a question reads "-> verdict (standing)". */
-static void take_words(struct answer *answer, const struct result_part *question)
-{
-    const char *line = question->next->text;
-    struct phrase start = phrase_of(EXPLAIN_ARROW "%s (", answer->verdict);
-    size_t length = strlen(start.text);
-    if (strncmp(line, start.text, length) != 0)
+    if (!part || !part->next || part->next->label.kind != KIND_ANSWER)
         return;
-    const struct result_part *after = question->next->next;
-    answer->question = question->text;
-    TEXT_APPEND(answer->standing, "%.*s", (int)strcspn(line + length, ")"), line + length);
+    const struct result_part *after = part->next->next;
+    answer->question = part->text;
+    TEXT_APPEND(answer->standing, "%s", part->next->label.detail);
     answer->evidence = after && after->type == PART_VERBATIM ? after->text : NULL;
 }
 
 static void add_answer(struct headlines *headlines, const struct page_section *section,
-                       size_t first, const struct result_part *question)
+                       size_t first)
 {
     const struct table *rows = &section->result.rows;
     struct answer answer = {
@@ -43,8 +29,7 @@ static void add_answer(struct headlines *headlines, const struct page_section *s
         explain_question_text(rows, first), .verdict = table_text(rows, first, COL(verdict))};
     if (!answer.question)
         answer.question = answer.id;
-    if (question)
-        take_words(&answer, question);
+    take_words(&answer, section->result.parts);
     answer.trust = explain_answer_trust(rows, first);
     if (answer.trust != TRUST_OK) {
         answer.verdict = NULL;
@@ -62,14 +47,10 @@ static void add_answer(struct headlines *headlines, const struct page_section *s
 void answers_of_explain(struct headlines *headlines, const struct page_section *section)
 {
     const struct table *rows = &section->result.rows;
-    const struct result_part *question = next_question(section->result.parts);
-    for (size_t row = 0; row < rows->row_count; row++) {
-        if (headlines_answer(headlines, table_text(rows, row, COL(topic)),
-                             table_text(rows, row, COL(question))))
-            continue;
-        add_answer(headlines, section, row, question);
-        question = question ? next_question(question->next) : NULL;
-    }
+    for (size_t row = 0; row < rows->row_count; row++)
+        if (!headlines_answer(headlines, table_text(rows, row, COL(topic)),
+                              table_text(rows, row, COL(question))))
+            add_answer(headlines, section, row);
 }
 
 const struct answer *headlines_answer(const struct headlines *headlines, const char *topic,

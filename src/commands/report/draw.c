@@ -51,6 +51,8 @@ bool report_read(const struct report *report, const char *folder, struct page *p
     bool ok = page_read_text(REPORT_TEXT(folder), page);
     for (size_t i = 0; ok && i < page->count; i++)
         ok = !page->section[i].has_rows || read_rows(folder, page->run_id, &page->section[i]);
+    for (size_t i = 0; ok && page->lacks_labels && i < page->count; i++)
+        page_label_old_text(&page->section[i]);
     return ok && (page->section[1].result.rows.row_count > 0 ||
                   failure(STATUS_FAILED,
                           "%.1024s names no sweep, which every report has; copy the report "

@@ -183,7 +183,7 @@ static void tell_headlines(const struct headlines *headlines, struct result *res
     for (const struct result_part *part = headlines->words.parts; part; part = part->next)
         if (part->type == PART_PARAGRAPH)
             result_say(result, "%s", part->text);
-        else if (part->type == PART_WARNING && strstr(part->text, HEADLINES_WITHHELD))
+        else if (part->label.kind == KIND_WITHHELD)
             result_warn(result, "%s", part->text);
 }
 

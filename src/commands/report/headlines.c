@@ -10,17 +10,19 @@ void figures_withhold(struct headlines *headlines, const struct page_section *se
                       const char *what)
 {
     headlines->is_doubtful[section - headlines->page->section] = true;
-    result_warn(&headlines->words, "%s: %s " HEADLINES_WITHHELD "; measure again on an idle device",
-                section->title, what);
+    result_add(
+        &headlines->words, PART_WARNING, KIND_WITHHELD, NULL,
+        "%s: %s are left out, because their rows were disturbed; measure again on an idle device",
+        section->title, what);
 }
 
 /* Noisy rows are usual at the edges between levels, and a figure's interval allows for them. */
 static void add_warnings(struct headlines *headlines, const struct page_section *section)
 {
     for (const struct result_part *part = section->result.parts; part; part = part->next) {
-        if (part->type != PART_WARNING || strncmp(part->text, "noisy:", strlen("noisy:")) == 0)
+        if (part->type != PART_WARNING || part->label.kind == KIND_NOISY_ROWS)
             continue;
-        bool is_of_rows = strstr(part->text, " rows ") != NULL;
+        bool is_of_rows = part->label.kind == KIND_DOUBTFUL_ROWS;
         result_warn(&headlines->words, "%s%s%s", is_of_rows ? section->title : "",
                     is_of_rows ? ": " : "", part->text);
     }

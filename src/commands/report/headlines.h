@@ -44,11 +44,6 @@ void headlines_put_levels(const struct headlines *headlines, const struct page_s
                           struct table *table);
 const struct answer *headlines_answer(const struct headlines *headlines, const char *topic,
                                       const char *id); /* NULL if it was not asked */
-/* Whether the part is a question of `explain`, which its answer and its evidence follow. */
-bool headlines_is_question(const struct result_part *part);
-
-/* Part of each warning that says what is missing from the headlines. */
-#define HEADLINES_WITHHELD "are left out, because their rows were disturbed"
 
 void headlines_write_json(FILE *stream, const struct headlines *headlines);
 extern const char headlines_json_start[]; /* tells our summary.json from somebody else's */

@@ -8,11 +8,6 @@
 #include <ctype.h>
 #include <string.h>
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void put_levels(FILE *stream, const struct headlines *headlines,
                        const struct page_section *section)
 {
@@ -123,11 +118,9 @@ static void put_notes_on_answers(FILE *stream, const struct result_part *part)
     for (const char *topic = ""; part; part = part->next) {
         if (part->type == PART_HEADING)
             topic = part->text;
-        else if (headlines_is_question(part))
-            part = part->next;
-        else if (starts_with(part->text, "Skipped"))
+        else if (part->label.kind == KIND_SKIPPED)
             html_element(stream, "p", NULL, phrase_of("%s: %s", topic, part->text).text);
-        else if (part->type != PART_VERBATIM)
+        else if (part->type != PART_VERBATIM && part->label.kind == KIND_PLAIN)
             put_part(stream, part);
     }
 }

@@ -65,8 +65,7 @@ static void pass_progress(void *context, const char *what, size_t done, size_t t
 static bool suits_page(const struct report_step *step, const struct result *result,
                        struct result_part *part)
 {
-    const char *device = result->rows.row_count ? table_text(&result->rows, 0, COL(device)) : "";
-    if (part->type == PART_HEADING && *device && strstr(part->text, device))
+    if (part->label.kind == KIND_DEVICE)
         return step->experiment == step->report->experiments[0];
     if (strcmp(result->kind, "sweep") != 0)
         return true;

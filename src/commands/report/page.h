@@ -20,7 +20,8 @@ struct page_section {
 
 struct page {
     char title[256];
-    char run_id[24]; /* of all its rows */
+    char run_id[24];   /* of all its rows */
+    bool lacks_labels; /* its text is of the first format */
     /* The headlines, then the sweep, then the other measurements. */
     struct page_section section[PAGE_MAX_SECTIONS];
     size_t count;
@@ -31,3 +32,5 @@ void page_free(struct page *page);
 /* The text holds all but the pictures. Reading fills the sections that `page` already names. */
 void page_write_text(FILE *stream, const struct page *page);
 bool page_read_text(const char *path, struct page *page);
+/* Labels the parts of a text of the first format. The section's rows must have been read. */
+void page_label_old_text(struct page_section *section);

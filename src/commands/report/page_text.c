@@ -1,5 +1,5 @@
-/* The words of a page, one item to a line: a tag, a tab, and text that holds no tab. CSV will not
- * do, since its fields lose their commas. */
+/* The words of a page, one item to a line: a tag, a tab, and text that holds no tab. A label
+ * follows in two more fields. CSV will not do, since its fields lose their commas. */
 #include "page.h"
 
 #include "base/text.h"
@@ -9,16 +9,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char first_line[] = "l2chase report 1";
+static const char first_line[] = "l2chase report 2", old_first_line[] = "l2chase report 1";
 
-static const struct {
-    const char *tag;
-    void (*add)(struct result *result, const char *format, ...);
-} texts[] = {[PART_HEADING] = {"heading", result_heading},
-             [PART_PARAGRAPH] = {"paragraph", result_say},
-             [PART_VERBATIM] = {"verbatim", result_verbatim},
-             [PART_FINDING] = {"table", NULL},
-             [PART_WARNING] = {"warning", result_warn}};
+static const char *const tags[] = {[PART_HEADING] = "heading",
+                                   [PART_PARAGRAPH] = "paragraph",
+                                   [PART_VERBATIM] = "verbatim",
+                                   [PART_FINDING] = "table",
+                                   [PART_WARNING] = "warning"};
+
+static const char *const kinds[] = {[KIND_PLAIN] = "",
+                                    [KIND_DEVICE] = "device",
+                                    [KIND_QUESTION] = "question",
+                                    [KIND_ANSWER] = "answer",
+                                    [KIND_SKIPPED] = "skipped",
+                                    [KIND_NOISY_ROWS] = "noisy-rows",
+                                    [KIND_DOUBTFUL_ROWS] = "doubtful-rows",
+                                    [KIND_WITHHELD] = "withheld"};
 
 void page_free(struct page *page)
 {
@@ -35,12 +41,17 @@ static void put_field(FILE *stream, const char *text, size_t length)
     text_put(stream, text, length);
 }
 
-static void put_lines(FILE *stream, const char *tag, const char *text)
+static void put_lines(FILE *stream, const char *tag, const char *text,
+                      const struct part_label *label)
 {
     do {
         size_t length = strcspn(text, "\n");
         fputs(tag, stream);
         put_field(stream, text, length);
+        if (label && label->kind != KIND_PLAIN)
+            put_field(stream, kinds[label->kind], strlen(kinds[label->kind]));
+        if (label && *label->detail)
+            put_field(stream, label->detail, strlen(label->detail));
         fputc('\n', stream);
         text += length + (text[length] == '\n');
     } while (*text);
@@ -50,7 +61,7 @@ static void put_table(FILE *stream, const struct table *table, const char *shown
 {
     struct layout layout = layout_fitted(table, shown);
     for (size_t line = 0; layout.count > 0 && line <= table->row_count; line++) {
-        fputs(line == 0 ? texts[PART_FINDING].tag : "row", stream);
+        fputs(line == 0 ? tags[PART_FINDING] : "row", stream);
         for (size_t i = 0; i < layout.count; i++) {
             const struct column *column = &table->columns[layout.columns[i]];
             struct cell_text buffer;
@@ -64,14 +75,14 @@ static void put_table(FILE *stream, const struct table *table, const char *shown
 void page_write_text(FILE *stream, const struct page *page)
 {
     fprintf(stream, "%s\n", first_line);
-    put_lines(stream, "title", page->title);
-    put_lines(stream, "run_id", page->run_id);
+    put_lines(stream, "title", page->title, NULL);
+    put_lines(stream, "run_id", page->run_id, NULL);
     for (size_t i = 0; i < page->count; i++) {
         const struct page_section *section = &page->section[i];
         fprintf(stream, "\nsection\t%s%s\n", section->name, section->has_rows ? "\tmeasured" : "");
         for (const struct result_part *part = section->result.parts; part; part = part->next)
             if (part->type != PART_FINDING)
-                put_lines(stream, texts[part->type].tag, part->text);
+                put_lines(stream, tags[part->type], part->text, &part->label);
             else if (part->shown)
                 put_table(stream, &part->table, part->shown);
     }
@@ -145,17 +156,27 @@ static bool extend_verbatim(struct result *result, const char *text)
     return true;
 }
 
+/* A kind that a later version has added reads as plain. */
+static void read_words(struct result *result, enum part_type type, char *fields)
+{
+    const char *text = strsep(&fields, "\t"), *name = strsep(&fields, "\t");
+    enum part_kind kind = KIND_PLAIN;
+    for (size_t i = 0; name && i < COUNT_OF(kinds); i++)
+        kind = strcmp(name, kinds[i]) == 0 ? (enum part_kind)i : kind;
+    if (type != PART_VERBATIM || !extend_verbatim(result, text))
+        result_add(result, type, kind, fields, "%s", text);
+}
+
 static bool read_part(struct reader *reader, const char *tag, char *text)
 {
     if (strcmp(tag, "row") == 0)
         return read_row(reader->table, text);
-    for (size_t type = 0; type < COUNT_OF(texts); type++) {
-        if (strcmp(tag, texts[type].tag) != 0)
+    for (enum part_type type = 0; type < COUNT_OF(tags); type++) {
+        if (strcmp(tag, tags[type]) != 0)
             continue;
         if (type == PART_FINDING)
             return read_table(reader, text);
-        if (type != PART_VERBATIM || !extend_verbatim(reader->result, text))
-            texts[type].add(reader->result, "%s", text);
+        read_words(reader->result, type, text);
         return true;
     }
     return false;
@@ -193,7 +214,10 @@ bool page_read_text(const char *path, struct page *page)
     bool known = true;
     while (known && !reader.ended && getline(&line, &room, stream) >= 0) {
         line[strcspn(line, "\r\n")] = '\0';
-        known = ++number == 1 ? strstr(line, first_line) != NULL : read_line(&reader, line);
+        if (++number == 1)
+            page->lacks_labels = strstr(line, old_first_line) != NULL;
+        known =
+            number == 1 ? page->lacks_labels || strstr(line, first_line) : read_line(&reader, line);
     }
     free(line);
     fclose(stream);

@@ -51,6 +51,7 @@ static bool run_map(const struct device_run *run)
     result_say(result, "one, two\t<script>&");
     result_verbatim(result, "x < y\n\n  z");
     result_warn(result, "take care");
+    result_add(result, PART_WARNING, KIND_DOUBTFUL_ROWS, NULL, "adrift");
     struct table *found = result_finding(result, "found", "name,size_bytes");
     table_add_row(found);
     table_put_text(found, "name", "<td>, 'q'");
@@ -123,6 +124,7 @@ static void every_section_is_written_and_the_options_are_passed_on(void **state)
     assert_holds(scratch_read("summary.json"), "\"shared_latency_cycles\": {\"value\": 23.00,");
     assert_holds(scratch_read("report.txt"), "A load takes 23 cycles from shared memory");
     assert_holds(scratch_read("sweep.csv"), "1024,300.0,device,77,");
+    assert_holds(scratch_read("summary.json"), "\"Map: adrift\"");
     assert_holds(scratch_read("map.json"), "only in JSON");
     assert_holds(summary, "l2chase report --from '.'");
 }

@@ -251,8 +251,8 @@ struct estimate estimate_clock_mhz(const struct compared_run *compared, double *
         }
     }
     struct clock_range range = estimate_clock_range(compared);
-    double mhz =
-        clock_range_is_wide(range) ? clock_mhz_at(range.slowest) : stats_median(scratch, count);
+    double mhz = range.slowest && clock_range_is_wide(range) ? clock_mhz_at(range.slowest)
+                                                             : stats_median(scratch, count);
     if (count == 0 && compared->figures_clock_mhz > 0)
         mhz = compared->figures_clock_mhz;
     return (struct estimate){mhz, mhz, mhz, .remark = REMARK_NONE};
