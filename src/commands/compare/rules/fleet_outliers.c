@@ -12,9 +12,10 @@ static const double cluster_deviations = 5;
 
 /* Healthy devices are taken to scatter by up to this share of the tolerance. The few values of a
  * small fleet then often fall into two tight groups. So a split must be wider than those that such
- * a fleet has by chance, which is shared out among the many ways to split it. */
+ * a fleet has by chance, which is shared out among the many ways to split it. A doubt costs less
+ * than an alarm, and so may be this many times as likely. */
 static const double healthy_scatter_share = 0.4;
-static const double split_chance = 0.024;
+static const double doubts_per_alarm = 48;
 
 /* However widely a fleet scatters, a value is in doubt this far beyond the tolerance. A few sick
  * devices that differ from each other could otherwise pass as a healthy, wide scatter. */
@@ -128,7 +129,8 @@ static void find_clusters(struct sorted_values run, struct fleet_rules rules,
     if (gap <= fmax(lower.mean * (rules.tolerance_pct + rules.allowance_pct) / 100,
                     cluster_deviations * pooled))
         return;
-    double by_chance_pct = normal_point(split_chance / ((double)run.count * (double)run.count)) *
+    double by_chance_pct = normal_point(doubts_per_alarm * rules.alarm_chance /
+                                        ((double)run.count * (double)run.count)) *
                            healthy_scatter_share * rules.tolerance_pct *
                            sqrt(1 / (double)lower.count + 1 / (double)upper.count);
     if (run.count > 2 && gap <= lower.mean * by_chance_pct / 100)
