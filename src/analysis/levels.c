@@ -17,14 +17,14 @@ static const double WIDEST_GAP = 2.1; /* sizes further apart do not place an edg
 static const double LONGEST_CLIMB = 2;
 static const double NOTABLE_RISE = 0.15; /* in the logarithm of latency, so about 16% */
 
-struct reading {
+struct curve_reading {
     const struct curve *curve;
     struct monotone_fit fit;
     struct plateaus plateaus;
 };
 
 /* Nanoseconds follow from the plateau's median clock, so that the two units agree. */
-static double ns_per_cycle(const struct reading *reading, const struct plateau *plateau)
+static double ns_per_cycle(const struct curve_reading *reading, const struct plateau *plateau)
 {
     double *values = alloc_array(reading->fit.count, sizeof *values);
     if (!values)
@@ -40,7 +40,7 @@ static double ns_per_cycle(const struct reading *reading, const struct plateau *
 
 /* The plateau's last point. One step of the fit merges sizes up to 0.4% apart, and the largest of
  * them may already be past a sharp edge. */
-static size_t last_point(const struct reading *reading, const struct plateau *plateau)
+static size_t last_point(const struct curve_reading *reading, const struct plateau *plateau)
 {
     const struct fit_step *step = &reading->fit.step[plateau->last];
     const struct curve_point *points = reading->curve->points;
@@ -51,7 +51,7 @@ static size_t last_point(const struct reading *reading, const struct plateau *pl
     return last;
 }
 
-static bool measure_level(const struct reading *reading, const struct plateau *plateau,
+static bool measure_level(const struct curve_reading *reading, const struct plateau *plateau,
                           struct level *level)
 {
     const struct curve_point *point = reading->curve->points;
@@ -78,7 +78,7 @@ static const struct fit_step *step_of(const struct monotone_fit *fit, size_t poi
 }
 
 /* The first size at which latency has plainly left the level; infinity if it never does. */
-static double left_bytes(const struct reading *reading, const struct level *level)
+static double left_bytes(const struct curve_reading *reading, const struct level *level)
 {
     const struct monotone_fit *fit = &reading->fit;
     double reach = reading->plateaus.rules.reach;
@@ -87,7 +87,7 @@ static double left_bytes(const struct reading *reading, const struct level *leve
     return left < fit->count ? fit->step[left].ws_bytes : INFINITY;
 }
 
-static void place_halfway(const struct reading *reading, struct level *level)
+static void place_halfway(const struct curve_reading *reading, struct level *level)
 {
     const struct monotone_fit *fit = &reading->fit;
     double latency = (level_latency(level) + level_latency(level + 1)) / 2;
@@ -106,7 +106,7 @@ static void place_halfway(const struct reading *reading, struct level *level)
         level->halfway_bytes = bytes;
 }
 
-static void place_edge(const struct reading *reading, struct level *level, bool has_next)
+static void place_edge(const struct curve_reading *reading, struct level *level, bool has_next)
 {
     const struct curve *curve = reading->curve;
     const struct monotone_fit *fit = &reading->fit;
@@ -132,7 +132,7 @@ static void find_end_rise(const struct monotone_fit *fit, struct levels *levels)
         levels->end_latency = exp(end->measured);
 }
 
-static struct disagreement disagreement_in(const struct reading *reading,
+static struct disagreement disagreement_in(const struct curve_reading *reading,
                                            const struct fit_step *first,
                                            const struct fit_step *last)
 {
@@ -146,7 +146,7 @@ static struct disagreement disagreement_in(const struct reading *reading,
 
 /* Drops each level at most of whose sizes the repeats disagree. The rows are then a mix of two
  * curves, and their median is a latency that neither has. */
-static void drop_disputed_levels(const struct reading *reading, struct levels *levels)
+static void drop_disputed_levels(const struct curve_reading *reading, struct levels *levels)
 {
     const struct monotone_fit *fit = &reading->fit;
     size_t count_before = levels->count;
@@ -167,7 +167,7 @@ static void drop_disputed_levels(const struct reading *reading, struct levels *l
         levels->disagreement = all;
 }
 
-static bool read_fit(struct reading *reading, struct levels *levels)
+static bool read_fit(struct curve_reading *reading, struct levels *levels)
 {
     const struct monotone_fit *fit = &reading->fit;
     /* The third step, since one low outlier can pull down the fit of the first two. */
@@ -220,7 +220,7 @@ bool levels_find(const struct curve *curve, struct levels *levels)
     if (!steady.points)
         return false;
     bool is_restated = clock_restate(curve, steady.points);
-    struct reading reading = {.curve = &steady};
+    struct curve_reading reading = {.curve = &steady};
     bool is_done = monotone_fit_build(&steady, &reading.fit) &&
                    (reading.fit.count < LEVELS_MIN_SIZES || read_fit(&reading, levels));
     levels->sizes = reading.fit.count;

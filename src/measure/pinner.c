@@ -14,7 +14,7 @@ enum { SAMPLES = 512, FLUSH_TIMES_L2 = 2 };
 
 /* GPU memory that is allocated for one call: room for the kernels' results, lines to calibrate hits
  * and misses on, and the range that is read to flush L2. */
-struct scratch {
+struct pinner_scratch {
     uint64_t room;
     struct guest_range controls, flush;
 };
@@ -34,12 +34,12 @@ static bool check_room(struct guest *guest)
                     units_size((double)free_bytes).text, units_size((double)needed).text));
 }
 
-static bool borrow(struct guest *guest, struct scratch *scratch)
+static bool borrow(struct guest *guest, struct pinner_scratch *scratch)
 {
     uint64_t start = 0;
     if (!check_room(guest) || !guest->ops->borrow(guest, scratch_bytes(guest), &start))
         return false;
-    *scratch = (struct scratch){
+    *scratch = (struct pinner_scratch){
         start,
         {start + CONTROL_BYTES, CONTROL_BYTES, 1},
         {start + 2 * CONTROL_BYTES, scratch_bytes(guest) - 2 * CONTROL_BYTES, 1},
@@ -92,7 +92,7 @@ bool pinner_check_ranges(const struct pinner *pinner, const struct pin *pin)
 bool pinner_apply(struct pinner *pinner, const struct pin *pin)
 {
     struct guest *guest = pinner->guest;
-    struct scratch scratch;
+    struct pinner_scratch scratch;
     if (!pinner_check_ranges(pinner, pin) || !unmark(pinner) ||
         !set_aside(pinner, pin->set_aside_bytes) || !borrow(guest, &scratch))
         return false;
@@ -138,7 +138,7 @@ static size_t sample_lines(const struct guest_range *ranges, size_t count, uint6
     return found;
 }
 
-static bool fit_classifier(struct guest *guest, const struct scratch *scratch,
+static bool fit_classifier(struct guest *guest, const struct pinner_scratch *scratch,
                            struct hit_classifier *classifier)
 {
     const struct guest_ops *ops = guest->ops;
@@ -157,7 +157,7 @@ static bool fit_classifier(struct guest *guest, const struct scratch *scratch,
 bool pinner_kept_share(const struct pinner *pinner, const struct pin *pin, double *share)
 {
     struct guest *guest = pinner->guest;
-    struct scratch scratch;
+    struct pinner_scratch scratch;
     struct hit_classifier classifier;
     uint64_t lines[SAMPLES];
     float cycles[SAMPLES];

@@ -17,7 +17,7 @@ struct row_sink {
     bool broken;    /* a write has failed */
     size_t rows;    /* safely written */
     size_t columns; /* those of the first row */
-    struct layout layout;
+    struct text_layout layout;
     struct text_style style;
 };
 

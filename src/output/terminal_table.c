@@ -61,7 +61,7 @@ static size_t width_of(const char *text)
     return text_width(text, strlen(text));
 }
 
-static void add_column(struct layout *layout, const struct table *table, int index, bool open)
+static void add_column(struct text_layout *layout, const struct table *table, int index, bool open)
 {
     if (index < 0 || layout->count == LAYOUT_MAX_COLUMNS)
         return;
@@ -76,9 +76,9 @@ static void add_column(struct layout *layout, const struct table *table, int ind
     layout->widths[layout->count++] = max_u64(width, width_of(write_heading(column->name).text));
 }
 
-static struct layout lay_out(const struct table *table, const char *shown, bool open)
+static struct text_layout lay_out(const struct table *table, const char *shown, bool open)
 {
-    struct layout layout = {0};
+    struct text_layout layout = {0};
     for (size_t i = 0; !shown && i < table->column_count; i++)
         add_column(&layout, table, (int)i, open);
     while (shown && *shown) {
@@ -90,12 +90,12 @@ static struct layout lay_out(const struct table *table, const char *shown, bool 
     return layout;
 }
 
-struct layout layout_fitted(const struct table *table, const char *shown)
+struct text_layout layout_fitted(const struct table *table, const char *shown)
 {
     return lay_out(table, shown, false);
 }
 
-struct layout layout_open(const struct table *table, const char *shown)
+struct text_layout layout_open(const struct table *table, const char *shown)
 {
     return lay_out(table, shown, true);
 }
@@ -112,7 +112,7 @@ static size_t put_aligned(FILE *stream, const struct column *column, const char 
     return GAP + (left ? spare : 0);
 }
 
-void write_text_header(FILE *stream, const struct table *table, const struct layout *layout,
+void write_text_header(FILE *stream, const struct table *table, const struct text_layout *layout,
                        struct text_style style)
 {
     fputs(style.colour ? "\033[1m" : "", stream);
@@ -131,7 +131,7 @@ static bool is_flagged(const struct table *table, size_t row)
     return *status && strcmp(status, "ok") != 0;
 }
 
-void write_text_row(FILE *stream, const struct table *table, size_t row, struct layout *layout,
+void write_text_row(FILE *stream, const struct table *table, size_t row, struct text_layout *layout,
                     struct text_style style)
 {
     bool yellow = style.colour && is_flagged(table, row);
@@ -150,7 +150,7 @@ void write_text_row(FILE *stream, const struct table *table, size_t row, struct 
 void write_text_table(FILE *stream, const struct table *table, const char *shown,
                       struct text_style style)
 {
-    struct layout layout = layout_fitted(table, shown);
+    struct text_layout layout = layout_fitted(table, shown);
     if (layout.count == 0)
         return;
     write_text_header(stream, table, &layout, style);

@@ -11,7 +11,7 @@
 
 enum { DRAM_CAPACITIES = 8 }; /* of L2; a set of as many has next to no hits */
 
-struct curves {
+struct flow_curves {
     const struct device_run *run;
     struct bandwidth_request request;
     struct flow_bench bench;
@@ -39,7 +39,7 @@ static double rated_gb_s(const struct device_info *info)
     return gb_s > 0 ? gb_s : NAN;
 }
 
-static bool add_row(const struct curves *curves, const char *series, struct flow_step asked)
+static bool add_row(const struct flow_curves *curves, const char *series, struct flow_step asked)
 {
     const struct device_info *info = &curves->run->context->device->info;
     struct flow_point point;
@@ -69,7 +69,7 @@ static bool add_row(const struct curves *curves, const char *series, struct flow
     return rows_end(curves->run);
 }
 
-static bool add_passes(const struct curves *curves, enum traffic_kind kind)
+static bool add_passes(const struct flow_curves *curves, enum traffic_kind kind)
 {
     const struct size_list *sets = &curves->request.sets;
     for (size_t i = 0, last_bytes = 0; i < sets->count; i++) {
@@ -84,7 +84,7 @@ static bool add_passes(const struct curves *curves, enum traffic_kind kind)
 
 /* The sizes, and then the most that fits. One SM alone gets a size for each doubling from 16 KiB.
  */
-static bool add_chains(const struct curves *curves, size_t mode, uint64_t ws_bytes, int sm)
+static bool add_chains(const struct flow_curves *curves, size_t mode, uint64_t ws_bytes, int sm)
 {
     const struct size_list *sizes = &curves->request.in_flight;
     enum flow_kind kind = (enum flow_kind)(FLOW_LOADS + mode);
@@ -105,7 +105,7 @@ static bool add_chains(const struct curves *curves, size_t mode, uint64_t ws_byt
     return true;
 }
 
-static bool add_all(const struct curves *curves)
+static bool add_all(const struct flow_curves *curves)
 {
     const struct measure_context *context = curves->run->context;
     const uint64_t sets[] = {pow2_floor(context_l2_bytes(context) / 3), curves->dram_bytes};
@@ -121,7 +121,7 @@ static bool add_all(const struct curves *curves)
 }
 
 /* A mode that the GPU lacks is refused if it was asked for, and else noted in `skipped`. */
-static bool settle_modes(struct curves *curves, struct phrase *skipped)
+static bool settle_modes(struct flow_curves *curves, struct phrase *skipped)
 {
     static const int capabilities[FLOW_MODES] = {0, 80, 90};
     const struct device_info *info = &curves->run->context->device->info;
@@ -138,7 +138,7 @@ static bool settle_modes(struct curves *curves, struct phrase *skipped)
 }
 
 /* Fills in the default sizes, and returns how much memory they all need; 0 on failure. */
-static uint64_t settle_sizes(struct curves *curves)
+static uint64_t settle_sizes(struct flow_curves *curves)
 {
     static const uint64_t in_flight_kib[] = {1,  2,  4,  6,  8,  10, 12, 16,
                                              20, 24, 32, 40, 48, 64, 80, 96};
@@ -159,7 +159,7 @@ static uint64_t settle_sizes(struct curves *curves)
                                                                              : 0);
 }
 
-static bool measure_curves(struct curves *curves)
+static bool measure_curves(struct flow_curves *curves)
 {
     const struct device_run *run = curves->run;
     size_t rows_before = run->result->rows.row_count;
@@ -183,7 +183,7 @@ static bool measure_curves(struct curves *curves)
 bool bandwidth_measure(const struct device_run *run)
 {
     const struct bandwidth_request *own = run->settings->own;
-    struct curves *curves = alloc_array(1, sizeof *curves);
+    struct flow_curves *curves = alloc_array(1, sizeof *curves);
     if (!curves)
         return false;
     curves->run = run;

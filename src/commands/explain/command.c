@@ -10,21 +10,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct answer {
+struct asked_question {
     const struct topic *topic;
     const struct question *question;
     const struct question_run *asking;
     struct verdict_text verdict;
 };
 
-struct request {
+struct explain_request {
     unsigned topics; /* a bit for each */
     bool shows_evidence;
 };
 
-static const struct request *request_of(const struct device_run *run)
+static const struct explain_request *request_of(const struct device_run *run)
 {
-    static const struct request everything = {~0U, true};
+    static const struct explain_request everything = {~0U, true};
     return run->settings->own ? run->settings->own : &everything;
 }
 
@@ -51,7 +51,7 @@ static bool is_control(const struct evidence *evidence)
     return evidence->role == CONTROL_KEPT || evidence->role == CONTROL_GONE;
 }
 
-static bool add_row(const struct device_run *run, const struct answer *answer,
+static bool add_row(const struct device_run *run, const struct asked_question *answer,
                     const struct evidence *evidence)
 {
     struct table *rows = rows_add(run);
@@ -122,7 +122,7 @@ static struct told tell_all(const struct question_run *asking, const char *lead,
     return all;
 }
 
-static const char *standing(const struct answer *answer)
+static const char *standing(const struct asked_question *answer)
 {
     const char *promised = answer->question->promised;
     if (strcmp(answer->verdict.text, INCONCLUSIVE) == 0)
@@ -132,7 +132,7 @@ static const char *standing(const struct answer *answer)
                                                          : EXPLAIN_CONTRADICTS;
 }
 
-static bool add_answer(const struct device_run *run, const struct answer *answer)
+static bool add_answer(const struct device_run *run, const struct asked_question *answer)
 {
     struct table *answers = result_finding(run->result, "answers", NULL);
     if (error_none()) {
@@ -179,7 +179,7 @@ static bool explain_topic(const struct device_run *run, struct question_run *ask
     size_t skipped = 0;
     result_heading(run->result, "%s", topic->name);
     for (const struct question *question = topic->questions; question->id; question++) {
-        struct answer answer = {topic, question, .asking = asking};
+        struct asked_question answer = {topic, question, .asking = asking};
         if (run->context->device->info.no_persistence && !question->works_without_persistence)
             skipped++;
         else if (!question_ask(asking, question, &answer.verdict) || !add_answer(run, &answer))
@@ -228,7 +228,7 @@ static bool explain_device(const struct device_run *run)
 static bool run_explain(const struct cli_args *args, struct result *result)
 {
     size_t count = cli_operand_count(args);
-    struct request request = {count ? 0 : ~0U, count > 0};
+    struct explain_request request = {count ? 0 : ~0U, count > 0};
     for (size_t i = 0; i < count; i++)
         request.topics |= 1U << cli_find_choice(topic_choice, cli_operand(args, i));
     return measure_as_asked(command_find(result->kind), args, &request, result);

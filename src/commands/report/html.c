@@ -36,7 +36,7 @@ static const char *column_style(const struct table *table, int column)
 
 void html_table(FILE *stream, const struct table *table, const char *shown)
 {
-    struct layout layout = layout_fitted(table, shown);
+    struct text_layout layout = layout_fitted(table, shown);
     /* A last column of bars in characters is for terminals; the page has the plot. */
     if (layout.count > 0 && layout.columns[layout.count - 1] == table_find(table, COL(bar)))
         layout.count--;

@@ -59,7 +59,7 @@ static void put_lines(FILE *stream, const char *tag, const char *text,
 
 static void put_table(FILE *stream, const struct table *table, const char *shown)
 {
-    struct layout layout = layout_fitted(table, shown);
+    struct text_layout layout = layout_fitted(table, shown);
     for (size_t line = 0; layout.count > 0 && line <= table->row_count; line++) {
         fputs(line == 0 ? tags[PART_FINDING] : "row", stream);
         for (size_t i = 0; i < layout.count; i++) {
@@ -89,14 +89,14 @@ void page_write_text(FILE *stream, const struct page *page)
     fputs("\nend\n", stream);
 }
 
-struct reader {
+struct page_reader {
     struct page *page;
     struct result *result; /* of the present section */
     struct table *table;   /* that the next row belongs to */
     bool ended;
 };
 
-static bool read_section(struct reader *reader, char *fields)
+static bool read_section(struct page_reader *reader, char *fields)
 {
     const char *name = strsep(&fields, "\t");
     for (size_t i = 0; i < reader->page->count; i++) {
@@ -121,7 +121,7 @@ static struct result_part *last_part(const struct result *result)
 }
 
 /* `shown` must point to text that outlives this call, so the list of columns is also the name. */
-static bool read_table(struct reader *reader, char *fields)
+static bool read_table(struct page_reader *reader, char *fields)
 {
     for (char *tab = fields; (tab = strchr(tab, '\t'));)
         *tab = ',';
@@ -167,7 +167,7 @@ static void read_words(struct result *result, enum part_type type, char *fields)
         result_add(result, type, kind, fields, "%s", text);
 }
 
-static bool read_part(struct reader *reader, const char *tag, char *text)
+static bool read_part(struct page_reader *reader, const char *tag, char *text)
 {
     if (strcmp(tag, "row") == 0)
         return read_row(reader->table, text);
@@ -182,7 +182,7 @@ static bool read_part(struct reader *reader, const char *tag, char *text)
     return false;
 }
 
-static bool read_line(struct reader *reader, char *line)
+static bool read_line(struct page_reader *reader, char *line)
 {
     struct page *page = reader->page;
     char nothing[] = "";
@@ -208,7 +208,7 @@ bool page_read_text(const char *path, struct page *page)
         return failure(STATUS_FAILED,
                        "cannot read '%.1024s': %s; name a folder that `l2chase report -o` wrote",
                        path, strerror(errno));
-    struct reader reader = {.page = page};
+    struct page_reader reader = {.page = page};
     char *line = NULL;
     size_t room = 0, number = 0;
     bool known = true;

@@ -13,7 +13,7 @@ enum { VECTOR_BYTES = 16, MAX_KERNELS = LOOP_MAX_ROUNDS * LOOP_MAX_WORKS };
 /* The least time that a switch to another process adds to a round. */
 #define SWITCH_NS 300e3
 
-struct plan {
+struct loop_plan {
     struct work_job jobs[MAX_KERNELS];
     struct launch launches[MAX_KERNELS];
     struct span spans[MAX_KERNELS];
@@ -53,7 +53,7 @@ static uint64_t share_out_lookups(const struct work *work, struct work_job *job)
 }
 
 static void plan_kernel(const struct gpu *gpu, const struct loop_step *step, size_t index,
-                        struct plan *plan)
+                        struct loop_plan *plan)
 {
     const struct work *work = &step->works[index % step->work_count];
     struct work_job *job = &plan->jobs[index];
@@ -94,7 +94,7 @@ bool cuda_loop(struct device *device, const struct loop_step *step, struct loop_
 {
     struct gpu *gpu = (struct gpu *)device;
     size_t count = step->rounds * step->work_count;
-    struct plan *plan = alloc_array(1, sizeof *plan);
+    struct loop_plan *plan = alloc_array(1, sizeof *plan);
     if (!plan)
         return false;
     for (size_t i = 0; i < count; i++)

@@ -11,7 +11,7 @@
 
 enum { NAME_BYTES = 256 };
 
-struct run {
+struct legend_run {
     size_t first_row, source;
     char name[NAME_BYTES];
 };
@@ -23,7 +23,7 @@ struct runs {
     double *windows; /* for each row, the window of its run; all 0 where windows part no runs */
     int dividers[COLUMN_IDS]; /* the columns in which a change starts a new run */
     size_t divider_count;
-    struct run run[PLOT_MAX_RUNS];
+    struct legend_run run[PLOT_MAX_RUNS];
     size_t count;
 };
 
@@ -43,7 +43,8 @@ static bool same_cell(const struct table *rows, int column, size_t a, size_t b)
            strcmp(table_text_at(rows, a, column), table_text_at(rows, b, column)) == 0;
 }
 
-static bool belongs(const struct runs *runs, const struct run *run, size_t source, size_t row)
+static bool belongs(const struct runs *runs, const struct legend_run *run, size_t source,
+                    size_t row)
 {
     if (run->source != source || runs->windows[run->first_row] != runs->windows[row])
         return false;
@@ -54,19 +55,19 @@ static bool belongs(const struct runs *runs, const struct run *run, size_t sourc
 }
 
 /* The run of this row, which is added if it is new; NULL when there are too many. */
-static struct run *run_of(struct runs *runs, size_t source, size_t row)
+static struct legend_run *run_of(struct runs *runs, size_t source, size_t row)
 {
     for (size_t i = runs->count; i-- > 0;)
         if (belongs(runs, &runs->run[i], source, row))
             return &runs->run[i];
     if (runs->count == PLOT_MAX_RUNS)
         return NULL;
-    runs->run[runs->count] = (struct run){.first_row = row, .source = source};
+    runs->run[runs->count] = (struct legend_run){.first_row = row, .source = source};
     return &runs->run[runs->count++];
 }
 
 /* The file's name without the folders that all runs share. */
-static const char *file_name(const struct runs *runs, const struct run *run)
+static const char *file_name(const struct runs *runs, const struct legend_run *run)
 {
     const char *name = runs->sources[run->source].name, *start = name;
     for (const char *slash; start && (slash = strchr(start, '/')); start = slash + 1)
@@ -78,7 +79,7 @@ static const char *file_name(const struct runs *runs, const struct run *run)
     return start ? start : "";
 }
 
-static struct phrase describe(const struct runs *runs, const struct run *run,
+static struct phrase describe(const struct runs *runs, const struct legend_run *run,
                               const struct column_spec *spec)
 {
     struct phrase value = spec == &column_specs[COLUMN_ID_file]
@@ -97,7 +98,7 @@ static const struct column_spec *of_rank(int rank)
 }
 
 /* A column enters the name only if it tells the run from one that still reads the same. */
-static void name_run(const struct runs *runs, struct run *run, enum plot_runs by)
+static void name_run(const struct runs *runs, struct legend_run *run, enum plot_runs by)
 {
     bool told_apart[PLOT_MAX_RUNS] = {false};
     size_t alike = runs->count - 1;
@@ -126,7 +127,7 @@ static bool find_runs(struct runs *runs, size_t source_count, enum plot_runs by)
         if (by == RUNS_BY_SETUP && !row_groups_windows(own_rows, runs->windows + row))
             return false;
         for (size_t i = 0; i < own_rows->row_count; i++, row++) {
-            struct run *run = run_of(runs, source, row);
+            struct legend_run *run = run_of(runs, source, row);
             if (!run)
                 return failure(STATUS_USAGE,
                                "more than %d runs cannot be told apart in one picture; give "

@@ -27,14 +27,14 @@ static bool ends_with_totals(const struct section *section)
            (is_sum(section, section->latency_cycles) || is_sum(section, section->latency_ns));
 }
 
-struct point {
+struct table_point {
     const char *text;
     double number, ws_bytes;
 };
 
 static int by_label(const void *left, const void *right)
 {
-    const struct point *a = left, *b = right;
+    const struct table_point *a = left, *b = right;
     int order = strcmp(a->text, b->text);
     return order ? order : (a->number > b->number) - (a->number < b->number);
 }
@@ -47,13 +47,13 @@ static bool drop_labels_of_points(struct section *section, const char *name)
     size_t count = section->layout.rows, sizes = 1;
     if (column < 0 || count < 2)
         return true;
-    struct point *points = alloc_array(count, sizeof *points);
+    struct table_point *points = alloc_array(count, sizeof *points);
     if (!points)
         return false;
     for (size_t i = 0, row = section->first_row; i < count; i++, row++)
-        points[i] = (struct point){table_text_at(section->table, row, column),
-                                   fmax(table_number_at(section->table, row, column), -1),
-                                   table_number_at(section->table, row, size)};
+        points[i] = (struct table_point){table_text_at(section->table, row, column),
+                                         fmax(table_number_at(section->table, row, column), -1),
+                                         table_number_at(section->table, row, size)};
     qsort(points, count, sizeof *points, by_label);
     bool names_a_curve = false;
     for (size_t i = 1; i < count; i++)

@@ -151,7 +151,7 @@ static void a_streamed_table_keeps_columns_that_may_yet_fill(void **state)
 {
     (void)state;
     add_level(&result.rows, "L1", 8, 1);
-    struct layout layout = layout_open(&result.rows, "fits_bytes,latency_cycles,level");
+    struct text_layout layout = layout_open(&result.rows, "fits_bytes,latency_cycles,level");
     write_text_header(stream, &result.rows, &layout, plain);
     write_text_row(stream, &result.rows, 0, &layout, plain);
     add_level(&result.rows, "L2-mixed", 1023 << 10, 1);
