@@ -3,7 +3,7 @@
 install(TARGETS l2chase)
 install(FILES ${plot_scripts} DESTINATION ${CMAKE_INSTALL_DATADIR}/l2chase/plots)
 install(FILES slurm/l2chase.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/l2chase/slurm)
-install(FILES LICENSE README.md TYPE DOC OPTIONAL)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 # The recordings are baselines for `compare`, so they lie with the data: some systems install no

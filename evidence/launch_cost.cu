@@ -1,6 +1,8 @@
 // A program that is bound by its launches. It sets the set-aside itself, so that `tune` soon
 // leaves. Then it prints the host's microseconds for the launch of a kernel and of a graph, each
 // the least of many batches.
+//
+//     nvcc -arch=native evidence/launch_cost.cu -o launches && l2chase tune -- ./launches
 #include "../tests/gpu/counting.cuh"
 
 #include <algorithm>
