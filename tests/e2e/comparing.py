@@ -50,6 +50,20 @@ def slower_sm(sm, factor):
     return lambda row: row["sm"] == str(sm) and scaled(row, factor)
 
 
+def not_same(result, *names):
+    """These cells of each row that is not the same."""
+    return {
+        tuple(row[name] for name in names) for row in result["rows"] if row["verdict"] != "same"
+    }
+
+
+def as_one_file(texts, column):
+    """Joins recordings that have the same columns, and gives each its number in `column`."""
+    return csv_text(
+        [{**row, column: f"trial-{n}"} for n, text in enumerate(texts) for row in csv_rows(text)]
+    )
+
+
 class ComparingTest(ProgramTest):
     def put(self, name, text):
         (self.folder / name).write_text(text, encoding="utf-8")
@@ -69,6 +83,29 @@ class ComparingTest(ProgramTest):
         result = self.compared(base, new, status=status)
         self.compared(new, base, status=result["status"])
         return result
+
+    def many_both_ways(self, pairs):
+        """For each pair of texts, its `verdict` and its `rows`, having checked that the other way
+        round agrees. Two runs do for all, since each recording meets the baseline of its UUID."""
+        for name, texts in zip(("bases.csv", "news.csv"), zip(*pairs)):
+            self.put(name, as_one_file(texts, "uuid"))
+        result = self.compared("bases.csv", "news.csv", status=None)
+        turned = self.compared("news.csv", "bases.csv", status=result["status"])
+        found = [{"verdict": each["verdict"], "rows": []} for each in result["recordings"]]
+        self.assertEqual(len(found), len(pairs))
+        self.assertEqual(
+            [each["verdict"] for each in turned["recordings"]], [each["verdict"] for each in found]
+        )
+        for row in result["rows"]:
+            found[row["recording"] - 1]["rows"].append(row)
+        return found
+
+    def assert_change(self, result, percent, delta=0.1, **cells):
+        """Some rows have these cells, and each is different by this much."""
+        rows = [row for row in result["rows"] if cells.items() <= row.items()]
+        self.assertEqual({row["verdict"] for row in rows}, {"different"}, cells)
+        for row in rows:
+            self.assertAlmostEqual(row["difference_pct"], percent, delta=delta)
 
     def flagged_files(self, *operands, status):
         """The verdict on each operand of a fleet that is not the same."""

@@ -3,7 +3,15 @@
 import json
 import random
 
-from comparing import DIFFERENT, INCONCLUSIVE, SAME, UNREADABLE, keep_columns
+from comparing import (
+    DIFFERENT,
+    INCONCLUSIVE,
+    LATENCIES,
+    SAME,
+    UNREADABLE,
+    keep_columns,
+    slower_between,
+)
 from model_recordings import KIB, LEVELS, MIB, Model
 from support import ProgramTest, csv_rows
 
@@ -12,6 +20,17 @@ def flagged(rows):
     """The levels, and the clock, that are not the same."""
     of_levels = (row for row in rows if not row["statistic"])
     return {(row["level"], row["quantity"]) for row in of_levels if row["verdict"] != "same"}
+
+
+def remarks(rows):
+    """Of the rows of levels that are not the same."""
+    of_levels = (row for row in rows if row["level"] and row["verdict"] != "same")
+    return {(row["level"], row["remark"]) for row in of_levels}
+
+
+def change_pct(rows, level, quantity):
+    row = next(row for row in rows if (row["level"], row["quantity"]) == (level, quantity))
+    return float(row["difference_pct"])
 
 
 class CompareTest(ProgramTest):
@@ -45,9 +64,9 @@ class CompareTest(ProgramTest):
     def test_each_level_that_is_8_percent_slower_is_found(self):
         for level in LEVELS:
             with self.subTest(level):
-                rows, summary = self.compare(Model(), Model(slower={level: 1.08}), DIFFERENT)
+                rows, _ = self.compare(Model(), Model(slower={level: 1.08}), DIFFERENT)
                 self.assertEqual(flagged(rows), {(level, "latency_cycles"), (level, "latency_ns")})
-                self.assertRegex(summary, rf"different: {level} latency \+(7\.[6-9]|8\.[0-4])%;")
+                self.assertAlmostEqual(change_pct(rows, level, "latency_cycles"), 8, delta=0.4)
 
     def test_tolerance_decides(self):
         self.compare(Model(), Model(slower={"L2": 1.08}), SAME, "--tolerance", 10)
@@ -58,10 +77,10 @@ class CompareTest(ProgramTest):
         for steps in (3, 4, 8):
             with self.subTest(steps):
                 halved = Model(larger={"L2": 0.5, "L2-mixed": 0.5}, steps=steps, refined=False)
-                rows, summary = self.compare(Model(), halved, DIFFERENT)
+                rows, _ = self.compare(Model(), halved, DIFFERENT)
                 self.assertIn(("L2", "halfway_bytes"), flagged(rows))
                 self.assertNotIn(("L2", "latency_cycles"), flagged(rows))
-                self.assertIn("L2 capacity -", summary)
+                self.assertLess(change_pct(rows, "L2", "halfway_bytes"), -40)
 
     def test_a_halved_l2_is_found_when_the_next_level_is_gone_too(self):
         halved = Model(larger={"L2": 0.5, "L2-mixed": 0.5}, slower={"L2-mixed": 640 / 480})
@@ -72,14 +91,14 @@ class CompareTest(ProgramTest):
     def test_a_grid_too_coarse_to_tell_is_not_the_same(self):
         coarse = {"steps": 1, "refined": False}
         halved = Model(larger={"L1": 0.5}, **coarse)
-        _, summary = self.compare(Model(**coarse), halved, INCONCLUSIVE)
-        self.assertIn("L1 capacity -50.0% (uncertain by", summary)
+        rows, _ = self.compare(Model(**coarse), halved, INCONCLUSIVE)
+        self.assertEqual(remarks(rows), {("L1", "uncertain")})
 
     def test_other_grids_ranges_and_modes_are_the_same(self):
         other = Model(steps=4, refined=False, smallest=16 * KIB, largest=1024 * MIB, modes=("ca",))
         rows, summary = self.compare(Model(), other, SAME)
         self.assertEqual({row["level"] for row in rows}, {"", *LEVELS})
-        self.assertIn("modes ca, not ca,cg; sizes 16 KiB to 1 GiB, not 1 KiB to 256 MiB", summary)
+        self.assertRegex(summary, "ca,cg.* 1 GiB.* 256 MiB")
 
     def test_a_lone_point_is_never_a_difference(self):
         model = Model(steps=4, refined=False, modes=("cg",), smallest=8 * MIB)
@@ -120,8 +139,8 @@ class CompareTest(ProgramTest):
         self.compare(Model(**at_l1s_end), Model(larger={"L1": 0.96}, **at_l1s_end), INCONCLUSIVE)
 
     def test_a_changed_clock_is_told_from_changed_cycles(self):
-        rows, summary = self.compare(Model(), Model(clock_mhz=1440), DIFFERENT)
-        self.assertIn("clock -20.0% (1440 MHz, not 1800); the levels changed no more", summary)
+        rows, _ = self.compare(Model(), Model(clock_mhz=1440), DIFFERENT)
+        self.assertAlmostEqual(change_pct(rows, "", "clock_mhz"), -20, delta=0.1)
         laid_to_clock = {(r["level"], r["quantity"]) for r in rows if r["remark"] == "clock"}
         self.assertEqual(flagged(rows) - laid_to_clock, {("", "clock_mhz")})
         self.assertLessEqual({("L1", "latency_ns"), ("DRAM", "latency_cycles")}, laid_to_clock)
@@ -129,33 +148,37 @@ class CompareTest(ProgramTest):
     def test_changed_cycles_show_beside_a_changed_clock(self):
         for level, factor in (("L2", 1.1), ("L1", 0.9)):
             both = Model(clock_mhz=1440, slower={level: factor})
-            _, summary = self.compare(Model(), both, DIFFERENT)
-            self.assertRegex(summary, rf"not 1800\), {level} cycles \S+%[;.]")
+            rows, _ = self.compare(Model(), both, DIFFERENT)
+            self.assertEqual({each for each in remarks(rows) if each[1] != "clock"}, {(level, "")})
 
     def test_a_small_clock_change_does_not_push_dram_over(self):
         self.compare(Model(), Model(clock_mhz=1872, slower={"DRAM": 1.03}), SAME)
 
     def test_a_level_that_one_side_did_not_reach_is_inconclusive(self):
-        _, summary = self.compare(Model(), Model(largest=8 * MIB), INCONCLUSIVE)
-        self.assertIn("L2-mixed not measured, DRAM not measured.", summary)
-        _, summary = self.compare(Model(largest=8 * MIB), Model(), INCONCLUSIVE)
-        self.assertIn("DRAM not measured in the baseline", summary)
+        for pair, empty in (
+            ((Model(), Model(largest=8 * MIB)), "value"),
+            ((Model(largest=8 * MIB), Model()), "reference"),
+        ):
+            rows, _ = self.compare(*pair, INCONCLUSIVE)
+            self.assertEqual(
+                remarks(rows), {("L2-mixed", "not-measured"), ("DRAM", "not-measured")}
+            )
+            self.assertEqual({row[empty] for row in rows if row["level"] == "DRAM"}, {""})
 
     def test_a_level_that_has_vanished_is_a_difference(self):
-        _, summary = self.compare(Model(), Model(slower={"L2-mixed": 640 / 480}), DIFFERENT)
-        self.assertRegex(summary, r"L2-mixed latency \+3\S+ \(a level on one side only\)")
+        rows, _ = self.compare(Model(), Model(slower={"L2-mixed": 640 / 480}), DIFFERENT)
+        self.assertIn(("L2-mixed", "no-plateau"), remarks(rows))
 
     def test_noise_makes_a_difference_inconclusive(self):
         noisy = Model(slower={"DRAM": 1.08}, columns={"status": "noisy", "ci95_pct": 20})
-        _, summary = self.compare(Model(), noisy, INCONCLUSIVE)
-        self.assertRegex(summary, r"DRAM latency \S+ \(uncertain by")
+        rows, _ = self.compare(Model(), noisy, INCONCLUSIVE)
+        self.assertIn(("DRAM", "uncertain"), remarks(rows))
 
     def test_model_settings_and_driver_are_named(self):
         columns = {"device": "Synthetic 2", "carveout_pct": 50, "driver": "13.1", "sm": 7}
         _, summary = self.compare(Model(), Model(columns=columns), SAME)
-        self.assertIn("The model differs: device Synthetic 2, not Synthetic GPU.", summary)
-        self.assertIn("affect latency differ: carveout_pct 50, not 0.", summary)
-        self.assertIn("sm 7, not 0; driver 13.1, not 13.0.", summary)
+        for column, value in columns.items():
+            self.assertIn(f"{column} {value}", summary)
 
     def test_a_clock_excuses_nothing_between_models(self):
         other = Model(clock_mhz=1440, columns={"device": "Synthetic 2"})
@@ -170,8 +193,8 @@ class CompareTest(ProgramTest):
         self.assertNotIn("differ:", summary)
 
     def test_nothing_in_common_is_inconclusive(self):
-        _, summary = self.compare(Model(modes=("ca",)), Model(modes=("cg",)), INCONCLUSIVE)
-        self.assertIn("no mode or sizes in common", summary)
+        rows, _ = self.compare(Model(modes=("ca",)), Model(modes=("cg",)), INCONCLUSIVE)
+        self.assertEqual({row["quantity"] for row in rows}, {"clock_mhz"})
 
     def test_each_gpu_of_a_node_meets_its_own_baseline(self):
         def node(*factors):
@@ -206,6 +229,23 @@ class CompareTest(ProgramTest):
         (verdict,) = json.loads(done.stdout)["recordings"]
         self.assertEqual((verdict["verdict"], verdict["host"]), ("different", "node0"))
         self.assertRegex(verdict["reason"], r"^L1 latency \+(49|50)")
+
+    def test_the_summary_gives_each_reason(self):
+        """The one test of their words."""
+        ca, cg = Model(modes=("ca",)), Model(modes=("cg",))
+        only = [keep_columns(ca.text(), "ws_bytes", unit) for unit in LATENCIES]
+        bump = slower_between(ca.text(), 2 * MIB, 8 * MIB, 1.5)
+        for base, new, words in (
+            (ca, bump, r"different: latency \+\S+% from 2 MiB to 8 MiB\."),
+            (ca, Model(larger={"L2": 0.7}), "L2 capacity -"),
+            (ca, Model(clock_mhz=1440), r"clock -20.0% \(1440 MHz, not 1800\); the levels"),
+            (ca, Model(clock_mhz=1440, slower={"L2": 1.1}), r"L2 cycles \+"),
+            (Model(largest=8 * MIB), ca, "DRAM not measured in the baseline"),
+            (ca, Model(slower={"DRAM": 1.08}, columns={"ci95_pct": 20}), "uncertain by"),
+            (ca, cg, "no mode or sizes in common"),
+            (*only, "only cycles"),
+        ):
+            self.assertRegex(self.compare(base, new, None)[1], words)
 
     def test_refusals(self):
         self.write("good.csv", Model())

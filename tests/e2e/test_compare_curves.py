@@ -10,9 +10,11 @@ from comparing import (
     INCONCLUSIVE,
     SAME,
     ComparingTest,
+    as_one_file,
     csv_text,
     edited,
     keep_columns,
+    not_same,
     scaled,
     slower_between,
 )
@@ -53,6 +55,10 @@ def stretches(result):
     return {(row["from_bytes"], row["to_bytes"]) for row in rows if row["verdict"] == "different"}
 
 
+def verdicts(results):
+    return [result["verdict"] for result in results]
+
+
 def with_edge_moved(text, smallest, largest, factor):
     """Stretches the size axis by `factor` between two sizes, which should lie on plateaus."""
     return edited(
@@ -69,47 +75,56 @@ class StretchTest(ComparingTest):
         result = self.both_ways(self.put("a.csv", base), self.put("b.csv", new), DIFFERENT)
         changed = [size for size in sizes_of(base) if smallest <= size <= largest]
         self.assertEqual(stretches(result), {(changed[0], changed[-1])})
-        return result["reason"]
+        return result
+
+    def assert_all_found(self, trials):
+        """Each trial is a base, a copy of it, and the sizes and the factor to change in that."""
+        results = self.many_both_ways([(base, slower_between(*new)) for base, *new in trials])
+        for trial, ((base, _, smallest, largest, _), result) in enumerate(zip(trials, results)):
+            with self.subTest(trial):
+                changed = [size for size in sizes_of(base) if smallest <= size <= largest]
+                self.assertEqual(stretches(result), {(changed[0], changed[-1])})
 
     def test_edits_of_an_h100_are_named_by_their_sizes(self):
-        for smallest, largest, factor, words in (
-            (200, 256, 3, r"latency \+200.0% from 215 MiB to 256 MiB"),
-            (2, 8, 1.5, r"latency \+50.0% from 2 MiB to 8 MiB"),
-            (4, 25, 1.12, r"latency \+12.0% from 4 MiB to 24.7 MiB"),
-            (128, 256, 1.12, r"latency \+12.0% from 128 MiB to 256 MiB"),
+        for smallest, largest, factor in (
+            (200, 256, 3),
+            (2, 8, 1.5),
+            (4, 25, 1.12),
+            (128, 256, 1.12),
         ):
-            with self.subTest(words):
+            with self.subTest(smallest):
                 new = slower_between(H100, smallest * MIB, largest * MIB, factor)
-                self.assertRegex(self.assert_found(H100, new, smallest * MIB, largest * MIB), words)
+                result = self.assert_found(H100, new, smallest * MIB, largest * MIB)
+                self.assert_change(result, 100 * (factor - 1), statistic="curve")
 
     def test_a_bump_or_a_dip_is_not_reported_as_an_edge(self):
         for factor in (1.5, 0.6):
             new = slower_between(H100, 2 * MIB, 8 * MIB, factor)
-            reason = self.assert_found(H100, new, 2 * MIB, 8 * MIB)
-            self.assertEqual(reason, f"latency {100 * (factor - 1):+.1f}% from 2 MiB to 8 MiB")
+            result = self.assert_found(H100, new, 2 * MIB, 8 * MIB)
+            self.assertEqual(not_same(result, "statistic"), {("curve",)})
 
     def test_random_stretches_of_random_gpus(self):
         """The stretch is a doubling or more, so that part of it is clear of any edge."""
         chance = random.Random(1)
-        for trial in range(60):
+        trials = []
+        for _ in range(60):
             model = random_gpu(chance, steps=chance.choice((4, 8, 16)))
             smallest = KIB * 2 ** chance.uniform(0, 17)
             largest = smallest * 2 ** chance.uniform(1, 4)
             factor = chance.uniform(1.1, 3) ** chance.choice((1, -1))
-            with self.subTest(trial):
-                new = slower_between(model.text(2), smallest, largest, factor)
-                self.assert_found(model.text(1), new, smallest, largest)
+            trials.append((model.text(1), model.text(2), smallest, largest, factor))
+        self.assert_all_found(trials)
 
     def test_random_stretches_of_coarse_cpu_curves_on_plateaus_and_slopes(self):
         chance = random.Random(2)
-        for trial in range(60):
+        trials = []
+        for _ in range(60):
             base = random_cpu(chance)
             smallest = 2 ** chance.randint(12, 27)
             largest = smallest * 2 ** chance.randint(1, 4)
             factor = chance.uniform(1.35, 3) ** chance.choice((1, -1))
-            with self.subTest(trial):
-                new = slower_between(base, smallest, largest, factor)
-                self.assert_found(base, new, smallest, largest)
+            trials.append((base, base, smallest, largest, factor))
+        self.assert_all_found(trials)
 
     def test_a_stretch_in_one_mode_or_one_unit(self):
         base = Model().text()
@@ -123,13 +138,12 @@ class StretchTest(ComparingTest):
 
     def test_a_stretch_is_found_across_different_grids(self):
         chance = random.Random(3)
-        for trial in range(20):
+        fine, pairs = Model().text(), []
+        for _ in range(20):
             coarse = Model(steps=chance.choice((2, 3)), refined=False, smallest=3 * KIB).text()
             smallest = MIB * 2 ** chance.uniform(-1, 1)
-            with self.subTest(trial):
-                self.both_ways(self.put("a.csv", Model().text()), self.put("b.csv", coarse), SAME)
-                self.put("b.csv", slower_between(coarse, smallest, 3 * smallest, 1.2))
-                self.both_ways("a.csv", "b.csv", DIFFERENT)
+            pairs += [(fine, coarse), (fine, slower_between(coarse, smallest, 3 * smallest, 1.2))]
+        self.assertEqual(verdicts(self.many_both_ways(pairs)), ["same", "different"] * 20)
 
     def test_slopes_with_no_level_are_compared(self):
         zoom = {"smallest": 26 * MIB, "largest": 30 * MIB, "steps": 64, "refined": False}
@@ -182,16 +196,13 @@ class EdgeTest(ComparingTest):
 
     def test_nor_is_it_in_a_range_that_ends_on_the_edge(self):
         chance = random.Random(4)
-        for trial in range(240):
+        pairs = []
+        for _ in range(240):
             smallest = chance.uniform(16, 28) * MIB
             zoom = {"smallest": smallest, "largest": smallest * chance.uniform(1.05, 1.6)}
             zoom.update(steps=chance.choice((16, 64)), refined=False)
-            with self.subTest(trial):
-                self.put("a.csv", Model(**zoom).text(1))
-                self.put("b.csv", Model(larger={"L2": 0.96}, **zoom).text(2))
-                self.assertIn(
-                    self.both_ways("a.csv", "b.csv", None)["status"], (SAME, INCONCLUSIVE)
-                )
+            pairs.append((Model(**zoom).text(1), Model(larger={"L2": 0.96}, **zoom).text(2)))
+        self.assertNotIn("different", verdicts(self.many_both_ways(pairs)))
 
     def test_nor_is_a_ledge_that_renames_the_levels_of_a_cpu(self):
         def cpu(ledge_ns):
@@ -207,14 +218,14 @@ class EdgeTest(ComparingTest):
     def test_an_edge_that_is_a_tenth_lower_is_different_both_ways(self):
         self.put("b.csv", with_edge_moved(H100, 12 * MIB, 40 * MIB, 0.89))
         result = self.both_ways(self.put("a.csv", H100), "b.csv", DIFFERENT)
-        self.assertRegex(result["reason"], r"^L2 capacity -11\.0%")
+        self.assert_change(result, -11, level="L2", quantity="halfway_bytes")
 
     def test_swapping_never_changes_the_verdict(self):
         """The changes are near the limits, where a rule that favours one side would show."""
         chance = random.Random(5)
-        statuses = []
+        texts = []
         for trial in range(150):
-            for name in ("a.csv", "b.csv"):
+            for _ in range(2):
                 model = Model(
                     slower={chance.choice(LEVELS): chance.uniform(0.95, 1.05)},
                     larger={chance.choice(LEVELS): chance.uniform(0.88, 1.12)},
@@ -224,11 +235,10 @@ class EdgeTest(ComparingTest):
                     steps=chance.choice((2, 4, 8, 8)),
                     largest=chance.choice((64, 256, 256, 256)) * MIB,
                 )
-                self.put(name, model.text(trial))
-            with self.subTest(trial):
-                statuses.append(self.both_ways("a.csv", "b.csv", None)["status"])
-        for status in (SAME, DIFFERENT, INCONCLUSIVE):
-            self.assertGreater(statuses.count(status), 10, statuses)
+                texts.append(model.text(trial))
+        found = verdicts(self.many_both_ways(list(zip(texts[::2], texts[1::2]))))
+        for verdict in ("same", "different", "inconclusive"):
+            self.assertGreater(found.count(verdict), 10, found)
 
 
 class FleetTest(ComparingTest):
@@ -239,26 +249,31 @@ class FleetTest(ComparingTest):
                 files = [self.put("good.csv", H100)] * count + ["bad.csv"]
                 flagged = self.flagged_files(*files, status=DIFFERENT)
                 self.assertEqual(flagged, {"bad.csv": "different"})
-                self.assertIn("+200.0% from 128 MiB to 256 MiB", self.result["reason"])
+                self.assertEqual(stretches(self.result), {(128 * MIB, 256 * MIB)})
+                self.assert_change(self.result, 200, statistic="curve")
 
     def test_a_random_stretch_of_a_random_member(self):
+        """Each trial is of another model, and so a group of its own."""
         chance = random.Random(6)
+        fleets, expected = [], set()
         for trial in range(25):
-            models = [healthy(number, chance, 0.01) for number in range(chance.randint(4, 12))]
-            files = write_fleet(self.folder, models)
-            bad = chance.randrange(len(files))
+            texts = [
+                healthy(number, chance, 0.01).text() for number in range(chance.randint(4, 12))
+            ]
+            bad = chance.randrange(len(texts))
             smallest = KIB * 2 ** chance.uniform(0, 16)
             factor = chance.uniform(1.25, 3) ** chance.choice((1, -1))
-            self.put(files[bad], slower_between(models[bad].text(), smallest, 3 * smallest, factor))
-            with self.subTest(trial):
-                flagged = self.flagged_files(*files, status=DIFFERENT)
-                self.assertEqual(flagged, {files[bad]: "different"})
+            texts[bad] = slower_between(texts[bad], smallest, 3 * smallest, factor)
+            fleets.append(texts[0] + "".join(text.split("\n", 1)[1] for text in texts[1:]))
+            expected.add((trial + 1, f"node{bad}", "different"))
+        self.flagged_files(self.put("all.csv", as_one_file(fleets, "device")), status=DIFFERENT)
+        self.assertEqual(not_same(self.result, "group", "host", "recording_verdict"), expected)
 
     def test_a_level_that_only_one_member_has(self):
         files = write_fleet(self.folder, [Model(number) for number in range(5)])
         self.put(files[-1], slower_between(Model(4).text(), 128 * MIB, math.inf, 1.3))
         self.assertEqual(self.flagged_files(*files, status=DIFFERENT), {files[-1]: "different"})
-        self.assertRegex(self.result["reason"], r"DRAM-slow latency \S+ \(a level on one side only")
+        self.assertIn(("DRAM-slow", "no-plateau"), not_same(self.result, "level", "remark"))
 
     def test_such_a_level_is_inconclusive_where_no_other_member_measured(self):
         files = write_fleet(self.folder, [Model(number) for number in range(5)])
@@ -281,16 +296,16 @@ class ColumnsTest(ComparingTest):
         tripled = slower_between(H100, 0, math.inf, 3)
         self.put("a.csv", keep_columns(H100, "ws_bytes", "mode", "latency_cycles"))
         self.put("b.csv", keep_columns(tripled, "ws_bytes", "mode", "latency_ns"))
-        reason = self.both_ways("a.csv", "b.csv", INCONCLUSIVE)["reason"]
-        self.assertIn("no latency was compared, as one has only cycles and the other only", reason)
+        result = self.both_ways("a.csv", "b.csv", INCONCLUSIVE)
+        self.assertEqual({row["quantity"] for row in result["rows"]}, {"halfway_bytes"})
         flagged = self.flagged_files("a.csv", "a.csv", "b.csv", status=INCONCLUSIVE)
         self.assertEqual(flagged, {"b.csv": "inconclusive"})
 
     def test_two_modes_without_their_column_are_no_curve(self):
         self.put("a.csv", H100)
         self.put("b.csv", keep_columns(H100, "ws_bytes", "latency_cycles"))
-        reason = self.compared("a.csv", "b.csv", status=INCONCLUSIVE)["reason"]
-        self.assertIn("repeats of a size disagree", reason)
+        result = self.compared("a.csv", "b.csv", status=INCONCLUSIVE)
+        self.assertEqual(not_same(result, "remark"), {("mixed-curves",)})
         self.assert_refused(["compare", "b.csv", "a.csv"], "a mode or run_id", status=INCONCLUSIVE)
 
     def test_columns_describes_another_tools_table(self):
@@ -314,14 +329,14 @@ class ColumnsTest(ComparingTest):
         self.put("a.csv", with_window(H100, MIB))
         self.put("b.csv", keep_columns(H100, *(name for name in rows[0] if name not in empty)))
         notes = self.compared("a.csv", "b.csv", status=SAME)["notes"]
-        self.assertIn("Settings that affect latency differ: window_bytes none, not 1 MiB.", notes)
+        self.assertIn("window_bytes", " ".join(notes))
 
     def test_two_windows_are_two_settings(self):
         for is_cut in (True, False):
             small, large = (with_window(H100, size, is_cut) for size in (MIB, 64 * MIB))
             files = self.put("a.csv", small), self.put("b.csv", large)
             notes = self.compared(*files, status=SAME)["notes"]
-            self.assertIn("latency differ: window_bytes 64 MiB, not 1 MiB.", " ".join(notes))
+            self.assertIn("window_bytes 64 MiB", " ".join(notes))
             for operands in (files * 2, [self.put("both.csv", small + large)] * 2):
                 self.flagged_files(*operands, status=SAME)
                 groups = [each["group"] for each in self.result["recordings"]]

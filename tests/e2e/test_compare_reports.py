@@ -12,6 +12,7 @@ from comparing import (
     ComparingTest,
     edit_report,
     less_bandwidth,
+    not_same,
     scaled,
     slower_sm,
 )
@@ -21,11 +22,6 @@ from pictures import texts
 from support import RECORDINGS, REPOSITORY, csv_rows
 
 RECORDED = [RECORDINGS / "report", RECORDINGS / "h200"]
-
-
-def flagged(result, *names):
-    rows = (row for row in result["rows"] if row["verdict"] != "same")
-    return {tuple(row[name] for name in names) for row in rows}
 
 
 class ReportTest(ComparingTest):
@@ -47,18 +43,21 @@ class RecordedReportTest(ReportTest):
             result = self.both_ways(
                 source, self.edit("load.csv", less_bandwidth(0.85), source), DIFFERENT
             )
-            self.assertIn("DRAM read bandwidth -15.0%", result["reason"])
+            self.assert_change(
+                result, -15, level="DRAM", traffic="read", statistic="peak", experiment="load"
+            )
             rows = csv_rows((source / "map.csv").read_text("utf-8"))
             rows.sort(key=lambda row: float(row["latency_cycles"]))
             for row in (rows[0], rows[len(rows) // 2], rows[-1]):
                 self.edit("map.csv", slower_sm(row["sm"], 1.3), source)
-                reason = self.both_ways(source, "b", DIFFERENT)["reason"]
-                self.assertRegex(reason, rf"^slowest SM latency \+\S+ \(SM {row['sm']}\)$")
+                result = self.both_ways(source, "b", DIFFERENT)
+                self.assertEqual(not_same(result, "statistic", "sm"), {("slowest", int(row["sm"]))})
+                self.assertIn(f"SM {row['sm']}", result["reason"])
 
     def test_a_sweep_alone_meets_the_sweep_of_a_report_and_the_rest_is_named(self):
         notes = self.both_ways(RECORDINGS / "report", RECORDINGS / "sweep.csv", SAME)["notes"]
         rest = "map, load, hops, addresses, handoff, bandwidth, other memories"
-        self.assertIn(f"Not compared: {rest} (only in the baseline).", notes)
+        self.assertIn(rest, " ".join(notes))
 
     def test_each_file_of_a_report_is_the_same_as_its_folder_under_any_name(self):
         source = RECORDED[0]
@@ -98,15 +97,17 @@ class PairTest(ReportTest):
             factor = chance.uniform(0.5, 0.85)
             with self.subTest(f"{level} {traffic}"):
                 result = self.against_usual(Report(bandwidth={(level, traffic): factor}), DIFFERENT)
-                found = flagged(result, "level", "traffic", "statistic")
+                found = not_same(result, "level", "traffic", "statistic")
                 self.assertEqual(found - {(None, None, "runtime-copy")}, {(level, traffic, "peak")})
-                self.assertIn(f"{traffic} bandwidth {100 * (factor - 1):.1f}%", result["reason"])
+                self.assert_change(
+                    result, 100 * (factor - 1), level=level, traffic=traffic, statistic="peak"
+                )
 
     def test_latency_under_load_is_judged_but_not_the_knee(self):
         self.against_usual(Report(knee_share=0.6), SAME)
         self.edit("load.csv", lambda row: float(row["bandwidth_gb_s"]) > 0 and scaled(row, 1.3))
         result = self.both_ways("a", "b", DIFFERENT)
-        self.assertEqual(flagged(result, "statistic"), {("busy",)})
+        self.assertEqual(not_same(result, "statistic"), {("busy",)})
 
     def test_random_slow_sms(self):
         chance = random.Random(2)
@@ -116,7 +117,7 @@ class PairTest(ReportTest):
             }
             with self.subTest(trial):
                 result = self.against_usual(Report(Model(trial), slower=slow), DIFFERENT)
-                ((statistic, sm),) = flagged(result, "statistic", "sm")
+                ((statistic, sm),) = not_same(result, "statistic", "sm")
                 self.assertEqual(statistic, "slowest")
                 self.assertIn(sm, slow)
 
@@ -125,9 +126,11 @@ class PairTest(ReportTest):
         self.against_usual(Report(first_partition_sms=49), SAME)
         for sms in chance.sample(range(5, 46), 5):
             result = self.against_usual(Report(first_partition_sms=sms), DIFFERENT)
-            self.assertIn(f"SMs in the largest partition {SMS - sms} (not 50)", result["reason"])
+            self.assertIn(
+                ("partition-1", SMS - sms, 50), not_same(result, "statistic", "value", "reference")
+            )
         result = self.against_usual(Report(first_partition_sms=0), DIFFERENT)
-        self.assertIn("partitions of L2 1 (not 2)", result["reason"])
+        self.assertIn(("partitions", 1, 2), not_same(result, "quantity", "value", "reference"))
 
     def test_sms_of_unknown_partition_are_no_difference(self):
         self.write("a", Report())
@@ -141,7 +144,7 @@ class PairTest(ReportTest):
                 status = SAME if memory in ("host", "cluster") else DIFFERENT
                 self.against_usual(Report(slower={memory: 1.2}), status)
                 result = self.against_usual(Report(slower={memory: 1.5}), DIFFERENT)
-                self.assertEqual(flagged(result, "other_memory"), {(memory,)})
+                self.assertEqual(not_same(result, "other_memory"), {(memory,)})
 
     def test_a_sweep_of_another_memory_meets_that_memory_of_a_report(self):
         self.write("a", Report())
@@ -157,15 +160,17 @@ class PairTest(ReportTest):
             self.both_ways(f"a/{name}", f"b/{name}", DIFFERENT)
             self.both_ways("a", f"b/{name}", DIFFERENT)
             self.both_ways("a", f"a/{name}", SAME)
-        reason = self.both_ways("a/map.csv", "a/load.csv", INCONCLUSIVE)["reason"]
-        self.assertIn("different experiments", reason)
+        rows = self.both_ways("a/map.csv", "a/load.csv", INCONCLUSIVE)["rows"]
+        self.assertEqual({row["quantity"] for row in rows}, {"clock_mhz"})
 
     def test_a_slow_clock_is_told_as_such(self):
-        reason = self.against_usual(Report(Model(clock_mhz=1440)), DIFFERENT)["reason"]
-        self.assertRegex(reason, "^clock -20.0% .* no more than the clock explains$")
-        self.assertRegex(
-            self.compared("a/map.csv", "b/map.csv", status=DIFFERENT)["reason"], "^clock"
-        )
+        whole = self.against_usual(Report(Model(clock_mhz=1440)), DIFFERENT)
+        for result in (whole, self.compared("a/map.csv", "b/map.csv", status=DIFFERENT)):
+            self.assert_change(result, -20, quantity="clock_mhz")
+            found = not_same(result, "quantity", "remark")
+            self.assertEqual(
+                {quantity for quantity, remark in found if remark != "clock"}, {"clock_mhz"}
+            )
 
 
 class GapTest(ReportTest):
@@ -174,8 +179,8 @@ class GapTest(ReportTest):
         for name in ("sweep", "map", "load"):
             self.write("b", Report())
             (self.folder / "b" / f"{name}.csv").unlink()
-            reason = self.both_ways("a", "b", INCONCLUSIVE)["reason"]
-            self.assertEqual(reason, f"{name} not measured")
+            result = self.both_ways("a", "b", INCONCLUSIVE)
+            self.assertIn((name, "not-measured"), not_same(result, "experiment", "remark"))
             flagged_files = self.flagged_files("a", "a", "b", status=INCONCLUSIVE)
             self.assertEqual(flagged_files, {"b": "inconclusive"})
 
@@ -264,7 +269,7 @@ class FleetTest(ReportTest):
             {"empty": "inconclusive", "n17": "different"},
         )
         self.assertEqual([each["file"] for each in self.result["recordings"]], folders)
-        self.assertRegex(self.result["warnings"][0], "the folder empty is no report")
+        self.assertIn(("empty", "unreadable"), not_same(self.result, "file", "remark"))
 
     def test_the_files_may_be_given_apart_or_joined(self):
         reports = self.fleet(4)

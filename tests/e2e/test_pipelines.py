@@ -4,7 +4,16 @@
 import random
 import re
 
-from comparing import DIFFERENT, INCONCLUSIVE, SAME, ComparingTest, csv_text, edit_report, scaled
+from comparing import (
+    DIFFERENT,
+    INCONCLUSIVE,
+    SAME,
+    ComparingTest,
+    csv_text,
+    edit_report,
+    not_same,
+    scaled,
+)
 from model_pipelines import PARTS, SECTIONS, Pipelines, healthy_pipelines
 from model_recordings import KIB, Model
 from model_reports import Report, healthy_report
@@ -99,7 +108,7 @@ class Reports(ReportTest):
         found = self.values()
         self.assertEqual({key: found[key] for key in expected}, expected)
         self.assertEqual(self.summary()["home_address_mask"], "0x5000")
-        self.assertIn("Keep 24 KiB in flight", " ".join(self.summary()["findings"]))
+        self.assertIn("24 KiB in flight", " ".join(self.summary()["findings"]))
 
     def test_the_manual_names_every_figure(self):
         page = (REPOSITORY / "docs" / "report.md").read_text("utf-8")
@@ -126,6 +135,12 @@ class Reports(ReportTest):
         self.assertIsNone(summary["home_address_mask"])
         self.assertNotIn("in flight", " ".join(summary["findings"]))
 
+    def test_rows_that_a_spreadsheet_has_sorted_give_the_same_figures(self):
+        clean = self.values()
+        for name in ("load", "map", "hops", "handoff"):
+            random.Random(1).shuffle(self.recorded[name])
+        self.assertEqual(self.values(), clean)
+
     def test_an_earlier_report_does_not_miss_them(self):
         for name in SECTIONS:
             del self.recorded[name]
@@ -136,7 +151,7 @@ class Reports(ReportTest):
         self.summary()
         self.assertNotIn("no plot", self.l2chase("report", "--from", ".").stderr)
         unfolded = " ".join(Page(self.folder / "index.html").unfolded)
-        for words in ("From DRAM", "mask 0x5000", "in 500 or 660 cycles", "One SM alone gets 240"):
+        for words in ("From DRAM", "0x5000", "660 cycles", "240 GB/s"):
             self.assertIn(words, unfolded)
 
 
@@ -146,19 +161,15 @@ class Comparisons(ComparingTest):
         return Pipelines(**changes).write(self.folder / name)
 
     def test_each_part_is_judged_by_itself(self):
-        names = ("L2 cg hop", "near atomic", "far atomic", "relaxed hand-off latency")
-        names += (
-            "hand-off, far",
-            "cluster relaxed",
-            "L1 read passes",
-            "cg chains -",
-            "on one SM",
-        )
+        statistics = ("hop", "near", "far", "within", "between", "within", "pass", "peak", "one-sm")
         self.report("a")
-        for part, name in zip(PARTS, names):
+        for part, statistic in zip(PARTS, statistics):
             self.both_ways("a", self.report("b", factors={part: 0.94}), SAME)
             result = self.both_ways("a", self.report("b", factors={part: 0.8}), DIFFERENT)
-            self.assertIn(name, result["reason"])
+            self.assertIn(
+                (statistic, "cluster" if part == "cluster" else None),
+                not_same(result, "statistic", "other_memory"),
+            )
             rows = [row for row in result["rows"] if row["verdict"] != "same"]
             self.assertEqual(len({row["experiment"] for row in rows}), 1, part)
 
@@ -170,7 +181,7 @@ class Comparisons(ComparingTest):
             row.update(scaled(row, 0.75, ("bandwidth_gb_s",)))
         slow = self.put("slow.csv", csv_text(rows))
         self.both_ways(slow, self.put("bulk.csv", csv_text(bulk)), SAME)
-        self.assertIn("bulk chains", self.both_ways(healthy, slow, DIFFERENT)["reason"])
+        self.assertEqual(not_same(self.both_ways(healthy, slow, DIFFERENT), "mode"), {("bulk",)})
 
     def test_one_slow_pair_is_different_only_beyond_its_interval(self):
         rows = list(Pipelines().handoff())
@@ -186,14 +197,15 @@ class Comparisons(ComparingTest):
     def test_an_earlier_report_is_compared_in_part(self):
         Report().write(self.folder / "old")
         notes = self.both_ways("old", self.report("new"), SAME)["notes"]
-        self.assertIn(f"Not compared: {', '.join(SECTIONS)} (not in the baseline).", notes)
+        self.assertIn(", ".join(SECTIONS), " ".join(notes))
         self.assertEqual(self.flagged_files("old", "new", self.report("c"), status=SAME), {})
 
     def test_a_disturbed_section_clears_nobody(self):
         self.report("a")
         for name in SECTIONS:
             edit_report(self.folder / "a", self.folder / "b", f"{name}.csv", disturbed)
-            self.assertIn(f"{name} not measured", self.both_ways("a", "b", INCONCLUSIVE)["reason"])
+            result = self.both_ways("a", "b", INCONCLUSIVE)
+            self.assertEqual(not_same(result, "experiment", "remark"), {(name, "not-measured")})
 
     def test_a_file_alone_meets_its_section(self):
         self.report("a")

@@ -74,7 +74,7 @@ class Figures(ReportTest):
         summary = self.summary()
         figure = summary["figures"]["set_aside_slows_writes_pct"]
         self.assertEqual([figure[n] for n in ("low", "value", "high")], [137.5, 150, 162.5])
-        self.assertIn("take 150% longer", " ".join(summary["findings"]))
+        self.assertIn("150%", " ".join(summary["findings"]))
         for rows in (passes(slow_ns=101000), passes(status="disturbed")):
             self.recorded["explain"] = [*start, *rows]
             self.assertNotIn("% longer", " ".join(self.summary()["findings"]))
@@ -100,12 +100,14 @@ class Figures(ReportTest):
         self.assertEqual(keys - set(named), set())
 
     def test_what_bypassing_does_to_a_miss_follows_the_rows(self):
-        self.assertIn("makes no miss cheaper", " ".join(self.summary()["findings"]))
+        self.assertAlmostEqual(values(self.summary())["dram_bypass_cost_cycles"], 0, delta=2)
+        self.assertNotIn("saves", " ".join(self.summary()["findings"]))
         for row in self.where("sweep", mode="cg"):
             if int(row["ws_bytes"]) > 56 * MIB:
                 row["latency_cycles"] = float(row["latency_cycles"]) - 40
                 row["latency_ns"] = 1000 * row["latency_cycles"] / float(row["clock_mhz"])
-        self.assertRegex(" ".join(self.summary()["findings"]), "saves (39|40|41) cycles in DRAM")
+        self.assertAlmostEqual(values(self.summary())["dram_bypass_cost_cycles"], -40, delta=1.5)
+        self.assertIn("saves", " ".join(self.summary()["findings"]))
 
 
 class Trust(ReportTest):
@@ -162,6 +164,10 @@ class Trust(ReportTest):
         )
         self.assertNotIn("depending on the SM", " ".join(summary["findings"]))
 
+    def test_so_may_one_that_the_file_lacks(self):
+        del self.recorded["map"][-1]
+        self.assert_withheld("map", "l2_slowest_sm_cycles", "l2_partition_count")
+
     def test_partitions_are_not_counted_while_one_sm_has_none(self):
         self.recorded["map"][7]["partition"] = ""
         summary = self.assert_withheld("map", "l2_partition_count", status="inconclusive")
@@ -171,7 +177,8 @@ class Trust(ReportTest):
         for row in self.where("geometry", property="l2-sector"):
             row["result_bytes"] = ""
         summary = self.assert_withheld("geometry", "l2_sector_bytes", status="inconclusive")
-        self.assertIn("In L2 a line has 128 B and a miss fetches 64 B.", summary["findings"])
+        self.assertEqual(values(summary)["l2_line_bytes"], 128)
+        self.assertNotIn("sector", " ".join(summary["findings"]))
         self.where("geometry", property="l2-line")[1]["status"] = "disturbed"
         self.assert_withheld("geometry", "l2_line_bytes")
 
@@ -181,7 +188,7 @@ class Trust(ReportTest):
         summary = self.summary()
         statuses = [summary["figures"][f"{n}_latency_cycles"]["status"] for n in ("l2", "dram")]
         self.assertEqual(statuses, ["ok", "noisy"])
-        self.assertIn("279 from L2 and about 682 from DRAM", summary["findings"][0])
+        self.assertEqual(re.findall(r"about (\d+)", summary["findings"][0]), ["682"])
 
     def test_warnings_of_the_run_come_to_the_top(self):
         self.text["map"] = ["warning\tunder MPS, beware", "warning\tnoisy: 1 of 132 rows"]

@@ -8,7 +8,16 @@ from pathlib import Path
 
 from gpu_support import MIB, GpuTest, first_gpu  # isort: skip (it puts e2e/ on the path)
 
-from comparing import DIFFERENT, SAME, ComparingTest, edit_report, less_bandwidth, scaled, slower_sm
+from comparing import (
+    DIFFERENT,
+    SAME,
+    ComparingTest,
+    edit_report,
+    less_bandwidth,
+    not_same,
+    scaled,
+    slower_sm,
+)
 from support import BINARY, REPOSITORY, csv_rows
 
 REPORTS = 5  # which make ten pairs
@@ -51,18 +60,27 @@ class CompareTest(GpuTest, ComparingTest):
     def test_edited_copies_are_different(self):
         source, *others = self.reports
         fastest = min(rows_of(source, "map.csv"), key=lambda row: float(row["latency_cycles"]))
-        for name, change, words in (
-            ("load.csv", less_bandwidth(0.85), "DRAM read bandwidth -1"),
-            ("map.csv", slower_sm(fastest["sm"], 1.3), f"(SM {fastest['sm']})"),
+        for name, change, cells in (
+            (
+                "load.csv",
+                less_bandwidth(0.85),
+                {"level": "DRAM", "traffic": "read", "statistic": "peak"},
+            ),
+            (
+                "map.csv",
+                slower_sm(fastest["sm"], 1.3),
+                {"statistic": "slowest", "sm": int(fastest["sm"])},
+            ),
             (
                 "sweep.csv",
                 lambda row: MIB <= int(row["ws_bytes"]) <= 2 * MIB and scaled(row, 1.12),
-                "from 1 MiB to 2 MiB",
+                {"from_bytes": MIB, "to_bytes": 2 * MIB},
             ),
         ):
             with self.subTest(name):
                 copy = edit_report(source, self.folder / "copy", name, change).name
-                self.assertIn(words, self.both_ways(others[0], copy, DIFFERENT)["reason"])
+                result = self.both_ways(others[0], copy, DIFFERENT)
+                self.assertIn(tuple(cells.values()), not_same(result, *cells))
                 flagged = self.flagged_files(*others, copy, status=DIFFERENT)
                 self.assertEqual(flagged, {copy: "different"})
 
