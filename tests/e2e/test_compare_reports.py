@@ -77,6 +77,11 @@ class RecordedReportTest(ReportTest):
                 found = {row["experiment"] for row in rows} - {None}
                 self.assertEqual(found, {"sweep" if name == "memories" else name})
 
+    def test_the_host_memory_of_a_cpu_is_its_main_sweep(self):
+        source = REPOSITORY / "tests" / "releases" / "1.0" / "report"
+        rows = self.compared(source, source, status=SAME)["rows"]
+        self.assertEqual({row["other_memory"] for row in rows}, {None})
+
     def test_recordings_of_earlier_releases_are_compared(self):
         for release in (REPOSITORY / "tests" / "releases").iterdir():
             for name in ("report", "sweep.csv", "map.csv", "load.csv"):

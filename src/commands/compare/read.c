@@ -32,7 +32,7 @@ struct found_run {
     size_t experiment;
     size_t row; /* shows its device and settings */
     size_t row_count, disturbed_rows;
-    bool is_other_memory; /* a report's sweep of any memory but the device's own */
+    bool is_other_memory; /* a report's sweep of any memory but the GPU's own */
 };
 
 static bool can_join(const struct recording *earlier, const struct recording *next,
@@ -103,7 +103,7 @@ static bool keep_sweep(struct source *source, const struct curves *curves,
     const char *memory = first->curve.memory;
     struct found_run run = {EXPERIMENT_SWEEP, .row = first->setup_row,
                             .is_other_memory =
-                                source->is_folder && *memory &&
+                                source->is_folder && !first->curve.is_cpu && *memory &&
                                 strcmp(memory, memory_infos[MEMORY_DEVICE].name) != 0};
     for (const struct read_curve *read = first; read < end; read++) {
         run.row_count += read->setup == first->setup ? read->curve.count + read->disturbed_rows : 0;
