@@ -3,6 +3,7 @@
 import os
 import re
 import unittest
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -55,6 +56,27 @@ class LayoutTest(unittest.TestCase):
         library = [path for path in SOURCES if layer_of(path) >= LAYERS.index("api")]
         calls = r"\b(printf|puts|perror|_?exit|abort|setenv|putenv|signal|sigaction|setlocale)\("
         self.assertEqual(files_with(rf'{calls}|\bstd(out|err)\b|[" ]--[a-z]+[" ,;]', library), [])
+
+
+def shared_struct_names(sources):
+    texts = (without_comments(text) for text in sources)
+    names = Counter(name for text in texts for name in re.findall(r"\bstruct (\w+)\s*\{", text))
+    return [name for name, count in names.items() if count > 1]
+
+
+class NamesTest(unittest.TestCase):
+    def test_no_two_structs_share_a_name(self):
+        texts = [text for path, text in SOURCES.items() if not re.search(r"^inject/|/tune\b", path)]
+        self.assertEqual(shared_struct_names(texts), [])
+
+    def test_control_two_that_do_are_found(self):
+        texts = ["struct a {}; struct b {};", "static const struct a {} x; struct b y;"]
+        self.assertEqual(shared_struct_names(texts), ["a"])
+
+    def test_few_shared_files_name_an_experiment(self):
+        shared = [path for path in SOURCES if "handoff" not in path]
+        naming = [path for path in shared if "handoff" in SOURCES[path].lower()]
+        self.assertLessEqual(len(naming), 10, naming)
 
 
 class ColumnsTest(unittest.TestCase):
