@@ -14,6 +14,7 @@ static const struct {
     const char *cause;
 } unusable[] = {
     {0, cudaErrorInsufficientDriver, "no NVIDIA driver is installed"},
+    {0, cudaErrorStubLibrary, "is the toolkit's stub"},
     {11080, cudaErrorInsufficientDriver, "the NVIDIA driver runs CUDA 11.8"},
     {CUDART_VERSION, cudaErrorNoDevice, "no GPU is visible"},
     {CUDART_VERSION, cudaErrorUnknown, "CUDA cannot start: unknown error"},
@@ -43,6 +44,9 @@ static void nor_is_one_that_is_busy_or_not_built_for(void **state)
     (void)state;
     machine->gpus[0].launch_error = cudaErrorNoKernelImageForDevice;
     assert_refused(SWEEP " -d auto", STATUS_DEVICE, "rebuild with this GPU");
+    machine->driver_version = 12010;
+    machine->gpus[0].launch_error = cudaErrorUnsupportedPtxVersion;
+    assert_refused(SWEEP " -d auto", STATUS_DEVICE, "driver of CUDA 12.1 is too old");
     machine->gpus[0].open_error = cudaErrorDevicesUnavailable;
     assert_refused(SWEEP " -d auto", STATUS_DEVICE, "device is busy; wait until it is free");
 }

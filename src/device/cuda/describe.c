@@ -17,8 +17,12 @@ bool cuda_check(cudaError_t error, const char *doing)
                        cause);
     case cudaErrorDevicesUnavailable:
         return failure(STATUS_DEVICE, "CUDA failed %s: %s; wait until it is free", doing, cause);
+    case cudaErrorUnsupportedPtxVersion: {
+        int version = 0;
+        cudaDriverGetVersion(&version);
+        return driver_refuse_ptx(version);
+    }
     case cudaErrorNoKernelImageForDevice:
-    case cudaErrorUnsupportedPtxVersion:
         return failure(STATUS_DEVICE,
                        "CUDA failed %s: %s; rebuild with this GPU in CMAKE_CUDA_ARCHITECTURES",
                        doing, cause);
@@ -43,7 +47,9 @@ int cuda_count(void)
         return count;
     int driver = 0;
     cudaDriverGetVersion(&driver);
-    if (driver == 0)
+    if (error == cudaErrorStubLibrary)
+        driver_refuse_stub();
+    else if (driver == 0)
         error_record(STATUS_DEVICE, "no NVIDIA driver is installed; install one");
     else if (error == cudaErrorInsufficientDriver)
         error_record(STATUS_DEVICE,

@@ -38,10 +38,33 @@ const struct cuda_driver *cuda_driver(void)
     return is_loaded ? &driver : NULL;
 }
 
+bool driver_refuse_stub(void)
+{
+    return failure(STATUS_DEVICE, "the libcuda.so that was loaded is the toolkit's stub, and not "
+                                  "the driver; take its folder, stubs, out of LD_LIBRARY_PATH");
+}
+
+bool driver_refuse_ptx(int version)
+{
+    return failure(STATUS_DEVICE,
+                   "this build has only PTX of CUDA %d.%d for this GPU, and the NVIDIA driver of "
+                   "CUDA %d.%d is too old to compile it; update the driver, or rebuild with this "
+                   "GPU in CMAKE_CUDA_ARCHITECTURES",
+                   CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10, version / 1000,
+                   version % 1000 / 10);
+}
+
 bool driver_check(CUresult result, const char *doing)
 {
     if (result == CUDA_SUCCESS)
         return true;
+    if (result == CUDA_ERROR_STUB_LIBRARY)
+        return driver_refuse_stub();
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+        int version = 0;
+        driver.cuDriverGetVersion(&version);
+        return driver_refuse_ptx(version);
+    }
     const char *cause = NULL;
     driver.cuGetErrorString(result, &cause);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)

@@ -38,5 +38,8 @@ struct cuda_driver {
 const struct cuda_driver *cuda_driver(void);
 /* Records a call's failure as the error. */
 bool driver_check(CUresult result, const char *doing);
+/* Failures that the runtime meets too. `version` is the driver's, such as 12020 for CUDA 12.2. */
+bool driver_refuse_stub(void);
+bool driver_refuse_ptx(int version);
 
 extern const char guest_image[];
