@@ -44,11 +44,12 @@ const char *l2chase_device_name(const struct l2chase_device *device);
 /* A member that is zero takes the same default as in the l2chase program. */
 struct l2chase_sweep_options {
     size_t size;
-    uint64_t from_bytes, to_bytes; /* from_bytes alone is one size; neither is the whole curve */
-    const char *mode;              /* such as "cg"; by default "ca" and "cg", or "plain" on a CPU */
-    uint64_t steps;                /* sizes per doubling; by default 8 */
-    uint64_t seed;                 /* of the random chain; by default 1 */
-    double precision_pct;          /* the 95% interval to sample for; by default 1 */
+    /* from_bytes alone is one size, to_bytes alone the curve up to there, and neither all of it. */
+    uint64_t from_bytes, to_bytes;
+    const char *mode;     /* such as "cg"; by default "ca" and "cg", or "plain" on a CPU */
+    uint64_t steps;       /* sizes per doubling; by default 8 */
+    uint64_t seed;        /* of the random chain; by default 1 */
+    double precision_pct; /* the 95% interval to sample for; by default 1 */
 };
 
 /* Its strings last as long as the library is loaded. What was not measured is NAN. */

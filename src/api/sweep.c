@@ -57,6 +57,8 @@ static bool read_options(const struct l2chase_device *device,
     struct size_range range = {options->from_bytes,
                                options->to_bytes ? options->to_bytes : options->from_bytes};
     sweep_config_init(config, device->info.abilities, device->info.line_bytes, NULL);
+    if (range.from == 0)
+        range.from = min_u64(sweep_config_default_range(config, &device->info).from, range.to);
     if (options->steps > 1024 || !(options->precision_pct >= 0 && options->precision_pct <= 100) ||
         range.from > range.to)
         return failure(STATUS_USAGE,

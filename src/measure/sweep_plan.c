@@ -45,7 +45,8 @@ bool sweep_config_add_sizes(struct sweep_config *config, const uint64_t *sizes, 
     return true;
 }
 
-static bool add_default_range(struct sweep_config *config, const struct device_info *info)
+struct size_range sweep_config_default_range(const struct sweep_config *config,
+                                             const struct device_info *info)
 {
     /* Where there is only one memory, it lies behind the device's caches. */
     const struct memory_info *memory =
@@ -56,7 +57,7 @@ static bool add_default_range(struct sweep_config *config, const struct device_i
         for (range.to = 64 * MIB; range.to < 4 * device_last_cache_bytes(info);)
             range.to *= 2;
     range.to = max_u64(range.to, range.from);
-    return size_list_add_range(&config->sizes, range, config->steps, config->stride_bytes);
+    return range;
 }
 
 static bool check_mode(const struct device_info *info, enum mode mode)
@@ -75,7 +76,9 @@ bool sweep_plan_complete(struct sweep_plan *plan, const struct device_info *info
         config->mode_count = has_modes ? 2 : 1;
     }
     plan->has_default_sizes = config->sizes.count == 0;
-    bool ok = !plan->has_default_sizes || add_default_range(config, info);
+    bool ok = !plan->has_default_sizes ||
+              size_list_add_range(&config->sizes, sweep_config_default_range(config, info),
+                                  config->steps, config->stride_bytes);
     for (size_t i = 0; ok && i < config->mode_count; i++)
         ok = check_mode(info, config->modes[i]);
     return ok && check_mode(info, config->spec.evict.mode);

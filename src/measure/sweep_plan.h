@@ -30,6 +30,8 @@ struct sweep_plan {
 void sweep_config_init(struct sweep_config *config, unsigned abilities, uint64_t line_bytes,
                        const struct memory *memory);
 bool sweep_config_has_modes(const struct sweep_config *config, unsigned abilities);
+struct size_range sweep_config_default_range(const struct sweep_config *config,
+                                             const struct device_info *info);
 bool sweep_config_uses(const struct sweep_config *config, enum mode mode);
 /* Adds sizes that a command has chosen, raised to two nodes where they are less. */
 bool sweep_config_add_sizes(struct sweep_config *config, const uint64_t *sizes, size_t count);

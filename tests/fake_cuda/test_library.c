@@ -57,6 +57,19 @@ static void a_sweep_and_its_levels_are_those_of_the_machine(void **state)
     assert_float_equal(levels[2].latency_ns, 1e3 * DRAM_CYCLES / FAKE_MHZ, 0.1);
 }
 
+static void a_size_that_is_left_out_takes_its_default(void **state)
+{
+    (void)state;
+    assert_int_equal(sweep(0, OPTIONS(.to_bytes = 8192, .mode = "cg", .steps = 1)), L2CHASE_OK);
+    assert_int_equal(point_count, 4);
+    assert_int_equal(points[0].ws_bytes, 1024);
+    assert_int_equal(points[3].ws_bytes, 8192);
+    assert_int_equal(sweep(0, OPTIONS(.to_bytes = 512, .mode = "cg")), L2CHASE_OK);
+    assert_int_equal(point_count, 1);
+    assert_int_equal(sweep(0, OPTIONS(.from_bytes = 8192, .mode = "cg")), L2CHASE_OK);
+    assert_int_equal(point_count, 1);
+}
+
 static void the_callers_gpu_and_pinned_lines_are_left_as_they_were(void **state)
 {
     (void)state;
@@ -137,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVE_TEST(a_sweep_and_its_levels_are_those_of_the_machine),
+        DRIVE_TEST(a_size_that_is_left_out_takes_its_default),
         DRIVE_TEST(the_callers_gpu_and_pinned_lines_are_left_as_they_were),
         DRIVE_TEST(structs_of_earlier_and_later_releases_are_understood),
         DRIVE_TEST(a_failure_has_its_status_and_a_message_on_its_own_thread),
