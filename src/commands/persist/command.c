@@ -162,13 +162,16 @@ static void start_findings(struct result *result, const struct advisor *advisor,
     bool is_range = plan->request.sizes.count > 1;
     plan->advice = result_finding(
         result, "advice",
-        is_range ? "reuse,ws_bytes,strategy,verdict,step_us,saved_us,step_change_pct" : NULL);
+        is_range
+            ? "reuse,ws_bytes,strategy,verdict,step_us,saved_us,step_change_pct,copy_change_pct"
+            : NULL);
     if (is_range && advisor->limits.max_set_aside_bytes > 0)
         result_say(result, "The best window for each; give --ws one size to get its code:");
-    plan->window_advice = result_finding(
-        result, "window_advice",
-        is_range ? "reuse,ws_bytes,set_aside_bytes,window_bytes,hit_ratio,verdict,step_change_pct"
-                 : NULL);
+    plan->window_advice =
+        result_finding(result, "window_advice",
+                       is_range ? "reuse,ws_bytes,set_aside_bytes,window_bytes,hit_ratio,verdict,"
+                                  "step_change_pct,copy_change_pct"
+                                : NULL);
 }
 
 static bool advise_all(const struct device_run *run, struct advisor *advisor, struct plan *plan)

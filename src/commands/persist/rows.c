@@ -142,5 +142,6 @@ void persist_add_pick(const struct device_run *run, struct table *finding,
                    known && pick->effect == EFFECT_HELPS
                        ? snippet_for(&known->setting, advice->workload.write_share).text
                        : NULL);
+    table_put(finding, COL(copy_change_pct), pick->copy_change_pct);
     rows_end_finding(run, finding);
 }

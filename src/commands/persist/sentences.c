@@ -50,15 +50,17 @@ void persist_tell_answer(struct result *result, const struct advice_result *advi
 }
 
 static void tell_code(struct result *result, const struct advisor *advisor,
-                      const struct advice_result *advice, const struct setting *setting)
+                      const struct advice_result *advice, const struct pick *pick)
 {
-    if (setting->set_aside_bytes > advisor->limits.default_set_aside_bytes)
+    if (!isnan(pick->copy_change_pct))
         result_say(result,
-                   "This raises the set-aside from %s, which can slow every kernel that writes. "
-                   "The gain holds only if --evict and --writes describe all the rest of your "
-                   "step.",
-                   units_size((double)advisor->limits.default_set_aside_bytes).text);
-    result_verbatim(result, "%s", snippet_for(setting, advice->workload.write_share).text);
+                   "This raises the set-aside from %s. Until it is restored, a large copy takes "
+                   "%.0f%% %s, and other kernels that write can be slower. So the gain holds "
+                   "only if --evict and --writes describe all the rest of your step.",
+                   units_size((double)advisor->limits.default_set_aside_bytes).text,
+                   fabs(pick->copy_change_pct), pick->copy_change_pct < 0 ? "less time" : "longer");
+    result_verbatim(result, "%s",
+                    snippet_for(&pick->candidate->setting, advice->workload.write_share).text);
 }
 
 void persist_tell_how(struct result *result, const struct advisor *advisor,
@@ -66,7 +68,7 @@ void persist_tell_how(struct result *result, const struct advisor *advisor,
 {
     const struct pick *best = &advice->best, *window = &advice->best_window;
     if (best->effect == EFFECT_HELPS)
-        tell_code(result, advisor, advice, &best->candidate->setting);
+        tell_code(result, advisor, advice, best);
     if (best->effect == EFFECT_UNKNOWN || !window->candidate ||
         window->candidate == best->candidate)
         return;
@@ -74,7 +76,7 @@ void persist_tell_how(struct result *result, const struct advisor *advisor,
         result_say(result, "If you cannot change those kernels, use %s. That %s.",
                    describe_setting(advice, &window->candidate->setting).text,
                    describe_gain(advice, window).text);
-        tell_code(result, advisor, advice, &window->candidate->setting);
+        tell_code(result, advisor, advice, window);
     } else if (window->effect == EFFECT_UNKNOWN) {
         result_say(result, "What a window would do is inconclusive.");
     } else {

@@ -219,7 +219,7 @@ static struct pick judge(const struct advice_result *advice, const struct candid
                      advice_change_pct(chosen->score.step_us, nothing->step_us);
     bool agrees = effect == advice_effect(&chosen->score, nothing) || effect == EFFECT_NONE ||
                   fabs(gap_pct) <= 2 * ADVICE_LEAST_GAIN_PCT;
-    return (struct pick){chosen, again, agrees ? effect : EFFECT_UNKNOWN};
+    return (struct pick){chosen, again, agrees ? effect : EFFECT_UNKNOWN, NAN};
 }
 
 /* The fastest of many noisy trials tends to have been lucky, so the winners are timed afresh. */
@@ -246,7 +246,34 @@ static void confirm(struct advisor *advisor, struct advice_result *advice)
     if (advice->best.effect != EFFECT_HELPS && advice->best_window.effect == EFFECT_HELPS)
         advice->best = advice->best_window;
     else if (advice->best.effect == EFFECT_NONE || advice->best.effect == EFFECT_HURTS)
-        advice->best = (struct pick){nothing, advice->nothing_again, EFFECT_NONE};
+        advice->best = (struct pick){nothing, advice->nothing_again, EFFECT_NONE, NAN};
+}
+
+/* Times a copy of several times L2, in turn with a kernel that reads the hot data. */
+static double copy_us(struct advisor *advisor, uint64_t hot_bytes, struct setting setting)
+{
+    struct workload copying = {hot_bytes, REUSE_CYCLIC,
+                               .other_bytes = residency_evict_bytes(advisor->trials->context),
+                               .write_share = 0.5};
+    advisor->round_ns = NAN;
+    struct score score = try_setting(advisor, &copying, &setting, &close_look, false);
+    return score.step_us.value - score.kernel_us.value;
+}
+
+/* A raised set-aside slows work that is no part of the step, so it is never advised without that
+ * cost. */
+static void add_copy_cost(struct advisor *advisor, const struct advice_result *advice,
+                          struct pick *pick)
+{
+    if (pick->effect != EFFECT_HELPS ||
+        pick->candidate->setting.set_aside_bytes <= advisor->limits.default_set_aside_bytes)
+        return;
+    uint64_t hot_bytes = advice->workload.hot_bytes;
+    double before_us = copy_us(advisor, hot_bytes, advice->candidates.list->setting);
+    double after_us = copy_us(advisor, hot_bytes, pick->candidate->setting);
+    pick->copy_change_pct = 100 * (after_us / before_us - 1);
+    if (isnan(pick->copy_change_pct))
+        *pick = (struct pick){NULL, disturbed, EFFECT_UNKNOWN, NAN};
 }
 
 bool advisor_advise(struct advisor *advisor, struct workload workload, struct advice_result *advice)
@@ -254,7 +281,7 @@ bool advisor_advise(struct advisor *advisor, struct workload workload, struct ad
     struct candidates *candidates = &advice->candidates;
     advice->workload = workload;
     advice->nothing_again = disturbed;
-    advice->best = advice->best_window = (struct pick){NULL, disturbed, EFFECT_UNKNOWN};
+    advice->best = advice->best_window = (struct pick){NULL, disturbed, EFFECT_UNKNOWN, NAN};
     advisor->round_ns = NAN;
     advice_list(&advisor->limits, &workload, candidates);
     for (size_t i = 0; i < candidates->count; i++) {
@@ -267,5 +294,9 @@ bool advisor_advise(struct advisor *advisor, struct workload workload, struct ad
     }
     time_finalists(advisor, advice);
     confirm(advisor, advice);
+    bool is_window_best = advice->best.candidate == advice->best_window.candidate;
+    add_copy_cost(advisor, advice, &advice->best_window);
+    if (is_window_best)
+        advice->best = advice->best_window;
     return error_none();
 }

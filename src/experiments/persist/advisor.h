@@ -19,6 +19,8 @@ struct pick {
     const struct candidate *candidate; /* NULL if there is none */
     struct score again;
     enum effect effect; /* against doing nothing; unknown unless both runs agree */
+    /* Of a large copy while the setting holds; NAN unless it helps and raises the set-aside. */
+    double copy_change_pct;
 };
 
 struct advice_result {

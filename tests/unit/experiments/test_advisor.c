@@ -158,9 +158,12 @@ static void a_set_aside_that_slows_the_writes_is_advised_only_without_them(void 
     open_advisor(spec, 2 * L2_BYTES);
     assert_int_equal(advised(15 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->set_aside_bytes,
                      10 * STEP_BYTES);
+    /* The half of a copy that is written takes 1 + 7 x 0.5 times as long. */
+    assert_true(fabs(advice.best.copy_change_pct - 175) < 10);
     write_share = 0.33;
     assert_int_equal(advised(15 * STEP_BYTES, REUSE_CYCLIC, EFFECT_HELPS)->set_aside_bytes,
                      3 * STEP_BYTES);
+    assert_true(isnan(advice.best.copy_change_pct));
     const struct candidate *recipe = advice_find(&advice.candidates, STRATEGY_RECIPE);
     assert_int_equal(advice_effect(&recipe->score, &advice.candidates.list->score), EFFECT_HURTS);
 }
