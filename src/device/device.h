@@ -225,8 +225,9 @@ struct loop_timing {
 };
 
 enum flow_kind {
-    /* Passes over the region with plain accesses. Its tiles go to the SMs in order, as a kernel's
-     * blocks do. A copy reads the first half and writes the second. */
+    /* Passes over the region. Its tiles go to the SMs in order, as a kernel's blocks do. A copy
+     * reads the first half and writes the second. Loads bypass L1, unless the region is only read
+     * and at most `near_cache_bytes` long. */
     FLOW_READ = TRAFFIC_READ,
     FLOW_WRITE = TRAFFIC_WRITE,
     FLOW_COPY = TRAFFIC_COPY,

@@ -22,6 +22,7 @@
 #define MOST_WAIT_NS 2e9
 #define LOOK_AHEAD_NS 20e6
 #define WARY_NS 100e6
+#define MOST_CALM_WAIT_NS (3 * WARY_NS)
 
 void guard_begin(struct measure_context *context)
 {
@@ -180,4 +181,20 @@ bool guard_expects_bursts(struct measure_context *context)
         guard->has_looked_ahead = true;
     }
     return guard->has_seen_outside && guard->quiet_ns < WARY_NS;
+}
+
+void guard_begin_unwatched(struct measure_context *context)
+{
+    struct guard *guard = &context->guard;
+    while (guard_expects_bursts(context) && guard->calm_wait_ns < MOST_CALM_WAIT_NS &&
+           error_none()) {
+        guard_begin(context);
+        guard->calm_wait_ns += watch_idle(context);
+    }
+    bool is_wary = guard_expects_bursts(context);
+    guard_begin(context);
+    if (is_wary)
+        guard->cause = DISTURBED_BY_OUTSIDE_TRAFFIC;
+    else
+        guard->calm_wait_ns = 0;
 }

@@ -37,6 +37,7 @@ struct guard {
     double quiet_ns;    /* watched since outside traffic was last seen, or since the start */
     /* Spent waiting for outside traffic to stop, less the quiet time since. */
     double waited_ns;
+    double calm_wait_ns; /* spent waiting for the present bursts to end */
 };
 
 struct measure_context;
@@ -46,6 +47,9 @@ bool guard_allows_chasers(const struct measure_context *context, const struct ch
                           size_t chasers);
 
 void guard_begin(struct measure_context *context);
+/* For steps that fill the GPU, beside which no canary can be watched. A burst during them would go
+ * unseen, so this waits a little for bursts to end, and the attempt is disturbed if they do not. */
+void guard_begin_unwatched(struct measure_context *context);
 /* Runs device_chase while another SM watches the canaries, unless the chase's own misses would
  * evict them. */
 bool guard_chase(struct measure_context *context, struct chase_step *step,

@@ -14,7 +14,9 @@ bool cache_has_outside_traffic(void)
 {
     const struct fake_gpu *gpu = machine_gpu();
     return gpu->outside_to_ns && machine_ns() >= gpu->outside_from_ns &&
-           machine_ns() < gpu->outside_to_ns;
+           machine_ns() < gpu->outside_to_ns &&
+           (!gpu->burst_period_ns ||
+            machine_ns() % gpu->burst_period_ns < gpu->burst_period_ns / 10);
 }
 
 uint32_t cache_load(const struct fake_launch *launch, struct held *memory, const char *address)

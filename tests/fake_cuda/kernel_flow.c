@@ -4,13 +4,15 @@
 
 #include <math.h>
 
-static double pass_gb_s(enum flow_kind kind, uint64_t bytes)
+static double pass_gb_s(const struct kernel *kernel, uint64_t bytes)
 {
     static const double shares[] = {
         [FLOW_READ] = 1, [FLOW_WRITE] = FAKE_WRITE_SHARE, [FLOW_COPY] = FAKE_COPY_SHARE};
-    if (kind == FLOW_READ && bytes <= FAKE_L1_BYTES)
+    if (kernel->is_through_l1 && bytes > FAKE_L1_BYTES)
+        machine_misuse("a pass that mixes hits in L1 with those in L2");
+    if (kernel->is_through_l1)
         return FAKE_L1_GB_S;
-    return shares[kind] *
+    return shares[kernel->flow] *
            (bytes <= machine_gpu()->profile.l2_bytes ? FAKE_L2_GB_S : FAKE_DRAM_GB_S);
 }
 
@@ -43,8 +45,9 @@ static void emulate_flow(const struct fake_launch *launch)
         return;
     }
     unsigned sms = job->sm == FLOW_EVERY_SM ? launch->blocks : 1;
-    double gb_s = kind < FLOW_LOADS ? pass_gb_s(kind, job->tiles * hop_bytes)
+    double gb_s = kind < FLOW_LOADS ? pass_gb_s(launch->kernel, job->tiles * hop_bytes)
                                     : chains_gb_s(launch, memory, sms);
+    gb_s *= cache_has_outside_traffic() ? FAKE_BUSY_SHARE : 1;
     bool stalls = gpu->stalled_flow == kind + 1 && job->tiles * hop_bytes > gpu->profile.l2_bytes;
     uint64_t start_ns = job->state->origin_ns[0] = machine_ns();
     for (unsigned i = 0; i < launch->blocks; i++) {
@@ -59,6 +62,13 @@ static void emulate_flow(const struct fake_launch *launch)
             (float)(gb_s / sms / (double)hop_bytes),
             (uint32_t)((machine_ns() - start_ns) * FAKE_MHZ / 1000), stalls ? job->end_ns : 1000};
     }
+}
+
+const void *kernel_pass_in_l1(void)
+{
+    static struct kernel kernel = {emulate_flow, sizeof(struct flow_job), .flow = FLOW_READ,
+                                   .is_through_l1 = true};
+    return &kernel;
 }
 
 const void *kernel_pass(enum flow_kind kind)

@@ -30,6 +30,7 @@ enum {
 };
 #define FAKE_WRITE_SHARE 0.5 /* of the bandwidth of reads */
 #define FAKE_COPY_SHARE 0.75
+#define FAKE_BUSY_SHARE 0.96 /* of the bandwidth, beside outside traffic */
 
 enum fake_cycles {
     SHARED_CYCLES = 20,
@@ -89,6 +90,7 @@ struct fake_gpu {
     double handoff_scatter_cycles;           /* up and down, from batch to batch */
     uint64_t slice_ns;                       /* another process takes turns of this length */
     uint64_t outside_from_ns, outside_to_ns; /* another process copies meanwhile */
+    uint64_t burst_period_ns; /* and then only for the first tenth of each such period */
     int sms[FAKE_SMS];
     int max_set_aside_bytes;
     int memory_clock_mhz;

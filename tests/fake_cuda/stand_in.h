@@ -47,6 +47,7 @@ struct kernel {
     int allowed_shared_bytes;
     bool waits_for_chase;
     enum flow_kind flow;
+    bool is_through_l1;   /* a pass */
     bool is_ordered;      /* a hand-off with release and acquire */
     int least_capability; /* beyond its mode's */
 };

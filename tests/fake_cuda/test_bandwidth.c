@@ -36,14 +36,26 @@ static void the_passes_find_each_level(void **state)
 {
     (void)state;
     use_larger_l2();
-    assert_int_equal(drive("bandwidth --ws 16K,256K,1M,2M,32M"), STATUS_OK);
+    assert_int_equal(drive("bandwidth --ws 16K,120K,1M,2M,32M"), STATUS_OK);
     assert_int_equal(row_count(), 15);
     assert_gb_s(row_of("working-set", "L1", "read", 16 * KIB), FAKE_L1_GB_S);
     assert_gb_s(row_of("working-set", "", "write", 16 * KIB), FAKE_WRITE_SHARE * FAKE_L2_GB_S);
-    assert_gb_s(row_of("working-set", "", "read", 256 * KIB), FAKE_L2_GB_S);
+    assert_gb_s(row_of("working-set", "", "read", 120 * KIB), FAKE_L2_GB_S);
     assert_gb_s(row_of("working-set", "L2", "copy", MIB), FAKE_COPY_SHARE * FAKE_L2_GB_S);
     assert_gb_s(row_of("working-set", "", "read", 2 * MIB), FAKE_L2_GB_S);
     assert_gb_s(row_of("working-set", "DRAM", "copy", 32 * MIB), FAKE_COPY_SHARE * FAKE_DRAM_GB_S);
+}
+
+/* A third of this L2 is only a few times L1, as on Orin. */
+static void a_small_l2_has_its_figure_and_no_hits_in_l1(void **state)
+{
+    (void)state;
+    struct profile profile = machine->gpus->profile;
+    profile.l2_bytes = MIB;
+    machine_use(profile, 1);
+    assert_int_equal(drive("bandwidth --ws 96K,256K --traffic read"), STATUS_OK);
+    assert_gb_s(row_of("working-set", "", "read", FAKE_L1_BYTES), FAKE_L1_GB_S);
+    assert_gb_s(row_of("working-set", "L2", "read", 256 * KIB), FAKE_L2_GB_S);
 }
 
 /* Without a flush before each launch, the set in DRAM would give L2's figures. */
@@ -173,12 +185,40 @@ static void nothing_is_measured_on_a_gpu_that_is_shared(void **state)
     machine->gpus->runs_blocks_in_turn = false;
     machine->gpus->outside_to_ns = UINT64_MAX;
     assert_all_disturbed("outside traffic");
+    machine->gpus->burst_period_ns = 7000000;
+    assert_all_disturbed("outside traffic");
+}
+
+static uint64_t now_ns(void)
+{
+    return machine->cycles * 1000 / FAKE_MHZ;
+}
+
+/* Bursts of two and of four launches come at each moment of the row in turn. */
+static void a_lone_burst_stays_within_the_interval(void **state)
+{
+    (void)state;
+    const char *line = "bandwidth --ws 2M --traffic read --precision 5";
+    uint64_t start_ns = now_ns();
+    assert_int_equal(drive("%s", line), STATUS_OK);
+    uint64_t run_ns = now_ns() - start_ns;
+    size_t unseen = 0;
+    for (uint64_t i = 0; i < 32; i++) {
+        machine->gpus->outside_from_ns = now_ns() + run_ns - i / 2 * 100000;
+        machine->gpus->outside_to_ns = machine->gpus->outside_from_ns + (i % 2 ? 500000 : 900000);
+        assert_int_equal(drive("%s", line), STATUS_OK);
+        assert_near(0, "bandwidth_gb_s", FAKE_DRAM_GB_S,
+                    FAKE_DRAM_GB_S * number_at(0, "ci95_pct") / 100 + 0.06);
+        unseen += number_at(0, "bandwidth_gb_s") < 0.995 * FAKE_DRAM_GB_S;
+    }
+    assert_true(unseen > 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVE_TEST(the_passes_find_each_level),
+        DRIVE_TEST(a_small_l2_has_its_figure_and_no_hits_in_l1),
         DRIVE_TEST(the_chains_follow_littles_law_from_each_level),
         DRIVE_TEST(it_ends_with_the_answer),
         DRIVE_TEST(a_mode_that_stays_far_below_the_peak_is_named),
@@ -190,6 +230,7 @@ int main(void)
         DRIVE_TEST(bad_sizes_are_refused),
         DRIVE_TEST(a_stalled_curve_costs_its_level_the_answer),
         DRIVE_TEST(nothing_is_measured_on_a_gpu_that_is_shared),
+        DRIVE_TEST(a_lone_burst_stays_within_the_interval),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -93,6 +93,8 @@ static void nothing_is_measured_on_a_gpu_that_is_shared(void **state)
     machine->gpus->runs_blocks_in_turn = false;
     machine->gpus->outside_to_ns = UINT64_MAX;
     assert_all_disturbed("outside traffic");
+    machine->gpus->burst_period_ns = 7000000;
+    assert_all_disturbed("outside traffic");
 }
 
 int main(void)

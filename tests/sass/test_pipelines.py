@@ -13,6 +13,7 @@ VECTORS = (1, 2, 4, 8)  # accesses of 16 bytes that a thread makes in one hop
 STAGES = 4
 TRIPS = 2 * 5  # the code of both sides, with the trip that is not timed
 LOAD, STORE = r"LDG\.E\.128(\.SYS)?", r"STG\.E\.128(\.SYS)?"
+PAST_L1 = r"LDG\.E\.128\.STRONG\.GPU"
 FENCE, INVALIDATE_L1 = r"MEMBAR\.ALL\.GPU", r"CCTL\.IVALL"
 GLOBAL_WORD = {r"LDG\.E\.STRONG\.GPU": TRIPS, r"STG\.E\.STRONG\.GPU": TRIPS}
 CLUSTER_WORD = {r"ST\.E\.STRONG\.GPU": TRIPS, r"LDG.*": 0}
@@ -20,10 +21,11 @@ CLUSTER_BARRIERS = 2
 
 # For a part of each kernel's name: the first architecture with it, and how often it has an opcode.
 KERNELS = {
-    "pass_read": (0, {LOAD: VECTORS[-1], STORE: 0}),
+    "pass_in_l1": (0, {LOAD: VECTORS[-1], STORE: 0}),
+    "pass_read": (0, {PAST_L1: VECTORS[-1], LOAD: 0, STORE: 0}),
     "pass_write": (0, {LOAD: 0, STORE: VECTORS[-1]}),
-    "pass_copy": (0, {LOAD: VECTORS[-1], STORE: VECTORS[-1]}),
-    **{f"load_hopILi{n}E": (0, {r"LDG\.E\.128\.STRONG\.GPU": n}) for n in VECTORS},
+    "pass_copy": (0, {PAST_L1: VECTORS[-1], LOAD: 0, STORE: VECTORS[-1]}),
+    **{f"load_hopILi{n}E": (0, {PAST_L1: n}) for n in VECTORS},
     **{
         f"cp_async_hopILi{n}E": (80, {r"LDGSTS\.E\.BYPASS\.128": n, "LDGDEPBAR": 1})
         for n in VECTORS
@@ -67,3 +69,8 @@ class PipelineKernelTest(unittest.TestCase):
     def test_none_spills_registers_to_memory(self):
         for architecture, part, kernel in self.kernels():
             self.assertEqual(count(kernel, r"(LDL|STL)\b.*"), 0, f"{part} on {architecture}")
+
+    def test_none_calls_into_the_driver(self):
+        """On sm_120, a bulk copy that might go to another block's shared memory does."""
+        for architecture, part, kernel in self.kernels():
+            self.assertEqual(count(kernel, r"CALL\.ABS.*"), 0, f"{part} on {architecture}")

@@ -18,7 +18,8 @@ struct flow_curves {
     uint64_t dram_bytes; /* what the chains read */
 };
 
-/* A set between two levels is of neither. Reads of one in L2 also hit in L1 now and then. */
+/* A set between two levels is of neither. Nor is a set that is a small part of L2: in a pass over
+ * it, many SMs want the same lines at once. */
 static const char *level_of(const struct device_info *info, const struct flow_step *step)
 {
     uint64_t bytes = step->region.bytes, l2_bytes = info->cache_bytes[1];
@@ -27,7 +28,8 @@ static const char *level_of(const struct device_info *info, const struct flow_st
         return flow_level_name(FLOW_DRAM);
     if (step->kind == FLOW_READ && bytes <= info->near_cache_bytes / 4)
         return flow_level_name(FLOW_L1);
-    if (bytes <= l2_bytes / 3 && (!is_pass || bytes >= 8 * info->near_cache_bytes))
+    if (bytes <= l2_bytes / 3 &&
+        (!is_pass || (bytes >= l2_bytes / 24 && bytes > info->near_cache_bytes)))
         return flow_level_name(FLOW_L2);
     return NULL;
 }

@@ -6,8 +6,10 @@
 #define LEAST_STALL_NS 30e3
 #define STALL_HOPS 8 /* under saturation, one hop can take a few times the mean */
 
-static const void *kernel_of(const struct flow_step *step)
+static const void *kernel_of(const struct gpu *gpu, const struct flow_step *step)
 {
+    if (step->kind == FLOW_READ && step->region.bytes <= gpu->device.info.near_cache_bytes)
+        return kernel_pass_in_l1();
     if (step->kind < FLOW_LOADS)
         return kernel_pass(step->kind);
     return step->kind == FLOW_BULK ? kernel_bulk_copies()
@@ -28,10 +30,8 @@ static struct launch flow_launch(const struct gpu *gpu, const struct flow_step *
         .warm_ns = (uint32_t)step->warm_ns,
         .end_ns = (uint32_t)(step->warm_ns + step->timed_ns),
         .sm = step->sm,
-        .fits_l1 =
-            step->kind == FLOW_READ && step->region.bytes <= gpu->device.info.near_cache_bytes,
     };
-    return (struct launch){kernel_of(step), job, gpu->device.info.sm_count,
+    return (struct launch){kernel_of(gpu, step), job, gpu->device.info.sm_count,
                            step->kind == FLOW_BULK ? WARP : WARP * step->chains,
                            .shared_bytes =
                                step->kind > FLOW_LOADS ? step->chains * (int)step->hop_bytes : 0};

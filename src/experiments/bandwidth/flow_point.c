@@ -6,7 +6,9 @@
 
 #include <math.h>
 
-enum { LAUNCHES = 4 }; /* of one attempt; each is a value */
+/* Each launch is a value. Outside traffic is watched for between attempts, so a lone burst that
+ * goes unseen reaches at most half of a point's values, and its interval then covers the error. */
+enum { LAUNCHES = 2, FEWEST_VALUES = 2 * LAUNCHES };
 #define LEAST_WARM_NS 60e3
 #define LEAST_TIMED_NS 200e3
 #define MOST_NS 40e6
@@ -23,7 +25,7 @@ bool flow_bench_open(struct flow_bench *bench, struct measure_context *context, 
     struct stream_step fill = {{bench->buffer, 0, bytes}, .mode = MODE_st};
     struct stream_step read = {{context->filler, 0, context->filler->bytes}, .mode = MODE_cg};
     bool ok = device_stream(context->device, &fill, NULL);
-    for (int i = 0; ok && i < LAUNCHES; i++) {
+    for (int i = 0; ok && i < FEWEST_VALUES; i++) {
         double elapsed_ns = 0;
         ok = device_stream(context->device, &read, &elapsed_ns);
         bench->dram_gb_s = fmax(bench->dram_gb_s, (double)read.region.bytes / elapsed_ns);
@@ -108,7 +110,7 @@ static bool attempt(struct measure_context *context, const struct flow_step *ste
                     struct flow_timing timings[LAUNCHES])
 {
     struct device *device = context->device;
-    guard_begin(context);
+    guard_begin_unwatched(context);
     for (int i = 0; i < LAUNCHES && !device->disturbed; i++)
         if (!prepare(context, step, i) || !device_flow(device, step, &timings[i]))
             return false;
@@ -119,7 +121,7 @@ static bool attempt(struct measure_context *context, const struct flow_step *ste
 bool flow_point_measure(const struct flow_bench *bench, struct flow_step step,
                         struct flow_point *point)
 {
-    struct sampling_state sampling = {.fewest_values = LAUNCHES};
+    struct sampling_state sampling = {.fewest_values = FEWEST_VALUES};
     struct stats clocks_mhz = {0};
     double slowest_mhz = NAN, fastest_mhz = NAN;
     enum stop stop = STOP_NOT_YET;

@@ -51,7 +51,7 @@ static enum stop stop_of(const struct pair_times *times, const struct pair_tally
 
 static void attempt_begin(struct attempt *attempt)
 {
-    guard_begin(attempt->times->context);
+    guard_begin_unwatched(attempt->times->context);
     attempt->count = 0;
 }
 

@@ -56,14 +56,6 @@ CHASE_KERNEL(chase_cp_async_cg)
         chase<async_hop<false>>(job);
 }
 
-// For sm_120, a copy that might go to another block's memory is a test and a call into the driver's
-// code. Toolkits that are too old for sm_100 know no other kind.
-#if __CUDA_ARCH__ >= 1000
-#define OWN_SHARED "shared::cta"
-#else
-#define OWN_SHARED "shared::cluster"
-#endif
-
 #if __CUDA_ARCH__ >= 900
 struct bulk_hop : pointer_hop {
     // Each try gives up after a time that the hardware sets. Unlike the clock, a count of them

@@ -4,6 +4,7 @@
 // The whole warp runs the loop and elects a thread for each copy. In a branch that only one thread
 // takes, the compiler wraps every copy in a loop of its own, which would set the pace.
 #include "flow_walk.cuh"
+#include "policy.cuh"
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
 namespace
@@ -17,7 +18,7 @@ struct stage {
     {
         asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff;"
                      "@p mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
-                     "@p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+                     "@p cp.async.bulk." OWN_SHARED ".global.mbarrier::complete_tx::bytes "
                      "[%2], [%3], %1, [%0]; }" ::"r"(barrier),
                      "r"(bytes), "r"(data), "l"(tile)
                      : "memory");

@@ -1,21 +1,27 @@
 // The whole GPU reads, writes or copies a region, pass after pass.
 //
-// Warps that read take their next tile from a shared counter, so that the region is read in order
-// and a line is read again only after all the others. If each SM had a fixed part, it would keep
-// that part in L1.
+// Only a region that fits L1 is read through it: of a larger one, L1 would serve a share that
+// depends on the chip. Warps that read take their next tile from a shared counter, so that the
+// region is read in order and a line is read again only after all the others.
 #include "flow_window.cuh"
 
 namespace
 {
 constexpr int VECTORS = FLOW_MOST_HOP_BYTES / FLOW_LEAST_HOP_BYTES;
 
-__device__ __forceinline__ uint4 load(const uint4 *from)
+#define LOAD(qualifier)                                                                            \
+    asm volatile("ld.global" qualifier ".v4.u32 {%0, %1, %2, %3}, [%4];"                           \
+                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)                      \
+                 : "l"(from)                                                                       \
+                 : "memory")
+
+template <bool THROUGH_L1> __device__ __forceinline__ uint4 load(const uint4 *from)
 {
     uint4 value;
-    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
-                 : "l"(from)
-                 : "memory");
+    if constexpr (THROUGH_L1)
+        LOAD("");
+    else
+        LOAD(".cg");
     return value;
 }
 
@@ -41,7 +47,7 @@ __device__ __forceinline__ uint4 noise(uint32_t seed)
 // blocks.
 struct tile_source {
     const flow_job &job;
-    const bool writes_only, draws = !writes_only && !job.fits_l1;
+    const bool writes_only, draws;
     const uint32_t warp = threadIdx.x / WARP, first = warp % job.tiles;
     const uint32_t count = (job.tiles - first + FLOW_MAX_WARPS - 1) / FLOW_MAX_WARPS;
     const uint32_t start = writes_only ? blockIdx.x % count : 0, step = writes_only ? gridDim.x : 1;
@@ -65,10 +71,10 @@ struct tile_source {
     }
 };
 
-template <flow_kind KIND> __device__ __forceinline__ void pass(const flow_job &job)
+template <flow_kind KIND, bool FITS_L1> __device__ __forceinline__ void pass(const flow_job &job)
 {
     flow_window window(job);
-    tile_source tiles = {job, KIND == FLOW_WRITE};
+    tile_source tiles = {job, KIND == FLOW_WRITE, KIND != FLOW_WRITE && !FITS_L1};
     uint4 values[VECTORS] = {};
     uint32_t loaded = 0;
     for (bool goes_on = true; goes_on;) {
@@ -78,7 +84,8 @@ template <flow_kind KIND> __device__ __forceinline__ void pass(const flow_job &j
         loaded ^= KIND == FLOW_READ ? fold(values) : 0;
 #pragma unroll
         for (int i = 0; i < VECTORS; i++)
-            values[i] = KIND == FLOW_WRITE ? noise(window.last_ns + i) : load(from + i * WARP);
+            values[i] =
+                KIND == FLOW_WRITE ? noise(window.last_ns + i) : load<FITS_L1>(from + i * WARP);
         goes_on = uniformly(window.count_hop());
 #pragma unroll
         for (int i = 0; KIND != FLOW_READ && i < VECTORS; i++)
@@ -88,15 +95,21 @@ template <flow_kind KIND> __device__ __forceinline__ void pass(const flow_job &j
 }
 } // namespace
 
-#define PASS_KERNEL(name, kind)                                                                    \
+#define PASS_KERNEL(name, kind, fits_l1)                                                           \
     extern "C" __global__ void __launch_bounds__(GRID_THREADS, 1) name(flow_job job)               \
     {                                                                                              \
-        pass<kind>(job);                                                                           \
+        pass<kind, fits_l1>(job);                                                                  \
     }
 
-PASS_KERNEL(pass_read, FLOW_READ)
-PASS_KERNEL(pass_write, FLOW_WRITE)
-PASS_KERNEL(pass_copy, FLOW_COPY)
+PASS_KERNEL(pass_in_l1, FLOW_READ, true)
+PASS_KERNEL(pass_read, FLOW_READ, false)
+PASS_KERNEL(pass_write, FLOW_WRITE, false)
+PASS_KERNEL(pass_copy, FLOW_COPY, false)
+
+const void *kernel_pass_in_l1(void)
+{
+    return (const void *)pass_in_l1;
+}
 
 const void *kernel_pass(enum flow_kind kind)
 {

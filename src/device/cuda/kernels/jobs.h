@@ -192,7 +192,6 @@ struct flow_job {
     uint32_t tiles, tile_bytes; /* a hop moves one; a copy writes it `tiles` further on */
     uint32_t warm_ns, end_ns;   /* from the first block's start */
     int32_t sm;
-    bool fits_l1;  /* the region fits L1, so every SM reads all of it */
     uint32_t zero; /* unknown to the compiler */
 };
 
@@ -226,7 +225,8 @@ const void *kernel_stream(enum mode mode);
 const void *kernel_work(const struct work *work);
 const void *kernel_traffic(void);
 const void *kernel_canaries(void);
-const void *kernel_pass(enum flow_kind kind);
+const void *kernel_pass_in_l1(void);          /* every SM reads all of the region */
+const void *kernel_pass(enum flow_kind kind); /* its loads bypass L1 */
 const void *kernel_chains(enum flow_kind kind, uint64_t hop_bytes); /* loads or cp.async */
 const void *kernel_bulk_copies(void);
 const void *kernel_handoff(enum memory_kind kind, enum handoff_mode mode);

@@ -1,4 +1,4 @@
-// Pieces of assembly for the L2 policy column of the operator tables.
+// Pieces of assembly that depend on an operator's L2 policy, or on the architecture.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,14 @@
 #define ARCH_HAS(capability) (__CUDA_ARCH__ >= 10 * (capability))
 #else
 #define ARCH_HAS(capability) true
+#endif
+
+// Where a bulk copy lands. For sm_120, a copy that might go to another block's memory is a test and
+// a call into the driver's code. Toolkits that are too old for sm_100 know no other kind.
+#if __CUDA_ARCH__ >= 1000
+#define OWN_SHARED "shared::cta"
+#else
+#define OWN_SHARED "shared::cluster"
 #endif
 
 __device__ __forceinline__ uint64_t policy_NONE()
