@@ -111,18 +111,42 @@ struct residency residency_probe(struct residency_trials *trials, struct chase_s
     return outcome;
 }
 
+/* Begins an attempt: flushes, and does the actions. */
+static void prepare(struct residency_trials *trials, const struct action *actions)
+{
+    /* Places the chain now, so that those writes come before the flush. */
+    placed_chain_step(&trials->placed, 0, MODE_cg, NULL);
+    guard_begin(trials->context);
+    context_flush(trials->context);
+    for (const struct action *action = actions; action->act != ACT_END; action++)
+        act(trials, action);
+}
+
+struct stats residency_time(struct residency_trials *trials, const struct action *actions,
+                            struct action timed)
+{
+    const size_t repeats = 8;
+    struct stats ns = {0};
+    for (int failures = 0; ns.count < repeats && failures < trials->attempts && error_none();) {
+        double elapsed_ns = 0;
+        prepare(trials, actions);
+        device_stream(trials->context->device, &timed.step, &elapsed_ns);
+        if (guard_end(trials->context))
+            stats_add(&ns, elapsed_ns);
+        else
+            failures++;
+    }
+    context_count(trials->context, ns.count < repeats);
+    return ns.count < repeats ? (struct stats){0} : ns;
+}
+
 struct residency residency_run_probe(struct residency_trials *trials, const struct action *actions,
                                      struct chase_step probe)
 {
     struct residency outcome = unknown;
     for (int attempt = 0; attempt < trials->attempts && outcome.disturbed && error_none();
          attempt++) {
-        /* Places the chain now, so that those writes come before the flush. */
-        placed_chain_step(&trials->placed, 0, probe.mode, NULL);
-        guard_begin(trials->context);
-        context_flush(trials->context);
-        for (const struct action *action = actions; action->act != ACT_END; action++)
-            act(trials, action);
+        prepare(trials, actions);
         outcome = residency_probe(trials, probe);
         if (!guard_end(trials->context))
             outcome = unknown;

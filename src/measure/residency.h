@@ -67,6 +67,10 @@ struct residency residency_run(struct residency_trials *trials, const struct act
 /* The same with the probe's mode, warm_hops, fence, batches, trace_hops and lane as given. */
 struct residency residency_run_probe(struct residency_trials *trials, const struct action *actions,
                                      struct chase_step probe);
+/* The nanoseconds of an ACT_STREAM after the actions, over several trials. There are no values if
+ * those stayed disturbed. */
+struct stats residency_time(struct residency_trials *trials, const struct action *actions,
+                            struct action timed);
 /* One probe of the caches as they are, for a caller that flushes, guards and retries by itself. */
 struct residency residency_probe(struct residency_trials *trials, struct chase_step probe);
 /* Where in the chain the last probe's `hop`th load was. */

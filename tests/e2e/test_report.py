@@ -136,7 +136,6 @@ class Layout(ReportTest):
         shutil.copytree(recorded, self.folder, dirs_exist_ok=True)
         page, _ = self.draw()
         self.assertNotIn("##", "".join(page.words))
-        self.assertIn("For a cold L2, first write 50 MiB", " ".join(page.top))
         self.assertEqual(page.unfolded_tables, 3)  # the hierarchy, other memories, and other hops
         lines = [
             line.split("\t") for line in (recorded / "report.txt").read_text("utf-8").split("\n")
@@ -147,6 +146,14 @@ class Layout(ReportTest):
         for evidence in (line[1].strip() for line in lines if line[0] == "verbatim"):
             self.assertIn(evidence, "".join(page.words))
             self.assertNotIn(evidence, "".join(page.unfolded))
+
+    def test_a_flush_is_advised_only_if_it_was_tried_on_written_data(self):
+        shutil.copytree(RECORDINGS / "report", self.folder, dirs_exist_ok=True)
+        self.assertNotIn("For a cold", " ".join(self.draw()[0].top))
+        path = self.folder / "explain.csv"
+        rows = path.read_text("utf-8").replace(",size,50 MiB (1 x", ",size-written,200 MiB (4 x")
+        path.write_text(rows, "utf-8")
+        self.assertIn("first read 200 MiB (4 x L2)", " ".join(self.draw()[0].top))
 
     def test_a_disturbed_sweep_shows_no_level_above_the_fold(self):
         for row in self.recorded["sweep"][::3]:

@@ -32,6 +32,7 @@ VERDICTS = {
     "fences/l1": "__threadfence / __threadfence_system",
     "bypass/l2": "no: the same",
     "bypass/dram": "no: the same",
+    "flush/cost": "yes",
     "flush/pinned": "no",
 }
 
@@ -87,6 +88,14 @@ class ExplainTest(HopperTest):
         self.assertEqual({question: found[question] for question in VERDICTS}, VERDICTS)
         self.assertNotIn("inconclusive", found.values())
         self.assertRegex(found["set-aside/unused"], r"it slows .*writes / copies$")
+
+    def test_written_data_outlives_a_read_of_l2s_size_and_the_advised_flush_is_clean(self):
+        result = measured("explain", "flush")
+        times = verdicts(result)["flush/size-written"].split("(")[1].rstrip(")")
+        self.assertIn(times, ("2 x L2", "4 x L2"))
+        ns = {row["case"]: row["value"] for row in select(result["rows"], question="cost")}
+        self.assertLess(ns[f"after reading {times}"], 0.9 * ns["after writing 1 x L2"])
+        self.assert_within(ns[f"after reading {times}"], ns["after reading 4 x L2"], 5)
 
     def test_five_runs_agree(self):
         for seed in range(2, 6):

@@ -172,10 +172,11 @@ static struct phrase of_lines(const struct headlines *headlines)
     if (!isnan(fetch))
         phrase_add(&list, ", ", "a miss fetches %s", SIZE(fetch));
     struct phrase words = *list.text ? phrase_of("In L2 %s.", with_and(list).text) : list;
-    /* Not by reading, which can leave lines that were just written. */
-    const struct answer *flush = headlines_answer(headlines, "flush", "size-writes");
+    /* Not by writing, which leaves lines that the next kernel has to write back. */
+    const struct answer *flush = headlines_answer(headlines, "flush", "size-written");
     if (flush && flush->verdict)
-        phrase_add(&words, " ", "For a cold L2, first write %s.", flush->verdict);
+        phrase_add(&words, " ", "For a cold and clean L2, first read %s of other data.",
+                   flush->verdict);
     return words;
 }
 

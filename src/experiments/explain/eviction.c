@@ -58,32 +58,82 @@ const struct question streaming_questions[] = {
     {0},
 };
 
+/* A benchmark leaves the set-aside as it is, and a larger one changes how long L2 keeps writes. */
+static void restore_set_aside(struct question_run *q)
+{
+    struct device *device = q->trials->context->device;
+    if (!device->info.no_persistence)
+        device_set_aside(device, device->found_set_aside_bytes, NULL);
+}
+
 /* Only the sizes that are L2 times a power of two decide the verdict. The others are merely shown,
  * since a size that evicts only a part of the lines would flip it from run to run. */
-static void flush_by(struct question_run *q, enum mode mode)
+static void flush_by(struct question_run *q, struct action fill, enum mode mode)
 {
     static const int eighths[] = {2, 4, 5, 6, 7, 8, 16, 32};
     uint64_t l2_bytes = context_l2_bytes(q->trials->context);
+    restore_set_aside(q);
     question_trial(q, CONTROL_KEPT, "nothing streamed", ACTIONS(question_touch(q, STREAM_A)));
     for (size_t i = 0; i < COUNT_OF(eighths); i++) {
         uint64_t bytes = l2_bytes / 8 * (uint64_t)eighths[i];
         struct phrase label =
             phrase_of("%s (%.3g x L2)", units_size((double)bytes).text, eighths[i] / 8.0);
         bool is_doubling = (eighths[i] & (eighths[i] - 1)) == 0;
-        question_trial(
-            q, is_doubling ? CASE_GONE : ASIDE, label.text,
-            ACTIONS(question_touch(q, STREAM_A), residency_evict(q->trials, bytes, mode)));
+        question_trial(q, is_doubling ? CASE_GONE : ASIDE, label.text,
+                       ACTIONS(fill, residency_evict(q->trials, bytes, mode)));
     }
 }
 
 static void flush_size(struct question_run *q)
 {
-    flush_by(q, MODE_plain);
+    flush_by(q, question_touch(q, STREAM_A), MODE_plain);
 }
 
 static void flush_size_writing(struct question_run *q)
 {
-    flush_by(q, MODE_st);
+    flush_by(q, question_touch(q, STREAM_A), MODE_st);
+}
+
+/* What L2 holds on to longest: much data, of whose lines a quarter was written. */
+static struct action write_much(struct question_run *q)
+{
+    q->hot = residency_lay(q->trials, whole_pages(context_l2_bytes(q->trials->context) / 2));
+    struct action write = question_as_write(q, question_touch(q, STREAM_A));
+    write.write_bytes /= 4;
+    return write;
+}
+
+static void flush_written(struct question_run *q)
+{
+    flush_by(q, write_much(q), MODE_plain);
+}
+
+/* Times a kernel that reads L2's size of cold data, after a flush of `times` that size. */
+static void time_after(struct question_run *q, enum role role, struct action write, int times,
+                       enum mode mode)
+{
+    const struct measure_context *context = q->trials->context;
+    struct region cold = {context->filler, 0, context_l2_bytes(context)};
+    struct action flush = residency_evict(q->trials, (uint64_t)times * cold.bytes, mode);
+    struct stats ns =
+        residency_time(q->trials, ACTIONS(write, flush), residency_touch(cold, (struct lane){0}));
+    struct evidence *evidence =
+        question_note(q, role, "after %s %d x L2", mode == MODE_st ? "writing" : "reading", times);
+    evidence->value = ns.count ? ns.mean : NAN;
+    evidence->unit = "ns";
+    evidence->ci95_pct = stats_ci95_pct(&ns);
+    evidence->disturbed = ns.count == 0;
+}
+
+/* A flush by writing leaves L2 full of lines that the next kernel has to write back. */
+static void flush_cost(struct question_run *q)
+{
+    struct action write = write_much(q);
+    restore_set_aside(q);
+    time_after(q, ASIDE, write, 1, MODE_plain);
+    time_after(q, ASIDE, write, 2, MODE_plain);
+    time_after(q, CASE_KEPT, write, 4, MODE_plain);
+    time_after(q, CASE_KEPT, write, 1, MODE_st);
 }
 
 static void flush_pinned(struct question_run *q)
@@ -114,6 +164,18 @@ const struct question flush_questions[] = {
      flush_size_writing,
      rule_first,
      {"more than 4 x L2"},
+     .works_without_persistence = true},
+    {"size-written",
+     "How much must it read to empty L2 of data that was just written?",
+     flush_written,
+     rule_first,
+     {"more than 4 x L2"},
+     .works_without_persistence = true},
+    {"cost",
+     "Is the next kernel slower after a flush by writing than after one by reading?",
+     flush_cost,
+     rule_time,
+     {"no: faster", "yes", "no"},
      .works_without_persistence = true},
     {"pinned",
      "Does reading clear pinned lines?",

@@ -121,15 +121,26 @@ RULE(rule_shares)
                               : unclear;
 }
 
+static struct verdict_text judge_change(const struct evidence *const *cases, double ratio,
+                                        double least_pct, const char *const *words)
+{
+    double change_pct = 100 * (ratio - 1);
+    double ci95_pct = stats_combine(cases[0]->ci95_pct, cases[1]->ci95_pct);
+    if (fabs(change_pct) + ci95_pct <= least_pct)
+        return word(words[2]);
+    return fabs(change_pct) - ci95_pct > least_pct ? word(words[change_pct > 0]) : unclear;
+}
+
 RULE(rule_latency)
 {
-    if (count != 2)
-        return unclear;
-    double change_pct = 100 * (cases[1]->latency_cycles / cases[0]->latency_cycles - 1);
-    double ci95_pct = stats_combine(cases[0]->ci95_pct, cases[1]->ci95_pct);
-    if (fabs(change_pct) + ci95_pct <= 1)
-        return word(words[2]);
-    return fabs(change_pct) - ci95_pct > 1 ? word(words[change_pct > 0]) : unclear;
+    return count == 2
+               ? judge_change(cases, cases[1]->latency_cycles / cases[0]->latency_cycles, 1, words)
+               : unclear;
+}
+
+RULE(rule_time)
+{
+    return count == 2 ? judge_change(cases, cases[1]->value / cases[0]->value, 5, words) : unclear;
 }
 
 RULE(rule_size)

@@ -55,6 +55,8 @@ rule_fn rule_order;
 rule_fn rule_shares;
 /* Two cases: [0] if the second is faster, [1] if it is slower, [2] if they are within 1%. */
 rule_fn rule_latency;
+/* The same for the times in `value`, within 5%. */
+rule_fn rule_time;
 /* One case: its `value`, written as a size. */
 rule_fn rule_size;
 /* Each case asked for `offset_bytes` and got `value`: [0] if those are equal, else the step to

@@ -82,6 +82,9 @@ static const struct example examples[] = {
     {rule_slows, "1", CASES(80, 200)}, /* each label has one time */
     {rule_slows, "1", CASES(80)},
     {rule_slows, INCONCLUSIVE, CASES(80, 0)},
+    {rule_time, "1", CASES(20, 26), .ci95_pct = 2},
+    {rule_time, "2", CASES(20, 20.2), .ci95_pct = 2},
+    {rule_time, INCONCLUSIVE, CASES(20, 21), .ci95_pct = 2},
     {rule_ranking, "a < b < c", CASES(20, 400, 900)},
     {rule_ranking, "c < a ~ b", CASES(410, 400, 20)},
     {rule_ranking, INCONCLUSIVE, CASES(20, 0)},
