@@ -2,7 +2,7 @@
 
 import subprocess
 
-from gpu_support import GpuTest, HopperTest, measured
+from gpu_support import GpuTest, HopperTest, measured, only, select
 
 SETTING = ("strategy", "set_aside_bytes", "window_bytes", "hit_ratio")
 CASES = [
@@ -42,6 +42,17 @@ class AdviceTest(HopperTest):
                 self.assertLessEqual(change, 1)
                 self.assertLessEqual(error, most_error)
         self.assertLessEqual(min(changes), -10)
+
+
+class CopyCostTest(HopperTest):
+    def test_a_raised_set_aside_comes_with_what_explain_finds_for_a_copy(self):
+        (pick,) = measured("persist", "--ws", "48M", "--reuse", "random")["advice"]
+        rows = measured("explain", "set-aside")["rows"]
+        copies = {row["set_aside_bytes"]: row["value"] for row in select(rows, case="copies")}
+        found = only(rows, case="as found")["value"]
+        self.assertGreater(pick["set_aside_bytes"], found)
+        change = 100 * (copies[pick["set_aside_bytes"]] / copies[found] - 1)
+        self.assertAlmostEqual(pick["copy_change_pct"], change, delta=5)
 
 
 class RepeatTest(GpuTest):

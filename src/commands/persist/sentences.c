@@ -53,12 +53,13 @@ static void tell_code(struct result *result, const struct advisor *advisor,
                       const struct advice_result *advice, const struct pick *pick)
 {
     if (!isnan(pick->copy_change_pct))
-        result_say(result,
-                   "This raises the set-aside from %s. Until it is restored, a large copy takes "
-                   "%.0f%% %s, and other kernels that write can be slower. So the gain holds "
-                   "only if --evict and --writes describe all the rest of your step.",
-                   units_size((double)advisor->limits.default_set_aside_bytes).text,
-                   fabs(pick->copy_change_pct), pick->copy_change_pct < 0 ? "less time" : "longer");
+        result_say(
+            result,
+            "This raises the set-aside from %s. Until it is restored, a large copy takes "
+            "up to %.0f%% longer, and other kernels that write can be slower. So the gain holds "
+            "only if --evict and --writes describe all the rest of your step.",
+            units_size((double)advisor->limits.default_set_aside_bytes).text,
+            fmax(pick->copy_change_pct, 0));
     result_verbatim(result, "%s",
                     snippet_for(&pick->candidate->setting, advice->workload.write_share).text);
 }

@@ -255,24 +255,31 @@ static double copy_us(struct advisor *advisor, uint64_t hot_bytes, struct settin
     struct workload copying = {hot_bytes, REUSE_CYCLIC,
                                .other_bytes = residency_evict_bytes(advisor->trials->context),
                                .write_share = 0.5};
+    setting.window_bytes = min_u64(setting.window_bytes, hot_bytes);
     advisor->round_ns = NAN;
     struct score score = try_setting(advisor, &copying, &setting, &close_look, false);
     return score.step_us.value - score.kernel_us.value;
 }
 
+static double copy_change_pct(struct advisor *advisor, uint64_t hot_bytes, struct setting setting)
+{
+    double before_us = copy_us(advisor, hot_bytes, (struct setting){.strategy = STRATEGY_NONE});
+    return 100 * (copy_us(advisor, hot_bytes, setting) / before_us - 1);
+}
+
 /* A raised set-aside slows work that is no part of the step, so it is never advised without that
- * cost. */
+ * cost. It can cost more while it is nearly empty than while it is full. */
 static void add_copy_cost(struct advisor *advisor, const struct advice_result *advice,
                           struct pick *pick)
 {
     if (pick->effect != EFFECT_HELPS ||
         pick->candidate->setting.set_aside_bytes <= advisor->limits.default_set_aside_bytes)
         return;
-    uint64_t hot_bytes = advice->workload.hot_bytes;
-    double before_us = copy_us(advisor, hot_bytes, advice->candidates.list->setting);
-    double after_us = copy_us(advisor, hot_bytes, pick->candidate->setting);
-    pick->copy_change_pct = 100 * (after_us / before_us - 1);
-    if (isnan(pick->copy_change_pct))
+    double full_pct =
+        copy_change_pct(advisor, advice->workload.hot_bytes, pick->candidate->setting);
+    double empty_pct = copy_change_pct(advisor, 4 * KIB, pick->candidate->setting);
+    pick->copy_change_pct = fmax(full_pct, empty_pct);
+    if (isnan(full_pct + empty_pct))
         *pick = (struct pick){NULL, disturbed, EFFECT_UNKNOWN, NAN};
 }
 
