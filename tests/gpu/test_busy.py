@@ -41,6 +41,11 @@ class BusyTest(GpuTest):
         print(f"{len(select(rows, status='ok'))} of {len(rows)} rows are ok")
         return rows
 
+    def assert_most_rows_are_ok_and_right(self):
+        """Passing traffic is waited out, even for sizes at which it evicts lines."""
+        large = [row for row in self.right_rows() if row["ws_bytes"] > row["l2_bytes"] / 4]
+        self.assertGreater(len(select(large, status="ok")), len(large) / 2)
+
     def assert_no_wrong_advice_or_answer(self, cause):
         advice = self.result("persist", "--ws", "16M", cause=cause)["advice"]
         self.assertEqual({each["verdict"] for each in advice}, {"inconclusive"})
@@ -73,11 +78,11 @@ class BusyTest(GpuTest):
     def test_bursts(self):
         with self.beside("bursts"):
             for _ in range(4):
-                self.right_rows()
+                self.assert_most_rows_are_ok_and_right()
 
     def test_straight_after_a_job_that_freed_most_of_the_memory(self):
         subprocess.run([self.program("hog"), "free"], check=True)
-        self.right_rows()
+        self.assert_most_rows_are_ok_and_right()
 
     def test_twenty_quiet_sweeps_have_no_disturbed_row(self):
         for seed in range(1, 21):

@@ -180,6 +180,7 @@ class BesideAnotherProcessTest(HopperTest):
                 (homes,), (expected,) = busy["homes"], idle["homes"]
                 self.assertEqual(homes["address_mask"], expected["address_mask"])
                 self.assert_within(homes["far_cycles"], expected["far_cycles"], 2)
+        return [json.loads(run.stdout)["rows"] for run in runs]
 
     def test_kernels(self):
         self.check("kernels", "another process")
@@ -188,4 +189,6 @@ class BesideAnotherProcessTest(HopperTest):
         self.check("upload", "outside traffic")
 
     def test_bursts(self):
-        self.check("bursts", "")
+        modes, long_copies, _ = self.check("bursts", "")
+        self.assertGreater(len(select(modes, status="ok")), len(modes) / 2)
+        self.assertNotEqual(select(long_copies, status="ok"), [])

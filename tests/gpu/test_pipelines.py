@@ -180,14 +180,21 @@ class BesideAnotherProcessTest(RepeatingTest):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
             self.assertEqual(hog.stdout.readline(), b"busy\n")
+            results = []
             for figures, line in lines.items():
                 result, warnings = self.again(*line)
+                results.append(result)
                 self.assertIn(cause, warnings)
                 for key in figures(result).keys() & quiet[figures].keys():
                     self.assert_within(figures(result)[key], quiet[figures][key], 5, key)
+        return results
 
     def test_beside_kernels(self):
         self.assert_right_or_disturbed_beside("kernels", "another process")
 
     def test_beside_uploads(self):
         self.assert_right_or_disturbed_beside("upload", "outside traffic")
+
+    def test_beside_bursts_no_row_is_ok(self):
+        for result in self.assert_right_or_disturbed_beside("bursts", "outside traffic"):
+            self.assertEqual({row["status"] for row in result["rows"]}, {"disturbed"})
