@@ -1,9 +1,11 @@
 """The curve, against the textbook method, other seeds and known figures."""
 
+import runpy
 import statistics
 from collections import defaultdict
 
 from gpu_support import KIB, MIB, GpuTest, HopperTest, level_cycles, measured, only, select
+from support import BINARY, REPOSITORY
 
 SEEDS = range(1, 11)
 
@@ -24,26 +26,12 @@ class MethodTest(GpuTest):
         self.assertIn(row["status"], ("ok", "noisy"))
         return float(row["latency_cycles"])
 
-    def best_exact(self, row):
-        """At an edge of L2, --exact loses lines to the GPU's own traffic, which comes in bursts."""
-        line = ("--exact", "--ws", row["ws_bytes"], "--mode", row["mode"])
-        return min(row["latency_cycles"], self.lap_cycles(*line), self.lap_cycles(*line))
-
-    def test_the_fast_method_agrees_with_the_textbook_one(self):
-        sizes = sorted({row["ws_bytes"] for row in measured()["rows"]})
-        sizes = [size for size in sizes if MIB <= size <= 128 * MIB][::3]
-        hit_gaps = []
-        for exact in measured("--exact", "--ws", ",".join(map(str, sizes)))["rows"]:
-            fast = only(measured()["rows"], ws_bytes=exact["ws_bytes"], mode=exact["mode"])
-            gap = 100 * (fast["latency_cycles"] / exact["latency_cycles"] - 1)
-            most = min(1, 0.5 + fast["ci95_pct"]) if level_of(exact) else 2
-            self.assertLessEqual(gap, most, fast)
-            if level_of(exact):
-                self.assertGreaterEqual(gap, -most, fast)
-            else:
-                self.assertGreaterEqual(fast["latency_cycles"], 0.95 * self.best_exact(exact), fast)
-            hit_gaps += [gap] * (level_of(exact) == "L2")
-        self.assertLess(abs(statistics.median(hit_gaps)), 0.25, "a second chaser moves a hit")
+    def test_the_fast_method_finds_the_levels_of_the_textbook_one(self):
+        bench = runpy.run_path(str(REPOSITORY / "bench" / "against_exact.py"))
+        gaps = bench["find_gaps"](BINARY)
+        print(*gaps, sep="\n")
+        self.assertGreater(len(gaps), len(measured()["levels"]))
+        self.assertEqual([str(gap) for gap in gaps if not gap.is_met], [])
 
     def assert_agrees_with_exact(self, *line):
         for fast, exact in zip(measured(*line)["rows"], measured(*line, "--exact")["rows"]):
