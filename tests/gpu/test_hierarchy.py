@@ -34,6 +34,14 @@ class FiguresTest(HopperTest):
         same, own = (only(answers, property=f"l2-usable-{way}") for way in ("same", "own"))
         self.assertLess(same["result_bytes"], own["result_bytes"])
 
+    def test_the_capacities_of_l1_repeat(self):
+        runs = [measured("geometry", "--seed", seed)["geometry"] for seed in range(1, 7)]
+        for percent in (0, 25, 50, 75, 100):
+            rows = [only(run, property="l1-capacity", carveout_pct=percent) for run in runs]
+            found = [row["result_bytes"] for row in rows]
+            print(percent, min(found), max(found))
+            self.assertLess(max(found), 1.05 * min(found), percent)
+
 
 class LoadTest(GpuTest):
     def test_it_starts_idle_and_has_a_knee(self):

@@ -36,20 +36,33 @@ static void add_point(struct geometry_sample *sample, struct placed_chain *place
     sample->disturbed |= point.status == POINT_DISTURBED;
 }
 
-/* Bisects for the largest span whose latency is still within 5% of that of `low_bytes`. */
+/* How many times slower than the sample a chain of `bytes` is. */
+static double slowdown(struct geometry_sample *sample, struct placed_chain *placed,
+                       const struct point_spec *spec, uint64_t bytes)
+{
+    struct geometry_sample trial = {0};
+    add_point(&trial, placed, spec, bytes);
+    sample->disturbed |= trial.disturbed;
+    return trial.latency_cycles / sample->latency_cycles;
+}
+
+/* Finds the largest span whose latency is still within 5% of that of `low_bytes`. A few misses
+ * come and go well inside a small L1, and would mislead a bisection for that. So this bisects for
+ * the steep part of the edge, and steps back from there. */
 static void find_capacity(struct geometry_sample *sample, struct placed_chain *placed,
                           struct point_spec spec, uint64_t low_bytes, uint64_t high_bytes)
 {
+    const double step = 1.015, steep = 1.25, flat = 1.05;
     const uint64_t bounds[] = {low_bytes, high_bytes};
     spec.precision_pct = 100;
     add_point(sample, placed, &spec, low_bytes);
-    while ((double)high_bytes > 1.015 * (double)low_bytes && !sample->disturbed) {
-        struct geometry_sample trial = {0};
+    while ((double)high_bytes > step * (double)low_bytes && !sample->disturbed) {
         uint64_t bytes = (uint64_t)sqrt((double)low_bytes * (double)high_bytes);
-        add_point(&trial, placed, &spec, bytes);
-        sample->disturbed = trial.disturbed;
-        *(trial.latency_cycles <= 1.05 * sample->latency_cycles ? &low_bytes : &high_bytes) = bytes;
+        *(slowdown(sample, placed, &spec, bytes) <= steep ? &low_bytes : &high_bytes) = bytes;
     }
+    while (low_bytes > bounds[0] && !sample->disturbed &&
+           slowdown(sample, placed, &spec, low_bytes) > flat)
+        low_bytes = (uint64_t)((double)low_bytes / step);
     if (!sample->disturbed && low_bytes > bounds[0] && high_bytes < bounds[1])
         sample->capacity_bytes = (double)low_bytes;
 }
