@@ -135,13 +135,10 @@ uint32_t chain_other_width(const struct chain *chain)
 {
     if (chain->stride_bytes % (4 * (uint64_t)CHAIN_AHEAD_BYTES) != 0)
         return 0;
-    return chain_bears_disorder(chain, CHAIN_MOST_WIDTH) ? CHAIN_MOST_WIDTH : CHAIN_LEAST_WIDTH;
-}
-
-bool chain_bears_disorder(const struct chain *chain, uint64_t hops)
-{
+    /* Loads in flight arrive out of order. That must be too little of a lap to change what hits at
+     * a cache's edge. */
     const uint64_t lap_parts = 128;
-    return hops * lap_parts <= chain->nodes;
+    return CHAIN_MOST_WIDTH * lap_parts <= chain->nodes ? CHAIN_MOST_WIDTH : CHAIN_LEAST_WIDTH;
 }
 
 const char *chain_pattern_name(size_t index)

@@ -51,9 +51,6 @@ void chain_copy(const struct chain *chain, uint64_t position, size_t count, uint
 bool chain_has_ahead_links(const struct chain *chain);
 /* The width that the third word serves; 0 unless the stride is a multiple of 32 bytes. */
 uint32_t chain_other_width(const struct chain *chain);
-/* Whether walking that many neighbouring hops out of order is too little of a lap to change what
- * hits at a cache's edge. */
-bool chain_bears_disorder(const struct chain *chain, uint64_t hops);
 
 /* The `index`th number below `bound` of the random sequence `seed`. */
 uint64_t chain_random(uint64_t seed, uint64_t index, uint64_t bound);

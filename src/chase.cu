@@ -1,6 +1,18 @@
-// The chase with an unqualified load. It is compiled three times: with -dlcm=ca, with -dlcm=cg and
-// with no flag. CHASE_BUILD names the build, so that the three kernels cannot merge when linked.
+// The pointer chase. One thread follows a chain, in which every load returns the next address:
+//
+//     at = next(at);
+//     start = clock();
+//     for (i = 0; i < hops; i++)
+//         at = next(at);
+//     latency = (clock() - start) / hops;
+//
+// `next` is below. That loop, unrolled, is time_hops in timed_loop.cuh, and every other mode uses
+// it with a `next` of its own. chase_loop.cuh picks the SM and warms the chain first.
+//
+// This file is compiled three times: with -dlcm=ca, with -dlcm=cg and with no flag. CHASE_BUILD
+// names the build, so that the three kernels cannot merge when linked.
 #include "device/cuda/kernels/chase_loop.cuh"
+#include "device/cuda/kernels/timed_loop.cuh"
 
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)

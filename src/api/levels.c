@@ -60,7 +60,7 @@ int l2chase_levels(const struct l2chase_device *device, const struct l2chase_poi
         return call_end(&found);
     }
     struct curve_origin origin = {.memory = "",
-                                  .is_cpu = device && !(device->info.abilities & CAN_RUN_KERNELS)};
+                                  .is_cpu = device && device->info.kind == DEVICE_CPU};
     for (size_t i = 0; device && i < COUNT_OF(origin.reported_bytes); i++)
         origin.reported_bytes[i] = (double)device->info.cache_bytes[i];
     struct l2chase_point *ours = alloc_array(count, sizeof *ours);

@@ -8,7 +8,7 @@
 
 static bool describe(int index, struct l2chase_device *device)
 {
-    device->backend = backends[index == L2CHASE_CPU ? BACKEND_CPU : BACKEND_CUDA];
+    device->backend = backend_of_kind(index == L2CHASE_CPU ? DEVICE_CPU : DEVICE_GPU);
     device->index = index == L2CHASE_CPU ? 0 : index;
     int count = device->backend->count();
     if (device->index < 0 || device->index >= count)

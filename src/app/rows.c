@@ -53,7 +53,7 @@ void rows_put_device(struct table *table, const struct device_info *info)
 
 void rows_put_memory_state(struct table *table, const struct device_info *info)
 {
-    bool is_gpu = info->abilities & CAN_RUN_KERNELS;
+    bool is_gpu = info->kind == DEVICE_GPU;
     table_put(table, COL(memory_clock_mhz), or_empty(info->memory_clock_mhz));
     table_put_text(table, COL(ecc), !is_gpu ? NULL : info->has_ecc ? "on" : "off");
 }

@@ -171,7 +171,7 @@ bool measure_devices(const struct command *command, const struct settings *setti
         return false;
     if (settings->sm >= 0 && !(settings->backend->abilities & CAN_RUN_KERNELS))
         return failure(STATUS_USAGE, "--sm needs a GPU, and the device is the CPU; leave it out");
-    if (settings->backend == backends[BACKEND_CPU] && device_is(settings, "auto"))
+    if (settings->backend->kind == DEVICE_CPU && device_is(settings, "auto"))
         result_warn(result, "this machine has no NVIDIA GPU, so its CPU is measured");
     /* The driver's default of eight queues to the GPU adds a tenth of a second to its start.
      * Kernels of different streams still overlap with one. */

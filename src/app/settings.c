@@ -17,13 +17,9 @@ void settings_read_device(const struct cli_args *args, struct settings *settings
     settings->device = cli_text(args, &option_device);
     settings->sm = cli_given(args, &option_sm) ? (int)cli_number(args, &option_sm) : -1;
     settings->seed = (uint64_t)cli_number(args, &option_seed);
-    bool takes_cpu = strcasecmp(settings->device, "cpu") == 0;
-    /* A GPU that is there but cannot be used is an error, and no reason to measure the CPU. */
-    if (strcasecmp(settings->device, "auto") == 0 && !cuda_is_on_the_bus() && error_none()) {
-        takes_cpu = backends[BACKEND_CUDA]->count() == 0;
-        error_clear();
-    }
-    settings->backend = backends[takes_cpu ? BACKEND_CPU : BACKEND_CUDA];
+    enum device_kind kind = strcasecmp(settings->device, "cpu") == 0 ? DEVICE_CPU : DEVICE_GPU;
+    settings->backend =
+        strcasecmp(settings->device, "auto") == 0 ? backend_found() : backend_of_kind(kind);
 }
 
 static const struct cli_option *const window_options[] = {WINDOW_OPTIONS, NULL};

@@ -6,7 +6,7 @@
 static bool add_device(struct result *result, const struct device_info *info)
 {
     struct table *rows = &result->rows;
-    bool is_gpu = info->abilities & CAN_RUN_KERNELS;
+    bool is_gpu = info->kind == DEVICE_GPU;
     bool persists = !info->no_persistence;
     table_add_row(rows);
     table_put(rows, COL(index), !is_gpu ? NAN : (double)info->index);

@@ -135,8 +135,3 @@ uint64_t chase_step_hops(const struct chase_step *step)
     return step->wide_hops + step->warm_hops + step->batches * (step->batch_hops + 1) +
            step->trace_hops;
 }
-
-size_t chase_step_chasers(const struct chase_step *step)
-{
-    return step->chasers ? step->chasers : 1;
-}

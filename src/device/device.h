@@ -38,8 +38,11 @@ enum ability {
     GPU_ABILITIES = CAN_COUNT_CYCLES | CAN_CHOOSE_LOADS | CAN_RUN_KERNELS,
 };
 
+enum device_kind { DEVICE_GPU, DEVICE_CPU };
+
 /* What the driver or the system reports. Anything that it does not report is 0 or "". */
 struct device_info {
+    enum device_kind kind;
     unsigned abilities;
     int index;
     char name[256], uuid[48], driver[64];
@@ -124,7 +127,7 @@ struct traffic {
     double pace_gb_s; /* 0 for as fast as they can */
 };
 
-enum { CHASE_MAX_BATCHES = 64, CHASE_MAX_TRACE = 65536, CHASE_MAX_CHASERS = 4 };
+enum { CHASE_MAX_BATCHES = 64, CHASE_MAX_TRACE = 65536 };
 
 /* One launch on one SM. It walks `wide_hops` with many threads, then `warm_hops` with one, and
  * then times either batches or single loads. With neither, it only touches the chain. */
@@ -147,12 +150,9 @@ struct chase_step {
     bool has_canaries; /* another SM watches them while the hops are timed */
     struct lane lane;
     uint64_t copy_bytes; /* what a bulk hop copies, from its node on; a multiple of 16 */
-
-    /* The rest is only for a GPU's loads (the modes before MODE_LOADS_END) from global memory. */
-    bool has_other_width; /* the wide walk has chain_other_width, in place of CHAIN_WIDTH */
-    /* If more than 1, this many threads of the SM take the batches in turn, and run side by side.
-     * It must divide `batches`, and rules out traffic, fences and a trace. */
-    size_t chasers;
+    /* The wide walk has chain_other_width, in place of CHAIN_WIDTH. Only for a GPU's loads (the
+     * modes before MODE_LOADS_END) from global memory. */
+    bool has_other_width;
 };
 
 /* Canaries are lines that L2 evicts before any other. Their loss shows how much came into L2 while
@@ -377,4 +377,3 @@ uint64_t device_last_cache_bytes(const struct device_info *info);
 /* The longest window to use. One of exactly the size that the driver reports may be ignored. */
 uint64_t device_window_bytes(const struct device_info *info);
 uint64_t chase_step_hops(const struct chase_step *step); /* how far it moves along the chain */
-size_t chase_step_chasers(const struct chase_step *step);

@@ -60,7 +60,7 @@ static bool choose_edge_sizes(struct sweep *sweep)
     struct phrase memory = memory_name(config->memory);
     struct curve_origin origin = {
         .memory = memory.text,
-        .is_cpu = !(info->abilities & CAN_RUN_KERNELS),
+        .is_cpu = info->kind == DEVICE_CPU,
         .is_sequential = config->pattern != PATTERN_RANDOM,
         .is_evicted = config->spec.evict.bytes > 0,
         .reported_bytes = {(double)info->cache_bytes[0], (double)info->cache_bytes[1],

@@ -10,7 +10,6 @@
 /* On an H100 or H200, a quiet round loses a few of the canaries at most. Beside a copy over PCIe,
  * some round of every quarter millisecond loses over half. */
 #define ALARM_SHARE 0.25
-#define COPY_SHARE 0.5
 /* A chase that needs a higher alarm is watched afterwards instead. */
 #define MOST_ALARM_SHARE 0.75
 /* Of the canaries, lost in an average pass. It is ten times what PCIe traffic can evict. */
@@ -48,21 +47,12 @@ static double own_share(const struct measure_context *context, const struct chas
         return 0;
     if (chain->pattern != PATTERN_RANDOM)
         return INFINITY;
-    return ROUND_MISSES * (double)chase_step_chasers(step) *
-           fmax(SET_LINES / l2_lines, 2 / (double)lines);
+    return ROUND_MISSES * fmax(SET_LINES / l2_lines, 2 / (double)lines);
 }
 
 static double alarm_share(const struct measure_context *context, const struct chase_step *step)
 {
     return ALARM_SHARE + 2 * own_share(context, step);
-}
-
-bool guard_allows_chasers(const struct measure_context *context, const struct chase_step *step,
-                          size_t chasers)
-{
-    struct chase_step with_them = *step;
-    with_them.chasers = chasers;
-    return alarm_share(context, &with_them) < COPY_SHARE;
 }
 
 /* A trace stores its times in neighbouring lines, and each new one can evict a canary. */

@@ -42,10 +42,6 @@ struct guard {
 
 struct measure_context;
 
-/* Whether a copy over PCIe would still be noticed beside the misses of that many chasers. */
-bool guard_allows_chasers(const struct measure_context *context, const struct chase_step *step,
-                          size_t chasers);
-
 void guard_begin(struct measure_context *context);
 /* For steps that fill the GPU, beside which no canary can be watched. A burst during them would go
  * unseen, so this waits a little for bursts to end, and the attempt is disturbed if they do not. */

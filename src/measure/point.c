@@ -1,7 +1,6 @@
 #include "point.h"
 
 #include "analysis/stopping.h"
-#include "chase_plan.h"
 #include "sample.h"
 
 #include <math.h>
@@ -133,8 +132,7 @@ bool point_trace(struct placed_chain *placed, const struct point_spec *spec, flo
             tally.sampling.disturbed_tries++;
         else if (!is_wary || is_confirmed(placed, &sample, &tally))
             add_sample(&tally, &sample, placed_chain_is_small(placed));
-        tally.sampling.floor_pct = stats_combine(point_floor_pct(placed->context),
-                                                 sample.chasers > 1 ? CHASERS_BIAS_PCT : 0);
+        tally.sampling.floor_pct = point_floor_pct(placed->context);
         tally.sampling.fewest_values = fewest_values(placed, spec, &tally.sampling.values);
         stop = stopping_rule(&tally.sampling, spec->precision_pct, MEASURE_ATTEMPTS);
         if (cycles && stop != STOP_DISTURBED) /* a trace ends when it is full */

@@ -51,7 +51,6 @@ static bool time_launch(struct placed_chain *placed, struct chase_step *step, st
     note_trace(sample, step, step->batch_hops);
     note_clock(sample, timing.warm);
     note_clock(sample, timing.timed);
-    sample->chasers = chase_step_chasers(step);
     sample->hops += hops;
     sample->timed.cycles += timing.timed.cycles;
     sample->timed.ns += timing.timed.ns;
@@ -156,8 +155,7 @@ bool sample_take(struct placed_chain *placed, const struct point_spec *spec, siz
         context_flush(placed->context);
     if (spec->evict.bytes) {
         time_first_visits(placed, spec, &step, sample);
-    } else if (chase_plan_warm_up(placed, spec, &step)) {
-        chase_plan_timing(placed, spec, sample->trace != NULL, &step);
+    } else if (chase_plan_prepare(placed, spec, sample->trace != NULL, &step)) {
         time_launch(placed, &step, sample);
     }
     if (guard_outside(placed->context) != OUTSIDE_NONE && is_unharmed(placed, spec, &step, sample))

@@ -11,7 +11,7 @@ struct sample {
     size_t trace_room;
 
     double batch_means[CHASE_MAX_BATCHES];
-    size_t batches, chasers;
+    size_t batches;
     uint64_t hops;
     struct interval timed;
     double spent_ns;

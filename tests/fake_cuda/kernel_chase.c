@@ -195,11 +195,9 @@ static void walk_alone(struct walk *walk, const struct chase_job *job, struct ch
         machine_misuse("a rehearsal on a link that leads elsewhere");
     machine->cycles += job->rehearses ? job->warm_hops * L1_CYCLES : 0;
     report->timed_start = stamp_now();
-    for (uint32_t batch = 0; batch < job->batches * job->chasers; batch++) {
-        link = job->chasers > 1 ? link_to(job, job->batch_nodes[batch]) : link;
+    for (uint32_t batch = 0; batch < job->batches; batch++) {
         job->batch_cycles[batch] = spend_hops(walk, &link, job->batch_hops);
         spend_hops(walk, &link, 1);
-        job->batch_ends[batch] = link - job->links.origin;
     }
     uint32_t *trace = job->scratch->trace;
     for (uint32_t i = 0; i < 2 * TIMER_TRIALS; i++)
@@ -272,12 +270,8 @@ void emulate_chase(const struct fake_launch *launch)
     end_companions(job, &report);
     if (trouble == TROUBLE_WRONG_WIDE_LINK)
         *job->strayed_ticket = job->ticket;
-    job->batch_ends[0] += trouble == TROUBLE_WRONG_BATCH_LINK ? job->links.scale : 0;
-    for (uint32_t chaser = 0; chaser < job->chasers; chaser++) {
-        bool is_last = chaser == job->chasers - 1; /* which alone may see the stall */
-        job->reports[chaser] = report;
-        job->blocks[chaser] = (struct block_report){
-            job->start->ns, machine_ns(), (is_last ? stall_cycles : 0) + CHASE_UNROLL * DRAM_CYCLES,
-            .sm = (uint16_t)(job->sm + (trouble == TROUBLE_NEW_SM))};
-    }
+    *job->report = report;
+    *job->block = (struct block_report){job->start->ns, machine_ns(),
+                                        stall_cycles + CHASE_UNROLL * DRAM_CYCLES,
+                                        .sm = (uint16_t)(job->sm + (trouble == TROUBLE_NEW_SM))};
 }

@@ -63,7 +63,6 @@ enum trouble {
     TROUBLE_SM_TAKEN,   /* no block lands on the SM */
     TROUBLE_WRONG_LINK, /* the timed thread reads a wrong link */
     TROUBLE_WRONG_WIDE_LINK,
-    TROUBLE_WRONG_BATCH_LINK, /* the first of several chasers does */
 };
 
 /* What sets one kind of GPU and host apart from another. */

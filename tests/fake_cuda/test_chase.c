@@ -49,7 +49,7 @@ static void a_chain_long_enough_for_the_most_width_is_walked_right(void **state)
     assert_int_equal(drive("sweep --ws 17M"), STATUS_OK);
     assert_row(0, "latency_cycles", DRAM_CYCLES);
     assert_row(1, "latency_cycles", DRAM_CYCLES);
-    assert_row(1, "hops", 8192);
+    assert_row(1, "hops", 4096);
 }
 
 static void a_chain_too_long_for_one_launch_or_too_dense_to_go_wide_is_whole(void **state)
@@ -132,31 +132,6 @@ static void a_chase_that_goes_wrong_gives_no_number(void **state)
     assert_refused(THREE_SIZES, STATUS_DEVICE, "no block would run on SM 0");
 }
 
-static void the_interval_allows_for_several_chasers_and_a_fine_precision_gets_one(void **state)
-{
-    (void)state;
-    machine->gpus[0].profile.l2_bytes = 4 * (uint64_t)FAKE_L2_BYTES;
-    assert_int_equal(drive("sweep --mode cg --ws 32K,64K"), STATUS_OK);
-    assert_row(0, "ci95_pct", 0);
-    assert_row(1, "ci95_pct", 0.1);
-    assert_int_equal(drive("sweep --mode cg --ws 64K --precision 0.05"), STATUS_OK);
-    assert_string_equal(text_at(0, "status"), "ok");
-    assert_row(0, "ci95_pct", 0);
-}
-
-static void each_of_several_chasers_is_checked(void **state)
-{
-    (void)state;
-    const char *line = "sweep --mode cg --ws 64K";
-    machine->gpus[0].profile.l2_bytes = 4 * (uint64_t)FAKE_L2_BYTES;
-    assert_int_equal(drive("%s", line), STATUS_OK);
-    assert_row(0, "latency_cycles", L2_CYCLES);
-    trouble_at(64 << 10, TROUBLE_WRONG_BATCH_LINK, 1);
-    assert_refused(line, STATUS_FAILED, "ended on the wrong node");
-    trouble_at(64 << 10, TROUBLE_STALL, UINT32_MAX);
-    assert_int_equal(drive("%s", line), STATUS_UNTRUSTED);
-}
-
 static void passing_trouble_is_retried(void **state)
 {
     (void)state;
@@ -204,8 +179,6 @@ int main(void)
         DRIVE_TEST(a_mode_that_the_gpu_lacks_is_refused),
         DRIVE_TEST(a_watchdog_refuses_only_a_long_exact_chase),
         DRIVE_TEST(a_chase_that_goes_wrong_gives_no_number),
-        DRIVE_TEST(the_interval_allows_for_several_chasers_and_a_fine_precision_gets_one),
-        DRIVE_TEST(each_of_several_chasers_is_checked),
         DRIVE_TEST(passing_trouble_is_retried),
         DRIVE_TEST(lasting_trouble_marks_its_rows_and_if_they_are_most_the_run),
     };

@@ -262,10 +262,8 @@ static bool model_chase(struct device *device, const struct chase_step *step,
     assert_true(step->warm_hops != 1 && step->batches <= CHASE_MAX_BATCHES &&
                 step->trace_hops <= CHASE_MAX_TRACE);
     assert_true(step->wide_hops == 0 || chain_has_ahead_links(step->chain));
-    if (step->has_other_width || step->chasers > 1)
+    if (step->has_other_width)
         assert_true(step->mode < MODE_LOADS_END && chain_other_width(step->chain) > 0);
-    if (step->chasers > 1)
-        assert_true(step->batches % step->chasers == 0 && !step->traffic && !step->trace_hops);
     if (!spec->keeps_l1)
         model_cache_empty(&model->l1);
     uint64_t l1_lines = spec->l1_bytes / spec->line_bytes; /* a full carve-out leaves half */
@@ -274,6 +272,8 @@ static bool model_chase(struct device *device, const struct chase_step *step,
     uint64_t base = chain_address(step->chain, step->buffer, step->offset);
     struct walk walk = {launch,     step, base, step->position, chain_mark(step->chain, base),
                         model->pace};
+    uint64_t span_bytes = step->chain->nodes * step->chain->stride_bytes;
+    walk.pace *= span_bytes >= spec->bump_from_bytes && span_bytes < spec->bump_to_bytes ? 1.1 : 1;
     double traffic_gb_s = start_traffic(&walk);
     time_walk(&walk, timing);
     timing->warm.ns = 1e3 * timing->warm.cycles / spec->clock_mhz;
@@ -439,6 +439,7 @@ struct model_spec model_spec(uint64_t l2_bytes)
 static struct device_info describe(const struct model_spec *spec)
 {
     return (struct device_info){
+        .kind = DEVICE_GPU,
         .abilities = GPU_ABILITIES,
         .name = "Model GPU",
         .capability = 90,

@@ -49,6 +49,7 @@ struct model_spec {
     /* For each sixteenth of L2 that is set aside beyond the first three, writes take this share
      * longer. */
     double write_penalty;
+    uint64_t bump_from_bytes, bump_to_bytes; /* a chain that spans this much is a tenth slower */
     uint64_t translation_bytes; /* a chain that spans more pays 20 cycles a load; 0 for no limit */
 
     uint64_t ratio_steps; /* (floor(steps * ratio) + 1) / steps of a window get hitProp */

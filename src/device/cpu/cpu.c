@@ -56,6 +56,7 @@ static bool cpu_describe(int index, struct device_info *info)
 {
     (void)index;
     *info = (struct device_info){
+        .kind = DEVICE_CPU,
         .index = -1,
         .uuid = "cpu",
         .line_bytes = 64,
@@ -249,4 +250,5 @@ static int cpu_count(void)
     return 1;
 }
 
-const struct backend cpu_backend = {0, cpu_line_bytes, cpu_count, cpu_describe, cpu_open};
+const struct backend cpu_backend = {DEVICE_CPU, .line_bytes = cpu_line_bytes, cpu_count,
+                                    cpu_describe, cpu_open};

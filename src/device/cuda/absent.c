@@ -22,4 +22,5 @@ struct guest *guest_open(void *context, uint64_t address)
     return NULL;
 }
 
-const struct backend cuda_backend = {GPU_ABILITIES, line_bytes, .count = count_none};
+const struct backend cuda_backend = {DEVICE_GPU, GPU_ABILITIES, line_bytes, count_none,
+                                     .is_fitted = cuda_is_on_the_bus};

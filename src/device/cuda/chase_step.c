@@ -26,23 +26,15 @@ static struct wide_walk wide_walk(const struct chase_step *step)
                               left % threads};
 }
 
-/* The node on which a batch starts, which is where the warm-up or the batch before it ends. */
-static uint32_t batch_node(const struct chase_step *step, size_t batch)
-{
-    return chain_node(step->chain, step->position + step->wide_hops + step->warm_hops +
-                                       batch * (step->batch_hops + 1));
-}
-
 static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step)
 {
     const struct gpu_buffer *buffer = (const struct gpu_buffer *)step->buffer;
     bool as_indices = step->mode == MODE_index_ca || step->mode == MODE_index_cg;
     struct chase_job job = {
-        .blocks = gpu->mailbox->blocks,
-        .reports = gpu->mailbox->chases,
+        .block = gpu->mailbox->blocks,
+        .report = &gpu->mailbox->chase,
         .start = &gpu->mailbox->chase_start,
         .batch_cycles = gpu->mailbox->batch_cycles,
-        .batch_ends = gpu->mailbox->batch_ends,
         .strayed_ticket = &gpu->mailbox->strayed_ticket,
         .scratch = gpu->scratch,
         .sm = (uint32_t)step->sm,
@@ -54,8 +46,7 @@ static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step
         .warm_hops = step->warm_hops ? step->warm_hops : REHEARSAL_HOPS,
         .rehearses = step->warm_hops == 0,
         .batch_hops = step->batch_hops,
-        .chasers = (uint32_t)chase_step_chasers(step),
-        .batches = (uint32_t)(step->batches / chase_step_chasers(step)),
+        .batches = (uint32_t)step->batches,
         .trace_hops = (uint32_t)step->trace_hops,
         .fence = step->fence,
         .first_node = chain_node(step->chain, step->position + step->wide_hops),
@@ -67,8 +58,6 @@ static struct chase_job chase_job(struct gpu *gpu, const struct chase_step *step
     chain_copy(step->chain, step->position, wide->threads, job.wide_starts);
     chain_copy(step->chain, end, wide->threads - wide->rest, job.wide_ends + wide->rest);
     chain_copy(step->chain, end + wide->threads - wide->rest, wide->rest, job.wide_ends);
-    for (size_t batch = 0; batch < step->batches; batch++)
-        job.batch_nodes[batch] = batch_node(step, batch);
     return job;
 }
 
@@ -151,21 +140,18 @@ static struct launch chase_launch(const struct gpu *gpu, const struct chase_step
 static bool ended_right(const struct chase_step *step, const struct chase_job *job)
 {
     uint64_t end_node = chain_node(step->chain, step->position + chase_step_hops(step));
-    bool is_right = *job->strayed_ticket != job->ticket &&
-                    job->reports[job->chasers - 1].end_link == end_node * job->links.scale;
-    for (size_t batch = 0; batch < step->batches && job->chasers > 1; batch++)
-        is_right &= job->batch_ends[batch] == batch_node(step, batch + 1) * job->links.scale;
-    return is_right ||
+    return (*job->strayed_ticket != job->ticket &&
+            job->report->end_link == end_node * job->links.scale) ||
            failure(STATUS_FAILED, "the chase ended on the wrong node, so its timing is void; "
                                   "check the GPU's memory with nvidia-smi -q -d ECC");
 }
 
 /* Whether the kernel was switched out: one gap between its reads of the clock, which are about 16
  * hops apart, is far longer than the others. */
-static bool stalled(const struct chase_step *step, const struct chase_job *job, size_t chaser)
+static bool stalled(const struct chase_step *step, const struct chase_job *job)
 {
-    const struct chase_report *report = &job->reports[chaser];
-    const struct block_report *block = &job->blocks[chaser];
+    const struct chase_report *report = job->report;
+    const struct block_report *block = job->block;
     double looks = 1 + job->wide.deep_rounds + job->trace_hops +
                    job->wide.rounds / (step->mode == MODE_bulk ? 1.0 : 4.0) +
                    (double)(step->warm_hops + job->batches * step->batch_hops) / CHASE_UNROLL;
@@ -202,7 +188,7 @@ _Static_assert((int)CANARIES == (int)CANARY_LINES, "the kernel's canaries are th
 static struct canaries read_canaries(const struct mailbox *mailbox)
 {
     const struct canary_report *report = &mailbox->canaries;
-    if (report->ticket != mailbox->chases->ticket || report->passes == 0)
+    if (report->ticket != mailbox->chase.ticket || report->passes == 0)
         return (struct canaries){NAN, NAN};
     return (struct canaries){(double)report->worst_losses / CANARIES,
                              (double)report->losses / CANARIES / report->passes};
@@ -223,7 +209,7 @@ static bool traffic_covered(const struct gpu *gpu, const struct chase_report *re
 static bool read_timing(struct gpu *gpu, const struct chase_step *step, const struct chase_job *job,
                         struct chase_timing *timing)
 {
-    const struct chase_report *report = job->reports;
+    const struct chase_report *report = job->report;
     for (size_t i = 0; i < step->batches; i++)
         timing->batch_ticks[i] = (double)gpu->mailbox->batch_cycles[i];
     timing->warm = between(*job->start, report->timed_start);
@@ -231,8 +217,7 @@ static bool read_timing(struct gpu *gpu, const struct chase_step *step, const st
     timing->fence_cycles = step->fence == FENCE_NONE ? 0 : report->fence_cycles;
     gpu->clock_mhz =
         1e3 * (timing->warm.cycles + timing->timed.cycles) / (timing->warm.ns + timing->timed.ns);
-    for (size_t chaser = 0; chaser < job->chasers; chaser++)
-        gpu->device.disturbed |= job->blocks[chaser].sm != step->sm || stalled(step, job, chaser);
+    gpu->device.disturbed |= job->block->sm != step->sm || stalled(step, job);
     timing->canaries = read_canaries(gpu->mailbox);
     if (step->traffic) {
         timing->traffic_bytes = (double)report->traffic_turns * TRAFFIC_TURN_BYTES *
@@ -261,7 +246,7 @@ bool cuda_chase(struct device *device, const struct chase_step *step, struct cha
         job.ticket = ++gpu->ticket;
         if (!cuda_launch(gpu, &launch, &summary))
             return false;
-        if (job.reports->ticket == job.ticket)
+        if (job.report->ticket == job.ticket)
             return ended_right(step, &job) && read_timing(gpu, step, &job, timing);
     }
     return failure(STATUS_DEVICE, "no block would run on SM %d; choose another SM", step->sm);

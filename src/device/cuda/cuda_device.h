@@ -15,11 +15,10 @@ enum { ORDER_CHUNK_NODES = 1 << 19, MAX_BLOCKS = DEVICE_MAX_SMS };
 
 /* Pinned host memory that kernels read and write directly. */
 struct mailbox {
-    struct chase_report chases[CHASE_MAX_CHASERS];
+    struct chase_report chase;
     struct canary_report canaries;
     struct stamp chase_start;
     uint64_t batch_cycles[CHASE_MAX_BATCHES];
-    uint64_t batch_ends[CHASE_MAX_BATCHES]; /* as links; only if there are several chasers */
     uint32_t strayed_ticket;
     struct block_report blocks[MAX_BLOCKS];
     struct block_report background_blocks[MAX_BLOCKS]; /* of a launch that is not waited for */

@@ -79,6 +79,7 @@ bool cuda_describe(int index, struct device_info *info)
     if (!cuda_check(cudaGetDeviceProperties(&properties, index), "to query the GPU"))
         return false;
     *info = (struct device_info){
+        .kind = DEVICE_GPU,
         .abilities = GPU_ABILITIES,
         .index = index,
         .capability = 10 * properties.major + properties.minor,

@@ -206,5 +206,5 @@ static uint64_t line_bytes(void)
     return GPU_LINE_BYTES;
 }
 
-const struct backend cuda_backend = {GPU_ABILITIES, line_bytes, cuda_count, cuda_describe,
-                                     cuda_open};
+const struct backend cuda_backend = {DEVICE_GPU,    GPU_ABILITIES, line_bytes,        cuda_count,
+                                     cuda_describe, cuda_open,     cuda_is_on_the_bus};

@@ -46,6 +46,7 @@ static const struct table *measure(const char *verdict, int status)
 {
     static const struct command command = {.name = "map", .measure = map_addresses_measure};
     struct backend model = cpu_backend;
+    model.kind = DEVICE_GPU;
     model.abilities = GPU_ABILITIES;
     model.open = open_model;
     error_clear();

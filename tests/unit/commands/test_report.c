@@ -85,6 +85,7 @@ static bool record(const char *folder, int sweep_fails, int map_fails)
     struct result result;
     result_init(&result, "report");
     struct backend model = cpu_backend;
+    model.kind = DEVICE_GPU;
     model.abilities = GPU_ABILITIES;
     model.open = open_model;
     const struct report report = {

@@ -104,6 +104,11 @@ static void check_model(uint64_t line_bytes, uint64_t sector_bytes)
     assert_near(measure(&geometry, "l2-fetch"), (double)sector_bytes, 0);
     assert_near(measure(&geometry, "l1-capacity"), (double)spec.l1_bytes,
                 0.02 * (double)spec.l1_bytes);
+    model->spec.bump_from_bytes = spec.l1_bytes / 4;
+    model->spec.bump_to_bytes = spec.l1_bytes * 9 / 10;
+    assert_near(measure(&geometry, "l1-capacity"), (double)spec.l1_bytes,
+                0.02 * (double)spec.l1_bytes);
+    model->spec.bump_to_bytes = 0;
     assert_near(measure(&geometry, "l2-usable-own"), (double)spec.l2_bytes, 0);
     model->spec.disturbance = (struct model_disturbance){0, 1, 2};
     for (size_t i = 0; i + 1 < GEOMETRY_PROPERTIES; i++)

@@ -35,8 +35,7 @@ static struct chase_step plan(struct asked asked)
                                   asked.pattern, asked.bytes));
     assert_true(placed_chain_resize(&placed, asked.bytes));
     struct chase_step step = placed_chain_step(&placed, 0, asked.spec.mode, NULL);
-    assert_true(chase_plan_warm_up(&placed, &asked.spec, &step));
-    chase_plan_timing(&placed, &asked.spec, asked.is_traced, &step);
+    assert_true(chase_plan_prepare(&placed, &asked.spec, asked.is_traced, &step));
     placed_chain_close(&placed);
     device_close(&model->device);
     return step;
@@ -47,44 +46,31 @@ static struct chase_step plan_for(uint64_t l2_bytes, uint64_t bytes, struct poin
     return plan((struct asked){l2_bytes, bytes, .spec = spec});
 }
 
-static void chasers_share_the_hops_and_are_four_only_beyond_l2(void **state)
+static void fewer_hops_are_timed_where_all_hit_in_l2(void **state)
 {
     (void)state;
     static const struct {
-        uint64_t bytes, chasers, hops;
-    } sizes[] = {{32 * KIB, 1, 256}, {64 * KIB, 2, 512},  {MIB, 2, 1024},
-                 {4 * MIB, 2, 8192}, {50 * MIB, 2, 8192}, {51 * MIB, 4, 8192}};
+        uint64_t bytes, hops;
+    } sizes[] = {{KIB, 64}, {32 * KIB, 256}, {MIB, 256}, {12 * MIB, 2048}, {13 * MIB, 4096}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         struct chase_step step = plan_for(HOPPER_L2_BYTES, sizes[i].bytes, cg);
-        assert_int_equal(step.chasers, sizes[i].chasers);
         assert_int_equal(step.batches * step.batch_hops, sizes[i].hops);
     }
-}
-
-static void a_small_l2_gets_only_as_many_chasers_as_the_canaries_bear(void **state)
-{
-    (void)state;
-    assert_int_equal(plan_for(24 * MIB, 32 * MIB, cg).chasers, 2);
-    assert_int_equal(plan_for(6 * MIB, 32 * MIB, cg).chasers, 1);
-    assert_int_equal(plan_for(6 * MIB, 512 * KIB, cg).chasers, 2); /* which never misses */
 }
 
 static void a_short_lap_at_an_edge_of_l2_keeps_its_order(void **state)
 {
     (void)state;
-    assert_int_equal(plan_for(24 * MIB, 7 * MIB, cg).chasers, 1);
     assert_false(plan_for(24 * MIB, 15 * MIB, cg).has_other_width);
     assert_true(plan_for(24 * MIB, 16 * MIB, cg).has_other_width);
 }
 
-static void near_l1_one_warp_warms_and_up_to_twice_l1_one_thread_times(void **state)
+static void near_l1_one_warp_warms_unless_l1_is_cut_small(void **state)
 {
     (void)state;
     struct chase_step step = plan_for(HOPPER_L2_BYTES, 4 * L1_BYTES, ca);
     assert_true(step.has_other_width);
     assert_int_equal(step.wide_hops, WARM_LAPS * (4 * L1_BYTES) / GPU_LINE_BYTES);
-    assert_int_equal(step.chasers, 2);
-    assert_int_equal(plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, ca).chasers, 1);
     step = plan_for(HOPPER_L2_BYTES, 16 * KIB, (struct point_spec){MODE_ca, .carveout_pct = 75});
     assert_int_equal(step.wide_hops, 0);
 }
@@ -103,7 +89,7 @@ static void whole_laps_are_timed_while_l1_may_serve_a_part(void **state)
     (void)state;
     const uint64_t nodes = L1_BYTES / GPU_LINE_BYTES;
     assert_int_equal(plan_for(HOPPER_L2_BYTES, 3 * L1_BYTES / 2, ca).batch_hops, 3 * nodes / 2);
-    assert_int_equal(plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, ca).batch_hops, SMALL_HOPS);
+    assert_int_equal(plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, ca).batch_hops, SMALL_HOPS / 4);
     assert_int_equal(
         plan_for(HOPPER_L2_BYTES, 2 * L1_BYTES, (struct point_spec){.mode = MODE_evict_last})
             .batch_hops,
@@ -160,19 +146,16 @@ static void any_other_kind_of_chase_takes_no_short_cut(void **state)
         asked.bytes = 16 * MIB;
         asked.spec.precision_pct = 1;
         struct chase_step step = plan(asked);
-        assert_int_equal(step.chasers, 1);
         assert_false(step.has_other_width);
     }
-    assert_int_equal(plan((struct asked){HOPPER_L2_BYTES, MIB, cg, .is_traced = true}).chasers, 1);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(chasers_share_the_hops_and_are_four_only_beyond_l2),
-        cmocka_unit_test(a_small_l2_gets_only_as_many_chasers_as_the_canaries_bear),
+        cmocka_unit_test(fewer_hops_are_timed_where_all_hit_in_l2),
         cmocka_unit_test(a_short_lap_at_an_edge_of_l2_keeps_its_order),
-        cmocka_unit_test(near_l1_one_warp_warms_and_up_to_twice_l1_one_thread_times),
+        cmocka_unit_test(near_l1_one_warp_warms_unless_l1_is_cut_small),
         cmocka_unit_test(one_thread_takes_the_last_lap_of_a_chain_that_may_fit_l1),
         cmocka_unit_test(whole_laps_are_timed_while_l1_may_serve_a_part),
         cmocka_unit_test(a_short_evict_first_chain_is_warmed_and_timed_in_lone_laps),

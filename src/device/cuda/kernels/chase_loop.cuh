@@ -1,7 +1,10 @@
-// The one timed loop. A Hop has a `link` type, `next(link)`, the distance AHEAD from a node's link
-// to its next one, and `enter(job)`, which all threads of the measuring block call first.
+// What a chase kernel does around the timed loop: claim the SM, warm the chain, and report.
+//
+// A Hop has a `link` type, `next(link)`, the distance AHEAD from a node's link to its next one, and
+// `enter(job)`, which all threads of the measuring block call first.
 #pragma once
 
+#include "timed_loop.cuh"
 #include "wide_walk.cuh"
 
 #include <type_traits>
@@ -17,7 +20,7 @@ struct pointer_hop {
     }
 };
 
-// For hops that are one load. Only these have every width of a wide walk, and several chasers.
+// For hops that are one load. Only these have every width of a wide walk.
 struct load_hop : pointer_hop {
 };
 template <class Hop> constexpr bool IS_LOAD = std::is_base_of_v<load_hop, Hop>;
@@ -28,49 +31,6 @@ __device__ __forceinline__ bool claim_sm(const chase_job &job)
 {
     return __syncthreads_or(threadIdx.x == 0 && read_sm() == job.sm &&
                             atomicExch(job.scratch->claim, job.ticket) != job.ticket);
-}
-
-// Both clock reads follow the issue of a load, so exactly `hops` latencies lie between them. The
-// loop counter and the watch run while a load is in flight, and so cost nothing. Moves hops + 1
-// nodes on.
-template <class Hop>
-__device__ __forceinline__ uint64_t time_hops(Hop &hop, typename Hop::link &at, uint64_t hops,
-                                              uint32_t zero, watch &watch)
-{
-    uint32_t turns = (hops - 1) / CHASE_UNROLL;
-    uint32_t rest = (hops - 1) % CHASE_UNROLL;
-    at = hop.next(at + (turns & rest & zero)); // keeps that arithmetic ahead of the first load
-    uint64_t start = read_cycles();
-#pragma unroll 1
-    for (; rest > 0; rest--)
-        at = hop.next(at);
-#pragma unroll 1
-    for (; turns > 0; turns--) {
-#pragma unroll
-        for (int i = 0; i < CHASE_UNROLL; i++) {
-            at = hop.next(at);
-            if (i == CHASE_UNROLL / 2)
-                watch.look();
-        }
-    }
-    at = hop.next(at);
-    return read_cycles() - start;
-}
-
-// The times go to L2, since a buffer in shared memory would come out of L1.
-template <int LOADS, class Hop>
-__device__ __forceinline__ void trace_hops(Hop &hop, typename Hop::link &at, uint32_t *times,
-                                           uint32_t count, watch &watch)
-{
-#pragma unroll 1
-    for (uint32_t i = 0; i < count; i++) {
-        watch.look();
-        uint64_t start = read_cycles();
-#pragma unroll
-        for (int load = 0; load < LOADS; load++)
-            at = hop.next(at);
-        __stcg(times + i, cycles_between(start, cycles_after(at)));
-    }
 }
 
 // One L1 hit takes t1 and two take t2, so the timer costs 2 t1 - t2.
@@ -113,8 +73,7 @@ __device__ __forceinline__ uint32_t count_turns(const chase_job &job)
 // instruction cache.
 template <class Hop>
 __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
-                                            typename Hop::link origin, uint32_t chaser,
-                                            watch &watch)
+                                            typename Hop::link origin, watch &watch)
 {
     using link = typename Hop::link;
     const link first = origin + job.first_node * job.links.scale + job.zero * threadIdx.y;
@@ -124,16 +83,10 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_start = {};
 #pragma unroll 1
     for (uint32_t pass = 0; pass <= job.batches; pass++) {
-        const uint32_t batch = IS_LOAD<Hop> ? (pass - 1) * job.chasers + chaser : pass - 1;
-        const bool takes_turns = IS_LOAD<Hop> && job.chasers > 1;
-        if (takes_turns && pass > 0)
-            at = link_to(job, origin, job.batch_nodes[batch]) + (at & job.zero);
         uint64_t cycles =
             time_hops(hop, at, pass ? job.batch_hops : job.warm_hops - 1, job.zero, watch);
         if (pass > 0) {
-            job.batch_cycles[batch] = cycles;
-            if (takes_turns)
-                job.batch_ends[batch] = at - origin;
+            job.batch_cycles[pass - 1] = cycles;
         } else {
             at = job.rehearses ? first + (at & job.zero) : at;
             *(volatile uint32_t *)job.scratch->timed = job.ticket;
@@ -149,7 +102,7 @@ __device__ __forceinline__ void chase_alone(Hop &hop, const chase_job &job,
     stamp timed_end = read_stamp();
     if (job.trace_hops > 0)
         time_the_timer(job, watch);
-    job.reports[chaser] =
+    *job.report =
         chase_report{job.ticket, (link)(at - origin), timed_start, timed_end, fence_cycles, turns};
 }
 
@@ -165,16 +118,14 @@ template <class Hop> __device__ __forceinline__ void chase_claimed(const chase_j
     typename Hop::link origin = hop.enter(job);
     if (job.wide.threads > 0)
         walk_wide<IS_LOAD<Hop>>(hop, job, origin, watch);
-    // A chaser is the first lane of a warp. Lanes that merely waited for it would make its loops
-    // divergent.
-    const uint32_t chaser = IS_LOAD<Hop> ? min(threadIdx.x / WARP, job.chasers - 1) : 0;
-    if (threadIdx.x != chaser * WARP)
+    // Lanes that merely waited for thread 0 would make its loops divergent.
+    if (threadIdx.x != 0)
         asm volatile("exit;");
-    chase_alone(hop, job, origin, chaser, watch);
+    chase_alone(hop, job, origin, watch);
     if (KEEPS_START<Hop>)
         *job.start = start;
     *(volatile uint32_t *)job.scratch->stop = job.ticket;
-    watch.report(job.blocks + chaser);
+    watch.report(job.block);
 }
 
 // From sm_80 on, each block that could be resident takes a part of L1, so registers must never be

@@ -107,10 +107,10 @@ struct wide_walk {
 };
 
 struct chase_job {
-    struct block_report *blocks; /* one for each chaser, as are the reports */
-    struct chase_report *reports;
+    struct block_report *block;
+    struct chase_report *report;
     struct stamp *start;
-    uint64_t *batch_cycles, *batch_ends;
+    uint64_t *batch_cycles;
     uint32_t *strayed_ticket; /* is set if a thread's wide walk ends on the wrong node */
     struct scratch *scratch;
     uint32_t ticket, sm;
@@ -121,14 +121,12 @@ struct chase_job {
     uint32_t nodes;
     struct wide_walk wide;
     uint64_t warm_hops, batch_hops;
-    uint32_t chasers, batches; /* each chaser times this many batches */
-    uint32_t trace_hops, fence;
+    uint32_t batches, trace_hops, fence;
     uint32_t first_node; /* where the single thread starts, after the wide walk */
     bool rehearses;      /* its warm-up walks scratch->self, to warm only the code */
     bool counts_traffic;
     uint32_t wide_starts[CHASE_THREADS], wide_ends[CHASE_THREADS]; /* nodes, by thread */
-    uint32_t batch_nodes[CHASE_MAX_BATCHES]; /* where each starts, if there are several chasers */
-    uint32_t copy_bytes;                     /* of a bulk hop */
+    uint32_t copy_bytes;                                           /* of a bulk hop */
 };
 
 struct place_job {
