@@ -48,17 +48,18 @@ static double slowdown(struct geometry_sample *sample, struct placed_chain *plac
 
 /* Finds the largest span whose latency is still within 5% of that of `low_bytes`. A few misses
  * come and go well inside a small L1, and would mislead a bisection for that. So this bisects for
- * the steep part of the edge, and steps back from there. */
+ * the steep part of the edge, and steps back from there at the spec's precision. */
 static void find_capacity(struct geometry_sample *sample, struct placed_chain *placed,
                           struct point_spec spec, uint64_t low_bytes, uint64_t high_bytes)
 {
     const double step = 1.015, steep = 1.25, flat = 1.05;
     const uint64_t bounds[] = {low_bytes, high_bytes};
-    spec.precision_pct = 100;
-    add_point(sample, placed, &spec, low_bytes);
+    struct point_spec rough = spec;
+    rough.precision_pct = 100;
+    add_point(sample, placed, &rough, low_bytes);
     while ((double)high_bytes > step * (double)low_bytes && !sample->disturbed) {
         uint64_t bytes = (uint64_t)sqrt((double)low_bytes * (double)high_bytes);
-        *(slowdown(sample, placed, &spec, bytes) <= steep ? &low_bytes : &high_bytes) = bytes;
+        *(slowdown(sample, placed, &rough, bytes) <= steep ? &low_bytes : &high_bytes) = bytes;
     }
     while (low_bytes > bounds[0] && !sample->disturbed &&
            slowdown(sample, placed, &spec, low_bytes) > flat)
@@ -76,7 +77,7 @@ static void vary_stride(struct geometry_run *geometry, enum mode mode, uint64_t 
     for (uint64_t stride_bytes = NARROW_STRIDE; stride_bytes <= WIDEST_STRIDE;) {
         struct geometry_sample *sample = add(geometry, stride_bytes);
         placed_chain_reshape(placed, stride_bytes, PATTERN_RANDOM);
-        find_capacity(sample, placed, (struct point_spec){.mode = mode}, low_bytes,
+        find_capacity(sample, placed, (struct point_spec){mode, .precision_pct = 100}, low_bytes,
                       cache_bytes * 5 / 4);
         if (!(sample->capacity_bytes < 2.5 * geometry->samples[0].capacity_bytes))
             return;
@@ -154,8 +155,9 @@ static void l1_capacity(struct geometry_run *geometry)
         struct geometry_sample *sample = add(geometry, 0);
         sample->x_bytes = NAN;
         sample->carveout_pct = carveout_pct;
-        find_capacity(sample, placed, (struct point_spec){MODE_ca, .carveout_pct = carveout_pct},
-                      2 * KIB, placed->context->device->info.near_cache_bytes * 5 / 4);
+        find_capacity(sample, placed,
+                      (struct point_spec){MODE_ca, carveout_pct, .precision_pct = 1}, 2 * KIB,
+                      placed->context->device->info.near_cache_bytes * 5 / 4);
     }
 }
 
