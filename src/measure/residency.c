@@ -96,6 +96,7 @@ struct residency residency_probe(struct residency_trials *trials, struct chase_s
         return unknown;
     struct chase_step *step = &trials->step;
     *step = placed_chain_step(&trials->placed, 0, probe.mode, NULL);
+    step->position += probe.position;
     step->warm_hops = probe.warm_hops;
     step->fence = probe.fence;
     step->batches = probe.batches;

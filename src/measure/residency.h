@@ -64,7 +64,8 @@ struct action residency_evict(struct residency_trials *trials, uint64_t bytes, e
  * bypassed. A disturbed trial is tried again. */
 struct residency residency_run(struct residency_trials *trials, const struct action *actions,
                                size_t hops);
-/* The same with the probe's mode, warm_hops, fence, batches, trace_hops and lane as given. */
+/* The same with the probe's mode, warm_hops, fence, batches, trace_hops and lane as given. Its
+ * position moves the start on. */
 struct residency residency_run_probe(struct residency_trials *trials, const struct action *actions,
                                      struct chase_step probe);
 /* The nanoseconds of an ACT_STREAM after the actions, over several trials. There are no values if

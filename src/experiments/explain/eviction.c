@@ -66,6 +66,27 @@ static void restore_set_aside(struct question_run *q)
         device_set_aside(device, device->found_set_aside_bytes, NULL);
 }
 
+/* A probe of a sequential chain sees only one stretch of it, so that takes several trials. */
+static void flush_trial(struct question_run *q, enum role role, const char *label,
+                        const struct action *actions)
+{
+    const struct chain *chain = &q->trials->placed.chain;
+    const uint64_t parts = chain->pattern == PATTERN_RANDOM ? 1 : 16;
+    struct residency mean = {.ci95_pct = 0};
+    for (uint64_t part = 0; part < parts; part++) {
+        struct residency one = residency_run_probe(
+            q->trials, actions,
+            (struct chase_step){.mode = MODE_cg,
+                                .position = chain->nodes / parts * part,
+                                .trace_hops = min_u64(RESIDENCY_PROBE_HOPS, chain->nodes) / parts});
+        mean.kept_share += one.kept_share / (double)parts;
+        mean.latency_cycles += one.latency_cycles / (double)parts;
+        mean.ci95_pct = parts == 1 ? one.ci95_pct : NAN;
+        mean.disturbed |= one.disturbed;
+    }
+    question_note_outcome(q, role, label, mean);
+}
+
 /* Only the sizes that are L2 times a power of two decide the verdict. The others are merely shown,
  * since a size that evicts only a part of the lines would flip it from run to run. */
 static void flush_by(struct question_run *q, struct action fill, enum mode mode)
@@ -79,8 +100,8 @@ static void flush_by(struct question_run *q, struct action fill, enum mode mode)
         struct phrase label =
             phrase_of("%s (%.3g x L2)", units_size((double)bytes).text, eighths[i] / 8.0);
         bool is_doubling = (eighths[i] & (eighths[i] - 1)) == 0;
-        question_trial(q, is_doubling ? CASE_GONE : ASIDE, label.text,
-                       ACTIONS(fill, residency_evict(q->trials, bytes, mode)));
+        flush_trial(q, is_doubling ? CASE_GONE : ASIDE, label.text,
+                    ACTIONS(fill, residency_evict(q->trials, bytes, mode)));
     }
 }
 
@@ -94,9 +115,10 @@ static void flush_size_writing(struct question_run *q)
     flush_by(q, question_touch(q, STREAM_A), MODE_st);
 }
 
-/* What L2 holds on to longest: much data, of whose lines a quarter was written. */
+/* What L2 holds on to longest: much data, written in order, and only a quarter of each line. */
 static struct action write_much(struct question_run *q)
 {
+    placed_chain_reshape(&q->trials->placed, q->trials->placed.line_bytes, PATTERN_SEQUENTIAL);
     q->hot = residency_lay(q->trials, whole_pages(context_l2_bytes(q->trials->context) / 2));
     struct action write = question_as_write(q, question_touch(q, STREAM_A));
     write.write_bytes /= 4;

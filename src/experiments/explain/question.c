@@ -25,7 +25,10 @@ bool question_ask(struct question_run *asking, const struct question *question,
                   struct verdict_text *verdict)
 {
     struct device *device = asking->trials->context->device;
+    struct placed_chain *placed = &asking->trials->placed;
     asking->count = 0;
+    if (placed->chain.pattern != PATTERN_RANDOM)
+        placed_chain_reshape(placed, placed->line_bytes, PATTERN_RANDOM);
     asking->hot = residency_lay(asking->trials, residency_hot_bytes(asking->trials->context));
     if (!device->info.no_persistence)
         device_set_aside(device, device->info.max_set_aside_bytes, &asking->set_aside_bytes);

@@ -12,6 +12,9 @@
 #define GONE_SHARE 0.25
 #define CONTROL_SHARE 0.1 /* of its lines, by which a control may be off */
 #define WHOLE_SHARE 0.95
+#define STRAY_SHARE                                                                                \
+    0.02 /* a flush that leaves a few percent more already slows the next kernel                   \
+          */
 
 static const struct verdict_text unclear = {""};
 
@@ -204,7 +207,7 @@ RULE(rule_first)
 {
     size_t first = count;
     while (first > 0 &&
-           fabs(cases[first - 1]->share - (cases[first - 1]->role == CASE_KEPT)) <= 1 - WHOLE_SHARE)
+           fabs(cases[first - 1]->share - (cases[first - 1]->role == CASE_KEPT)) <= STRAY_SHARE)
         first--;
     if (first == count)
         return says(cases[count - 1]) == SAYS_NO ? word(words[0]) : unclear;

@@ -68,7 +68,7 @@ rule_fn rule_run;
 /* Cases by evenly rising `hit_ratio`: [0] if the share rises with it, else the height of the steps
  * in which it rises. */
 rule_fn rule_steps;
-/* The label of the first case from which on all say yes, for at least 95% of their lines; [0] if
+/* The label of the first case from which on all say yes, for at least 98% of their lines; [0] if
  * the last says no. */
 rule_fn rule_first;
 /* Each `value` is a time, and the cases of one label come by rising set-aside: [0] followed by the

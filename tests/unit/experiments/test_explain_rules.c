@@ -75,7 +75,7 @@ static const struct example examples[] = {
     {rule_steps, INCONCLUSIVE, CASES(1, 1, 1, 1, 1)},
     {rule_steps, INCONCLUSIVE, CASES(0, 0.9, 0.1, 0.8, 1)},
     {rule_first, "b", CASES(0.5, 1, 1)},
-    {rule_first, "c", CASES(0.76, 0.94, 1)},
+    {rule_first, "c", CASES(0.76, 0.96, 1)},
     {rule_first, "c", CASES(1, 0, 1)},
     {rule_first, "0", CASES(0, 0, 0)},
     {rule_first, INCONCLUSIVE, CASES(0, 0, 0.5)},
