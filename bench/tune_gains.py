@@ -18,8 +18,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ["jacobi", "jacobi --graph", "matvec --graph", "lstm --graph", "momentum_cupy"]
 EXAMPLES += ["nearest_triton", "conjugate_gradients", "conjugate_gradients --graph", "matmul"]
+EXAMPLES += ["decoder --graph", "generate", "generate --llama"]
 STARTED_TOGETHER = 16
-VERDICT = "(pin|leave|inconclusive):"
+VERDICT = "(pin|leave|inconclusive|not tuned):"
 
 # Importing a framework takes seconds and no GPU, so programs do that together and then wait.
 WAITER = """
@@ -27,6 +28,8 @@ import os, runpy, sys
 sys.argv.pop(0)
 if sys.argv[0].endswith(".py"):
     __import__("cupy" if "cupy" in sys.argv[0] else "torch")
+if "generate" in sys.argv[0]:
+    from transformers import GPT2LMHeadModel, LlamaForCausalLM
 print(flush=True)
 input()
 if not sys.argv[0].endswith(".py"):
@@ -82,7 +85,7 @@ def finish(process: subprocess.Popen[str], way: str) -> tuple[float, str]:
 
 def summary_of(words: str) -> str:
     found = re.findall(
-        r"\b(?:pin|leave|inconclusive)(?=:)|(?<=Pin ).*?aside|"
+        r"\b(?:pin|leave|inconclusive)(?=:)|not tuned.*|(?<=Pin ).*?aside|"
         r"[\d.]+ to [\d.]+ microseconds: [-+][\d.]+%|(?<=takes )[\d.]+|by [-+][\d.]+%|"
         r"(?<=find )\d+% of|(?<=took )[\d.]+ s",
         words.split("The buffers that")[0],
@@ -97,6 +100,7 @@ def main() -> None:
     parser.add_argument("--ways", default="alone,tune,call")
     options = parser.parse_intermixed_args()
     runs = [(example, way) for example in options.examples for way in options.ways.split(",")]
+    runs = [run for run in runs if run[1] != "call" or not run[0].startswith("generate")]
     alone_us: dict[str, float] = {}
     for first in range(0, len(runs), STARTED_TOGETHER):
         batch = runs[first : first + STARTED_TOGETHER]

@@ -1,0 +1,26 @@
+"""Hugging Face's `generate` on GPT-2, or with --llama a small Llama. The weights are random."""
+
+import sys
+import time
+
+import torch
+import transformers
+
+TOKENS = 64
+
+torch.manual_seed(1)
+if "--llama" in sys.argv:
+    shape = transformers.LlamaConfig(
+        hidden_size=768, intermediate_size=2048, num_hidden_layers=12, num_attention_heads=12
+    )
+else:
+    shape = transformers.GPT2Config()
+with torch.device("cuda"):
+    model = transformers.AutoModelForCausalLM.from_config(shape, dtype=torch.half).eval()
+    prompt = torch.arange(100, 116).unsqueeze(0)
+
+start = time.perf_counter()
+while (since := time.perf_counter()) - start < 20:
+    model.generate(prompt, min_new_tokens=TOKENS, max_new_tokens=TOKENS, pad_token_id=0)
+    now = time.perf_counter()
+    print(f"{now - start:5.1f} s: {1e6 * (now - since) / TOKENS:.2f} us a step", flush=True)
