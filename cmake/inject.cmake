@@ -1,4 +1,4 @@
-# The library that `tune` has CUDA load into another program. It needs nothing but libc.
+# The library that `tune` preloads into another program. It needs nothing but libc.
 
 set(inject_folder ${CMAKE_INSTALL_LIBDIR}/l2chase)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/l2chase)
@@ -13,8 +13,9 @@ if(CMAKE_CUDA_COMPILER OR (cuda_headers AND L2CHASE_TESTS))
   file(GLOB inject_sources CONFIGURE_DEPENDS src/inject/*.c)
   add_library(l2chase_inject MODULE ${inject_sources})
   target_include_directories(l2chase_inject SYSTEM PRIVATE ${cuda_headers})
+  target_compile_options(l2chase_inject PRIVATE -ftls-model=initial-exec)
   target_link_libraries(l2chase_inject PRIVATE core_archive m ${CMAKE_DL_LIBS} pthread)
-  target_link_options(l2chase_inject PRIVATE LINKER:--as-needed,-z,nodelete
+  target_link_options(l2chase_inject PRIVATE LINKER:--as-needed,-Bsymbolic
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/inject/exports.map)
 endif()
 if(CMAKE_CUDA_COMPILER)

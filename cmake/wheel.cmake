@@ -4,5 +4,6 @@ install(TARGETS l2chase DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 # A wheel cannot hold the symbolic links of a soname.
 install(PROGRAMS $<TARGET_FILE:shared> RENAME libl2chase.so DESTINATION l2chase COMPONENT wheel)
 if(CMAKE_CUDA_COMPILER)
-  install(TARGETS l2chase_inject DESTINATION ${SKBUILD_DATA_DIR}/lib/l2chase COMPONENT wheel)
+  # Beside the command is the one place that is the same under every way to install a wheel.
+  install(TARGETS l2chase_inject DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
 endif()

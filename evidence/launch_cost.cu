@@ -1,8 +1,8 @@
-// A program that is bound by its launches. It sets the set-aside itself, so that `tune` soon
-// leaves. Then it prints the host's microseconds for the launch of a kernel and of a graph, each
-// the least of many batches.
+// A program that is bound by its launches. It prints the host's microseconds for the launch of a
+// kernel and of a graph, each the least of many batches. With the delay, `tune` only watches.
 //
-//     nvcc -arch=native evidence/launch_cost.cu -o launches && l2chase tune -- ./launches
+//     nvcc -arch=native evidence/launch_cost.cu -o launches
+//     ./launches && l2chase tune --delay 99 -- ./launches
 #include "../tests/gpu/counting.cuh"
 
 #include <algorithm>
@@ -23,7 +23,6 @@ template <class Launch> static double least_us(cudaStream_t stream, Launch launc
 int main()
 {
     counting work;
-    OK(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, set_aside()));
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     auto launch = [&] { number<<<1, 32, 0, work.stream>>>(work.sums); };
@@ -32,7 +31,7 @@ int main()
         launch();
     OK(cudaStreamEndCapture(work.stream, &graph));
     OK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    time_us(work.stream, 0.55, launch);
+    time_us(work.stream, 0.1, launch);
     double kernel_us = least_us(work.stream, launch);
     printf("%.4f %.4f\n", kernel_us,
            least_us(work.stream, [&] { cudaGraphLaunch(executable, work.stream); }));

@@ -107,8 +107,8 @@ int l2chase_pin(const struct l2chase_range *ranges, size_t count, uint64_t set_a
 /* The share of the lines that stayed when they were pinned. */
 double l2chase_kept_share(const struct l2chase_pinning *pinning);
 
-/* Restores the set-aside and releases all persisting lines, since CUDA cannot release only some.
- * The ranges may have been freed, but their context must still exist. Accepts NULL. */
+/* Restores the set-aside and releases the lines. The ranges may have been freed, which releases all
+ * persisting lines of the process, but their context must still exist. Accepts NULL. */
 int l2chase_unpin(struct l2chase_pinning *pinning);
 
 struct l2chase_plan {

@@ -89,14 +89,15 @@ endif()
 
 # A library in the driver's place, and a program that uses it.
 if(cuda_headers)
-  add_library(fake_driver SHARED fake_driver/cupti.c fake_driver/driver.c fake_driver/gpu.c)
+  add_library(fake_driver SHARED fake_driver/driver.c fake_driver/gpu.c)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                                LIBRARY_OUTPUT_DIRECTORY fake_driver)
   target_include_directories(fake_driver SYSTEM PUBLIC ${cuda_headers})
-  target_link_libraries(fake_driver PRIVATE m ${CMAKE_DL_LIBS})
+  target_link_libraries(fake_driver PRIVATE m)
+  target_link_options(fake_driver PRIVATE LINKER:-Bsymbolic-functions) # as the real driver is
   add_executable(fake_program fake_driver/program.c)
   set_target_properties(fake_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY fake_driver)
-  target_link_libraries(fake_program PRIVATE fake_driver m)
+  target_link_libraries(fake_program PRIVATE fake_driver m ${CMAKE_DL_LIBS})
 else()
   set(lacks_headers "the CUDA headers")
 endif()

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 import operator
 import re
 from typing import Any, NamedTuple, Sequence
+
+from ._library import Error
+
+POINTER_CONTEXT = 1
 
 
 class Memory(NamedTuple):
@@ -63,6 +68,24 @@ def memory_of(name: str, array: Any) -> Memory:
         f"{name} is a {type(array).__name__}; give an array with __cuda_array_interface__ or "
         "data_ptr(), as PyTorch's, CuPy's and Numba's have"
     )
+
+
+def wait_for(array: Any, address: int) -> None:
+    """Waits for the stream in which the array says that it is still being written."""
+    if callable(getattr(array, "data_ptr", None)):
+        return
+    stream = array.__cuda_array_interface__.get("stream")
+    if stream is None:
+        return
+    driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+    # The default streams, 1 and 2, are those of whichever context is current.
+    driver.cuPointerGetAttribute(ctypes.byref(context), POINTER_CONTEXT, ctypes.c_uint64(address))
+    is_pushed = bool(context) and driver.cuCtxPushCurrent_v2(context) == 0
+    status = driver.cuStreamSynchronize(ctypes.c_void_p(stream))
+    if is_pushed:
+        driver.cuCtxPopCurrent_v2(ctypes.byref(context))
+    if status != 0:
+        raise Error(f"CUDA failed with error {status} while waiting for the array's stream")
 
 
 def read_size(name: str, size: int | str) -> int:

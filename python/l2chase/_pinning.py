@@ -7,7 +7,7 @@ import warnings
 from typing import Sequence
 
 from . import _library
-from ._memory import memory_of, read_size
+from ._memory import memory_of, read_size, wait_for
 
 # Pinned arrays stay alive, also if their Pinning is dropped without unpin().
 _active: set[Pinning] = set()
@@ -41,6 +41,8 @@ class Pinning:
         ranges = self._ranges()
         if not ranges:
             return self
+        for each, part in zip(self._arrays, ranges):
+            wait_for(each, part.start)
         library, handle = _library.load(), ctypes.c_void_p()
         array = (_library.Range * len(ranges))(*ranges)
         status = library.l2chase_pin(array, len(ranges), self._set_aside, ctypes.byref(handle))

@@ -6,7 +6,7 @@ import ctypes
 from typing import Callable, Generator, Mapping
 
 from . import _library
-from ._memory import memory_of
+from ._memory import memory_of, wait_for
 from ._pinning import Pinning
 
 
@@ -67,6 +67,8 @@ def tune(step: Callable[[], object], arrays: Mapping[str, object]) -> Plan:
         raise TypeError(f"the arrays are a {type(arrays).__name__}; name them, as in {{'u': u}}")
     arrays = dict(arrays)
     ranges = [_library.Range(*memory_of(repr(name), array), 1) for name, array in arrays.items()]
+    for array, part in zip(arrays.values(), ranges):
+        wait_for(array, part.start)
     raised: list[BaseException] = []
     statuses = _statuses(step, raised)
     next(statuses)

@@ -15,6 +15,7 @@ struct tuning {
     void *user;
     struct pinner pinner;
     struct tune_pace pace;
+    double start_ns, steps;
     struct tune_space space;
     struct tune_outcome outcome;
 };
@@ -41,10 +42,17 @@ static bool time_steps(void *user, const struct tune_choice *choice, enum tune_l
         double start_ns = host_now_ns();
         if (window.steps[i] > 0 && !run_steps(tuning, window.steps[i]))
             return false;
+        tuning->steps += (double)window.steps[i];
         window.took_ns[i] = host_now_ns() - start_ns;
     }
     *step_ns = tune_window_end(&tuning->pace, &window, !choice->buffers);
     return true;
+}
+
+static double spent(void *user)
+{
+    const struct tuning *tuning = user;
+    return tune_share_spent(host_now_ns() - tuning->start_ns, tuning->steps);
 }
 
 static bool check_alone(const struct pinner *pinner)
@@ -61,11 +69,12 @@ static bool search(struct tuning *tuning, const struct pin *given)
 {
     struct tune_space *space = &tuning->space;
     memcpy(space->buffers, given->ranges, sizeof space->buffers);
+    tuning->start_ns = host_now_ns();
     space->buffer_count = given->count;
     space->l2_bytes = tuning->pinner.guest->info.cache_bytes[1];
     return check_alone(&tuning->pinner) &&
            pinner_list_set_asides(&tuning->pinner, space->set_asides, &space->set_aside_count) &&
-           tune_search(space, (struct tune_timer){time_steps, tuning}, &tuning->outcome) &&
+           tune_search(space, (struct tune_timer){time_steps, tuning, spent}, &tuning->outcome) &&
            check_alone(&tuning->pinner);
 }
 
@@ -113,8 +122,7 @@ int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range
         tuning->user = user;
         if (search(tuning, &given))
             write_plan(tuning, ranges, count, plan);
-        if (pinner_undo(&tuning->pinner))
-            pinner_clear_traces(&tuning->pinner);
+        pinner_undo(&tuning->pinner);
         ranges_release_claim(guest->info.index);
         guest->ops->close(guest);
     }

@@ -21,6 +21,9 @@ struct guest {
 };
 
 enum { GUEST_MAX_TIMED_LOADS = 1024 };
+/* What a read does to the lines: nothing, makes those persist that it brings into L2, or makes
+ * persisting ones normal. */
+enum guest_read { GUEST_READS, GUEST_MARKS, GUEST_UNMARKS };
 
 struct guest_ops {
     /* Whether all of the range is ordinary memory of this GPU. If not, that is the error. */
@@ -30,9 +33,10 @@ struct guest_ops {
     void (*give_back)(struct guest *, uint64_t address);
     bool (*get_set_aside)(struct guest *, uint64_t *bytes);
     bool (*set_set_aside)(struct guest *, uint64_t bytes);
-    bool (*unmark)(struct guest *); /* makes all persisting lines normal */
-    /* All SMs read the range. With `marks`, the lines that this brings into L2 persist. */
-    bool (*read)(struct guest *, struct guest_range, bool marks);
+    /* Tells an allocation from a later one at the same address; 0 if there is none. */
+    uint64_t (*identify)(struct guest *, uint64_t address);
+    bool (*unmark_all)(struct guest *);
+    bool (*read)(struct guest *, struct guest_range, enum guest_read); /* by all SMs */
     /* One thread loads each address with L1 bypassed, and times the load. `room` is scratch memory
      * from `borrow`, with 16 bytes for each load. */
     bool (*time_loads)(struct guest *, uint64_t room, const uint64_t *addresses, size_t count,
@@ -42,8 +46,6 @@ struct guest_ops {
     /* How long the host waits for a kernel that does nothing. */
     bool (*time_empty_kernel)(struct guest *, double *ns);
     bool (*wait_for_program)(struct guest *);
-    /* Makes the GPU turn to a new context and back. If none can be made, it does nothing. */
-    void (*switch_context)(struct guest *);
     void (*close)(struct guest *);
 };
 

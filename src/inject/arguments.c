@@ -1,14 +1,31 @@
 #include "arguments.h"
 
+#include "step.h"
+
 #include <string.h>
 
-enum { MOST_NODES = 2048, GRAPH_USES = 4 * USES_MOST, MOST_ARGUMENTS = 1024 };
+enum { MOST_NODES = 2048, GRAPH_USES = 4 * USES_MOST, MOST_ARGUMENTS = 1024, MOST_GRAPHS = 1021 };
 
 static struct {
     CUgraphExec executable;
     struct use use;
 } graph_uses[GRAPH_USES];
 static size_t graph_use_count;
+static struct noted_graph {
+    CUgraphExec executable;
+    struct graph_traits traits;
+} graphs[MOST_GRAPHS]; /* by the handle's remainder */
+
+/* NULL before CUDA 12.3. */
+static const char *name_of(void *kernel)
+{
+    const struct cuda_driver *cu = cuda_driver();
+    const char *name = NULL;
+    if (cu->cuFuncGetName && cu->cuKernelGetName &&
+        cu->cuFuncGetName(&name, kernel) != CUDA_SUCCESS)
+        cu->cuKernelGetName(&name, kernel);
+    return name;
+}
 
 /* A copy that outlives the kernel's module; NULL once there is no more room. */
 static const char *keep_name(const char *name)
@@ -40,7 +57,7 @@ static void scan_bytes(struct scan *scan, const char *bytes, size_t count)
         memcpy(&word, bytes + at, sizeof word);
         if (!allocations_find(scan->allocations, word))
             continue;
-        scan->name = scan->name ? scan->name : keep_name(scan->call->name);
+        scan->name = scan->name ? scan->name : keep_name(name_of(scan->call->kernel));
         uses_add(scan->uses, (struct use){word, scan->name});
     }
 }
@@ -59,8 +76,8 @@ static void scan_packed(struct scan *scan, void **extra)
     scan_bytes(scan, bytes, count ? *count : 0);
 }
 
-void arguments_of_kernel(const struct allocations *allocations, const struct kernel_call *call,
-                         struct uses *uses)
+static void scan_kernel(const struct allocations *allocations, const struct kernel_call *call,
+                        struct uses *uses)
 {
     const struct cuda_driver *cu = cuda_driver();
     struct scan scan = {allocations, call, uses, NULL};
@@ -79,39 +96,57 @@ void arguments_of_kernel(const struct allocations *allocations, const struct ker
 }
 
 static void scan_kernel_node(const struct allocations *allocations, CUgraphNode node,
-                             struct uses *uses)
+                             struct uses *uses, uint64_t *kernels)
 {
-    const struct cuda_driver *cu = cuda_driver();
     CUDA_KERNEL_NODE_PARAMS launch = {0};
-    if (cu->cuGraphKernelNodeGetParams(node, &launch) != CUDA_SUCCESS)
+    if (cuda_driver()->cuGraphKernelNodeGetParams(node, &launch) != CUDA_SUCCESS)
         return;
     struct kernel_call call = {launch.func ? (void *)launch.func : (void *)launch.kern,
-                               launch.kernelParams, launch.extra, NULL};
-    if (cu->cuFuncGetName && cu->cuKernelGetName &&
-        cu->cuFuncGetName(&call.name, call.kernel) != CUDA_SUCCESS)
-        cu->cuKernelGetName(&call.name, call.kernel);
-    arguments_of_kernel(allocations, &call, uses);
+                               launch.kernelParams, launch.extra};
+    *kernels += step_token(call.kernel,
+                           (const unsigned[]){launch.gridDimX, launch.gridDimY, launch.gridDimZ});
+    scan_kernel(allocations, &call, uses);
 }
 
-static void scan_graph(const struct allocations *allocations, CUgraph graph, struct uses *uses)
+static struct graph_traits traits_of(CUgraphExec executable, uint64_t kernels, bool waits_for_host)
+{
+    return (struct graph_traits){
+        step_token((void *)((uintptr_t)executable + kernels), (const unsigned[]){1, 1, 1}),
+        waits_for_host};
+}
+
+static struct graph_traits scan_graph(const struct allocations *allocations, CUgraphExec executable,
+                                      CUgraph graph, struct uses *uses)
 {
     const struct cuda_driver *cu = cuda_driver();
     static CUgraphNode nodes[MOST_NODES]; /* those of child graphs are added behind */
     size_t count = MOST_NODES;
+    uint64_t kernels = 0;
+    bool waits_for_host = false;
     if (cu->cuGraphGetNodes(graph, nodes, &count) != CUDA_SUCCESS)
-        return;
+        count = 0;
     for (size_t i = 0; i < count && i < MOST_NODES; i++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
         CUgraph child = NULL;
         size_t more = count < MOST_NODES ? MOST_NODES - count : 0;
         cu->cuGraphNodeGetType(nodes[i], &type);
+        waits_for_host |= type == CU_GRAPH_NODE_TYPE_HOST ||
+                          type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
+                          type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT;
         if (type == CU_GRAPH_NODE_TYPE_KERNEL)
-            scan_kernel_node(allocations, nodes[i], uses);
+            scan_kernel_node(allocations, nodes[i], uses, &kernels);
         else if (type == CU_GRAPH_NODE_TYPE_GRAPH && more > 0 &&
                  cu->cuGraphChildGraphNodeGetGraph(nodes[i], &child) == CUDA_SUCCESS &&
                  cu->cuGraphGetNodes(child, nodes + count, &more) == CUDA_SUCCESS)
             count += more;
     }
+    return traits_of(executable, kernels, waits_for_host);
+}
+
+struct graph_traits arguments_traits_of_graph(CUgraphExec executable)
+{
+    const struct noted_graph *noted = &graphs[(uintptr_t)executable % MOST_GRAPHS];
+    return noted->executable == executable ? noted->traits : traits_of(executable, 0, false);
 }
 
 void arguments_note_graph(const struct allocations *allocations, CUgraphExec executable,
@@ -119,7 +154,8 @@ void arguments_note_graph(const struct allocations *allocations, CUgraphExec exe
 {
     static struct uses uses;
     uses.count = 0;
-    scan_graph(allocations, graph, &uses);
+    graphs[(uintptr_t)executable % MOST_GRAPHS] =
+        (struct noted_graph){executable, scan_graph(allocations, executable, graph, &uses)};
     for (size_t i = 0; i < GRAPH_USES && i < graph_use_count; i++)
         if (graph_uses[i].executable == executable) /* a destroyed graph had the same handle */
             graph_uses[i].executable = NULL;
@@ -129,9 +165,12 @@ void arguments_note_graph(const struct allocations *allocations, CUgraphExec exe
     }
 }
 
-void arguments_of_graph(CUgraphExec executable, struct uses *uses)
+void arguments_of_launch(const struct allocations *allocations, const struct program_launch *launch,
+                         struct uses *uses)
 {
-    for (size_t i = 0; i < GRAPH_USES && i < graph_use_count; i++)
-        if (graph_uses[i].executable == executable)
+    if (launch->call.kernel)
+        scan_kernel(allocations, &launch->call, uses);
+    for (size_t i = 0; launch->graph && i < GRAPH_USES && i < graph_use_count; i++)
+        if (graph_uses[i].executable == launch->graph)
             uses_add(uses, graph_uses[i].use);
 }

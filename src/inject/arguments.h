@@ -2,19 +2,19 @@
 #pragma once
 
 #include "buffers.h"
-#include "device/cuda/driver.h"
+#include "launch.h"
 
-struct kernel_call {
-    void *kernel; /* a CUfunction or a CUkernel */
-    void **arguments, **extra;
-    const char *name; /* may be NULL */
-};
-
-void arguments_of_kernel(const struct allocations *allocations, const struct kernel_call *call,
+void arguments_of_launch(const struct allocations *allocations, const struct program_launch *launch,
                          struct uses *uses);
 
 /* An executable graph cannot be asked for its kernels, so they are noted when it is made. Only the
  * latest graphs are remembered. */
 void arguments_note_graph(const struct allocations *allocations, CUgraphExec executable,
                           CUgraph graph);
-void arguments_of_graph(CUgraphExec executable, struct uses *uses);
+
+struct graph_traits {
+    uint64_t token; /* differs from that of other kernels under the same, reused handle */
+    bool waits_for_host;
+};
+
+struct graph_traits arguments_traits_of_graph(CUgraphExec executable);

@@ -7,7 +7,7 @@
 
 enum { MOST_COUNTED_USES = 8, MOST_NAMES = 4 };
 
-struct candidate {
+struct buffer_part {
     const struct allocation *allocation;
     uint64_t from, to;
     const struct use *uses;
@@ -16,7 +16,7 @@ struct candidate {
 };
 
 struct shortlist {
-    struct candidate list[TUNE_MAX_BUFFERS];
+    struct buffer_part list[TUNE_MAX_BUFFERS];
     size_t count;
     uint64_t l2_bytes;
 };
@@ -42,20 +42,20 @@ static int by_address(const void *a, const void *b)
 
 static int by_allocation(const void *first, const void *second)
 {
-    const struct candidate *a = first, *b = second;
+    const struct buffer_part *a = first, *b = second;
     int order = compare_numbers(a->allocation->number, b->allocation->number);
     return order ? order : compare_numbers(a->from, b->from);
 }
 
 /* Of too many, those are kept that are large and are named most often. */
-static void offer(struct shortlist *shortlist, struct candidate candidate)
+static void offer(struct shortlist *shortlist, struct buffer_part candidate)
 {
     uint64_t bytes = candidate.to - candidate.from;
     if (bytes < ALLOCATION_LEAST_BYTES)
         return;
     candidate.promise = (1 + min_u64(candidate.use_count, MOST_COUNTED_USES)) *
                         min_u64(bytes, shortlist->l2_bytes / 2);
-    struct candidate *weakest = shortlist->list;
+    struct buffer_part *weakest = shortlist->list;
     for (size_t i = 1; i < shortlist->count; i++)
         if (shortlist->list[i].promise < weakest->promise)
             weakest = &shortlist->list[i];
@@ -69,14 +69,14 @@ static void offer(struct shortlist *shortlist, struct candidate candidate)
 static void offer_parts(struct shortlist *shortlist, const struct allocation *allocation,
                         const struct use *use, const struct use *end)
 {
-    struct candidate part = {allocation, allocation->from, .uses = use};
+    struct buffer_part part = {allocation, allocation->from, .uses = use};
     uint64_t sibling_bytes = 0;
     for (; use < end && use->address < allocation->to; use++) {
         if (use->address >= part.from + ALLOCATION_LEAST_BYTES) {
             part.to = use->address;
             sibling_bytes = part.use_count ? part.to - part.from : 0;
             offer(shortlist, part);
-            part = (struct candidate){allocation, use->address, .uses = use};
+            part = (struct buffer_part){allocation, use->address, .uses = use};
         }
         part.use_count++;
     }
@@ -86,16 +86,19 @@ static void offer_parts(struct shortlist *shortlist, const struct allocation *al
         allocation->to - part.from > max_u64(8 * sibling_bytes, 4 * shortlist->l2_bytes)) {
         part.to = part.from + sibling_bytes;
         offer(shortlist, part);
-        part = (struct candidate){allocation, part.to, .uses = use};
+        part = (struct buffer_part){allocation, part.to, .uses = use};
     }
     part.to = allocation->to;
     offer(shortlist, part);
 }
 
-static void label(const struct candidate *candidate, struct buffer_label *label)
+static void label(const struct buffer_part *candidate, struct buffer_label *label)
 {
-    *label = (struct buffer_label){candidate->allocation->number,
-                                   candidate->from - candidate->allocation->from, ""};
+    *label = (struct buffer_label){.allocation = candidate->allocation->number,
+                                   .offset_bytes = candidate->from - candidate->allocation->from,
+                                   .is_size_guessed =
+                                       candidate->to - candidate->from !=
+                                       candidate->allocation->to - candidate->allocation->from};
     const char *names[MOST_NAMES];
     size_t count = 0;
     for (size_t i = 0; i < candidate->use_count && count < MOST_NAMES; i++) {
@@ -125,7 +128,7 @@ void buffers_choose(const struct allocations *allocations, struct buffer_filter 
     space->buffer_count = shortlist.count;
     space->unseen = 0;
     for (size_t i = 0; i < shortlist.count; i++) {
-        const struct candidate *candidate = &shortlist.list[i];
+        const struct buffer_part *candidate = &shortlist.list[i];
         space->buffers[i] =
             (struct guest_range){candidate->from, candidate->to - candidate->from, 1};
         space->unseen |= (uint32_t)(candidate->use_count == 0) << i;

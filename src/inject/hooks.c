@@ -1,412 +1,358 @@
-/* The library's entry, and what it makes of each call that the program makes to the driver.
+/* What the library makes of each call that the program makes to the driver.
  *
  * One lock covers every hook. A free, or the start of a capture, therefore waits while the tuner
  * uses the GPU, and the tuner knows of it before it takes effect. */
+#include "arguments.h"
 #include "base/error.h"
-#include "cupti.h"
+#include "base/host.h"
+#include "intercept.h"
 #include "own_settings.h"
+#include "queue.h"
 #include "step.h"
-#include "streams.h"
+#include "thread_state.h"
 #include "tuner.h"
 
-#include <errno.h>
-#include <fenv.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
+
+/* A smaller copy or memset ends in L2, whatever is set aside. */
+#define LEAST_TRANSFER_BYTES MIB
+enum { CUPTI_KERNELS = 3, CUPTI_CONCURRENT_KERNELS = 10 }; /* the kinds of activity */
+
+#define AT(place) ((place) + 1) /* so that 0 is none */
+#define WORD(place, type) ((type)call->words[place])
 
 struct hook {
-    const char *name; /* without the suffix for per-thread streams */
-    void (*before)(const struct cupti_call *);
-    void (*after)(const struct cupti_call *);
-    bool is_launch;
+    void (*before)(const struct driver_call *);
+    void (*after)(const struct driver_call *); /* if the call has succeeded */
+    uint8_t stream;
+    struct {
+        uint64_t unit_bytes;
+        uint8_t count, rows;
+    } size;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_off;
 static struct allocations allocations;
-static int captures, limit_calls; /* that are under way */
+static uint32_t profiled_kinds;
+static _Thread_local struct program_launch
+    awaited; /* has a queue if the tuner wants to see its end */
 
-static _Thread_local bool is_inside; /* a hook, whose own calls to the driver come back here */
-static _Thread_local bool has_thread_streams; /* in this call, stream 0 is the thread's own */
-static _Thread_local bool is_counted;         /* this thread's launch, as under way */
-static _Thread_local bool was_capturing;
-static _Thread_local size_t limit_before;
+static const struct hook *hook_of(const struct driver_call *call);
 
-static bool has_succeeded(const struct cupti_call *call)
+static CUstream resolve(const struct driver_call *call, CUstream given)
 {
-    return *call->result == CUDA_SUCCESS;
+    return given ? given : call->has_thread_streams ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
-static CUstream stream_of(CUstream given)
+static CUstream stream_of(const struct driver_call *call)
 {
-    return given ? given : has_thread_streams ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    uint8_t at = hook_of(call)->stream;
+    return resolve(call, at ? WORD(at - 1, CUstream) : NULL);
 }
 
-/* Asking about a stream is the one call that never disturbs a capture. */
-static bool is_capturing(CUstream stream)
+static void on_stream_use(const struct driver_call *call)
 {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return captures > 0 && stream != CU_STREAM_LEGACY &&
-           cuda_driver()->cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
+    struct queue *queue = queue_current();
+    if (queue)
+        queue_note_stream(queue, stream_of(call));
 }
 
-static void pass_launch(const struct cupti_call *call, struct launch launch, const unsigned grid[3])
+static void pass_launch(struct program_launch launch)
 {
-    launch.stream = stream_of(launch.stream);
-    if (is_capturing(launch.stream))
+    launch.queue = queue_current();
+    if (!launch.queue)
         return;
-    own_settings_note_kernel(launch.call.name);
-    launch.context_id = call->context_id;
-    launch.token = step_token(launch.graph ? (void *)launch.graph : launch.call.kernel, grid);
-    launch.may_use_cuda = captures == 0 && limit_calls == 0;
-    if (call->has_returned)
-        tuner_after_launch(&launch);
-    else
-        tuner_before_launch(&launch);
+    if (queue_is_capturing(launch.stream))
+        queue_note_stream(launch.queue, launch.stream);
+    else if (tuner_before_launch(&launch))
+        awaited = launch;
 }
 
-struct launch_arguments {
-    void *kernel;
-    unsigned grid[3], block[3], shared_bytes;
-    CUstream stream;
-    void **arguments;
-    void **extra; /* a cooperative launch ends before this */
-};
-
-static void pass_kernel(const struct cupti_call *call, void **extra)
+static void on_kernel(const struct driver_call *call)
 {
-    const struct launch_arguments *given = call->arguments;
+    const unsigned grid[] = {WORD(1, unsigned), WORD(2, unsigned), WORD(3, unsigned)};
     pass_launch(
-        call,
-        (struct launch){.stream = given->stream,
-                        .call = {given->kernel, given->arguments, extra, call->kernel_name}},
-        given->grid);
+        (struct program_launch){.stream = stream_of(call),
+                                .token = step_token(WORD(0, void *), grid),
+                                .call = {WORD(0, void *), WORD(9, void **), WORD(10, void **)}});
 }
 
-static void on_kernel(const struct cupti_call *call)
+static void on_configured_kernel(const struct driver_call *call)
 {
-    pass_kernel(call, ((const struct launch_arguments *)call->arguments)->extra);
-}
-
-static void on_cooperative_kernel(const struct cupti_call *call)
-{
-    pass_kernel(call, NULL);
-}
-
-static void on_configured_kernel(const struct cupti_call *call)
-{
-    const struct {
-        const CUlaunchConfig *config;
-        void *kernel, **arguments, **extra;
-    } *given = call->arguments;
-    const CUlaunchConfig *config = given->config;
+    const CUlaunchConfig *config = WORD(0, const CUlaunchConfig *);
     if (!config)
         return;
     for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
             own_settings_note_window(&config->attrs[i].value.accessPolicyWindow);
+    const unsigned grid[] = {config->gridDimX, config->gridDimY, config->gridDimZ};
     pass_launch(
-        call,
-        (struct launch){.stream = config->hStream,
-                        .call = {given->kernel, given->arguments, given->extra, call->kernel_name}},
-        (const unsigned[]){config->gridDimX, config->gridDimY, config->gridDimZ});
+        (struct program_launch){.stream = resolve(call, config->hStream),
+                                .token = step_token(WORD(1, void *), grid),
+                                .call = {WORD(1, void *), WORD(2, void **), WORD(3, void **)}});
 }
 
-static void on_graph(const struct cupti_call *call)
+static void on_graph(const struct driver_call *call)
 {
-    const struct {
-        CUgraphExec graph;
-        CUstream stream;
-    } *given = call->arguments;
-    if (given->graph)
-        pass_launch(call, (struct launch){.stream = given->stream, .graph = given->graph},
-                    (const unsigned[3]){0});
+    CUgraphExec graph = WORD(0, CUgraphExec);
+    struct graph_traits traits = arguments_traits_of_graph(graph);
+    if (graph)
+        pass_launch((struct program_launch){.stream = stream_of(call),
+                                            .token = traits.token,
+                                            .graph = graph,
+                                            .waits_for_host = traits.waits_for_host});
 }
 
-static void after_instantiate(const struct cupti_call *call)
+static uint64_t token_of_other_work(const struct driver_call *call, uint64_t size)
 {
-    const struct {
-        CUgraphExec *executable;
-        CUgraph graph;
-    } *given = call->arguments;
-    if (has_succeeded(call))
-        arguments_note_graph(&allocations, *given->executable, given->graph);
+    return step_token(hook_of(call), (const unsigned[]){(unsigned)size, 1, 1}) | STEP_NO_KERNEL;
 }
 
-struct alloc_arguments {
-    CUdeviceptr *address;
-    size_t bytes;
-};
-
-/* It only waits for the lock, and so until the tuner has given back what it borrowed. */
-static void before_alloc(const struct cupti_call *call)
+static void on_host_wait(const struct driver_call *call)
 {
-    (void)call;
+    pass_launch((struct program_launch){
+        .stream = stream_of(call), .token = token_of_other_work(call, 1), .waits_for_host = true});
 }
 
-static void after_alloc(const struct cupti_call *call)
+static void pass_transfer(const struct driver_call *call, uint64_t bytes)
 {
-    const struct alloc_arguments *given = call->arguments;
-    if (has_succeeded(call))
-        allocations_add(&allocations, *given->address, given->bytes, call->context_id);
+    if (bytes < LEAST_TRANSFER_BYTES)
+        on_stream_use(call);
+    else
+        pass_launch((struct program_launch){.stream = stream_of(call),
+                                            .token = token_of_other_work(call, bytes / KIB)});
 }
 
-static void after_pitched_alloc(const struct cupti_call *call)
+static void on_transfer(const struct driver_call *call)
 {
-    const struct {
-        CUdeviceptr *address;
-        size_t *pitch, width, height;
-    } *given = call->arguments;
-    if (has_succeeded(call))
-        allocations_add(&allocations, *given->address, *given->pitch * given->height,
-                        call->context_id);
+    const struct hook *hook = hook_of(call);
+    pass_transfer(call, hook->size.unit_bytes * WORD(hook->size.count - 1, size_t) *
+                            (hook->size.rows ? WORD(hook->size.rows - 1, size_t) : 1));
+}
+
+static void on_copy_2d(const struct driver_call *call)
+{
+    const CUDA_MEMCPY2D *copy = WORD(0, const CUDA_MEMCPY2D *);
+    pass_transfer(call, copy ? copy->WidthInBytes * copy->Height : 0);
+}
+
+static void on_copy_3d(const struct driver_call *call)
+{
+    _Static_assert(offsetof(CUDA_MEMCPY3D, Depth) == offsetof(CUDA_MEMCPY3D_PEER, Depth), "alike");
+    const CUDA_MEMCPY3D *copy = WORD(0, const CUDA_MEMCPY3D *);
+    pass_transfer(call, copy ? copy->WidthInBytes * copy->Height * copy->Depth : 0);
+}
+
+static void on_copies(const struct driver_call *call)
+{
+    const size_t *sizes = WORD(2, const size_t *);
+    uint64_t bytes = 0;
+    for (size_t i = 0; sizes && i < WORD(3, size_t); i++)
+        bytes += sizes[i];
+    pass_transfer(call, bytes);
+}
+
+static void before_destroy_stream(const struct driver_call *call)
+{
+    if (WORD(0, CUstream) && stream_of(call) != CU_STREAM_LEGACY)
+        queue_note_destroyed(stream_of(call));
+}
+
+static void after_instantiate(const struct driver_call *call)
+{
+    arguments_note_graph(&allocations, *WORD(0, CUgraphExec *), WORD(1, CUgraph));
+}
+
+static void add_allocation(const struct driver_call *call, uint64_t bytes)
+{
+    const struct queue *queue = queue_current();
+    if (queue)
+        allocations_add(&allocations, *WORD(0, CUdeviceptr *), bytes, (uint32_t)queue->id);
+}
+
+static void after_alloc(const struct driver_call *call)
+{
+    add_allocation(call, WORD(1, size_t));
+}
+
+static void after_pitched_alloc(const struct driver_call *call)
+{
+    add_allocation(call, *WORD(1, size_t *) * WORD(3, size_t));
 }
 
 /* Under a capture it would be a graph's memory, which is mapped only while the graph needs it. */
-static void after_async_alloc(const struct cupti_call *call)
+static void after_async_alloc(const struct driver_call *call)
 {
-    if (captures == 0)
+    if (!queue_is_capturing(stream_of(call)))
         after_alloc(call);
 }
 
 static void forget(uint64_t from, uint64_t to)
 {
-    allocations_remove(&allocations, from, to);
     tuner_forget_memory(from, to);
+    allocations_remove(&allocations, from, to);
 }
 
-static void before_free(const struct cupti_call *call)
+static void before_free(const struct driver_call *call)
 {
-    const struct allocation *freed =
-        allocations_find(&allocations, *(const CUdeviceptr *)call->arguments);
+    const struct allocation *freed = allocations_find(&allocations, WORD(0, CUdeviceptr));
     if (freed)
         forget(freed->from, freed->to);
 }
 
-struct mapping_arguments {
-    CUdeviceptr address;
-    size_t bytes;
-    const CUmemAccessDesc *grants; /* only those of cuMemSetAccess go on to these */
-    size_t grant_count;
-};
-
-static void before_unmap(const struct cupti_call *call)
+static void before_unmap(const struct driver_call *call)
 {
-    const struct mapping_arguments *given = call->arguments;
-    forget(given->address, given->address + given->bytes);
+    forget(WORD(0, CUdeviceptr), WORD(0, CUdeviceptr) + WORD(1, size_t));
 }
 
-static bool only_grants(const struct mapping_arguments *given)
+static bool only_grants(const struct driver_call *call)
 {
-    bool grants = given->grants != NULL;
-    for (size_t i = 0; grants && i < given->grant_count; i++)
-        grants = given->grants[i].flags != CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    const CUmemAccessDesc *accesses = WORD(2, const CUmemAccessDesc *);
+    bool grants = accesses != NULL;
+    for (size_t i = 0; grants && i < WORD(3, size_t); i++)
+        grants = accesses[i].flags != CU_MEM_ACCESS_FLAGS_PROT_NONE;
     return grants;
 }
 
-static void before_set_access(const struct cupti_call *call)
+static void before_set_access(const struct driver_call *call)
 {
-    if (!only_grants(call->arguments))
+    if (!only_grants(call))
         before_unmap(call);
 }
 
 /* Mapped memory can be read only from here on. */
-static void after_set_access(const struct cupti_call *call)
+static void after_set_access(const struct driver_call *call)
 {
-    const struct mapping_arguments *given = call->arguments;
-    if (has_succeeded(call) && only_grants(given))
-        allocations_add(&allocations, given->address, given->bytes, 0);
+    if (only_grants(call))
+        allocations_add(&allocations, WORD(0, CUdeviceptr), WORD(1, size_t), 0);
 }
 
-static CUstream first_stream(const struct cupti_call *call)
+static void forget_ended_contexts(CUcontext destroyed)
 {
-    return stream_of(*(const CUstream *)call->arguments);
+    for (struct queue *queue = NULL; (queue = queue_find_ended(destroyed));) {
+        tuner_forget_context(queue);
+        queue_forget(queue);
+    }
 }
 
-static void before_begin_capture(const struct cupti_call *call)
+static void before_destroy_context(const struct driver_call *call)
+{
+    forget_ended_contexts(WORD(0, CUcontext));
+}
+
+static void after_release(const struct driver_call *call)
 {
     (void)call;
-    captures++;
-}
-
-static void after_begin_capture(const struct cupti_call *call)
-{
-    captures -= !has_succeeded(call);
-}
-
-static void before_end_capture(const struct cupti_call *call)
-{
-    was_capturing = is_capturing(first_stream(call));
-}
-
-/* Some failures end the capture and some do not, so the stream is asked. */
-static void after_end_capture(const struct cupti_call *call)
-{
-    captures -= was_capturing && !is_capturing(first_stream(call));
-}
-
-static void before_destroy_stream(const struct cupti_call *call)
-{
-    streams_forget(first_stream(call));
+    forget_ended_contexts(NULL);
 }
 
 /* Of a stream or of a graph's node. */
-static void before_set_attribute(const struct cupti_call *call)
+static void before_set_attribute(const struct driver_call *call)
 {
-    const struct {
-        void *owner;
-        CUlaunchAttributeID attribute;
-        const CUlaunchAttributeValue *value;
-    } *given = call->arguments;
-    if (given->attribute == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW && given->value)
-        own_settings_note_window(&given->value->accessPolicyWindow);
+    const CUlaunchAttributeValue *value = WORD(2, const CUlaunchAttributeValue *);
+    if (WORD(1, unsigned) == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW && value)
+        own_settings_note_window(&value->accessPolicyWindow);
 }
 
-struct limit_arguments {
-    CUlimit limit;
-    size_t bytes;
-};
-
-static void before_set_limit(const struct cupti_call *call)
+static void before_set_limit(const struct driver_call *call)
 {
-    const struct limit_arguments *given = call->arguments;
-    limit_calls++;
-    if (given->limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE &&
-        cuda_driver()->cuCtxGetLimit(&limit_before, given->limit) == CUDA_SUCCESS)
-        limit_before = tuner_hide_set_aside(call->context_id, limit_before);
-}
-
-static void after_set_limit(const struct cupti_call *call)
-{
-    const struct limit_arguments *given = call->arguments;
-    limit_calls--;
-    if (given->limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && has_succeeded(call)) {
-        own_settings_note_limit(limit_before, given->bytes);
-        tuner_note_set_aside(call->context_id);
-    }
-}
-
-static void before_reset(const struct cupti_call *call)
-{
-    (void)call;
-    own_settings_note_reset();
+    size_t bytes = 0;
+    if (WORD(0, unsigned) != CU_LIMIT_PERSISTING_L2_CACHE_SIZE ||
+        cuda_driver()->cuCtxGetLimit(&bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE) != CUDA_SUCCESS)
+        return;
+    bytes = tuner_hide_set_aside(bytes);
+    own_settings_note_limit(bytes, WORD(1, size_t));
+    tuner_yield_set_aside(bytes != WORD(1, size_t));
 }
 
 /* A program that saves the limit to restore it later must not save ours. */
-static void after_get_limit(const struct cupti_call *call)
+static void after_get_limit(const struct driver_call *call)
 {
-    const struct {
-        size_t *bytes;
-        CUlimit limit;
-    } *given = call->arguments;
-    if (given->limit == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && has_succeeded(call))
-        *given->bytes = tuner_hide_set_aside(call->context_id, *given->bytes);
+    if (WORD(1, unsigned) == CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
+        *WORD(0, size_t *) = tuner_hide_set_aside(*WORD(0, size_t *));
 }
 
-static const struct hook hooks[] = {
-    {"cuLaunchKernel", on_kernel, on_kernel, true},
-    {"cuLaunchCooperativeKernel", on_cooperative_kernel, on_cooperative_kernel, true},
-    {"cuLaunchKernelEx", on_configured_kernel, on_configured_kernel, true},
-    {"cuGraphLaunch", on_graph, on_graph, true},
-    {"cuGraphInstantiate", NULL, after_instantiate, false},
-    {"cuGraphInstantiate_v2", NULL, after_instantiate, false},
-    {"cuGraphInstantiateWithFlags", NULL, after_instantiate, false},
-    {"cuGraphInstantiateWithParams", NULL, after_instantiate, false},
-    {"cuMemAlloc_v2", before_alloc, after_alloc, false},
-    {"cuMemAllocPitch_v2", before_alloc, after_pitched_alloc, false},
-    {"cuMemAllocAsync", before_alloc, after_async_alloc, false},
-    {"cuMemAllocFromPoolAsync", before_alloc, after_async_alloc, false},
-    {"cuMemFree_v2", before_free, NULL, false},
-    {"cuMemFreeAsync", before_free, NULL, false},
-    {"cuMemUnmap", before_unmap, NULL, false},
-    {"cuMemSetAccess", before_set_access, after_set_access, false},
-    {"cuStreamBeginCapture", before_begin_capture, after_begin_capture, false},
-    {"cuStreamBeginCapture_v2", before_begin_capture, after_begin_capture, false},
-    {"cuStreamBeginCaptureToGraph", before_begin_capture, after_begin_capture, false},
-    {"cuStreamEndCapture", before_end_capture, after_end_capture, false},
-    {"cuStreamDestroy", before_destroy_stream, NULL, false},
-    {"cuStreamDestroy_v2", before_destroy_stream, NULL, false},
-    {"cuStreamSetAttribute", before_set_attribute, NULL, false},
-    {"cuGraphKernelNodeSetAttribute", before_set_attribute, NULL, false},
-    {"cuCtxSetLimit", before_set_limit, after_set_limit, false},
-    {"cuCtxResetPersistingL2Cache", before_reset, NULL, false},
-    {"cuMemCreate", before_alloc, NULL, false},
-    {"cuCtxGetLimit", NULL, after_get_limit, false},
-};
-
-static struct {
-    const struct hook *hook;
-    bool has_thread_streams;
-} calls[CUPTI_MOST_CALLS];
-
-static bool wants(uint32_t id, const char *name)
+static void before_clear_persistence(const struct driver_call *call)
 {
-    for (const struct hook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
-        size_t length = strlen(hook->name);
-        if (strncmp(name, hook->name, length) == 0 &&
-            (!name[length] || strcmp(name + length, "_ptsz") == 0)) {
-            calls[id].hook = hook;
-            calls[id].has_thread_streams = name[length] != '\0';
-        }
+    (void)call;
+    tuner_interrupt();
+}
+
+static void before_get_function(const struct driver_call *call)
+{
+    own_settings_note_kernel(WORD(2, const char *));
+}
+
+static uint32_t kind_of_kernels(const struct driver_call *call)
+{
+    unsigned kind = WORD(0, unsigned);
+    return kind == CUPTI_KERNELS || kind == CUPTI_CONCURRENT_KERNELS ? 1U << kind : 0;
+}
+
+/* Before, so that not even the kernel that unpins is in the profile. */
+static void before_enable_profiler(const struct driver_call *call)
+{
+    if (kind_of_kernels(call))
+        tuner_interrupt();
+}
+
+static void after_enable_profiler(const struct driver_call *call)
+{
+    tuner_note_profiler((profiled_kinds |= kind_of_kernels(call)) != 0);
+}
+
+static void after_disable_profiler(const struct driver_call *call)
+{
+    tuner_note_profiler((profiled_kinds &= ~kind_of_kernels(call)) != 0);
+}
+
+static void after_finalize_profiler(const struct driver_call *call)
+{
+    (void)call;
+    tuner_note_profiler((profiled_kinds = 0) != 0);
+}
+
+static const struct hook *hook_of(const struct driver_call *call)
+{
+    static const struct hook hooks[] = {
+#define CALL(name, words, ...) {__VA_ARGS__},
+#include "calls.def"
+    };
+    return &hooks[call->index];
+}
+
+static void after_awaited_launch(const struct driver_call *call)
+{
+    (void)call;
+    tuner_after_launch(&awaited);
+}
+
+static void run_hook(void (*hook)(const struct driver_call *), const struct driver_call *call,
+                     bool begins_call)
+{
+    static _Thread_local unsigned calls;
+    bool is_sampled = ++calls % 67 == 0;
+    struct thread_state found;
+    thread_state_save(&found);
+    double start_ns = is_sampled ? host_now_ns() : 0;
+    if (pthread_mutex_trylock(&lock) != 0) {
+        queue_count_threads_held(1);
+        pthread_mutex_lock(&lock);
+        queue_count_threads_held(-1);
     }
-    return calls[id].hook != NULL;
-}
-
-/* False if the launch is to go on without the lock. */
-static bool take_lock(bool starts_launch)
-{
-    while (starts_launch && pthread_mutex_trylock(&lock) != 0) {
-        if (streams_let_launch_pass())
-            return false;
-        sched_yield();
-    }
-    return starts_launch || pthread_mutex_lock(&lock) == 0;
-}
-
-/* The thread is the program's, and gets back its errno and its floating-point state. Traps are held
- * off meanwhile, since a program that traps on NaN would die of ours. */
-static void run_hook(void (*run)(const struct cupti_call *), const struct cupti_call *call,
-                     bool starts_launch)
-{
-    if (!take_lock(starts_launch))
-        return;
-    int found_errno = errno;
-    fenv_t found_environment;
-    feholdexcept(&found_environment);
-    is_inside = true;
-    if (!tuner_has_left())
-        run(call);
-    streams_count_launches_under_way(starts_launch);
-    bool leaves = tuner_has_left() && !atomic_exchange(&is_off, true);
+    if (hook && !is_off)
+        hook(call);
+    if (begins_call)
+        queue_count_calls_under_way(1);
+    if (is_sampled)
+        tuner_note_hook(host_now_ns() - start_ns);
+    if (tuner_has_left())
+        is_off = true;
     pthread_mutex_unlock(&lock);
-    if (leaves)
-        cupti_leave(call->has_returned && tuner_has_left_gpu_idle());
-    is_inside = false;
-    fesetenv(&found_environment);
-    errno = found_errno;
-}
-
-static void on_call(void *user, int domain, uint32_t id, const struct cupti_call *call)
-{
-    (void)user, (void)domain;
-    const struct hook *hook = is_off || is_inside || id >= CUPTI_MOST_CALLS ? NULL : calls[id].hook;
-    if (!hook)
-        return;
-    has_thread_streams = calls[id].has_thread_streams;
-    if (hook->is_launch && !call->has_returned)
-        is_counted = !tuner_ignores(call->context_id);
-    if (hook->is_launch && !is_counted)
-        return;
-    if (hook->is_launch && call->has_returned)
-        streams_count_launches_under_way(-1);
-    if (!call->has_returned && hook->before)
-        run_hook(hook->before, call, hook->is_launch);
-    if (call->has_returned && hook->after && (!hook->is_launch || tuner_wants_launch_ends()))
-        run_hook(hook->after, call, false);
+    thread_state_restore(&found);
 }
 
 /* CUDA does not work in the child of a fork, and the lock's holder is not there. */
@@ -415,17 +361,33 @@ static void turn_off(void)
     is_off = true;
 }
 
-/* The driver calls this when the process starts CUDA, as CUDA_INJECTION64_PATH names the library.
- */
-int InitializeInjection(void)
+static void start(void)
 {
-    const char *delay_ms = getenv(MESSAGE_DELAY_VARIABLE);
-    tuner_start(&allocations, delay_ms ? 1e6 * (double)strtoull(delay_ms, NULL, 10) : 0);
-    if (!message_send(NOTE_WATCHING, "%s", ""))
-        return 1;
-    pthread_atfork(NULL, NULL, turn_off);
-    if (!cupti_subscribe(wants, on_call))
-        message_send(NOTE_DECLINED, "%s", error_text());
+    struct thread_state found;
+    is_off = !cuda_driver();
     error_clear();
-    return 1;
+    if (is_off)
+        return;
+    thread_state_save(&found);
+    is_off = !tuner_start(&allocations);
+    pthread_atfork(NULL, NULL, turn_off);
+    thread_state_restore(&found);
+}
+
+bool hooks_before(const struct driver_call *call)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+    if (is_off)
+        return false;
+    run_hook(hook_of(call)->before, call, true);
+    return true;
+}
+
+void hooks_after(const struct driver_call *call)
+{
+    queue_count_calls_under_way(-1);
+    if (call->result == 0 && (awaited.queue || hook_of(call)->after))
+        run_hook(awaited.queue ? after_awaited_launch : hook_of(call)->after, call, false);
+    awaited.queue = NULL;
 }

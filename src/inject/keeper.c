@@ -1,12 +1,15 @@
 #include "keeper.h"
 
-#include "base/error.h"
 #include "base/host.h"
-#include "streams.h"
 
 #include <math.h>
 
 enum { MOST_FAILED_CHECKS = 5 }; /* in a row; one alone may be noise */
+/* Arguments are scanned this often, and for at least as long before the data counts as gone. Equal
+ * layers of a model are each a step, with data of its own. */
+#define SCAN_NS 50e6
+enum { SCANNED_STEPS = 6, LEAST_SCANNED = 2000 };
+#define WAIT_AFTER_SCANNED_NS 200e3 /* for each launch, whose scan takes about a microsecond */
 #define LEAST_WAIT_NS 2e9
 /* A check that a pause of the program drew out must not put off the next for longer than this. */
 #define USUAL_MOST_WAIT_NS 15e9
@@ -14,13 +17,21 @@ enum { MOST_FAILED_CHECKS = 5 }; /* in a row; one alone may be noise */
 #define SHORT_STEP_NS 200e3 /* a brief timing holds enough of these */
 #define WAIT_OVER_CHECK 100 /* so that checks cannot take more than 1% of the program's time */
 
+static bool points_into(const struct uses *uses, const struct pin *pin)
+{
+    for (size_t i = 0; i < uses->count; i++)
+        if (pin_overlaps(pin, uses->list[i].address, uses->list[i].address + 1))
+            return true;
+    return false;
+}
+
 void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timing *timing,
-                 double half_gain_ns, bool has_graphs)
+                 const struct uses *surveyed, double half_gain_ns)
 {
     keeper->has_pin = true;
-    keeper->has_graphs = has_graphs;
     keeper->half_gain_ns = half_gain_ns;
     keeper->has_paused = false;
+    keeper->is_in_arguments = points_into(surveyed, pin);
     keeper->pin = *pin;
     keeper->step = *timing->step;
     keeper->timing = (struct timing){&keeper->step, .pace = timing->pace};
@@ -36,15 +47,9 @@ static void wait_for(struct keeper *keeper, double ns)
 bool keeper_resume(struct keeper *keeper, struct pinner *pinner)
 {
     keeper->usual_ns = NAN;
+    keeper->scanned = 0;
     wait_for(keeper, 0);
     return pinner_apply(pinner, &keeper->pin);
-}
-
-bool keeper_settle(struct keeper *keeper, struct pinner *pinner)
-{
-    if (keeper->has_graphs && pinner_undo(pinner))
-        pinner_clear_traces(pinner);
-    return error_none() && keeper_resume(keeper, pinner);
 }
 
 static enum tune_length length_of_check(const struct keeper *keeper)
@@ -84,7 +89,7 @@ static void judge(struct keeper *keeper, struct pinner *pinner, double baseline_
 {
     if (keeper->pinned_ns < baseline_ns) {
         keeper->half_gain_ns = (keeper->pinned_ns + baseline_ns) / 2;
-        keeper_settle(keeper, pinner);
+        keeper_resume(keeper, pinner);
         wait_for(keeper, wait_after_check_ns(keeper));
     } else if (++keeper->failed_checks < MOST_FAILED_CHECKS) {
         begin(keeper, pinner, true);
@@ -93,17 +98,35 @@ static void judge(struct keeper *keeper, struct pinner *pinner, double baseline_
     }
 }
 
-void keeper_advance(struct keeper *keeper, struct pinner *pinner, const struct launch *launch)
+void keeper_check_data(struct keeper *keeper, const struct allocations *allocations,
+                       const struct program_launch *launch, double now_ns)
+{
+    static struct uses uses;
+    if (!keeper->is_in_arguments || now_ns < keeper->scan_ns)
+        return;
+    keeper->scan_ns = keeper->scanned++ == 0 ? now_ns : keeper->scan_ns;
+    uses.count = 0;
+    arguments_of_launch(allocations, launch, &uses);
+    if (points_into(&uses, &keeper->pin)) {
+        keeper->scan_ns = now_ns + fmax(SCAN_NS, WAIT_AFTER_SCANNED_NS * (double)keeper->scanned);
+        keeper->scanned = 0;
+    } else if (keeper->scanned > max_u64(SCANNED_STEPS * keeper->step.launches, LEAST_SCANNED) &&
+               now_ns > keeper->scan_ns + SCAN_NS) {
+        keeper->has_pin = false;
+    }
+}
+
+void keeper_advance(struct keeper *keeper, struct pinner *pinner,
+                    const struct program_launch *launch, double now_ns)
 {
     double step_ns = 0;
     if (keeper->doing == KEEPER_WAITS) {
-        keeper->check_began_ns = host_now_ns();
-        if (keeper->check_began_ns >= keeper->due_ns && launch->may_use_cuda &&
-            streams_drain(launch->stream)) {
+        keeper->check_began_ns = now_ns;
+        if (now_ns >= keeper->due_ns && timing_drain(launch->queue, pinner, launch)) {
             keeper->doing = KEEPER_LOOKS;
             timing_begin_as_is(&keeper->timing, length_of_check(keeper));
         }
-    } else if (timing_advance(&keeper->timing, launch->stream, launch->may_use_cuda, &step_ns)) {
+    } else if (timing_advance(&keeper->timing, pinner, launch, &step_ns)) {
         if (keeper->doing == KEEPER_LOOKS) {
             judge_look(keeper, pinner, step_ns);
         } else if (keeper->doing == KEEPER_TIMES_BASELINE) {

@@ -1,14 +1,21 @@
-/* A launch of a kernel or a graph that runs, as opposed to one that is captured. */
+/* Work that the program gives to a stream, as opposed to work that is captured: a kernel, a graph,
+ * a large copy or memset, or a wait that only the host may be able to end. */
 #pragma once
 
-#include "arguments.h"
+#include "device/cuda/driver.h"
 
-struct launch {
-    uint32_t context_id;
+#include <stdint.h>
+
+struct kernel_call {
+    void *kernel; /* a CUfunction or a CUkernel */
+    void **arguments, **extra;
+};
+
+struct program_launch {
+    struct queue *queue; /* of its context */
     CUstream stream;
     uint64_t token;
     struct kernel_call call;
     CUgraphExec graph; /* in place of the call */
-    /* False while a thread captures a graph or sets the set-aside. No call to CUDA is safe then. */
-    bool may_use_cuda;
+    bool waits_for_host;
 };

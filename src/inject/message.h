@@ -12,10 +12,12 @@
 #define MESSAGE_DELAY_VARIABLE "L2CHASE_TUNE_DELAY_MS"
 
 enum note {
-    NOTE_WATCHING,  /* the process has started CUDA */
-    NOTE_SEARCHING, /* it has a repeating step */
+    NOTE_STARTED, /* the process uses CUDA */
+    NOTE_SEARCHING,
     NOTE_DECIDED,
-    NOTE_WITHDRAWN, /* a pin was undone; with text, as are those below */
+    NOTE_PENDING, /* with text, as are those below: why there is no answer, if the process ends now
+                   */
+    NOTE_WITHDRAWN, /* a pin was undone */
     NOTE_DECLINED,
     NOTE_WARNING,
 };
@@ -24,7 +26,8 @@ enum note {
 struct buffer_label {
     uint64_t allocation; /* counted from 1, over all that the process made on GPUs */
     uint64_t offset_bytes;
-    char kernels[2048]; /* mangled names, each followed by a newline */
+    bool is_size_guessed; /* it is a part of the allocation, and nothing shows where it ends */
+    char kernels[2048];   /* mangled names, each followed by a newline */
 };
 
 struct decision {
@@ -33,7 +36,6 @@ struct decision {
     struct buffer_label labels[TUNE_MAX_BUFFERS];
     struct tune_outcome outcome;
     double kept_share, busy_share; /* NAN if unknown */
-    bool stays_pinned;             /* a gain may be less than what it costs to keep watch */
     uint64_t step_launches;
     double search_s;
 };
@@ -49,6 +51,9 @@ struct message {
 /* In Linux's abstract namespace, so that nothing is left on disk. Returns the address's length. */
 socklen_t message_address(const char *name, struct sockaddr_un *address);
 
+double message_delay_ns(void);
 /* False if the command is not listening. */
 bool message_send(enum note note, const char *format, ...) PRINTF_LIKE(2);
+/* A repeat of the last one is not sent. `why` may be empty. */
+void message_send_pending(const char *why);
 void message_send_decision(const struct decision *decision);

@@ -13,13 +13,15 @@ static struct {
 void own_settings_note_limit(uint64_t before_bytes, uint64_t bytes)
 {
     own.found_bytes = own.has_limit ? own.found_bytes : before_bytes;
-    own.exist = own.has_limit = true;
+    own.has_limit = true;
+    own.exist |= bytes > own.found_bytes;
     own.set_aside_bytes = bytes;
 }
 
 void own_settings_note_window(const CUaccessPolicyWindow *window)
 {
-    if (window->num_bytes == 0)
+    if (window->num_bytes == 0 || (window->hitProp == CU_ACCESS_PROPERTY_NORMAL &&
+                                   window->missProp == CU_ACCESS_PROPERTY_NORMAL))
         return;
     own.exist = true;
     own.has_persisting_lines |= window->hitProp == CU_ACCESS_PROPERTY_PERSISTING;
@@ -30,11 +32,6 @@ void own_settings_note_kernel(const char *name)
 {
     if (name && strcmp(name, "l2chase_mark") == 0)
         own.exist = own.has_persisting_lines = true;
-}
-
-void own_settings_note_reset(void)
-{
-    own.exist = true;
 }
 
 bool own_settings_exist(void)

@@ -1,5 +1,6 @@
 /* What the program itself does about persistence. Such a program is left alone, and is warned of
- * settings that can have no effect. */
+ * settings that can have no effect. One that only clears persistence, or lowers the set-aside, has
+ * none. */
 #pragma once
 
 #include "device/cuda/driver.h"
@@ -8,8 +9,8 @@
 
 void own_settings_note_limit(uint64_t before_bytes, uint64_t bytes);
 void own_settings_note_window(const CUaccessPolicyWindow *window);
-void own_settings_note_kernel(const char *name); /* which may be that of l2chase_pin */
-void own_settings_note_reset(void);
+void own_settings_note_kernel(
+    const char *name); /* that it loads, which may be that of l2chase_pin */
 bool own_settings_exist(void);
 /* Call it once the program's steps have begun, and so it has set up all that it will. */
 void own_settings_warn(void);

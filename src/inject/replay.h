@@ -7,13 +7,14 @@
 #include "experiments/tune/search.h"
 
 struct replay {
-    double steps_ns[TUNE_MAX_TIMINGS];
+    double steps_ns[TUNE_MAX_TIMINGS], spent[TUNE_MAX_TIMINGS];
     size_t count, answered;
     struct tune_choice wanted; /* what to time next */
     enum tune_length wanted_length;
 };
 
-void replay_add(struct replay *replay, double step_ns);
+/* `spent` is the share of the search's time that had gone when the timing ended. */
+void replay_add(struct replay *replay, double step_ns, double spent);
 /* True, with the outcome, if the timings are enough. */
 bool replay_search(struct replay *replay, const struct tune_space *space,
                    struct tune_outcome *outcome);

@@ -5,13 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_SAMPLES = 512, LEAST_REPEATS = 4, LEAST_LAUNCHES = 8, STRANGE_LAUNCHES = 32 };
+enum { MOST_SAMPLES = 512, LEAST_REPEATS = 4, LEAST_LAUNCHES = 8 };
 #define ODD_SHARE 0.05 /* of launches that may differ from those one step earlier */
-#define LONGEST_EXACT_NS                                                                           \
-    20e6 /* a longer cycle would slow the search, if a shorter step will do                        \
-          */
-#define BACK_NS 50e6
+/* A longer cycle would slow the search, if a shorter step will do. */
+#define LONGEST_EXACT_NS 20e6
 #define KERNEL_ONLY 0xFFFFFFFF00000000
+#define MAGNITUDE 0x7F /* a token's lowest bits: the power of two of its grid's blocks */
 
 static uint64_t mix(uint64_t bits)
 {
@@ -21,8 +20,10 @@ static uint64_t mix(uint64_t bits)
 
 uint64_t step_token(const void *kernel, const unsigned grid[3])
 {
-    return (mix((uintptr_t)kernel) & KERNEL_ONLY) |
-           mix(mix(mix(grid[0]) + grid[1]) + grid[2]) >> 32;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+    return (mix((uintptr_t)kernel) & KERNEL_ONLY & ~STEP_NO_KERNEL) |
+           (mix(mix(mix(grid[0]) + grid[1]) + grid[2]) >> 32 & ~(uint64_t)MAGNITUDE) |
+           (uint64_t)(63 - __builtin_clzll(blocks | 1));
 }
 
 void step_history_add(struct step_history *history, uint64_t token, double now_ns)
@@ -34,16 +35,20 @@ void step_history_add(struct step_history *history, uint64_t token, double now_n
 }
 
 /* The latest `count` launches, read from the newest back. */
-struct stretch {
+struct recent_launches {
     const struct step_history *history;
     uint64_t count, mask;
     bool allows_odd;
 };
 
-static uint64_t token_at(const struct stretch *stretch, uint64_t age)
+static uint64_t whole_token_at(const struct step_history *history, uint64_t age)
 {
-    const struct step_history *history = stretch->history;
-    return history->ring[(history->count - 1 - age) % STEP_HISTORY].token & stretch->mask;
+    return history->ring[(history->count - 1 - age) % STEP_HISTORY].token;
+}
+
+static uint64_t token_at(const struct recent_launches *recent, uint64_t age)
+{
+    return whole_token_at(recent->history, age) & recent->mask;
 }
 
 static double ns_at(const struct step_history *history, uint64_t age)
@@ -54,29 +59,29 @@ static double ns_at(const struct step_history *history, uint64_t age)
 /* The shortest exact period; 0 if there is none. A launch waits for this, so it takes linear time:
  * the period is what the longest border leaves, as in the string search of Knuth, Morris and Pratt.
  */
-static uint64_t find_cycle(const struct stretch *stretch)
+static uint64_t find_cycle(const struct recent_launches *recent)
 {
     static uint32_t borders[STEP_HISTORY];
     uint32_t border = 0;
-    for (uint64_t age = 1; age < stretch->count; age++) {
-        uint64_t token = token_at(stretch, age);
-        while (border > 0 && token != token_at(stretch, border))
+    for (uint64_t age = 1; age < recent->count; age++) {
+        uint64_t token = token_at(recent, age);
+        while (border > 0 && token != token_at(recent, border))
             border = borders[border - 1];
-        borders[age] = border += token == token_at(stretch, border);
+        borders[age] = border += token == token_at(recent, border);
     }
-    uint64_t cycle = stretch->count - border;
-    return cycle * LEAST_REPEATS <= stretch->count ? cycle : 0;
+    uint64_t cycle = recent->count - border;
+    return cycle * LEAST_REPEATS <= recent->count ? cycle : 0;
 }
 
 /* The shortest period at which few launches differ, judged on a sample; 0 if there is none. */
-static uint64_t find_rough_period(const struct stretch *stretch)
+static uint64_t find_rough_period(const struct recent_launches *recent)
 {
-    for (uint64_t period = 1; period * LEAST_REPEATS <= stretch->count; period++) {
-        uint64_t pairs = stretch->count - period, samples = min_u64(pairs, MOST_SAMPLES), odd = 0;
+    for (uint64_t period = 1; period * LEAST_REPEATS <= recent->count; period++) {
+        uint64_t pairs = recent->count - period, samples = min_u64(pairs, MOST_SAMPLES), odd = 0;
         uint64_t allowed = (uint64_t)(ODD_SHARE * (double)samples);
         for (uint64_t i = 0; i < samples && odd <= allowed; i++) {
             uint64_t age = pairs == samples ? i : (mix(i) >> 32) * pairs >> 32;
-            odd += token_at(stretch, age) != token_at(stretch, age + period);
+            odd += token_at(recent, age) != token_at(recent, age + period);
         }
         if (odd <= allowed)
             return period;
@@ -84,29 +89,45 @@ static uint64_t find_rough_period(const struct stretch *stretch)
     return 0;
 }
 
-static size_t bit_of(uint64_t token)
+static size_t bit_of(const struct step *step, uint64_t before, uint64_t token)
 {
-    return mix(token) >> 32 & (STEP_SET_BITS - 1);
+    uint64_t order = step->is_exact ? mix(before & step->token_mask) : 0;
+    return mix(order + (token & (step->token_mask | MAGNITUDE))) >> 32 & (STEP_SET_BITS - 1);
 }
 
-static bool find_in(const struct stretch *stretch, double span_ns, struct step *step)
+/* Where grids change from step to step, any up to twice as large is the same work. */
+static void learn(struct step *step, uint64_t before, uint64_t token)
 {
-    uint64_t cycle = find_cycle(stretch);
-    bool is_short = cycle && span_ns * (double)cycle / (double)stretch->count <= LONGEST_EXACT_NS;
-    if (!cycle && !stretch->allows_odd)
+    uint64_t magnitude = token & MAGNITUDE;
+    bool varies = step->token_mask == KERNEL_ONLY;
+    for (uint64_t other = varies ? 0 : magnitude; other <= magnitude + varies; other++) {
+        size_t bit = bit_of(step, before, token - magnitude + other);
+        step->known[bit / 64] |= (uint64_t)1 << bit % 64;
+    }
+}
+
+static bool find_in(const struct recent_launches *recent, double span_ns, struct step *step)
+{
+    uint64_t cycle = find_cycle(recent);
+    bool is_short = cycle && span_ns * (double)cycle / (double)recent->count <= LONGEST_EXACT_NS;
+    if (!cycle && !recent->allows_odd)
         return false;
-    uint64_t launches = is_short ? cycle : find_rough_period(stretch);
+    uint64_t launches = is_short ? cycle : find_rough_period(recent);
     if (!launches)
         return false;
     memset(step, 0, sizeof *step);
     step->launches = launches;
-    step->cycle_launches = cycle ? cycle : stretch->count / LEAST_REPEATS;
-    step->token_mask = stretch->mask;
-    for (uint64_t age = 0; age < step->cycle_launches; age++) {
-        size_t bit = bit_of(token_at(stretch, age));
-        step->known[bit / 64] |= (uint64_t)1 << bit % 64;
+    step->cycle_launches = cycle ? cycle : recent->count / LEAST_REPEATS;
+    step->token_mask = cycle ? recent->mask : KERNEL_ONLY;
+    step->is_exact = cycle != 0;
+    step->last_token = whole_token_at(recent->history, 0);
+    bool has_kernel = false;
+    for (uint64_t age = 0; age < (cycle ? recent->count - 1 : step->cycle_launches); age++) {
+        uint64_t token = whole_token_at(recent->history, age);
+        learn(step, whole_token_at(recent->history, age + 1), token);
+        has_kernel |= age < launches && !(token & STEP_NO_KERNEL);
     }
-    return true;
+    return has_kernel;
 }
 
 bool step_find(const struct step_history *history, double least_ns, bool allows_odd,
@@ -121,29 +142,33 @@ bool step_find(const struct step_history *history, double least_ns, bool allows_
             count++;
         double covered_ns = now_ns - ns_at(history, count - 1);
         if (count >= LEAST_LAUNCHES &&
-            (find_in(&(struct stretch){history, count, UINT64_MAX, allows_odd}, covered_ns, step) ||
-             find_in(&(struct stretch){history, count, KERNEL_ONLY, allows_odd}, covered_ns, step)))
+            (find_in(&(struct recent_launches){history, count, UINT64_MAX, allows_odd}, covered_ns,
+                     step) ||
+             find_in(&(struct recent_launches){history, count, KERNEL_ONLY, allows_odd}, covered_ns,
+                     step)))
             return true;
         span_ns *= 4;
     }
     return false;
 }
 
-void step_note_launch(struct step *step, uint64_t token, double now_ns)
+void step_interrupt(struct step *step, double now_ns)
 {
-    size_t bit = bit_of(token & step->token_mask);
-    bool is_known = step->known[bit / 64] >> bit % 64 & 1;
-    step->strange_ns = is_known ? step->strange_ns : now_ns;
-    step->strangeness =
-        fmin(fmax(step->strangeness + (is_known ? -0.125 : 1), 0), STRANGE_LAUNCHES);
+    step->run = 0;
+    step->strange_ns = now_ns;
 }
 
-bool step_has_ended(const struct step *step)
+bool step_note_launch(struct step *step, uint64_t token, double now_ns)
 {
-    return step->strangeness >= STRANGE_LAUNCHES;
+    size_t bit = bit_of(step, step->last_token, token);
+    step->last_token = token;
+    step->run++;
+    if (!(step->known[bit / 64] >> bit % 64 & 1))
+        step_interrupt(step, now_ns);
+    return step->run > 0;
 }
 
-bool step_is_back(const struct step *step, double now_ns)
+bool step_is_back(const struct step *step, double now_ns, double least_ns)
 {
-    return step->strangeness == 0 && now_ns - step->strange_ns > BACK_NS;
+    return step->run > 2 * step->launches && now_ns - step->strange_ns >= least_ns;
 }

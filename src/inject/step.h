@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 /* A launch is known by a token: the kernel or graph in the high half, and its grid in the low. */
+#define STEP_NO_KERNEL                                                                             \
+    ((uint64_t)1 << 32) /* added for copies and the like, which alone are no step */
 uint64_t step_token(const void *kernel, const unsigned grid[3]);
 
 enum { STEP_HISTORY = 1 << 16, STEP_SET_BITS = 1 << 17 };
@@ -27,11 +29,12 @@ struct step {
     /* After this many the launches repeat exactly. It is more than `launches` where the program
      * does something else now and then, such as a test of convergence. */
     uint64_t cycle_launches;
-    uint64_t token_mask; /* leaves the grids out if they change from step to step */
+    uint64_t token_mask; /* leaves the grids out if they may change from step to step */
+    bool is_exact; /* the launches keep their order, so each is known by the one before it too */
     uint64_t known[STEP_SET_BITS / 64];
-    double strangeness; /* rises with launches that are not of the step, and sinks with those that
-                           are */
-    double strange_ns;  /* when the last launch came that is not of the step */
+    uint64_t last_token;
+    uint64_t run;      /* launches of the step since the last other one */
+    double strange_ns; /* when that came */
 };
 
 /* Looks at the launches of at least the last `least_ns`, and at more if those do not repeat. A step
@@ -39,6 +42,8 @@ struct step {
 bool step_find(const struct step_history *history, double least_ns, bool allows_odd,
                struct step *step);
 
-void step_note_launch(struct step *step, uint64_t token, double now_ns);
-bool step_has_ended(const struct step *step);
-bool step_is_back(const struct step *step, double now_ns); /* after it had ended */
+/* True if the launch is of the step. */
+bool step_note_launch(struct step *step, uint64_t token, double now_ns);
+void step_interrupt(struct step *step, double now_ns);
+/* Whether nothing else has come for two steps, and for `least_ns`. */
+bool step_is_back(const struct step *step, double now_ns, double least_ns);

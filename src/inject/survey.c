@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "streams.h"
+#include "queue.h"
 
 #include <math.h>
 
@@ -14,27 +14,23 @@ void survey_begin(struct survey *survey, const struct step *step,
 {
     survey->uses.count = 0;
     survey->allocations_before = allocations->made;
-    survey->launches = survey->graphs = survey->waits = 0;
+    survey->launches = survey->waits = 0;
     survey->due = min_u64(STEPS * step->launches, MOST_LAUNCHES);
     survey->waited_ns = 0;
 }
 
 void survey_before_launch(struct survey *survey, const struct allocations *allocations,
-                          const struct launch *launch)
+                          const struct program_launch *launch)
 {
     survey->launches++;
-    survey->graphs += launch->graph != NULL;
-    if (launch->graph)
-        arguments_of_graph(launch->graph, &survey->uses);
-    else if (launch->may_use_cuda)
-        arguments_of_kernel(allocations, &launch->call, &survey->uses);
+    arguments_of_launch(allocations, launch, &survey->uses);
 }
 
-void survey_after_launch(struct survey *survey, const struct launch *launch)
+void survey_after_launch(struct survey *survey, const struct program_launch *launch)
 {
     double start_ns = host_now_ns();
-    bool is_done = !isnan(survey->waited_ns) && launch->may_use_cuda &&
-                   streams_wait_for(launch->stream, start_ns + MOST_WAITED_NS - survey->waited_ns);
+    bool is_done = !isnan(survey->waited_ns) &&
+                   queue_wait_for(launch, start_ns + MOST_WAITED_NS - survey->waited_ns);
     survey->waited_ns += is_done ? host_now_ns() - start_ns : NAN;
     survey->waits++;
 }
@@ -64,11 +60,6 @@ void survey_choose_buffers(struct survey *survey, const struct allocations *allo
     decision->space.l2_bytes = guest->info.cache_bytes[1];
     buffers_choose(allocations, (struct buffer_filter){is_wanted, &wanted}, &survey->uses,
                    &decision->space, decision->labels);
-}
-
-double survey_graphs_per_step(const struct survey *survey, const struct step *step)
-{
-    return (double)(survey->graphs * step->launches) / (double)survey->launches;
 }
 
 double survey_busy_ns(const struct survey *survey, const struct step *step, struct guest *guest)

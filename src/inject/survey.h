@@ -3,13 +3,12 @@
 #pragma once
 
 #include "arguments.h"
-#include "launch.h"
 #include "step.h"
 
 struct survey {
     struct uses uses;
     uint64_t allocations_before; /* later ones do not live across steps */
-    uint64_t launches, graphs, due, waits;
+    uint64_t launches, due, waits;
     double waited_ns; /* NAN once it is plain that the GPU is not idle */
 };
 
@@ -17,12 +16,11 @@ struct survey {
 void survey_begin(struct survey *survey, const struct step *step,
                   const struct allocations *allocations);
 void survey_before_launch(struct survey *survey, const struct allocations *allocations,
-                          const struct launch *launch);
-void survey_after_launch(struct survey *survey, const struct launch *launch);
+                          const struct program_launch *launch);
+void survey_after_launch(struct survey *survey, const struct program_launch *launch);
 
 /* Fills the buffers of a decision, from those that the guest can read. */
 void survey_choose_buffers(struct survey *survey, const struct allocations *allocations,
                            struct guest *guest, uint32_t context_id, struct decision *decision);
-double survey_graphs_per_step(const struct survey *survey, const struct step *step);
 /* How long the GPU works in a step; NAN if unknown. */
 double survey_busy_ns(const struct survey *survey, const struct step *step, struct guest *guest);

@@ -1,7 +1,16 @@
 #include "timing.h"
 
 #include "base/host.h"
-#include "streams.h"
+#include "base/units.h"
+#include "queue.h"
+
+bool timing_drain(struct queue *queue, const struct pinner *pinner,
+                  const struct program_launch *next)
+{
+    if (pinner->guest)
+        guest_use_stream(pinner->guest, queue->kernel_stream);
+    return queue_drain(queue, next);
+}
 
 void timing_begin_as_is(struct timing *timing, enum tune_length length)
 {
@@ -11,7 +20,11 @@ void timing_begin_as_is(struct timing *timing, enum tune_length length)
     uint64_t unit = length == TUNE_BRIEF ? 1 : (step->cycle_launches - 1) / step->launches + 1;
     uint64_t *timed = &timing->window.steps[WINDOW_TIMED];
     uint64_t short_steps = timing->window.steps[WINDOW_SHORT];
-    *timed = (*timed - short_steps + unit - 1) / unit * unit + short_steps;
+    /* One that other work keeps cutting short is halved, until it fits in between. */
+    uint64_t halvings =
+        timing->interruptions > 1 ? min_u64((uint64_t)timing->interruptions - 1, 30) : 0;
+    uint64_t steps = max_u64((*timed - short_steps) >> halvings, 2);
+    *timed = (steps + unit - 1) / unit * unit + short_steps;
     timing->part = WINDOW_WARM;
     timing->launches = 0;
     timing->is_baseline = false;
@@ -25,20 +38,28 @@ bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin
     return pinner_apply(pinner, pin);
 }
 
-bool timing_advance(struct timing *timing, CUstream stream, bool may_wait, double *step_ns)
+/* A part ends after whole steps, or else at the one place in a step where the GPU can be waited
+ * for. */
+bool timing_advance(struct timing *timing, const struct pinner *pinner,
+                    const struct program_launch *launch, double *step_ns)
 {
     struct tune_window *window = &timing->window;
     uint64_t period = timing->step->launches;
     if (++timing->launches < window->steps[timing->part] * period ||
-        timing->launches % period != 0 || !may_wait || !streams_drain(stream))
+        (timing->launches % period != 0 && !launch->waits_for_host))
+        return false;
+    timing->was_held_up = !timing_drain(launch->queue, pinner, launch);
+    if (timing->was_held_up)
         return false;
     double now_ns = host_now_ns();
-    /* A short part that a capture drew out is of no use. */
-    bool is_spoilt =
-        timing->part == WINDOW_SHORT && timing->launches / period != window->steps[WINDOW_SHORT];
-    window->steps[timing->part] = is_spoilt ? 0 : timing->launches / period;
-    window->took_ns[timing->part] = now_ns - timing->start_ns;
+    uint64_t steps = timing->launches / period;
+    /* A short part that was drawn out is of no use. */
+    bool is_spoilt = timing->part == WINDOW_SHORT && steps != window->steps[WINDOW_SHORT];
+    window->steps[timing->part] = is_spoilt ? 0 : steps;
+    window->took_ns[timing->part] =
+        (now_ns - timing->start_ns) * (double)(steps * period) / (double)timing->launches;
     if (timing->part == WINDOW_TIMED) {
+        timing->interruptions = 0;
         *step_ns = tune_window_end(&timing->pace, window, timing->is_baseline);
         return true;
     }

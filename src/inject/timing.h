@@ -3,8 +3,8 @@
  * The GPU is idle at the start and at the end, so the host's clock covers all of its streams. */
 #pragma once
 
-#include "device/cuda/driver.h"
 #include "experiments/tune/window.h"
+#include "launch.h"
 #include "step.h"
 
 struct timing {
@@ -15,13 +15,21 @@ struct timing {
     uint64_t launches; /* in this part */
     double start_ns;
     bool is_baseline;
+    bool was_held_up;  /* its latest try to end a part failed */
+    int interruptions; /* since a timing last came to its end */
 };
+
+/* queue_drain. The pinner's kernels then go into the stream of the program's latest kernel, since a
+ * second stream can slow its graphs. */
+bool timing_drain(struct queue *queue, const struct pinner *pinner,
+                  const struct program_launch *next);
 
 /* Call it before a launch, with the GPU idle. That launch is the first that counts. */
 bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin *pin,
                   enum tune_length length);
 /* The same, with whatever is pinned left as it is. */
 void timing_begin_as_is(struct timing *timing, enum tune_length length);
-/* Call it before each further launch. True at the end, which leaves the GPU idle. Unless it
- * `may_wait` it makes no CUDA call, and goes on for more steps. A failure is left as the error. */
-bool timing_advance(struct timing *timing, CUstream stream, bool may_wait, double *step_ns);
+/* Call it before each further launch. True at the end, which leaves the GPU idle. While the GPU
+ * cannot be waited for, it goes on for more steps. */
+bool timing_advance(struct timing *timing, const struct pinner *pinner,
+                    const struct program_launch *launch, double *step_ns);

@@ -1,65 +1,61 @@
-/* It watches for a step, surveys it, searches, and then keeps the winner or leaves. */
+/* It watches for a step, surveys it, searches, and then keeps the winner or leaves.
+ *
+ * Something is pinned only while the step runs. Any other launch first unpins, and sends the tuner
+ * back to watching; from there it goes on where it was once the step is back. */
 #include "tuner.h"
 
 #include "base/error.h"
 #include "base/host.h"
 #include "keeper.h"
 #include "own_settings.h"
-#include "replay.h"
-#include "streams.h"
-#include "survey.h"
+#include "queue.h"
+#include "searcher.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum {
-    STRICT_LOOKS = 4,
-    MOST_LOOKS = 200,
-    LEAST_LAUNCHES_WATCHED = 200000,
-    MOST_SEARCHES = 8,
-    MOST_SETBACKS = 3
-};
-#define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
-#define MOST_STEADY_NS 16e9 /* that is ever asked of it */
-#define GRAPH_TOLL_NS 800   /* what CUPTI adds on the GPU to each launch of a graph, at most */
+enum { STRICT_LOOKS = 4, LEAST_LAUNCHES_WATCHED = 200000, MOST_SETBACKS = 3 };
+#define LOOK_NS 0.25e9     /* between looks for a step, and the least that it must have repeated */
+#define WAIT_OVER_LOOK 200 /* so that looking takes at most 0.5% of the program's time */
+#define MOST_LOOKING_NS 50e9
+#define MOST_STEADY_NS 16e9 /* that is ever asked of a step */
+#define NEW_STEP_NS 10e9 /* after a decision, other work is searched only if it lasts this long */
+#define REPIN_NS 50e6    /* over a hundred times what it takes to unpin and pin again */
 #define SETBACK_NS 1e9
-#define MOST_REST_NS 60e9 /* since even watching slows a program that is bound by its launches */
-#define SILENT_NS 0.5e9   /* after which another context is watched instead */
+#define MOST_APPROACH_NS 120e9
+#define SILENT_NS 0.5e9 /* after which another context is watched instead */
+#define NEVER_IDLE                                                                                 \
+    "its GPU never falls idle, as with a kernel that runs for as long as the program does, or "    \
+    "work that waits for the host"
 
-enum stage {
-    WATCHING,
-    SURVEYING,
-    SEARCHING,
-    KEEPING,
-    RESTING, /* it searches no more, but pins again if the keeper's step comes back */
-    LEAVING, /* at the end of a launch */
-    LEFT,
-};
+enum stage { WATCHING, SURVEYING, SEARCHING, KEEPING, LEAVING, LEFT };
 
 static struct {
-    _Atomic enum stage stage;
-    const struct allocations *allocations;
-    _Atomic uint32_t context_id;
-    _Atomic bool has_named_other_context;
-    bool has_several_contexts, has_left_gpu_idle;
-    bool has_paused_search; /* whose step has ended, and may come back */
-    double launch_ns, look_ns, steady_ns, search_began_ns, busy_ns;
-    int looks, searches, setbacks;
-    uint32_t freed_buffers;
+    enum stage stage;
+    bool is_approaching;  /* the stage begins once the GPU is idle */
+    struct queue *queue;  /* of the one context that is tuned */
     struct pinner pinner; /* has a guest from the first search on */
-    struct step_history history;
-    struct step step;
-    struct survey survey;
-    struct timing timing;
-    struct replay replay;
-    struct decision decision;
+    struct searcher searcher;
     struct keeper keeper;
+    struct step_history history;
+    bool has_decided, searches_no_more, is_profiled;
+    bool has_named_other_context, has_named_profiler, has_named_delay;
+    const char *why_unpinned; /* to be told once that is so */
+    double launch_ns, first_look_ns, watch_ns, approach_ns, look_ns, steady_ns;
+    int looks, setbacks;
 } tuner;
 
-void tuner_start(const struct allocations *allocations, double delay_ns)
+bool tuner_start(const struct allocations *allocations)
 {
-    tuner.allocations = allocations;
-    tuner.look_ns = host_now_ns() + delay_ns;
+    const char *profiler = getenv("CUDA_INJECTION64_PATH");
+    tuner.searcher.allocations = allocations;
+    tuner.searcher.pinner = &tuner.pinner;
+    tuner.look_ns = host_now_ns() + message_delay_ns();
     tuner.steady_ns = LOOK_NS;
+    if (!profiler || !*profiler)
+        return message_send(NOTE_STARTED, "%s", "");
+    message_send(NOTE_DECLINED, "another profiler has set CUDA_INJECTION64_PATH; run without it");
+    return false;
 }
 
 bool tuner_has_left(void)
@@ -67,254 +63,246 @@ bool tuner_has_left(void)
     return tuner.stage == LEFT;
 }
 
-bool tuner_has_left_gpu_idle(void)
+static bool is_in_context(void)
 {
-    return tuner.has_left_gpu_idle;
+    return tuner.queue && tuner.queue == queue_current();
 }
 
 static bool holds_anything(void)
 {
-    return tuner.pinner.has_marked ||
-           tuner.pinner.set_aside_bytes != tuner.pinner.found_set_aside_bytes;
+    return tuner.pinner.guest && pinner_holds_anything(&tuner.pinner);
 }
 
-/* Undoing may wait for the whole GPU, so it is tried only when that has been seen idle. */
-static bool let_go(const struct launch *launch)
+static bool needs_markers(void)
 {
-    return !holds_anything() || (streams_drain(launch->stream) && pinner_undo(&tuner.pinner));
+    return tuner.stage != WATCHING || holds_anything();
 }
 
-static void leave(const struct launch *launch)
+static bool drain(const struct program_launch *launch)
 {
-    struct guest *guest = tuner.pinner.guest;
-    if (guest && streams_drain(launch->stream)) {
-        if (pinner_undo(&tuner.pinner) && tuner.searches > 0)
-            pinner_clear_traces(&tuner.pinner);
-        guest->ops->close(guest);
-    } else if (guest) {
-        if (holds_anything())
-            message_send(NOTE_WARNING,
-                         "its set-aside could not be restored, as its GPU is never idle");
-        guest_abandon(guest);
+    return timing_drain(tuner.queue, &tuner.pinner, launch);
+}
+
+/* If the GPU cannot be waited for now, each later launch tries again. */
+static void let_go(void)
+{
+    if (holds_anything() && drain(NULL) && !pinner_undo(&tuner.pinner)) {
+        guest_abandon(tuner.pinner.guest);
+        tuner.pinner = (struct pinner){0};
     }
-    tuner.pinner = (struct pinner){0};
-    tuner.stage = tuner.has_several_contexts ? LEFT : LEAVING;
+    if (!holds_anything() && tuner.why_unpinned) {
+        message_send(NOTE_WITHDRAWN, "%s", tuner.why_unpinned);
+        tuner.why_unpinned = NULL;
+    } else if (holds_anything() && !tuner.has_named_delay &&
+               host_now_ns() > tuner.watch_ns + SETBACK_NS) {
+        message_send(NOTE_WARNING,
+                     "a pin may slow it for now, as CUDA undoes one only on an idle GPU");
+        tuner.has_named_delay = true;
+    }
 }
 
-/* Ends all searching. */
-static void rest_or_leave(const struct launch *launch)
-{
-    if (tuner.keeper.has_pin && let_go(launch))
-        tuner.stage = RESTING;
-    else
-        leave(launch);
-    tuner.has_paused_search = false;
-    tuner.look_ns = host_now_ns() + MOST_REST_NS;
-}
-
-static void decline(const struct launch *launch, const char *why)
-{
-    if (!tuner.keeper.has_pin)
-        message_send(NOTE_DECLINED, "%s", why);
-    rest_or_leave(launch);
-}
-
-static void watch_again(const struct launch *launch, double after_ns)
+static void watch_again(double after_ns)
 {
     tuner.stage = WATCHING;
+    tuner.is_approaching = false;
+    tuner.watch_ns = host_now_ns();
     tuner.history.count = 0;
     tuner.looks = 0;
-    tuner.look_ns = host_now_ns() + after_ns;
-    let_go(launch);
+    tuner.look_ns = fmax(tuner.look_ns, tuner.watch_ns + after_ns);
+    if (is_in_context())
+        let_go();
 }
 
-/* Phases that alternate are one step, which a longer look will show. */
-static void watch_for_longer(const struct launch *launch)
+/* Phases that alternate must not each be taken for a new step, so the next has to last longer. Work
+ * that comes before a stage has even begun may belong to the step, which the next look will show.
+ */
+static void pause_stage(void)
 {
+    if (tuner.is_approaching) {
+        tuner.stage = WATCHING;
+        tuner.is_approaching = false;
+        return;
+    }
+    if (tuner.stage == KEEPING && !tuner.keeper.has_paused) {
+        tuner.why_unpinned = "other work has come; whenever the step is back, so is the pin";
+        tuner.keeper.has_paused = true;
+    }
     tuner.steady_ns = fmin(4 * tuner.steady_ns, MOST_STEADY_NS);
-    watch_again(launch, 0);
+    watch_again(0);
+}
+
+static void approach(enum stage stage)
+{
+    tuner.stage = stage;
+    tuner.is_approaching = true;
+    tuner.approach_ns = tuner.launch_ns;
+    queue_doubt(tuner.queue);
+}
+
+/* Ends all searching. A pin that it has found stays in use. */
+static void decline(const char *why)
+{
+    message_send(NOTE_DECLINED, "%s", why);
+    error_clear();
+    tuner.searches_no_more = true;
+    tuner.searcher.is_under_way = tuner.searcher.wants_answer = false;
+    watch_again(0);
 }
 
 /* What stands in the way may pass: the program may only be setting up. */
-static void try_later(const struct launch *launch, const char *why)
+static void try_later(const char *why)
 {
-    if (++tuner.setbacks < MOST_SETBACKS)
-        watch_again(launch, SETBACK_NS);
-    else
-        decline(launch, why);
-}
-
-static bool check_alone(const struct launch *launch)
-{
-    bool is_alone = false;
-    if (pinner_is_alone(&tuner.pinner, &is_alone) && !is_alone)
-        try_later(launch, "another process is using its GPU; tune when that is idle");
-    return is_alone;
-}
-
-static void decline_own_settings(const struct launch *launch)
-{
-    tuner.keeper.has_pin = false;
-    own_settings_warn();
-    decline(launch, "it sets up L2 persistence itself, and its settings are left alone");
-}
-
-static void watch(const struct launch *launch)
-{
-    step_history_add(&tuner.history, launch->token, tuner.launch_ns);
-    if (tuner.launch_ns < tuner.look_ns || !launch->may_use_cuda)
+    if (++tuner.setbacks >= MOST_SETBACKS) {
+        decline(why);
         return;
+    }
+    message_send_pending(why);
+    tuner.searcher.is_under_way = tuner.searcher.wants_answer = false;
+    watch_again(SETBACK_NS);
+}
+
+/* Unloading our kernels may wait for the GPU, so unless that is idle they stay with the context. */
+static void leave(bool is_idle)
+{
+    struct guest *guest = tuner.pinner.guest;
+    if (guest && is_idle)
+        guest->ops->close(guest);
+    else if (guest)
+        guest_abandon(guest);
+    tuner.pinner = (struct pinner){0};
+    queue_release_markers();
+    error_clear();
+    tuner.stage = LEFT;
+}
+
+static void look(void)
+{
     static struct step found;
     bool has_step = step_find(&tuner.history, tuner.steady_ns, tuner.looks >= STRICT_LOOKS, &found);
-    tuner.look_ns = tuner.launch_ns + LOOK_NS;
-    if (!has_step && (++tuner.looks < MOST_LOOKS || tuner.history.count < LEAST_LAUNCHES_WATCHED))
+    tuner.look_ns =
+        tuner.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - tuner.launch_ns));
+    tuner.first_look_ns = tuner.looks++ == 0 ? tuner.launch_ns : tuner.first_look_ns;
+    if (!has_step && (tuner.launch_ns < tuner.first_look_ns + MOST_LOOKING_NS ||
+                      tuner.history.count < LEAST_LAUNCHES_WATCHED))
         return;
-    tuner.step = found;
-    tuner.has_paused_search = false;
-    if (own_settings_exist())
-        decline_own_settings(launch);
-    else if (!has_step)
-        decline(launch, "its launches have no repeating step; if one begins later, give --delay");
-    else if (tuner.searches == MOST_SEARCHES)
-        decline(launch, "its step or its buffers keep changing");
-    else if (streams_drain(launch->stream)) {
-        tuner.stage = SURVEYING;
-        survey_begin(&tuner.survey, &tuner.step, tuner.allocations);
-        survey_before_launch(&tuner.survey, tuner.allocations, launch);
+    if (own_settings_exist()) {
+        own_settings_warn();
+        decline("it sets up L2 persistence itself, and its settings are left alone");
+    } else if (!has_step) {
+        decline("its launches have no repeating step; if one begins later, give --delay");
+    } else if (!searcher_take_step(&tuner.searcher, &found)) {
+        decline("its step or its buffers keep changing");
+    } else {
+        approach(SURVEYING);
     }
 }
 
-static void time_next_choice(void)
+static bool is_time_to_look(void)
 {
-    struct tune_choice choice = tuner.replay.wanted;
-    struct pin pin = {.set_aside_bytes = choice.set_aside_bytes};
-    if (!(choice.buffers & tuner.freed_buffers))
-        pin = tune_pin(&tuner.decision.space, &choice);
-    timing_begin(&tuner.timing, &tuner.pinner, &pin, tuner.replay.wanted_length);
+    bool is_other_work = tuner.has_decided && !own_settings_exist() &&
+                         !step_is_back(&tuner.keeper.step, tuner.launch_ns, 0);
+    return !tuner.searches_no_more && tuner.launch_ns >= tuner.look_ns &&
+           !(is_other_work && tuner.launch_ns < tuner.watch_ns + NEW_STEP_NS);
 }
 
-static bool open_guest(const struct launch *launch)
+static void watch(void)
 {
-    if (tuner.pinner.guest)
-        return true;
-    struct guest *guest = guest_open_current(launch->stream);
-    return guest && pinner_start(&tuner.pinner, guest);
-}
-
-static void begin_search(const struct launch *launch)
-{
-    struct decision *decision = &tuner.decision;
-    if (!streams_drain(launch->stream) || !open_guest(launch))
+    let_go();
+    if (holds_anything() || tuner.is_profiled)
         return;
-    struct guest *guest = tuner.pinner.guest;
-    survey_choose_buffers(&tuner.survey, tuner.allocations, guest, tuner.context_id, decision);
-    if (decision->space.buffer_count == 0) {
-        try_later(launch, "it has no buffer of 1 MiB or more that lives across steps, so there is "
-                          "nothing to pin");
+    if (tuner.keeper.has_pin && step_is_back(&tuner.keeper.step, tuner.launch_ns, REPIN_NS))
+        approach(KEEPING);
+    else if (tuner.searcher.is_under_way && step_is_back(&tuner.searcher.step, tuner.launch_ns, 0))
+        approach(SEARCHING);
+    else if (is_time_to_look())
+        look();
+}
+
+static void begin_stage(const struct program_launch *launch)
+{
+    double waited_ns = tuner.launch_ns - tuner.approach_ns;
+    bool is_idle = drain(launch);
+    if (tuner.stage == LEAVING && (is_idle || waited_ns > MOST_APPROACH_NS || !tuner.pinner.guest))
+        leave(is_idle);
+    else if (!is_idle && tuner.stage < KEEPING && waited_ns > MOST_APPROACH_NS)
+        decline(NEVER_IDLE);
+    else if (!is_idle && tuner.stage < KEEPING && waited_ns > SETBACK_NS)
+        message_send_pending(NEVER_IDLE);
+    if (!is_idle || tuner.stage == LEFT)
+        return;
+    tuner.is_approaching = false;
+    if (tuner.stage == SURVEYING) {
+        searcher_begin_survey(&tuner.searcher, launch);
         return;
     }
-    if (!check_alone(launch) || !pinner_list_set_asides(&tuner.pinner, decision->space.set_asides,
-                                                        &decision->space.set_aside_count))
-        return;
-    message_send(NOTE_SEARCHING, "%s", "");
-    tuner.stage = SEARCHING;
-    tuner.searches++;
-    tuner.search_began_ns = host_now_ns();
-    tuner.busy_ns = survey_busy_ns(&tuner.survey, &tuner.step, guest);
-    tuner.freed_buffers = 0;
-    tuner.timing = (struct timing){.step = &tuner.step};
-    tuner.replay.count = 0;
-    replay_search(&tuner.replay, &decision->space, &decision->outcome);
-    time_next_choice();
+    tuner.steady_ns = fmax(tuner.steady_ns / 4, LOOK_NS);
+    if (tuner.stage == SEARCHING)
+        searcher_resume(&tuner.searcher);
+    else
+        keeper_resume(&tuner.keeper, &tuner.pinner);
 }
 
-static void decide(const struct launch *launch)
+static void decide(void)
 {
-    struct decision *decision = &tuner.decision;
-    const struct tune_choice *choice = &decision->outcome.best.choice;
-    bool pins = decision->outcome.verdict == TUNE_PIN;
-    struct pin pin = tune_pin(&decision->space, choice);
-    if (choice->buffers & tuner.freed_buffers) {
-        watch_again(launch, 0);
-        return;
-    }
-    if (!check_alone(launch))
-        return;
-    double saved_ns = -decision->outcome.baseline_ns * decision->outcome.best.change.pct / 100;
-    double graphs = survey_graphs_per_step(&tuner.survey, &tuner.step);
-    decision->stays_pinned = pins && saved_ns > GRAPH_TOLL_NS * graphs;
+    struct decision *decision = &tuner.searcher.decision;
+    const struct tune_outcome *outcome = &decision->outcome;
+    struct pin pin = tune_pin(&decision->space, &outcome->best.choice);
     decision->kept_share = NAN;
-    if (pins) {
-        keeper_take(&tuner.keeper, &pin, &tuner.timing,
-                    decision->outcome.baseline_ns - saved_ns / 2, graphs > 0);
+    if (outcome->verdict == TUNE_PIN) {
+        keeper_take(&tuner.keeper, &pin, &tuner.searcher.timing, &tuner.searcher.survey.uses,
+                    outcome->baseline_ns * (1 + outcome->best.change.pct / 200));
         tuner.stage = KEEPING;
-        if (!keeper_settle(&tuner.keeper, &tuner.pinner) ||
+        if (!keeper_resume(&tuner.keeper, &tuner.pinner) ||
             !pinner_kept_share(&tuner.pinner, &pin, &decision->kept_share))
             return;
     }
-    decision->info = tuner.pinner.guest->info;
-    decision->busy_share = tuner.busy_ns / decision->outcome.baseline_ns;
-    decision->step_launches = tuner.step.launches;
-    decision->search_s = (host_now_ns() - tuner.search_began_ns) / 1e9;
     message_send_decision(decision);
-    if (pins && !decision->stays_pinned)
-        tuner.keeper.has_pin = false;
-    if (!decision->stays_pinned)
-        rest_or_leave(launch);
+    tuner.has_decided = true;
+    tuner.searches_no_more = outcome->verdict != TUNE_PIN;
+    if (tuner.searches_no_more)
+        watch_again(0);
 }
 
-static void search(const struct launch *launch)
+static void search(const struct program_launch *launch)
 {
-    double step_ns = 0;
-    if (!timing_advance(&tuner.timing, launch->stream, launch->may_use_cuda, &step_ns))
-        return;
-    if (tuner.freed_buffers & ~tuner.decision.space.unseen) { /* it works on other data now */
-        watch_again(launch, 0);
-        return;
+    const char *why = NULL;
+    switch (searcher_advance(&tuner.searcher, launch, &why)) {
+    case SEARCH_GOES_ON:
+        tuner.stage = tuner.searcher.is_under_way ? SEARCHING : SURVEYING;
+        break;
+    case SEARCH_HAS_DECIDED:
+        decide();
+        break;
+    case SEARCH_LOST_ITS_BUFFERS:
+        watch_again(0);
+        break;
+    case SEARCH_IS_SET_BACK:
+        try_later(why);
+        break;
     }
-    replay_add(&tuner.replay, step_ns);
-    if (replay_search(&tuner.replay, &tuner.decision.space, &tuner.decision.outcome))
-        decide(launch);
-    else
-        time_next_choice();
 }
 
-static void keep(const struct launch *launch)
+static void keep(const struct program_launch *launch)
 {
-    struct keeper *keeper = &tuner.keeper;
-    bool had_pin = keeper->has_pin;
-    if (had_pin)
-        keeper_advance(keeper, &tuner.pinner, launch);
-    if (!launch->may_use_cuda)
+    keeper_check_data(&tuner.keeper, tuner.searcher.allocations, launch, tuner.launch_ns);
+    if (tuner.keeper.has_pin)
+        keeper_advance(&tuner.keeper, &tuner.pinner, launch, tuner.launch_ns);
+    if (tuner.keeper.has_pin)
         return;
-    if (!keeper->has_pin) {
-        message_send(NOTE_WITHDRAWN,
-                     had_pin ? "the pin had stopped gaining" : "a pinned buffer was freed");
-        watch_again(launch, 0);
-    } else if (step_has_ended(&keeper->step)) {
-        if (!keeper->has_paused)
-            message_send(NOTE_WITHDRAWN,
-                         "the step has changed; whenever it is back, so is the pin");
-        keeper->has_paused = true;
-        watch_for_longer(launch);
-    }
+    tuner.why_unpinned = "the pin had stopped gaining";
+    watch_again(0);
 }
 
 /* One context is tuned: the first that keeps launching. */
-static bool is_watched(const struct launch *launch)
+static bool is_watched(const struct program_launch *launch)
 {
     double now_ns = host_now_ns();
-    streams_note(launch->context_id, launch->stream, now_ns);
-    tuner.has_several_contexts |= tuner.context_id && launch->context_id != tuner.context_id;
-    if (tuner.stage == LEAVING)
-        return false;
-    if (launch->context_id != tuner.context_id && !tuner.pinner.guest &&
-        (!tuner.context_id || now_ns - tuner.launch_ns > SILENT_NS)) {
-        tuner.context_id = launch->context_id;
-        tuner.stage = WATCHING;
-        tuner.history.count = 0;
+    if (launch->queue != tuner.queue && !tuner.pinner.guest &&
+        (!tuner.queue || now_ns - tuner.launch_ns > SILENT_NS)) {
+        tuner.queue = launch->queue;
+        watch_again(0);
     }
-    if (launch->context_id == tuner.context_id) {
+    if (launch->queue == tuner.queue) {
         tuner.launch_ns = now_ns;
         return true;
     }
@@ -328,131 +316,135 @@ static bool is_watched(const struct launch *launch)
     return false;
 }
 
-/* The step that was pinned for, or searched for, has come back. */
-static void resume(const struct launch *launch, enum stage stage)
+static void forget_findings(void)
 {
-    if (tuner.stage == SEARCHING || (tuner.has_paused_search && stage == KEEPING))
-        message_send(NOTE_WATCHING, "%s", "");
-    tuner.has_paused_search =
-        stage == KEEPING && (tuner.has_paused_search || tuner.stage == SEARCHING);
-    tuner.steady_ns = fmax(tuner.steady_ns / 4, LOOK_NS);
-    tuner.stage = stage;
-    if (!streams_drain(launch->stream))
-        return;
-    if (stage == KEEPING)
-        keeper_resume(&tuner.keeper, &tuner.pinner);
-    else
-        time_next_choice();
+    tuner.keeper.has_pin = tuner.searcher.is_under_way = false;
+    tuner.steady_ns = LOOK_NS;
 }
 
-/* Whatever the stage: true if the launch has been dealt with. */
-static bool follow_change(const struct launch *launch)
+static void act(const struct program_launch *launch)
 {
-    struct keeper *keeper = &tuner.keeper;
-    bool is_trying = tuner.stage == SURVEYING || tuner.stage == SEARCHING;
-    if (is_trying || tuner.has_paused_search)
-        step_note_launch(&tuner.step, launch->token, tuner.launch_ns);
-    if (keeper->has_pin)
-        step_note_launch(&keeper->step, launch->token, tuner.launch_ns);
-    if (!launch->may_use_cuda || (own_settings_exist() && tuner.stage == WATCHING))
-        return false;
-    if (own_settings_exist()) {
-        keeper->has_pin = false;
-        watch_again(launch, 0);
-    } else if (keeper->has_pin && tuner.stage != KEEPING &&
-               step_is_back(&keeper->step, tuner.launch_ns)) {
-        resume(launch, KEEPING);
-    } else if (tuner.has_paused_search && tuner.stage == WATCHING &&
-               step_is_back(&tuner.step, tuner.launch_ns)) {
-        resume(launch, SEARCHING);
-    } else if (is_trying && step_has_ended(&tuner.step)) {
-        tuner.has_paused_search = tuner.stage == SEARCHING;
-        watch_for_longer(launch);
-    } else {
-        return false;
-    }
-    return true;
-}
-
-static void act(const struct launch *launch)
-{
-    if (tuner.stage == WATCHING)
-        watch(launch);
-    else if (tuner.stage == SURVEYING && tuner.survey.launches < tuner.survey.due)
-        survey_before_launch(&tuner.survey, tuner.allocations, launch);
-    else if (tuner.stage == SURVEYING && launch->may_use_cuda)
-        begin_search(launch);
-    else if (tuner.stage == SEARCHING)
-        search(launch);
-    else if (tuner.stage == KEEPING)
+    step_history_add(&tuner.history, launch->token, tuner.launch_ns);
+    bool is_kept = step_note_launch(&tuner.keeper.step, launch->token, tuner.launch_ns);
+    bool is_searched = step_note_launch(&tuner.searcher.step, launch->token, tuner.launch_ns);
+    if (own_settings_exist())
+        forget_findings();
+    /* Waiting for the GPU to fall idle costs the program nothing, and has a limit of its own. */
+    bool spends = is_searched && tuner.searcher.wants_answer && !tuner.is_approaching &&
+                  !tuner.is_profiled && tuner.stage != KEEPING;
+    if (spends && !searcher_spend(&tuner.searcher, tuner.launch_ns))
+        decline(searcher_why_spent(&tuner.searcher));
+    else if (tuner.stage != WATCHING && own_settings_exist())
+        watch_again(0);
+    else if (tuner.stage != WATCHING && !(tuner.stage == KEEPING ? is_kept : is_searched))
+        pause_stage();
+    else if (tuner.stage == WATCHING)
+        watch();
+    else if (tuner.stage == KEEPING && !tuner.is_approaching)
         keep(launch);
-    else if (tuner.stage == RESTING && launch->may_use_cuda &&
-             (!tuner.keeper.has_pin || tuner.launch_ns > tuner.look_ns))
-        leave(launch);
+    else if (!tuner.is_approaching)
+        search(launch);
 }
 
-void tuner_before_launch(const struct launch *launch)
+static void give_up_on_error(void)
 {
-    if (!is_watched(launch))
-        return;
-    if (tuner.pinner.guest)
-        guest_use_stream(tuner.pinner.guest, launch->stream);
-    if (!follow_change(launch))
-        act(launch);
     if (error_none())
         return;
-    message_send(NOTE_DECLINED, "%s", error_text());
+    forget_findings();
+    decline(error_text());
     error_clear();
-    leave(launch);
-    error_clear();
 }
 
-bool tuner_wants_launch_ends(void)
+bool tuner_before_launch(const struct program_launch *launch)
 {
-    return tuner.stage == SURVEYING || tuner.stage == LEAVING;
+    bool is_ours = is_watched(launch);
+    if (is_ours && tuner.stage != LEAVING)
+        act(launch);
+    give_up_on_error();
+    if (is_ours && tuner.searches_no_more && !tuner.keeper.has_pin && !needs_markers())
+        approach(LEAVING);
+    if (is_ours && tuner.is_approaching)
+        begin_stage(launch);
+    give_up_on_error();
+    if (tuner.stage != LEFT)
+        queue_note_launch(launch, is_ours && needs_markers());
+    return is_ours && tuner.stage == SURVEYING && !tuner.is_approaching;
 }
 
-bool tuner_ignores(uint32_t context_id)
+void tuner_after_launch(const struct program_launch *launch)
 {
-    return tuner.has_named_other_context && context_id != tuner.context_id;
+    if (tuner.stage == SURVEYING && !tuner.is_approaching)
+        survey_after_launch(&tuner.searcher.survey, launch);
 }
 
-void tuner_after_launch(const struct launch *launch)
+void tuner_note_hook(double ns)
 {
-    if (launch->context_id == tuner.context_id && tuner.stage == SURVEYING)
-        survey_after_launch(&tuner.survey, launch);
-    if (tuner.stage == LEAVING && launch->may_use_cuda) {
-        tuner.has_left_gpu_idle = !tuner.has_several_contexts && streams_drain(launch->stream);
-        error_clear();
-        tuner.stage = LEFT;
-    }
+    if (tuner.stage == SEARCHING)
+        searcher_note_hook(&tuner.searcher, ns);
 }
 
-static bool overlaps(const struct guest_range *range, uint64_t from, uint64_t to)
+void tuner_interrupt(void)
 {
-    return range->address < to && from < range->address + range->bytes;
+    step_interrupt(&tuner.keeper.step, host_now_ns());
+    step_interrupt(&tuner.searcher.step, host_now_ns());
+    if (tuner.stage != WATCHING)
+        pause_stage();
+    give_up_on_error();
 }
 
+void tuner_note_profiler(bool is_recording)
+{
+    if (is_recording == tuner.is_profiled)
+        return;
+    tuner.is_profiled = is_recording;
+    tuner_interrupt();
+    message_send_pending(is_recording ? "its own profiler was recording; run it without that" : "");
+    if (is_recording && !tuner.has_named_profiler)
+        message_send(NOTE_WARNING, "nothing is tried or pinned while its own profiler records");
+    tuner.has_named_profiler = true;
+}
+
+/* Lines can be released one by one only while their memory is there. */
 void tuner_forget_memory(uint64_t from, uint64_t to)
 {
-    const struct tune_space *space = &tuner.decision.space;
-    for (size_t i = 0; i < space->buffer_count; i++)
-        tuner.freed_buffers |= (uint32_t)overlaps(&space->buffers[i], from, to) << i;
-    for (size_t i = 0; i < tuner.keeper.pin.count; i++)
-        if (overlaps(&tuner.keeper.pin.ranges[i], from, to))
-            tuner.keeper.has_pin = false;
+    searcher_forget_memory(&tuner.searcher, from, to);
+    bool loses_pin = tuner.keeper.has_pin && pin_overlaps(&tuner.keeper.pin, from, to);
+    if (loses_pin) {
+        tuner.why_unpinned = "a pinned buffer was freed";
+        tuner.keeper.has_pin = false;
+    }
+    if ((loses_pin && tuner.stage == KEEPING) || pin_overlaps(&tuner.pinner.marked, from, to))
+        watch_again(0);
+    give_up_on_error();
 }
 
-void tuner_note_set_aside(uint32_t context_id)
+/* The set-aside and our kernels end with the context. */
+void tuner_forget_context(const struct queue *queue)
 {
-    if (context_id == tuner.context_id)
-        tuner.pinner.found_set_aside_bytes = tuner.pinner.set_aside_bytes;
+    if (queue != tuner.queue)
+        return;
+    if (tuner.pinner.guest)
+        guest_abandon(tuner.pinner.guest);
+    tuner.pinner = (struct pinner){0};
+    tuner.queue = NULL;
+    tuner.has_decided = false;
+    forget_findings();
+    watch_again(0);
 }
 
-uint64_t tuner_hide_set_aside(uint32_t context_id, uint64_t bytes)
+void tuner_yield_set_aside(bool changes_it)
+{
+    if (!is_in_context())
+        return;
+    tuner_interrupt();
+    tuner.pinner.found_set_aside_bytes = tuner.pinner.set_aside_bytes;
+    if (changes_it || holds_anything())
+        forget_findings();
+}
+
+uint64_t tuner_hide_set_aside(uint64_t bytes)
 {
     const struct pinner *pinner = &tuner.pinner;
-    bool is_ours =
-        context_id == tuner.context_id && pinner->set_aside_bytes != pinner->found_set_aside_bytes;
+    bool is_ours = pinner->set_aside_bytes != pinner->found_set_aside_bytes && is_in_context();
     return is_ours ? pinner->found_set_aside_bytes : bytes;
 }

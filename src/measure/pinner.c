@@ -8,9 +8,8 @@
 
 enum { SAMPLES = 512, FLUSH_TIMES_L2 = 2 };
 #define CONTROL_BYTES (2 * MIB)
-#define SPARE_BYTES (256 * MIB)    /* left free for allocations that the program has under way */
-#define CONTEXT_BYTES (2048 * MIB) /* four times what a context takes on an H100 */
-#define SLICES_NS 20e6             /* long enough for a busy GPU to switch to the other process */
+#define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
+#define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
 
 /* GPU memory that is allocated for one call: room for the kernels' results, lines to calibrate hits
  * and misses on, and the range that is read to flush L2. */
@@ -18,6 +17,14 @@ struct pinner_scratch {
     uint64_t room;
     struct guest_range controls, flush;
 };
+
+bool pin_overlaps(const struct pin *pin, uint64_t from, uint64_t to)
+{
+    for (const struct guest_range *range = pin->ranges; range < pin->ranges + pin->count; range++)
+        if (range->address < to && from < range->address + range->bytes)
+            return true;
+    return false;
+}
 
 static uint64_t scratch_bytes(const struct guest *guest)
 {
@@ -72,11 +79,34 @@ static bool set_aside(struct pinner *pinner, uint64_t bytes)
     return true;
 }
 
+static bool is_still_there(const struct pinner *pinner, size_t at)
+{
+    struct guest *guest = pinner->guest;
+    struct guest_range range = pinner->marked.ranges[at];
+    if (!error_none() || guest->ops->identify(guest, range.address) != pinner->marked_ids[at])
+        return false;
+    bool is_there = guest->ops->check_range(guest, range);
+    error_clear();
+    return is_there;
+}
+
+/* CUDA's own call runs in a stream of the driver's, which slows the program's graphs from then on
+ * (see SETTLE_NS in guest.c). So that call is kept for memory that is gone. */
 static bool unmark(struct pinner *pinner)
 {
-    if (pinner->has_marked && pinner->guest->ops->unmark(pinner->guest))
-        pinner->has_marked = false;
-    return !pinner->has_marked;
+    struct guest *guest = pinner->guest;
+    struct pin *marked = &pinner->marked;
+    while (marked->count > 0 && is_still_there(pinner, marked->count - 1) &&
+           guest->ops->read(guest, marked->ranges[marked->count - 1], GUEST_UNMARKS))
+        marked->count--;
+    if (marked->count > 0 && guest->ops->unmark_all(guest))
+        marked->count = 0;
+    return marked->count == 0;
+}
+
+bool pinner_holds_anything(const struct pinner *pinner)
+{
+    return pinner->marked.count > 0 || pinner->set_aside_bytes != pinner->found_set_aside_bytes;
 }
 
 bool pinner_check_ranges(const struct pinner *pinner, const struct pin *pin)
@@ -96,10 +126,11 @@ bool pinner_apply(struct pinner *pinner, const struct pin *pin)
     if (!pinner_check_ranges(pinner, pin) || !unmark(pinner) ||
         !set_aside(pinner, pin->set_aside_bytes) || !borrow(guest, &scratch))
         return false;
-    bool ok = guest->ops->read(guest, scratch.flush, false);
+    bool ok = guest->ops->read(guest, scratch.flush, GUEST_READS);
     for (size_t i = 0; ok && i < pin->count; i++) {
-        pinner->has_marked = true;
-        ok = guest->ops->read(guest, pin->ranges[i], true);
+        pinner->marked_ids[i] = guest->ops->identify(guest, pin->ranges[i].address);
+        pinner->marked.ranges[pinner->marked.count++] = pin->ranges[i];
+        ok = guest->ops->read(guest, pin->ranges[i], GUEST_MARKS);
     }
     guest->ops->give_back(guest, scratch.room);
     return ok && error_none();
@@ -109,14 +140,6 @@ bool pinner_undo(struct pinner *pinner)
 {
     bool is_unmarked = unmark(pinner);
     return set_aside(pinner, pinner->found_set_aside_bytes) && is_unmarked;
-}
-
-void pinner_clear_traces(const struct pinner *pinner)
-{
-    struct guest *guest = pinner->guest;
-    uint64_t free_bytes = 0;
-    if (guest->ops->free_bytes(guest, &free_bytes) && free_bytes >= CONTEXT_BYTES)
-        guest->ops->switch_context(guest);
 }
 
 /* Up to SAMPLES of the ranges' lines, evenly spaced, and none twice. */
@@ -146,10 +169,11 @@ static bool fit_classifier(struct guest *guest, const struct pinner_scratch *scr
     float evicted[SAMPLES], near[SAMPLES], kept[SAMPLES];
     size_t count = sample_lines(&scratch->controls, 1, lines);
     /* These loads bypass L1, so there is no control for L1 hits. The near hits stand in for it. */
-    return ops->read(guest, scratch->flush, false) &&
+    return ops->read(guest, scratch->flush, GUEST_READS) &&
            ops->time_loads(guest, scratch->room, lines, count, evicted) &&
            ops->time_loads(guest, scratch->room, lines, count, near) &&
-           ops->read(guest, scratch->flush, false) && ops->read(guest, scratch->controls, false) &&
+           ops->read(guest, scratch->flush, GUEST_READS) &&
+           ops->read(guest, scratch->controls, GUEST_READS) &&
            ops->time_loads(guest, scratch->room, lines, count, kept) &&
            hit_classifier_fit(&(struct controls){near, near, kept, evicted, count}, classifier);
 }

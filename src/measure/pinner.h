@@ -15,12 +15,15 @@ struct pin {
     uint64_t set_aside_bytes;
 };
 
+bool pin_overlaps(const struct pin *pin, uint64_t from, uint64_t to);
+
 /* It holds no memory on the GPU between calls, so it can never make the program run out. */
 struct pinner {
     struct guest *guest;
     uint64_t found_set_aside_bytes;
     uint64_t set_aside_bytes; /* as granted */
-    bool has_marked;
+    struct pin marked;
+    uint64_t marked_ids[PIN_MAX_RANGES]; /* of their allocations */
 };
 
 bool pinner_start(struct pinner *pinner, struct guest *guest);
@@ -28,13 +31,9 @@ bool pinner_check_ranges(const struct pinner *pinner, const struct pin *pin);
 /* Replaces what was pinned. It flushes L2 even for a pin with no ranges, so that every timing
  * starts from the same state. */
 bool pinner_apply(struct pinner *pinner, const struct pin *pin);
+bool pinner_holds_anything(const struct pinner *pinner);
 /* Tries every step, whatever has failed before. */
 bool pinner_undo(struct pinner *pinner);
-
-/* Call it after trying pins, with the GPU idle. On H100 and H200, changing pins between launches
- * leaves each node of a graph 0.2 microseconds slower, until the GPU has run another context. This
- * makes it do so, which takes some tenths of a second. It does nothing if memory is short. */
-void pinner_clear_traces(const struct pinner *pinner);
 
 /* The share of the pin's lines that outlast a flush; NAN if hits cannot be told from misses. */
 bool pinner_kept_share(const struct pinner *pinner, const struct pin *pin, double *share);

@@ -8,14 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Reports the call around its body, which may set `result`. The arguments are all of a word. */
-#define TRACED(name, kernel, arguments, body)                                                      \
-    CUresult result = CUDA_SUCCESS;                                                                \
-    fake_trace(name, arguments, NULL, kernel);                                                     \
-    body;                                                                                          \
-    fake_trace(name, arguments, &result, kernel);                                                  \
-    return result
-#define WORDS(...) ((const uintptr_t[]){__VA_ARGS__})
 #define ANSWER(place, value) return *(place) = (value), CUDA_SUCCESS
 
 struct node {
@@ -36,13 +28,40 @@ static CUcontext context_of(int device)
     return (CUcontext)(uintptr_t)(device + 1);
 }
 
+static CUresult begin_capture(CUstream stream)
+{
+    graphs[++graph_count % 8].count = 0;
+    ANSWER(&fake_gpu.capturing_stream, stream);
+}
+
+static CUresult remove_block(uint64_t address)
+{
+    const struct fake_block *block = fake_block_at(address);
+    fake_wait_for_all();
+    fake_require(block && block->address == address, "a wrong address was freed");
+    ANSWER(&fake_gpu.blocks[block - fake_gpu.blocks], fake_gpu.blocks[--fake_gpu.block_count]);
+}
+
 // clang-format off
 CUresult cuCtxGetCurrent(CUcontext *context) { ANSWER(context, context_of(fake_gpu.device)); }
 CUresult cuCtxSetCurrent(CUcontext context) { ANSWER(&fake_gpu.device, (int)(uintptr_t)context - 1); }
 CUresult cuCtxGetDevice(CUdevice *device) { ANSWER(device, fake_gpu.device); }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { ANSWER(context, context_of(device)); }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return CUDA_SUCCESS; }
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) { return CUDA_SUCCESS; }
+CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
+CUresult cuPointerGetAttribute(void *answer, CUpointer_attribute asked, CUdeviceptr address) { return CUDA_ERROR_INVALID_VALUE; }
+CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) { ANSWER(flags, stream > CU_STREAM_PER_THREAD); }
+CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit) { ANSWER(bytes, fake_gpu.set_aside_bytes); }
+CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which, const CUstreamAttrValue *value) { return CUDA_SUCCESS; }
+CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
+CUresult cuMemFree(CUdeviceptr address) { return remove_block(address); }
+CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) { return remove_block(address); }
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { return begin_capture(stream); }
+CUresult cuStreamBeginNewKindOfCapture(CUstream stream) { return begin_capture(stream); }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long flags) { ANSWER(executable, (CUgraphExec)graph); }
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *kernels) { ANSWER(&fake_gpu.gate, (int)(uintptr_t)kernels); }
+int cuptiActivityEnable(int kind) { ANSWER(&fake_gpu.is_profiled, true); }
+int cuptiActivityDisable(int kind) { ANSWER(&fake_gpu.is_profiled, false); }
 CUresult cuDriverGetVersion(int *version) { ANSWER(version, 13000); }
 CUresult cuGetErrorString(CUresult error, const char **text) { ANSWER(text, "a stand-in error"); }
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { ANSWER(uuid, (CUuuid){{(char)device}}); }
@@ -53,10 +72,6 @@ CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph) { retur
 CUresult cuFuncGetName(const char **name, CUfunction function) { ANSWER(name, ((struct fake_kernel *)function)->name); }
 CUresult cuKernelGetName(const char **name, CUkernel kernel) { return CUDA_ERROR_INVALID_HANDLE; }
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size) { return CUDA_ERROR_INVALID_HANDLE; }
-CUresult cuEventCreate(CUevent *event, unsigned flags) { ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects + 1); }
-CUresult cuEventDestroy(CUevent event) { ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1); }
-CUresult cuCtxRecordEvent(CUcontext context, CUevent event) { return fake_gpu_is("2023") ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS; }
-CUresult cuCtxSynchronize(void) { return fake_wait_for_all(), CUDA_SUCCESS; }
 // clang-format on
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
@@ -84,45 +99,50 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
     ANSWER(value, values[which]);
 }
 
-/* Only GPU 0 has a set-aside and marks of its own. */
-CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit)
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
-    TRACED("cuCtxGetLimit", NULL, WORDS((uintptr_t)bytes, limit),
-           *bytes = fake_gpu.set_aside_bytes);
+    CUstreamCaptureMode found = fake_gpu.capture_mode;
+    fake_gpu.capture_mode = *mode;
+    ANSWER(mode, found);
 }
 
-static void set_limit(size_t bytes)
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    fake_gpu.is_watched = true;
+    ANSWER(id, (uintptr_t)(context ? context : context_of(fake_gpu.device)) +
+                   10ULL * (unsigned)fake_gpu.resets);
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    fake_require(!fake_gpu.capturing_stream, "a capture was broken");
+    fake_wait_for_all();
+    return CUDA_SUCCESS;
+}
+
+/* Only GPU 0 has a set-aside and marks of its own. */
+CUresult cuCtxSetLimit(CUlimit limit, size_t bytes)
 {
     fake_wait_for_all();
     fake_require(bytes <= 10 * FAKE_SET_ASIDE_STEP, "too large a set-aside");
-    fake_gpu.set_aside_bytes =
-        (bytes + FAKE_SET_ASIDE_STEP - 1) / FAKE_SET_ASIDE_STEP * FAKE_SET_ASIDE_STEP;
+    ANSWER(&fake_gpu.set_aside_bytes,
+           (bytes + FAKE_SET_ASIDE_STEP - 1) / FAKE_SET_ASIDE_STEP * FAKE_SET_ASIDE_STEP);
 }
 
-CUresult cuCtxSetLimit(CUlimit limit, size_t bytes)
+CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
-    TRACED("cuCtxSetLimit", NULL, WORDS(limit, bytes), set_limit(bytes));
-}
-
-CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
-{
-    fake_refuse_capture();
     fake_wait_for_all();
-    fake_gpu.now_ns += 0.2e9;
-    fake_gpu.releases = 0;
-    ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects + 1);
-}
-
-CUresult cuCtxDestroy(CUcontext context)
-{
-    ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1);
+    fake_gpu.resets++;
+    fake_gpu.block_count = fake_gpu.mark_count = 0;
+    fake_gpu.guest_objects = 0;
+    ANSWER(&fake_gpu.set_aside_bytes, 3 * FAKE_SET_ASIDE_STEP);
 }
 
 CUresult cuCtxResetPersistingL2Cache(void)
 {
     fake_wait_for_all();
-    fake_gpu.releases++;
-    TRACED("cuCtxResetPersistingL2Cache", NULL, NULL, fake_gpu.mark_count = 0);
+    fake_gpu.has_slow_graphs = true;
+    ANSWER(&fake_gpu.mark_count, 0);
 }
 
 static void add_block(uint64_t address, uint64_t bytes, int reader)
@@ -132,36 +152,19 @@ static void add_block(uint64_t address, uint64_t bytes, int reader)
         (struct fake_block){address, bytes, fake_gpu.device, reader != fake_gpu.device};
 }
 
-static void remove_block(uint64_t address)
-{
-    const struct fake_block *block = fake_block_at(address);
-    fake_wait_for_all();
-    fake_require(block && block->address == address, "a wrong address was freed");
-    fake_gpu.blocks[block - fake_gpu.blocks] = fake_gpu.blocks[--fake_gpu.block_count];
-}
-
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
 {
     static uint64_t next = (uint64_t)1 << 40; /* none is used twice, so a stale one is noticed */
+    fake_refuse_capture();
     fake_gpu.now_ns += 300e3;
-    TRACED("cuMemAlloc_v2", NULL, WORDS((uintptr_t)address, bytes),
-           add_block(*address = next += (uint64_t)1 << 32, bytes, fake_gpu.device));
-}
-
-CUresult cuMemFree(CUdeviceptr address)
-{
-    TRACED("cuMemFree_v2", NULL, WORDS(address), remove_block(address));
+    add_block(*address = next += (uint64_t)1 << 32, bytes, fake_gpu.device);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc *to, size_t count)
 {
-    TRACED("cuMemSetAccess", NULL, WORDS(address, bytes, (uintptr_t)to, count),
-           add_block(address, bytes, to->location.id));
-}
-
-CUresult cuMemUnmap(CUdeviceptr address, size_t bytes)
-{
-    TRACED("cuMemUnmap", NULL, WORDS(address, bytes), remove_block(address));
+    add_block(address, bytes, to->location.id);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetInfo(size_t *available, size_t *total)
@@ -187,6 +190,8 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *asked, void
             *(unsigned *)answers[i] = CU_MEMORYTYPE_DEVICE;
         else if (asked[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
             *(int *)answers[i] = block->device;
+        else if (asked[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+            *(unsigned long long *)answers[i] = block->address;
         else if (asked[i] == CU_POINTER_ATTRIBUTE_ACCESS_FLAGS)
             *(unsigned *)answers[i] = block->is_for_peer ? 0 : 3;
     return CUDA_SUCCESS;
@@ -219,41 +224,49 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     ANSWER(function, (CUfunction)&kernels[count++ % 64]);
 }
 
-CUresult cuStreamCreate(CUstream *stream, unsigned flags)
-{
-    fake_gpu.guest_objects++;
-    ANSWER(stream, (CUstream)&fake_gpu);
-}
-
-CUresult cuStreamDestroy(CUstream stream)
-{
-    TRACED("cuStreamDestroy_v2", NULL, WORDS((uintptr_t)stream), fake_gpu.guest_objects--);
-}
-
-CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which, const CUstreamAttrValue *value)
-{
-    TRACED("cuStreamSetAttribute", NULL, WORDS((uintptr_t)stream, which, (uintptr_t)value),
-           (void)0);
-}
-
 CUresult cuStreamQuery(CUstream stream)
 {
-    fake_refuse_capture();
-    double left_ns =
-        stream == fake_gpu.endless_stream ? 50e6 : fake_gpu.busy_until_ns - fake_gpu.now_ns;
-    fake_gpu.now_ns += fmax(left_ns / 2, 300);
-    return left_ns > 0 ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
-}
-
-/* The only events are those that stand for all the work of the context. */
-CUresult cuEventQuery(CUevent event)
-{
-    return cuStreamQuery(fake_gpu.endless_stream ? fake_gpu.endless_stream : CU_STREAM_LEGACY);
+    fake_require(stream != fake_gpu.capturing_stream, "a capture was broken");
+    return fake_query(fake_end_of(stream));
 }
 
 CUresult cuStreamSynchronize(CUstream stream)
 {
-    ANSWER(&fake_gpu.now_ns, fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns));
+    fake_require(!isinf(fake_end_of(stream)), "a wait for a stream would never end");
+    ANSWER(&fake_gpu.now_ns, fmax(fake_gpu.now_ns, fake_end_of(stream)));
+}
+
+static struct event {
+    double end_ns;
+    bool is_gated;
+} events[4096];
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    static size_t count;
+    fake_gpu.guest_objects++;
+    ANSWER(event, (CUevent)&events[count++ % 4096]);
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+    ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1);
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    fake_require(stream != fake_gpu.capturing_stream, "an event was added to a capture");
+    bool is_gated = fake_gpu.gate && stream != FAKE_SIDE_STREAM;
+    ANSWER((struct event *)event,
+           ((struct event){is_gated ? fake_gpu.gate_opened_ns : fake_end_of(stream), is_gated}));
+}
+
+CUresult cuEventQuery(CUevent handle)
+{
+    struct event *event = (struct event *)handle;
+    if (event->is_gated && event->end_ns != fake_gpu.gate_opened_ns)
+        *event = (struct event){fake_gpu.gate_opened_ns, false};
+    return fake_query(event->is_gated ? INFINITY : event->end_ns);
 }
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
@@ -261,25 +274,10 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
     ANSWER(status, (CUstreamCaptureStatus)(stream == fake_gpu.capturing_stream));
 }
 
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
-{
-    graphs[++graph_count % 8].count = 0;
-    TRACED("cuStreamBeginCapture_v2", NULL, WORDS((uintptr_t)stream, mode),
-           fake_gpu.capturing_stream = stream);
-}
-
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 {
     *graph = (CUgraph)&graphs[graph_count % 8];
-    TRACED("cuStreamEndCapture", NULL, WORDS((uintptr_t)stream, (uintptr_t)graph),
-           fake_gpu.capturing_stream = NULL);
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
-                                     unsigned long long flags)
-{
-    TRACED("cuGraphInstantiateWithFlags", NULL,
-           WORDS((uintptr_t)executable, (uintptr_t)graph, flags), *executable = (CUgraphExec)graph);
+    ANSWER(&fake_gpu.capturing_stream, NULL);
 }
 
 CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
@@ -298,18 +296,13 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS 
     ANSWER(&launch->kernelParams, &node->argument);
 }
 
-static void run_graph(const struct graph *graph, CUstream stream)
-{
-    for (size_t i = 0; i < graph->count; i++)
-        fake_run(graph->nodes[i].kernel, &graph->nodes[i].work, stream);
-    if (fake_gpu.releases > 2)
-        fake_gpu.busy_until_ns += 200 * (double)graph->count;
-}
-
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
 {
-    TRACED("cuGraphLaunch", NULL, WORDS((uintptr_t)executable, (uintptr_t)stream),
-           run_graph((struct graph *)executable, stream));
+    const struct graph *graph = (struct graph *)executable;
+    for (size_t i = 0; i < graph->count; i++)
+        fake_run(graph->nodes[i].kernel, &graph->nodes[i].work, stream);
+    fake_gpu.busy_until_ns += fake_gpu.has_slow_graphs * 200.0 * (double)graph->count;
+    return CUDA_SUCCESS;
 }
 
 static void run_or_capture(const struct fake_kernel *kernel, void *argument, CUstream stream)
@@ -325,18 +318,31 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
-    const struct fake_kernel *kernel = (struct fake_kernel *)function;
-    const struct {
-        CUfunction function;
-        unsigned shape[7];
-        CUstream stream;
-        void **arguments, **extra;
-    } all = {function,
-             {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared},
-             stream,
-             arguments,
-             extra};
-    TRACED("cuLaunchKernel", kernel->name, &all, run_or_capture(kernel, arguments[0], stream));
+    run_or_capture((struct fake_kernel *)function, arguments[0], stream);
+    return CUDA_SUCCESS;
+}
+
+static CUresult write_bytes(CUdeviceptr address, size_t bytes, CUstream stream)
+{
+    static const struct fake_kernel writes = {"write", FAKE_WRITES, false};
+    run_or_capture(&writes, &(struct fake_work){address, bytes}, stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream)
+{
+    return write_bytes(address, bytes, stream);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return write_bytes(to, bytes, stream);
+}
+
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *status)
+{
+    ANSWER(function, strcmp(name, "cuLaunchKernel") == 0 ? (void *)cuLaunchKernel : NULL);
 }
 // NOLINTEND(readability-non-const-parameter)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, misc-unused-parameters)

@@ -44,14 +44,35 @@ void fake_fail(const char *what)
 
 void fake_refuse_capture(void)
 {
-    fake_require(!fake_gpu.capturing_stream, "a capture was broken");
+    fake_require(!fake_gpu.capturing_stream ||
+                     fake_gpu.capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+                 "a capture was broken");
 }
 
 void fake_wait_for_all(void)
 {
     fake_refuse_capture();
-    fake_require(!fake_gpu.endless_stream, "a wait for the whole GPU would never end");
-    fake_gpu.now_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns) + 5e3;
+    fake_require(!isinf(fake_gpu.side_until_ns) && !fake_gpu.gate,
+                 "a wait for the whole GPU would never end");
+    fake_gpu.now_ns =
+        fmax(fake_gpu.now_ns, fmax(fake_gpu.busy_until_ns, fake_gpu.side_until_ns)) + 5e3;
+}
+
+double fake_end_of(CUstream stream)
+{
+    return stream == FAKE_SIDE_STREAM ? fake_gpu.side_until_ns
+           : fake_gpu.gate            ? INFINITY
+                                      : fake_gpu.busy_until_ns;
+}
+
+/* A long run of queries is a wait, and the clock skips through it ever faster. */
+CUresult fake_query(double end_ns)
+{
+    fake_refuse_capture();
+    double left_ns = end_ns - fake_gpu.now_ns,
+           skipped_ns = fmin(pow(1.5, fmin(++fake_gpu.queries, 99)), 2e6);
+    fake_gpu.now_ns += fmax(fmin(left_ns, skipped_ns), 100);
+    return left_ns > 0 ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 const struct fake_block *fake_block_at(uint64_t address)
@@ -94,6 +115,18 @@ static double marked_in(uint64_t from, uint64_t to)
 double fake_marked_bytes(void)
 {
     return marked_in(0, UINT64_MAX);
+}
+
+void fake_set_side_ns(double ns)
+{
+    fake_gpu.side_ns = ns;
+}
+
+int fake_take_slow_graphs(void)
+{
+    bool were_slow = fake_gpu.has_slow_graphs;
+    fake_gpu.has_slow_graphs = false;
+    return were_slow;
 }
 
 static double held_share(void)
@@ -155,6 +188,14 @@ static double guest_ns(const char *name, const void *job)
     }
     const struct guest_read_job *read = job;
     require_memory(read->address, read->bytes);
+    if (strcmp(name, "l2chase_unmark") == 0) {
+        for (size_t i = fake_gpu.mark_count; i-- > 0;)
+            if (fake_gpu.marks[i].address == read->address &&
+                fake_gpu.marks[i].bytes == read->bytes &&
+                fake_gpu.marks[i].run_limit == read->run_limit)
+                fake_gpu.marks[i] = fake_gpu.marks[--fake_gpu.mark_count];
+        return 5e3;
+    }
     cached = (struct fake_work){read->address, read->bytes < FAKE_L2_BYTES / 2 ? read->bytes : 0};
     timed_last = 0;
     if (strcmp(name, "l2chase_mark") == 0) {
@@ -167,15 +208,28 @@ static double guest_ns(const char *name, const void *job)
 
 void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream stream)
 {
-    if (kernel->does == FAKE_NEVER_ENDS) {
-        fake_gpu.endless_stream = stream;
+    fake_gpu.profiled_kernels += fake_gpu.is_profiled;
+    fake_gpu.queries = 0;
+    if (stream == FAKE_SIDE_STREAM) {
+        fake_gpu.side_until_ns = fmax(fake_gpu.side_until_ns, fake_gpu.now_ns) + fake_gpu.side_ns;
         return;
     }
-    if (kernel->does == FAKE_GUEST)
-        fake_refuse_capture();
+    if (kernel->does == FAKE_GUEST) {
+        fake_require(fake_gpu.now_ns >= fake_gpu.side_until_ns, "a pin began beside other work");
+        fake_gpu.has_slow_graphs |=
+            stream != fake_gpu.kernel_stream && fake_gpu.now_ns < fake_gpu.busy_until_ns + 50e3;
+    }
+    fake_gpu.kernel_stream = stream;
     double ns = kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument)
                                            : fake_gpu.slowness * work_ns(kernel, argument);
-    fake_gpu.busy_until_ns = fmax(fake_gpu.busy_until_ns, fake_gpu.now_ns + 3e3) + ns;
-    fake_gpu.now_ns = fmax(fake_gpu.now_ns + (fake_gpu.is_attached ? 1.5e3 : 1e3),
-                           fake_gpu.busy_until_ns - fake_gpu.queue_ns);
+    fake_gpu.now_ns += 1e3;
+    fake_gpu.gated_ns += ns;
+    if (fake_gpu.gate > 0 && --fake_gpu.gate > 0)
+        return;
+    fake_gpu.busy_until_ns =
+        fmax(fake_gpu.busy_until_ns, fake_gpu.now_ns + 2e3) + fake_gpu.gated_ns;
+    fake_gpu.gate_opened_ns =
+        fake_gpu.gated_ns > ns ? fake_gpu.busy_until_ns : fake_gpu.gate_opened_ns;
+    fake_gpu.gated_ns = 0;
+    fake_gpu.now_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns - fake_gpu.queue_ns);
 }

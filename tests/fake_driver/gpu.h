@@ -1,7 +1,7 @@
-/* A stand-in for NVIDIA's driver and CUPTI, on a model GPU with a clock of its own. It tests logic;
- * its times are not measurements. It aborts at what would crash or hang a real program.
+/* A stand-in for NVIDIA's driver, on a model GPU with a clock of its own. It tests logic; its times
+ * are not measurements. It aborts at what would crash or hang a real program.
  *
- * FAKE_GPU may be busy, mps, old, full, profiled, forgetful, or 2023 for a driver of that year. */
+ * FAKE_GPU may be busy, mps, old, full or forgetful. */
 #pragma once
 
 #include <cuda.h>
@@ -11,11 +11,14 @@
 #define FAKE_MIB ((uint64_t)1 << 20)
 #define FAKE_L2_BYTES (48 * FAKE_MIB)
 #define FAKE_SET_ASIDE_STEP (FAKE_L2_BYTES / 16)
+/* Work in this stream takes fake_gpu.side_ns, beside all other work. The other streams are one
+ * queue. */
+#define FAKE_SIDE_STREAM ((CUstream)32)
 
 /* A program's kernel. Its one argument is a struct fake_work. */
 struct fake_kernel {
     const char *name;
-    enum { FAKE_READS, FAKE_WRITES, FAKE_COMPUTES, FAKE_NEVER_ENDS, FAKE_GUEST } does;
+    enum { FAKE_READS, FAKE_WRITES, FAKE_COMPUTES, FAKE_GUEST } does;
     bool hides_address; /* the argument holds its complement */
 };
 
@@ -37,16 +40,23 @@ struct fake_mark {
 struct fake_gpu {
     double now_ns, busy_until_ns;
     double slowness, queue_ns; /* a factor on kernels' times, and how far the host may run ahead */
-    CUstream endless_stream;
-    int device;
+    double side_ns, side_until_ns;
+    int gate; /* the queue stands still until the host has launched this many more kernels */
+    double gated_ns, gate_opened_ns; /* the work behind it, and when that last came to an end */
+    CUstream kernel_stream;          /* of the latest kernel */
+    int queries;                     /* since that */
+    int device, resets;
     uint64_t set_aside_bytes;
     struct fake_mark marks[64];
     size_t mark_count;
-    int releases; /* of marks, since another context ran; a few of them slow every graph */
+    bool has_slow_graphs; /* since one stream has followed another at once */
     struct fake_block blocks[256];
     size_t block_count;
-    int guest_objects;               /* modules and streams */
-    bool is_subscribed, is_attached; /* CUPTI slows launches for as long as it is attached */
+    int guest_objects; /* modules and events */
+    bool is_watched; /* the context has been asked for, as the injected library does at a launch */
+    bool is_profiled;
+    int profiled_kernels;
+    CUstreamCaptureMode capture_mode;
     CUstream capturing_stream;
 };
 
@@ -57,11 +67,16 @@ _Noreturn void fake_fail(const char *what);
 #define fake_require(holds, what) ((holds) ? (void)0 : fake_fail(what))
 const struct fake_block *fake_block_at(uint64_t address);
 double fake_marked_bytes(void);
+void fake_set_side_ns(double ns);
+int fake_take_slow_graphs(void); /* tells whether they are, and ends that */
 void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream stream);
-void *fake_room(uint64_t address); /* the few bytes of memory that hold values */
-void fake_wait_for_all(void);      /* as the calls do that wait for the whole GPU */
-void fake_refuse_capture(void);
+void *fake_room(uint64_t address);   /* the few bytes of memory that hold values */
+void fake_wait_for_all(void);        /* as the calls do that wait for the whole GPU */
+void fake_refuse_capture(void);      /* as those do that break one, unless the mode is relaxed */
+double fake_end_of(CUstream stream); /* when its work will be done; INFINITY behind the gate */
+CUresult fake_query(double end_ns);
 
-/* Reports a call to CUPTI's subscriber, before it if `result` is NULL. */
-void fake_trace(const char *name, const void *arguments, const CUresult *result,
-                const char *kernel);
+/* CUPTI's, and a way to begin a capture that l2chase has never heard of. */
+int cuptiActivityEnable(int kind);
+int cuptiActivityDisable(int kind);
+CUresult cuStreamBeginNewKindOfCapture(CUstream stream);

@@ -1,19 +1,27 @@
 /* A CUDA program for the stand-in driver. Its arguments are what it does, in order:
  *
  *   a=25        allocates 25 MiB as buffer a; map:a=25 maps them, and peer:a=25 for another GPU
+ *   view:a=8    takes the next 8 MiB of buffer p, as from a pool
  *   free:a      frees or unmaps it
  *   step:ra,wb  sets the step. r reads, w writes, h reads by a hidden address, c computes,
- *               i idles on the host, and ? is a random kernel
+ *               i idles on the host, ? is a random kernel, m a memset, p a copy, and g a host
+ *               function that waits until ten more kernels are queued. s waits in the same way,
+ *               as a kernel would that spins on a flag
+ *   queue:2     runs it for 2 s, and does not wait for the GPU
+ *   streams:9   makes a small memset in each of so many new streams
+ *   calls:3     runs it so many times, and prints the state
  *   graph       captures the step
  *   run:2       runs it for 2 s, and prints the state
  *   every:50    after every 50 steps it waits, idles for stall:MS, and launches burst:N others
  *   slow:10     makes kernels ten times as long
  *   deep        lets the host run 30 s ahead
  *   pause:5     sleeps for 5 s
- *   capture     begins a capture in another stream, until `captured`
- *   endless     starts a kernel without end, whose stream `orphan` destroys
- *   gpu:1       goes on with another GPU
- *   limit:24    sets 24 MiB aside; show-limit prints what it reads of that
+ *   capture     begins a capture in another stream, until `captured`; new-capture in an unknown way
+ *   side:4.5    starts a kernel of 4.5 s in that stream, which `orphan` destroys; endless has no
+ * end twin:4.5    does so with a kernel of the step, ra lookup      launches through dlsym and
+ * cuGetProcAddress from here on, as CUDA's runtime does profile     records kernels, until
+ * `profiled` prints how many clear       clears persistence; reset resets the GPU gpu:1       goes
+ * on with another GPU limit:24    sets 24 MiB aside; show-limit prints what it reads of that
  *   window:128  sets a window of 128 MiB
  *   mark:a      pins as l2chase_pin does
  *   fork        forks a child that runs too
@@ -23,7 +31,9 @@
 
 #include "device/cuda/guest_jobs.h"
 
+#include <dlfcn.h>
 #include <fenv.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +41,6 @@
 #include <unistd.h>
 
 #define MAIN_STREAM ((CUstream)16)
-#define SIDE_STREAM ((CUstream)32)
 
 static struct fake_work buffers[128];
 static bool is_mapped[128];
@@ -39,32 +48,47 @@ static int own_blocks;
 static const char *step = "";
 static CUgraphExec graph;
 static double every, stall_ms, burst;
+static double pause_ns; /* the longest that a launch took, beyond the work that was queued */
+static __typeof__(cuLaunchKernel) *launch_kernel = cuLaunchKernel;
+
+static const struct fake_kernel kernels[128] = {
+    ['r'] = {"_ZN6solver6gatherIfEEvPKT_", FAKE_READS, false},
+    ['w'] = {"scatter", FAKE_WRITES, false},
+    ['h'] = {"library", FAKE_READS, true},
+    ['c'] = {"compute", FAKE_COMPUTES, false},
+};
 
 static void launch(const struct fake_kernel *kernel, struct fake_work work, CUstream stream)
 {
     work.address = kernel->hides_address ? ~work.address : work.address;
-    cuLaunchKernel((CUfunction)kernel, (unsigned)(work.bytes >> 10), 1, 1, 256, 1, 1, 0, stream,
-                   (void *[]){&work}, NULL);
+    double start_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns);
+    fake_gpu.is_watched = false;
+    launch_kernel((CUfunction)kernel, (unsigned)(work.bytes >> 10), 1, 1, 256, 1, 1, 0, stream,
+                  (void *[]){&work}, NULL);
+    pause_ns = fmax(pause_ns, fake_gpu.now_ns - start_ns);
 }
 
 static void launch_step(void)
 {
-    static const struct fake_kernel kernels[128] = {
-        ['r'] = {"_ZN6solver6gatherIfEEvPKT_", FAKE_READS, false},
-        ['w'] = {"scatter", FAKE_WRITES, false},
-        ['h'] = {"library", FAKE_READS, true},
-        ['c'] = {"compute", FAKE_COMPUTES, false},
-    };
     static struct fake_kernel others[1000];
     static uint64_t random = 1;
     for (const char *item = step; *item; item += strcspn(item, ","), item += *item == ',') {
         random = random * 6364136223846793005 + 1442695040888963407;
         struct fake_kernel *other = &others[(random >> 40) % 1000];
         *other = kernels['c'];
+        struct fake_work work = buffers[(int)item[1]];
         if (*item == 'i')
             fake_gpu.now_ns += 200e3;
+        else if (*item == 'm')
+            cuMemsetD8Async(work.address, 0, work.bytes, MAIN_STREAM);
+        else if (*item == 'p')
+            cuMemcpyDtoDAsync(work.address, work.address, work.bytes, MAIN_STREAM);
+        else if (*item == 'g')
+            cuLaunchHostFunc(MAIN_STREAM, NULL, (void *)10);
+        else if (*item == 's')
+            fake_gpu.gate = 10;
         else
-            launch(*item == '?' ? other : &kernels[(int)*item], buffers[(int)item[1]], MAIN_STREAM);
+            launch(*item == '?' ? other : &kernels[(int)*item], work, MAIN_STREAM);
     }
 }
 
@@ -77,10 +101,11 @@ static void do_more(void)
         launch(&other, buffers[0], MAIN_STREAM);
 }
 
-static void run(double seconds)
+static void run(double seconds, double most_steps)
 {
     double start_ns = fake_gpu.now_ns, steps = 0;
-    while (fake_gpu.now_ns < start_ns + 1e9 * seconds) {
+    while (fake_gpu.now_ns < start_ns + 1e9 * seconds && steps < most_steps) {
+        fake_gpu.is_watched = false;
         if (graph)
             cuGraphLaunch(graph, MAIN_STREAM);
         else
@@ -90,12 +115,12 @@ static void run(double seconds)
             do_more();
     }
     cuStreamSynchronize(MAIN_STREAM);
-    printf(
-        "{\"step_us\": %.2f, \"set_aside_mib\": %d, \"marked_mib\": %.0f, \"is_subscribed\": %d, "
-        "\"held\": %d}\n",
-        (fake_gpu.now_ns - start_ns) / steps / 1e3, (int)(fake_gpu.set_aside_bytes / FAKE_MIB),
-        fake_marked_bytes() / FAKE_MIB, fake_gpu.is_subscribed,
-        fake_gpu.guest_objects + (int)fake_gpu.block_count - own_blocks);
+    printf("{\"step_us\": %.2f, \"set_aside_mib\": %d, \"marked_mib\": %.0f, \"is_watched\": %d, "
+           "\"pause_s\": %.3f, "
+           "\"held\": %d}\n",
+           (fake_gpu.now_ns - start_ns) / steps / 1e3, (int)(fake_gpu.set_aside_bytes / FAKE_MIB),
+           fake_marked_bytes() / FAKE_MIB, fake_gpu.is_watched, pause_ns / 1e9,
+           fake_gpu.guest_objects + (int)fake_gpu.block_count - own_blocks);
     fflush(stdout);
 }
 
@@ -114,6 +139,14 @@ static void allocate(const char *word, bool maps, int reader)
     buffer->address = address;
     is_mapped[(int)*word] = maps;
     own_blocks++;
+}
+
+static void take_view(const char *word)
+{
+    static uint64_t taken;
+    uint64_t bytes = strtoul(word + 2, NULL, 10) * FAKE_MIB;
+    buffers[(int)*word] = (struct fake_work){buffers['p'].address + taken, bytes};
+    taken += bytes;
 }
 
 static void release(int name)
@@ -145,7 +178,7 @@ static void run_in_child(void)
 {
     int status = 0;
     if (fork() == 0) {
-        run(10);
+        run(10, INFINITY);
         _exit(0);
     }
     fake_require(wait(&status) > 0 && status == 0, "the forked child failed");
@@ -155,9 +188,10 @@ static void run_in_child(void)
 
 static void mark(struct fake_work buffer)
 {
-    static const struct fake_kernel kernel = {"l2chase_mark", FAKE_GUEST, false};
+    CUfunction kernel = NULL;
+    cuModuleGetFunction(&kernel, NULL, "l2chase_mark");
     struct guest_read_job job = {buffer.address, buffer.bytes, UINT32_MAX, NULL};
-    cuLaunchKernel((CUfunction)&kernel, 1, 1, 1, 1, 1, 1, 0, MAIN_STREAM, (void *[]){&job}, NULL);
+    cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, MAIN_STREAM, (void *[]){&job}, NULL);
 }
 
 static bool set_behaviour(const char *word, double value)
@@ -173,21 +207,58 @@ static bool set_behaviour(const char *word, double value)
     else if (IS("traps"))
         feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
     else if (IS("orphan"))
-        fake_gpu.guest_objects += cuStreamDestroy(SIDE_STREAM) == CUDA_SUCCESS;
+        cuStreamDestroy(FAKE_SIDE_STREAM);
     else
         return false;
     return true;
 }
 
+static void look_up_launch(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    __typeof__(cuGetProcAddress) *find = dlsym(driver, "cuGetProcAddress_v2");
+    find("cuLaunchKernel", (void **)&launch_kernel, 12000, 0, NULL);
+}
+
+static bool call_driver(const char *word, double value)
+{
+    static const struct fake_kernel beside = {"beside", FAKE_COMPUTES, false};
+    if (IS("endless") || IS("side:") || IS("twin:")) {
+        fake_gpu.side_ns = IS("endless") ? INFINITY : 1e9 * value;
+        launch(IS("twin:") ? &kernels['r'] : &beside, buffers['a'], FAKE_SIDE_STREAM);
+    } else if (IS("lookup"))
+        look_up_launch();
+    else if (IS("queue:"))
+        for (double end_ns = fake_gpu.now_ns + 1e9 * value; fake_gpu.now_ns < end_ns;)
+            launch_step();
+    else if (IS("streams:"))
+        for (uintptr_t i = 0; i < (uintptr_t)value; i++)
+            cuMemsetD8Async(buffers['a'].address, 0, 64, (CUstream)(64 + i));
+    else if (IS("new-capture"))
+        cuStreamBeginNewKindOfCapture(FAKE_SIDE_STREAM);
+    else if (IS("profiled"))
+        cuptiActivityDisable(10), printf("%d\n", fake_gpu.profiled_kernels);
+    else if (IS("profile"))
+        fake_gpu.profiled_kernels = cuptiActivityEnable(10);
+    else if (IS("clear"))
+        cuCtxResetPersistingL2Cache();
+    else if (IS("reset"))
+        own_blocks = (int)cuDevicePrimaryCtxReset(0);
+    else
+        return set_behaviour(word, value);
+    return true;
+}
+
 static void act(const char *word)
 {
-    static const struct fake_kernel endless = {"endless", FAKE_NEVER_ENDS, false};
     const char *value = word + strcspn(word, ":") + (strchr(word, ':') != NULL);
     size_t bytes = strtoul(value, NULL, 10) * FAKE_MIB;
     if (word[1] == '=')
         allocate(word, false, 0);
     else if (IS("map:") || IS("peer:"))
         allocate(value, true, IS("peer:"));
+    else if (IS("view:"))
+        take_view(value);
     else if (IS("mark:"))
         mark(buffers[(int)*value]);
     else if (IS("free:"))
@@ -197,15 +268,15 @@ static void act(const char *word)
     else if (IS("graph"))
         capture_step();
     else if (IS("run:"))
-        run(strtod(value, NULL));
+        run(strtod(value, NULL), INFINITY);
+    else if (IS("calls:"))
+        run(INFINITY, strtod(value, NULL));
     else if (IS("captured"))
-        cuStreamEndCapture(SIDE_STREAM, &(CUgraph){NULL});
+        cuStreamEndCapture(FAKE_SIDE_STREAM, &(CUgraph){NULL});
     else if (IS("capture"))
-        cuStreamBeginCapture(SIDE_STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
+        cuStreamBeginCapture(FAKE_SIDE_STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
     else if (IS("gpu:"))
         fake_gpu.device = *value - '0';
-    else if (IS("endless"))
-        launch(&endless, buffers[0], SIDE_STREAM);
     else if (IS("limit:"))
         cuCtxSetLimit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, bytes);
     else if (IS("window:"))
@@ -215,7 +286,7 @@ static void act(const char *word)
     else if (IS("show-limit") && cuCtxGetLimit(&bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE) == 0)
         printf("%d\n", (int)(bytes / FAKE_MIB));
     else
-        fake_require(set_behaviour(word, strtod(value, NULL)), word);
+        fake_require(call_driver(word, strtod(value, NULL)), word);
 }
 
 int main(int argc, char **argv)

@@ -6,18 +6,20 @@ import shutil
 import subprocess
 import unittest
 
-from tuned import GONE, PINNED, SOLVER, TuneTest
+from tuned import GONE, PINNED, SOLVER, UNTOUCHED, TuneTest
 
 
 class DecisionTest(TuneTest):
     def test_it_pins_within_ten_seconds_and_tells_the_true_gain(self):
-        for graph in ("", "graph"):
+        for graph in ("", "graph", "lookup"):
             before, _, after = self.tune(f"{SOLVER} {graph} run:0.2 run:9.8 run:5")
             self.assert_state(after, PINNED)
             told = re.search(r"Pin all 24 MiB of buffer 2, .*? (-[\d.]+)%", self.words)
             change = 100 * (after["step_us"] / before["step_us"] - 1)
             self.assertAlmostEqual(change, -25, delta=0.5)
             self.assertAlmostEqual(float(told[1]), change, delta=0.5)
+            step_us = float(re.search(r"goes from ([\d.]+)", self.words)[1])
+            self.assertAlmostEqual(step_us, before["step_us"], delta=0.3)
             self.assertIn("Buffer 3: 24 MiB, in allocation 3, used by gather<float>", self.words)
             self.assertIn("find 100% of its lines", self.words)
 
@@ -28,7 +30,7 @@ class DecisionTest(TuneTest):
     def test_a_step_that_cannot_gain_is_left_and_so_is_the_program(self):
         _, _, after = self.tune("a=64 step:c,i run:0.2 run:5 run:1")
         self.assert_state(after, GONE)
-        self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone; 201.5 with CUPTI
+        self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone
         self.assertRegex(self.words, r"^l2chase: leave: .* works for only about 2\d% of the step")
 
     def test_the_search_leaves_a_graph_no_slower(self):
@@ -40,13 +42,12 @@ class DecisionTest(TuneTest):
         eager, graph = (self.tune(f"{SOLVER} {way} run:5 run:30")[-1] for way in ("", "graph"))
         self.assertAlmostEqual(graph["step_us"], eager["step_us"], delta=0.2)
 
-    def test_an_old_cupti_is_left_attached(self):
-        self.assert_state(self.tune("a=64 step:c,i run:5", gpu="2023")[-1], GONE)
-
-    def test_a_gain_that_watching_would_eat_is_told_but_not_kept(self):
-        self.assert_state(self.tune("a=4 step:ra,ra,ra,c slow:0.2 run:5")[-1], {"marked_mib": 4})
-        self.assert_state(self.tune("a=4 step:ra,ra,ra,c slow:0.2 graph run:5")[-1], GONE)
-        self.assertRegex(self.words, "^l2chase: pin: .* not kept in this run")
+    def test_a_guessed_size_is_called_one(self):
+        self.tune("p=72 view:a=24 view:b=24 c=24 step:ra,wb,wb,wb,rc,wa run:5", "-o", "tried.json")
+        self.assertRegex(self.words, "Buffer 1: 24 MiB by a guess.*Buffer 3: 24 MiB, in allocation")
+        self.assertNotIn("Pin all", self.words)
+        buffers = json.loads((self.folder / "tried.json").read_text())["buffers"]
+        self.assertEqual([buffer["size_guessed"] for buffer in buffers], [1, 1, 0])
 
     def test_a_delay_passes_over_a_warm_up(self):
         script = f"{SOLVER} step:c run:8 step:ra,wb,wb,wb,rc,wa run:5"
@@ -73,6 +74,15 @@ class UnevenTest(TuneTest):
             self.assertEqual((decision["verdict"], decision["buffers"]), ("pin", "2"), every)
             truth = -25 * 0.98 / (0.98 + 10 / every)
             self.assertAlmostEqual(decision["step_change_pct"], truth, delta=6, msg=every)
+            recipe = json.loads((self.folder / "tried.json").read_text())["rows"][2]
+            self.assertAlmostEqual(recipe["step_change_pct"], -5, delta=1 + recipe["step_ci95_pct"])
+
+    def test_a_long_and_rare_pause_is_no_part_of_the_step(self):
+        for slow, every in ((70, 100), (13, 300), (30, 70)):
+            self.tune(f"{SOLVER} slow:{slow} every:{every} stall:100 run:14", "-o", "tried.json")
+            decision = json.loads((self.folder / "tried.json").read_text())["decisions"][0]
+            self.assertAlmostEqual(decision["step_change_pct"], -25, delta=1)
+            self.assertAlmostEqual(decision["baseline_step_us"], 75.5 * slow, delta=slow)
 
     def test_kernels_that_overlap_a_slow_host_gain_nothing(self):
         idle = ",".join("i" * 15)
@@ -94,6 +104,55 @@ class UnevenTest(TuneTest):
         self.assert_state(self.tune(f"step:?,{'i,' * 500}i run:70 {SOLVER} run:5")[-1], PINNED)
 
 
+class BudgetTest(TuneTest):
+    def test_slow_steps_over_many_buffers_get_an_answer_within_a_thousand(self):
+        names = "abdefjklnoqtuvxyzABCDEFGHIJKLMNO"
+        buffers = " ".join(f"{name}=8" for name in names)
+        step = ",".join(f"r{name}" for name in names)
+        alone, _, after = self.tune(f"{buffers} step:{step} slow:200 calls:5 calls:1100 calls:20")
+        self.assertRegex(self.words, "^l2chase: (pin|leave|inconclusive):")
+        self.assertLess(after["step_us"], 1.005 * alone["step_us"])
+
+    def test_a_step_of_seconds_gets_its_thousand_too(self):
+        step = ",".join(["ra,wb,wb,wb,rc,wa"] * 3) + ",c"
+        self.tune(f"{SOLVER} step:{step} slow:5500 calls:1100")
+        self.assertRegex(self.words, "^l2chase: pin: .* of buffer 2,")
+
+    def test_a_search_that_cannot_end_says_so_and_leaves(self):
+        # A kernel of the step's own that runs for long keeps any timing from ending.
+        script = f"{SOLVER} run:1 twin:15 step:wb,wb,wb,rc,wa,ra"
+        self.tune(f"{script} run:9.5")
+        self.assertRegex(
+            self.words, "^l2chase: not tuned: .* used its 10 s .* no longer falls idle"
+        )
+        self.assert_state(self.tune(f"{script} run:15.5 run:1")[-1], GONE)
+
+    def test_work_that_joins_the_step_becomes_part_of_it(self):
+        for moment in (1, 5):
+            self.assert_state(self.tune(f"{SOLVER} run:{moment} every:8 burst:1 run:9")[-1], PINNED)
+
+    def test_a_step_that_never_runs_undisturbed_is_given_up(self):
+        step = "ra,wb,wb,wb,rc,wa," * 8 + "?"
+        self.assert_state(self.tune(f"{SOLVER} step:{step} run:30")[-1], GONE)
+        self.assertRegex(self.words, "^l2chase: not tuned: .*(keep changing|interrupting)")
+
+    def test_the_budget_runs_while_the_step_is_interrupted(self):
+        # As in decoding, where kernels change with the length of the text.
+        solver = "ra,wb,wb,wb,rc,wa"
+        request = f"step:{solver} calls:6 step:{solver},? calls:58 "
+        state = self.tune(f"{SOLVER} slow:100 calls:60 " + request * 24)[-1]
+        self.assertRegex(self.words, "^l2chase: not tuned: .* used its 10 s")
+        self.assert_state(state, GONE)
+
+    def test_requests_of_a_server_that_is_bound_by_its_host(self):
+        step = ",".join(["ra,i,wb,i,c,i"] * 12)
+        script = f"a=8 b=2 step:{step} every:64 burst:300 calls:64 run:25 calls:640"
+        alone, after = self.alone(script)[-1], self.tune(script)[-1]
+        self.assertRegex(self.words, "^l2chase: (leave|inconclusive):")
+        self.assert_state(after, GONE)
+        self.assertAlmostEqual(after["step_us"], alone["step_us"], delta=alone["step_us"] / 100)
+
+
 class ChangeTest(TuneTest):
     def test_a_pause_does_not_put_off_the_checks(self):
         for tenth in range(20):
@@ -101,8 +160,21 @@ class ChangeTest(TuneTest):
             self.tune(f"{SOLVER} slow:13 run:{6 + tenth / 3} pause:5 run:0.5 {moves} run:17")
             self.assertIn("had stopped gaining", self.words)
 
-    def test_it_leaves_if_the_pinned_step_stays_away(self):
-        self.assert_state(self.tune(f"{SOLVER} run:5 step:c,i run:70")[-1], GONE)
+    def test_a_later_step_is_searched_once_it_has_lasted(self):
+        _, early, late = self.tune(f"{SOLVER} run:5 step:c,i run:9 run:7")
+        self.assertAlmostEqual(early["step_us"], 201, delta=0.1)
+        self.assert_state(late, UNTOUCHED)
+        self.assertRegex(self.words, "^l2chase: pin: .* l2chase: leave: ")
+
+    def test_a_run_that_was_pinned_is_never_called_not_tuned(self):
+        for rest in (
+            "free:b x=24 step:ra,wx,wx,wx,rc,wa run:1",
+            "window:16 run:1",
+            "step:? run:70",
+        ):
+            self.tune(f"{SOLVER} run:5 {rest}")
+            self.assertRegex(self.words, "^l2chase: pin:")
+            self.assertNotIn("not tuned", self.words)
 
     def test_a_search_that_the_first_step_cut_short_is_not_reported(self):
         self.tune(f"{SOLVER} d=200 run:5 step:wd run:1.5 step:ra,wb,wb,wb,rc,wa run:1")
@@ -114,7 +186,7 @@ class ChangeTest(TuneTest):
         self.assertAlmostEqual(other["step_us"], 104.9, delta=0.2)
         self.assert_state(back, PINNED)
         self.assertEqual(self.words.count("l2chase: pin"), 1)
-        self.assertIn("the step has changed", self.words)
+        self.assertIn("other work has come", self.words)
 
     def test_the_same_kernels_on_other_data_are_noticed_and_tuned_again(self):
         script = f"{SOLVER} x=24 y=24 z=24 run:5 step:rx,wy,wy,wy,rz,wx run:15 run:2"

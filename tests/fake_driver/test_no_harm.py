@@ -22,28 +22,25 @@ class DeclineTest(TuneTest):
             "mps": "under MPS",
             "busy": "another process is using its GPU",
             "full": "too little free memory",
-            "profiled": "another profiler",
         }
         for gpu, why in causes.items():
             self.assert_state(self.assert_declined(f"{SOLVER} run:5", why, gpu=gpu), GONE)
-        for name, why in (
-            ("L2CHASE_CUPTI", "CUPTI"),
-            ("CUDA_INJECTION64_PATH", "another profiler"),
-        ):
-            state = self.assert_declined(f"{SOLVER} run:1", why, env={name: "/no/such.so"})
-            self.assert_state(state, GONE)
+        profiler = {"CUDA_INJECTION64_PATH": "/no/such.so"}
+        self.assert_state(
+            self.assert_declined(f"{SOLVER} run:1", "another profiler", env=profiler), GONE
+        )
         scripts = {
             "a=8 step:? run:60": "no repeating step",
             "a=0.5 step:ra run:5": "no buffer of 1 MiB",
-            f"{SOLVER} endless run:5": "never falls idle",
-            f"{SOLVER} endless orphan run:5": "never falls idle",
+            f"{SOLVER} slow:99 endless run:130": "never falls idle",
+            f"{SOLVER} slow:99 endless orphan run:130": "never falls idle",
         }
         for script, why in scripts.items():
             self.assert_state(self.assert_declined(script, why), GONE)
 
-    def test_an_old_driver_needs_the_streams_of_a_gpu_that_was_not_yet_watched(self):
+    def test_work_on_a_gpu_that_was_not_yet_watched_is_known(self):
         script = f"gpu:1 x=8 step:rx run:0.01 gpu:0 endless {SOLVER} run:5"
-        self.assert_declined(script, "never falls idle", gpu="2023")
+        self.assert_declined(script, "never falls idle")
 
     def test_a_program_that_pins_for_itself_keeps_its_pin(self):
         state = self.assert_declined("a=24 b=8 step:ra,wb mark:b run:5", "persistence itself")
@@ -62,10 +59,85 @@ class DeclineTest(TuneTest):
             self.assert_state(self.tune(f"{SOLVER} run:{moment} window:16 run:1")[-1], GONE)
             self.assertNotIn("warning", self.words)
 
+    def test_a_program_that_only_clears_persistence_is_tuned(self):
+        for moment in (0.001, *MOMENTS):
+            self.assert_state(
+                self.tune(f"{SOLVER} run:{moment} clear window:0 limit:9 run:6")[-1], PINNED
+            )
+        pinned, other = self.tune(f"limit:0 {SOLVER} run:5 step:c calls:1")
+        self.assert_state(pinned, PINNED)
+        self.assertEqual(other["set_aside_mib"], 0)
+
     def test_a_window_that_is_too_long_is_warned_of(self):
         self.tune(f"{SOLVER} limit:24 window:128 run:1")
         self.assertEqual(len(self.lines), 2)
         self.assertIn("window of 128 MiB, which is too long", self.words)
+
+
+class OtherWorkTest(TuneTest):
+    def test_it_runs_at_its_own_speed(self):
+        for work in ("md", "pd", "wd", "ra"):
+            calls = f"step:{work} calls:1 calls:1 run:2"
+            alone = self.alone(f"{SOLVER} d=900 {calls}")[-1]
+            for before in ("run:4", "run:4 free:b", "run:0.7"):
+                *_, second, later = self.tune(f"{SOLVER} d=900 {before} {calls}")
+                self.assert_state(second, UNTOUCHED)
+                if before != "run:0.7" or work[0] in "mp":  # else it is the first step to last
+                    self.assertAlmostEqual(later["step_us"], alone["step_us"], delta=0.1)
+
+    def test_it_may_follow_the_step_at_once(self):
+        solver = "ra,wb,wb,wb,rc,wa"
+        for before in ("queue:4", f"step:g,{solver},{solver} queue:6", "queue:4 streams:300"):
+            state = self.tune(f"{SOLVER} d=900 {before} step:md run:1")[-1]
+            self.assertRegex(self.words, "^l2chase: pin:")
+            self.assertLess(state["step_us"], 1.03 * 472)
+
+    def test_the_steps_own_kernels_on_other_data_are_soon_unpinned_for(self):
+        script = f"{SOLVER} x=24 y=24 z=24 run:4 step:rx,wy,wy,wy,rz,wx run:0.15"
+        self.assert_state(self.tune(script)[-1], UNTOUCHED)
+
+    def test_freeing_the_pinned_buffer_restores_the_set_aside(self):
+        self.assert_state(self.tune(f"{SOLVER} run:5 free:b step: calls:1")[-1], UNTOUCHED)
+
+    def test_a_small_copy_keeps_the_pin(self):
+        self.assert_state(self.tune(f"{SOLVER} d=0.1 run:5 step:pd calls:3")[-1], PINNED)
+
+
+class WaitTest(TuneTest):
+    def test_a_long_kernel_beside_the_step_stalls_nothing(self):
+        for moment in MOMENTS:
+            for side in ("side:4.5", "endless"):
+                _, beside, after = self.tune(f"{SOLVER} run:{moment} {side} run:4 run:6")
+                self.assert_state(beside, UNTOUCHED)
+                self.assert_state(after, UNTOUCHED if side == "endless" else PINNED)
+                self.assertLess(after["pause_s"], 0.05)
+
+    def test_the_set_aside_is_restored_as_soon_as_it_can_be(self):
+        script = f"{SOLVER} d=200 run:5 twin:4.5 step:wd run:4.4 run:0.2"
+        _, beside, after = self.tune(script)
+        self.assert_state(beside, PINNED)
+        self.assertRegex(self.words, "a pin may slow it for now.* unpinned: ")
+        self.assert_state(after, UNTOUCHED)
+        self.assertLess(after["pause_s"], 0.3)
+
+    def test_a_host_function_that_needs_later_launches_is_never_waited_for(self):
+        solver = "ra,wb,wb,wb,rc,wa"
+        for moment in MOMENTS:
+            script = f"{SOLVER} run:{moment} step:g,{solver},{solver} calls:1 step:{solver} run:5"
+            state = self.tune(script)[-1]
+            self.assert_state(state, PINNED)
+            self.assertLess(state["pause_s"], 0.05)
+        state = self.tune(f"{SOLVER} step:ra,wb,g,wb,wb,rc,wa,{solver},{solver} run:8")[-1]
+        self.assert_state(state, PINNED)
+        self.assertLess(state["pause_s"], 0.05)
+
+    def test_a_kernel_that_waits_for_the_host_costs_little_and_only_at_first(self):
+        solver = "ra,wb,wb,wb,rc,wa"
+        for phase in range(6):
+            start = f"{SOLVER} step:s,{solver},{solver},c calls:{1 + phase} pause:0.3"
+            state = self.tune(f"{start} run:15 run:15")[-1]
+            self.assertLess(state["pause_s"], 0.3)
+            self.assertLess(state["step_us"], 1.02 * self.alone(f"{start} run:1")[-1]["step_us"])
 
 
 class HazardTest(TuneTest):
@@ -79,14 +151,24 @@ class HazardTest(TuneTest):
 
     def test_a_capture_may_begin_at_any_time(self):
         for moment in MOMENTS:
-            script = f"{SOLVER} d=8 run:{moment} capture run:2 captured run:5"
-            self.assert_state(self.tune(script)[-1], PINNED)
+            for begin in ("capture", "side:0 new-capture"):
+                script = f"{SOLVER} d=8 run:{moment} {begin} run:2 captured run:5"
+                self.assert_state(self.tune(script)[-1], PINNED)
 
-    def test_a_kernel_without_end_may_start_at_any_time(self):
+    def test_after_a_reset_it_starts_again_on_the_same_gpu(self):
         for moment in MOMENTS:
-            self.assertEqual(
-                self.tune(f"{SOLVER} run:{moment} endless run:10")[-1]["is_subscribed"], 0
+            self.assert_state(self.tune(f"{SOLVER} run:{moment} reset {SOLVER} run:5")[-1], PINNED)
+            self.assertNotRegex(self.words, "warning|not tuned")
+
+    def test_its_own_profiler_sees_its_kernels_and_none_of_ours(self):
+        for moment in MOMENTS:
+            *_, during, count, after = self.tune(
+                f"{SOLVER} run:{moment} profile calls:9000 profiled run:5"
             )
+            self.assertEqual(count, 6 * 9000)
+            self.assert_state(during, UNTOUCHED)
+            self.assert_state(after, PINNED)
+            self.assertIn("while its own profiler records", self.words)
 
     def test_the_child_of_a_fork_is_left_alone(self):
         child, parent = self.tune(f"{SOLVER} fork run:5")
@@ -113,6 +195,11 @@ class HazardTest(TuneTest):
         self.assert_state(self.tune(f"traps {SOLVER} run:5")[-1], PINNED)
 
     def test_control_the_stand_in_notices_harm(self):
-        for script in ("a=8 free:a step:ra run:1", "a=8 capture free:a", "a=8 endless free:a"):
+        for script in (
+            "a=8 free:a step:ra run:1",
+            "a=8 capture free:a",
+            "a=8 endless free:a",
+            "a=8 step:g calls:1",
+        ):
             done = subprocess.run([PROGRAM, *script.split()], env=STAND_IN, capture_output=True)
             self.assertIn(b"stand-in driver:", done.stderr)

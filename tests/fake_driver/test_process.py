@@ -6,6 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 from tuned import BINARY, PROGRAM, SOLVER, STAND_IN, TuneTest
 
@@ -17,6 +19,12 @@ got = [signal.sigwait({2, 10, 15})]
 while signal.sigtimedwait({2, 10, 15}, 0.3):
     got.append(0)
 sys.exit(40 * len(got) + got[0])
+"""
+# RTLD_NEXT finds this function again if dlsym takes our library for its caller.
+NEXT_UID = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+int getuid(void) { return 9 + ((int (*)(void))dlsym(RTLD_NEXT, "getuid"))(); }
 """
 
 
@@ -30,7 +38,7 @@ class ProcessTest(TuneTest):
         script = 'printf "[%s]" "$@"; cat; exit 7'
         done = self.l2chase("tune", "--", "sh", "-c", script, "sh", *words, input="in", status=7)
         self.assertEqual(done.stdout, "".join(f"[{word}]" for word in words) + "in")
-        self.assertRegex(done.stderr, r"\Al2chase: not tuned: the program did not start CUDA.*\n\Z")
+        self.assertRegex(done.stderr, r"\Al2chase: not tuned: the program did not use CUDA.*\n\Z")
 
     def test_it_inherits_signals_descriptors_and_no_setting_of_cuda(self):
         def ignore_some():
@@ -56,6 +64,61 @@ class ProcessTest(TuneTest):
                 process.stdout.readline()
                 process.send_signal(number)
                 self.assertEqual(process.wait(), 40 + number)
+
+    def test_a_signal_to_the_process_group_reaches_the_program_once(self):
+        for leaves in ("", "import os; os.setsid()"):
+            for number in (signal.SIGINT, signal.SIGUSR1, signal.SIGTERM):
+                with self.start(
+                    sys.executable, "-c", leaves + WAITS, start_new_session=True
+                ) as process:
+                    process.stdout.readline()
+                    os.killpg(process.pid, number)
+                    self.assertEqual(process.wait(), 40 + number)
+
+    def test_so_does_one_to_the_command_and_then_to_the_group(self):
+        with self.start(sys.executable, "-c", WAITS, start_new_session=True) as process:
+            process.stdout.readline()
+            process.terminate()
+            os.killpg(process.pid, signal.SIGTERM)
+            self.assertEqual(process.wait(), 40 + signal.SIGTERM)
+
+    def test_only_the_command_bears_its_name_and_no_helper_outlives_it(self):
+        with self.start("sh", "-c", "echo; read line", stdin=subprocess.PIPE) as process:
+            process.stdout.readline()
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            time.sleep(0.3)
+            for name in (f"/proc/{pid}/{part}" for pid in children for part in ("comm", "cmdline")):
+                self.assertNotIn("l2chase", Path(name).read_text())
+            process.communicate(b"\n")
+        self.assertEqual([Path(f"/proc/{pid}").exists() for pid in children], [False, False])
+
+    def test_other_preloaded_libraries_and_sanitizers_still_work(self):
+        (self.folder / "uid.c").write_text(NEXT_UID)
+        (self.folder / "main.c").write_text(
+            f"int getuid(void); int main(void) {{ return getuid() - {os.getuid()}; }}"
+        )
+        for words in (
+            "-shared -fPIC uid.c -o uid.so -ldl",
+            "main.c -o plain",
+            "-fsanitize=address -no-pie main.c -o checked",
+        ):
+            if subprocess.run(["cc", *words.split()], cwd=self.folder).returncode != 0:
+                self.skipTest("needs AddressSanitizer")
+        self.l2chase(
+            "tune", "--", "sh", "-c", 'LD_PRELOAD="$LD_PRELOAD ./uid.so" ./plain', status=9
+        )
+        self.l2chase("tune", "--", "./checked")
+
+    def test_it_works_from_a_folder_with_a_blank_and_a_colon(self):
+        folder = self.folder / "my tools: new"
+        folder.mkdir()
+        for name in ("l2chase", "libl2chase_inject.so"):
+            shutil.copy(Path(BINARY).with_name(name), folder)
+        command = [folder / "l2chase", "tune", "--", PROGRAM, *f"{SOLVER} run:5".split()]
+        done = subprocess.run(
+            command, env={**os.environ, **STAND_IN}, capture_output=True, text=True
+        )
+        self.assertRegex(done.stderr, "^l2chase: pin:")
 
     def test_ctrl_c_on_a_terminal_reaches_the_program_once(self):
         pid, terminal = pty.fork()

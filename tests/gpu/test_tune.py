@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import subprocess
 import sys
 import unittest
@@ -21,17 +22,17 @@ class HazardTest(HopperTest):
         return 100 * (after / before - 1), " ".join(done.stderr.split())
 
     def test_other_threads_free_unmap_capture_and_fork(self):
-        change, words = self.tune("threads", 9)
+        change, words = self.tune("threads", 8)
         self.assertIn("l2chase: pin:", words)
         self.assertLess(change, -3)
 
     def test_a_new_step_does_not_pay_for_the_old_ones_set_aside(self):
-        change, words = self.tune("change", 6)
+        change, words = self.tune("change", 4)
         self.assertRegex(words, "l2chase: pin: .*l2chase: unpinned: ")
         self.assertLess(change, 1.5)
 
     def test_a_kernel_without_end(self):
-        self.assertIn("never falls idle", self.tune("endless", 0.5)[1])
+        self.assertIn("never falls idle", self.tune("endless", 1.2)[1])
 
     def test_kernels_that_wait_for_another_threads_launch(self):
         self.assertIn("too short", self.tune("partner", 0)[1])
@@ -44,6 +45,40 @@ class HazardTest(HopperTest):
         with subprocess.Popen([self.program("hog"), "kernels"], **pipes) as hog:
             hog.stdout.readline()
             self.assertIn("another process is using its GPU", self.tune("plain", 3.5)[1])
+
+
+class PhaseTest(HopperTest):
+    def tune(self, kind, seconds):
+        """What the program measured. It has been pinned, and was never held up for long."""
+        done = self.l2chase("tune", "--", self.program("phases"), kind, seconds)
+        found, self.words = json.loads(done.stdout), " ".join(done.stderr.split())
+        print(kind, found, re.findall(r"goes from .*?%|took [\d.]+ s", self.words))
+        self.assertRegex(self.words, "^l2chase: pin:")
+        self.assertNotRegex(self.words, "warning|not tuned")
+        self.assertLess(found["step"], -3)
+        self.assertLess(found["freed"], 3)
+        self.assertLess(found["pause_s"], 0.1)
+        return found
+
+    def test_other_work_runs_at_its_own_speed(self):
+        found = self.tune("other", 3.5)
+        self.assertLess(max(found["memset"], found["copy"], found["kernel"]), 3)
+
+    def test_a_long_kernel_in_another_stream(self):
+        self.assertLess(self.tune("side", 3.5)["meanwhile"], 3)
+
+    def test_host_functions_that_wait_for_later_launches(self):
+        self.tune("gate", 4)
+        self.tune("gates", 6)
+
+    def test_a_reset_and_cleared_persistence(self):
+        self.tune("reset", 3.5)
+
+    def test_its_figures_are_the_programs_own(self):
+        found = self.tune("graph", 3.5)
+        told = re.search(r"from ([\d.]+) to [\d.]+ microseconds: (-[\d.]+)%", self.words)
+        self.assert_within(float(told[1]), found["alone_us"], 3)
+        self.assertAlmostEqual(float(told[2]), found["step"], delta=2)
 
 
 class LibraryTest(HopperTest):
@@ -80,6 +115,59 @@ for array in (torch.ones(8), torch.ones(8).pin_memory(), arrays[1][::2], arrays[
     except ValueError:
         continue
     raise AssertionError(array)
+
+with cupy.cuda.Stream(non_blocking=True) as stream:
+    square = cupy.ones((4096, 4096))
+    for _ in range(20):
+        cupy.matmul(square, square)
+    assert not stream.done
+    l2chase._memory.wait_for(square, square.data.ptr)
+    assert stream.done
+"""
+
+# It prints the time of a graph of many small kernels: before, as the search has it, and after.
+TUNES_A_GRAPH = """
+import time, torch, l2chase
+x = torch.ones(8 << 20, device="cuda")
+small, graph = x[:32], torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    for _ in range(200):
+        small.mul_(1)
+
+def step_us():
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(500):
+        graph.replay()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / 500 * 1e6
+
+before, plan = min(step_us(), step_us()), l2chase.tune(graph.replay, {"x": x})
+for _ in range(30):
+    with l2chase.pinned(x, size="8M"):
+        graph.replay()
+        torch.cuda.synchronize()
+print(before, plan.step_us, step_us())
+"""
+
+# It prints how many kernels each of its profiles holds. The first falls into the search.
+PROFILES_ITSELF = """
+import time, torch
+x, y = torch.zeros(2, 6 << 20, device="cuda")
+
+def run(seconds=0):
+    end = time.time() + seconds
+    while y.add_(x) is y and x.add_(y) is x and time.time() < end:
+        pass
+
+for seconds in (1, 4):
+    run(seconds)
+    torch.cuda.synchronize()
+    with torch.profiler.profile() as profile:
+        for _ in range(500):
+            run()
+        torch.cuda.synchronize()
+    print(sum("elementwise" in each.name or "l2chase" in each.name for each in profile.events()))
 """
 
 
@@ -98,8 +186,24 @@ class PythonTest(HopperTest):
         (decision,) = json.loads((self.folder / "tried.json").read_text())["decisions"]
         self.assertLess(decision["step_change_pct"], -20)
 
-    @has("torch", "cupy", "numba")
-    def test_arrays_of_every_kind(self):
+    def with_module(self, program):
         library = str(Path(BINARY).with_name("libl2chase.so"))
         env = {**os.environ, "PYTHONPATH": str(REPOSITORY / "python"), "L2CHASE_LIBRARY": library}
-        subprocess.run([sys.executable, "-c", PINS_OF_EVERY_KIND], env=env, check=True)
+        return subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+
+    @has("torch", "cupy", "numba")
+    def test_arrays_of_every_kind(self):
+        self.with_module(PINS_OF_EVERY_KIND)
+
+    @has("torch")
+    def test_the_module_leaves_a_graph_at_its_own_speed(self):
+        before, told, after = map(float, self.with_module(TUNES_A_GRAPH).split())
+        print(before, told, after)
+        self.assert_within(told, before, 3)
+        self.assert_within(after, before, 3)
+
+    @has("torch")
+    def test_the_programs_own_profiler_records_as_it_would_alone(self):
+        done = self.l2chase("tune", "--", sys.executable, "-c", PROFILES_ITSELF)
+        self.assertEqual(done.stdout.split(), ["1000", "1000"])
+        self.assertIn("while its own profiler records", done.stderr)

@@ -35,16 +35,19 @@ class WheelTest(unittest.TestCase):
         identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
         for words in (["init"], ["add", "."], [*identity, "commit", "-m", "All"]):
             run("git", *words, cwd=source)
-        install = [cls.programs / "pip", "install", f"git+{source.as_uri()}"]
-        run(*install, env={**os.environ, "CUDAARCHS": "90-real", "CMAKE_ARGS": ""})
+        pip = cls.programs / "pip"
+        build = [pip, "wheel", "--wheel-dir", cls.folder, f"git+{source.as_uri()}"]
+        run(*build, env={**os.environ, "CUDAARCHS": "90-real", "CMAKE_ARGS": ""})
+        (wheel,) = cls.folder.glob("*.whl")
+        run(pip, "install", "--target", cls.folder / "target", wheel)
+        run(pip, "install", wheel)
 
     def test_the_command_finds_its_injected_library(self):
-        script = "a=24 b=24 step:ra,wb,wb run:5".split()
-        env = {"LD_LIBRARY_PATH": str(STAND_IN), "L2CHASE_CUPTI": str(STAND_IN / "libcuda.so.1")}
-        done = run(
-            self.programs / "l2chase", "tune", "--", STAND_IN / "fake_program", *script, env=env
-        )
-        self.assertIn("l2chase: pin:", done.stderr)
+        program = [STAND_IN / "fake_program", *"a=24 b=24 step:ra,wb,wb run:5".split()]
+        env = {"LD_LIBRARY_PATH": str(STAND_IN)}
+        for programs in (self.programs, self.folder / "target/bin"):
+            done = run(programs / "l2chase", "tune", "--", *program, env=env)
+            self.assertIn("l2chase: pin:", done.stderr)
 
     def test_the_module_passes_its_tests(self):
         env = {"L2CHASE": str(BUILD / "l2chase"), "L2CHASE_PYTHON": str(self.programs / "python")}

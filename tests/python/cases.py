@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import l2chase
 
 MIB = 2**20
+SIDE_STREAM = 32
 CUDA = ctypes.CDLL("libcuda.so.1")
 CUDA.fake_marked_bytes.restype = ctypes.c_double
 
@@ -43,9 +44,11 @@ class Array:
         return SimpleNamespace(shape=shape, is_cuda=is_cuda, element_size=lambda: 2, **methods)
 
 
-def launch(kernel, array):
+def launch(kernel, array, stream=None):
     arguments = (ctypes.c_void_p * 1)(ctypes.addressof(array.work))
-    CUDA.cuLaunchKernel(ctypes.byref(kernel), 1, 1, 1, 1, 1, 1, 0, None, arguments, None)
+    CUDA.cuLaunchKernel(
+        ctypes.byref(kernel), 1, 1, 1, 1, 1, 1, 0, ctypes.c_void_p(stream), arguments, None
+    )
 
 
 def state():
@@ -60,6 +63,7 @@ UNTOUCHED = (9, 0)
 
 class Cases(unittest.TestCase):
     def setUp(self):
+        CUDA.fake_take_slow_graphs()
         self.u, self.v, self.f = Array(24), Array(24), Array(24)
         self.arrays = {"u": self.u, "v": self.v, "f": self.f}
 
@@ -142,6 +146,38 @@ class Cases(unittest.TestCase):
             with self.assertRaisesRegex(l2chase.Error, cause) as caught:
                 l2chase.tune(self.step, self.arrays)
             self.assertEqual(caught.exception.status, status)
+
+    def test_the_stream_that_an_array_names_is_waited_for(self):
+        """The stand-in aborts if a pin begins while that stream is at work."""
+        self.v.__cuda_array_interface__["stream"] = SIDE_STREAM
+        for use in (
+            l2chase.pinned(self.v, size="8M").pin,
+            lambda: l2chase.tune(self.step, self.arrays),
+        ):
+            CUDA.fake_set_side_ns(ctypes.c_double(1e9))
+            launch(WRITE, self.v, SIDE_STREAM)
+            use().unpin()
+
+    def test_pinning_and_tuning_leave_graphs_as_fast_as_they_were(self):
+        l2chase.tune(self.step, self.arrays)
+        for _ in range(3):
+            self.step()
+            CUDA.cuCtxSynchronize()
+            with l2chase.pinned(self.v, set_aside="24M"):
+                self.step()
+                CUDA.cuCtxSynchronize()
+        self.assertFalse(CUDA.fake_take_slow_graphs())
+
+    def test_a_thread_that_captures_in_its_own_stream_is_refused(self):
+        own_stream = ctypes.c_void_p(2)
+        CUDA.cuStreamBeginCapture_v2(own_stream, 0)
+        self.assertRaisesRegex(ValueError, "capturing", l2chase.pinned(self.v).pin)
+        CUDA.cuStreamEndCapture(own_stream, ctypes.byref(ctypes.c_void_p()))
+
+    def test_memory_may_be_freed_before_it_is_unpinned(self):
+        with l2chase.pinned(self.u, self.v, size="8M"):
+            CUDA.cuMemFree_v2(ctypes.c_uint64(self.u.address))
+        self.assertTrue(CUDA.fake_take_slow_graphs())
 
     def test_a_second_pin_is_refused_and_the_first_holds(self):
         with l2chase.pinned(self.u, size="8M") as first:

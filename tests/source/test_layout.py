@@ -66,8 +66,7 @@ def shared_struct_names(sources):
 
 class NamesTest(unittest.TestCase):
     def test_no_two_structs_share_a_name(self):
-        texts = [text for path, text in SOURCES.items() if not re.search(r"^inject/|/tune\b", path)]
-        self.assertEqual(shared_struct_names(texts), [])
+        self.assertEqual(shared_struct_names(SOURCES.values()), [])
 
     def test_control_two_that_do_are_found(self):
         texts = ["struct a {}; struct b {};", "static const struct a {} x; struct b y;"]

@@ -57,8 +57,8 @@ bool child_start(struct child *child, char *const *words)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &found.on_child);
     sigprocmask(SIG_BLOCK, &relayed, &found.mask);
     *child = (struct child){.signals = signalfd(-1, &relayed, SFD_CLOEXEC)};
-    if (!error_none() || child->signals < 0 || pipe2(failed, O_CLOEXEC) != 0 ||
-        (child->pid = fork()) < 0)
+    if (!error_none() || child->signals < 0 || !witness_start(&child->witness, words) ||
+        pipe2(failed, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
         return failure(STATUS_FAILED, "cannot start a process: %s", strerror(errno));
     if (child->pid == 0) {
         become_program(words, &found);
@@ -70,6 +70,7 @@ bool child_start(struct child *child, char *const *words)
     close(failed[0]);
     if (has_failed) {
         waitpid(child->pid, NULL, 0);
+        witness_end(&child->witness);
         return failure(STATUS_USAGE, "cannot run '%.200s': %s; check its name and permissions",
                        words[0], strerror(cause));
     }
@@ -77,14 +78,25 @@ bool child_start(struct child *child, char *const *words)
     return true;
 }
 
-/* The terminal sends its signals to both processes. Its hangup goes only to the one that it
- * was opened for. */
+/* `timeout` signals its child and then the group. Without l2chase the two would merge into one. */
+static void merge_repeat(const struct child *child, int number)
+{
+    sigset_t only;
+    siginfo_t repeat;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    if (number < SIGRTMIN && sigtimedwait(&only, &repeat, &(struct timespec){0}) > 0)
+        witness_has_got(&child->witness, number, repeat.si_pid);
+}
+
+/* One that the program has sent, or that went to a group which the program is still in. */
 static bool has_reached_program(const struct child *child, const struct signalfd_siginfo *signal)
 {
-    if (signal->ssi_code == SI_KERNEL)
-        return signal->ssi_signo != SIGALRM &&
-               (signal->ssi_signo != SIGHUP || getsid(0) != getpid());
-    return (pid_t)signal->ssi_pid == child->pid;
+    pid_t sender = (pid_t)signal->ssi_pid;
+    bool was_for_group = witness_has_got(&child->witness, (int)signal->ssi_signo, sender);
+    if (was_for_group)
+        merge_repeat(child, (int)signal->ssi_signo);
+    return (was_for_group && getpgid(child->pid) == getpgrp()) || sender == child->pid;
 }
 
 void child_serve_signal(struct child *child)
@@ -101,6 +113,7 @@ void child_serve_signal(struct child *child)
 int child_finish(const struct child *child)
 {
     close(child->signals);
+    witness_end(&child->witness);
     if (WIFEXITED(child->wait_status))
         return WEXITSTATUS(child->wait_status);
     signals_end_by(WTERMSIG(child->wait_status));

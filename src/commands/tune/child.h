@@ -1,6 +1,8 @@
 /* Runs the user's program as if l2chase were not in between. */
 #pragma once
 
+#include "witness.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -8,6 +10,7 @@
 struct child {
     pid_t pid;
     int signals; /* a descriptor that is readable when child_serve_signal has work */
+    struct witness witness;
     bool has_ended;
     int wait_status;
 };

@@ -14,12 +14,22 @@ struct phrase tune_buffer_numbers(uint32_t buffers, const char *separator)
     return numbers;
 }
 
+bool tune_guesses_size(const struct decision *decision, uint32_t buffers)
+{
+    bool guesses = false;
+    for (size_t i = 0; i < decision->space.buffer_count; i++)
+        guesses |= buffers >> i & 1 && decision->labels[i].is_size_guessed;
+    return guesses;
+}
+
 struct code tune_c_code(const struct decision *decision)
 {
     const struct tune_choice *choice = &decision->outcome.best.choice;
     struct code code = {""};
     if (decision->outcome.verdict != TUNE_PIN)
         return code;
+    if (tune_guesses_size(decision, choice->buffers))
+        TEXT_APPEND(code.text, "// The sizes rest on a guess; keep each within its array.\n");
     TEXT_APPEND(code.text, "struct l2chase_range ranges[] = {");
     size_t count = 0;
     for (size_t i = 0; i < decision->space.buffer_count; i++) {

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_SEARCHERS = 256, MOST_RECORDED_NOTES = 1000 };
+enum { MOST_PROCESSES = 256, MOST_RECORDED_NOTES = 1000 };
 
 static const struct cli_option option_delay = {
     .name = "delay",
@@ -23,19 +23,26 @@ static const struct cli_option option_delay = {
     .preset = "0",
     .max = 1e6};
 
-struct tuning {
+struct tuned_process {
+    pid_t pid;
+    bool has_answer;
+    struct phrase pending; /* why it has none */
+};
+
+struct tune_run {
     bool is_quiet;
     struct tune_files files;
     struct result record; /* what the files get */
     struct message message;
     int decisions, recorded_notes;
     bool has_started_cuda, has_answer;
-    pid_t searchers[MOST_SEARCHERS]; /* processes that owe a first or a further decision */
-    size_t searcher_count;
+    struct tuned_process
+        processes[MOST_PROCESSES]; /* the latest that had more to say than that they started */
+    size_t process_count;
 };
 
 /* The record is bounded, as a program may start workers for ever. */
-static bool has_room(struct tuning *tuning)
+static bool has_room(struct tune_run *tuning)
 {
     if (tuning->recorded_notes++ == MOST_RECORDED_NOTES)
         console_line("warning", "the files hold only the first %d decisions and warnings",
@@ -43,23 +50,24 @@ static bool has_room(struct tuning *tuning)
     return tuning->recorded_notes <= MOST_RECORDED_NOTES;
 }
 
-static void tell(struct tuning *tuning, const char *label, struct phrase text)
+static void tell(struct tune_run *tuning, const char *label, struct phrase text)
 {
     console_line(label, "%s", text.text);
     if (has_room(tuning))
         result_warn(&tuning->record, "%s: %s", label, text.text);
 }
 
-static void note_searcher(struct tuning *tuning, pid_t pid, bool is_searching)
+static struct tuned_process *process_of(struct tune_run *tuning, pid_t pid)
 {
-    for (size_t i = 0; i < tuning->searcher_count; i++)
-        if (tuning->searchers[i] == pid)
-            tuning->searchers[i] = tuning->searchers[--tuning->searcher_count];
-    if (is_searching && tuning->searcher_count < MOST_SEARCHERS)
-        tuning->searchers[tuning->searcher_count++] = pid;
+    for (size_t i = 0; i < MOST_PROCESSES; i++)
+        if (tuning->processes[i].pid == pid)
+            return &tuning->processes[i];
+    struct tuned_process *process = &tuning->processes[tuning->process_count++ % MOST_PROCESSES];
+    *process = (struct tuned_process){.pid = pid};
+    return process;
 }
 
-static void announce(struct tuning *tuning, pid_t pid)
+static void announce(struct tune_run *tuning, pid_t pid)
 {
     const struct tuned tuned = {&tuning->message.decision, pid, ++tuning->decisions};
     if (has_room(tuning)) {
@@ -75,26 +83,34 @@ static void announce(struct tuning *tuning, pid_t pid)
     result_free(&words);
 }
 
-static void hear(struct tuning *tuning, pid_t pid)
+static void hear(struct tune_run *tuning, pid_t pid)
 {
     const struct message *message = &tuning->message;
     struct phrase text = phrase_of("process %d: %s", (int)pid, message->text);
     tuning->has_started_cuda = true;
-    tuning->has_answer |= message->note == NOTE_DECIDED || message->note == NOTE_DECLINED;
-    if (message->note != NOTE_WARNING)
-        note_searcher(tuning, pid, message->note == NOTE_SEARCHING);
+    if (message->note == NOTE_STARTED)
+        return;
+    struct tuned_process *process = process_of(tuning, pid);
+    bool had_answer = process->has_answer;
+    process->has_answer |= message->note == NOTE_DECIDED || message->note == NOTE_DECLINED;
+    tuning->has_answer |= process->has_answer;
     if (message->note == NOTE_DECIDED)
         announce(tuning, pid);
+    else if (message->note == NOTE_SEARCHING && !tuning->is_quiet && isatty(STDERR_FILENO))
+        console_line("searching",
+                     "process %d may run slower for up to 10 s, or 1,000 steps if that is longer",
+                     (int)pid);
+    else if (message->note == NOTE_PENDING)
+        process->pending = *message->text ? text : phrase_of("%s", "");
     else if (message->note == NOTE_DECLINED)
-        tell(tuning, "not tuned", text);
+        tell(tuning, had_answer ? "no further search" : "not tuned", text);
     else if (message->note == NOTE_WITHDRAWN)
         tell(tuning, "unpinned", text);
     else if (message->note == NOTE_WARNING)
         tell(tuning, "warning", text);
 }
 
-/* A negative `socket` is passed over by poll, and has no messages. */
-static void attend(struct tuning *tuning, struct child *child, int socket)
+static void attend(struct tune_run *tuning, struct child *child, int socket)
 {
     while (!child->has_ended) {
         struct pollfd sources[] = {{child->signals, POLLIN, 0}, {socket, POLLIN, 0}};
@@ -105,35 +121,30 @@ static void attend(struct tuning *tuning, struct child *child, int socket)
     }
 }
 
-static void explain_silence(struct tuning *tuning)
+static void explain_silence(struct tune_run *tuning)
 {
-    for (size_t i = 0; i < tuning->searcher_count; i++)
-        tell(
-            tuning, "not tuned",
-            phrase_of("process %d: the run was too short to finish the search; let its step repeat "
-                      "for ten seconds, or for 6,000 steps if that is longer",
-                      (int)tuning->searchers[i]));
-    if (!tuning->has_answer && tuning->searcher_count == 0)
+    for (size_t i = 0; i < MOST_PROCESSES; i++) {
+        const struct tuned_process *process = &tuning->processes[i];
+        if (!process->has_answer && *process->pending.text) {
+            tell(tuning, "not tuned", process->pending);
+            tuning->has_answer = true;
+        }
+    }
+    if (!tuning->has_answer)
         tell(tuning, "not tuned",
              phrase_of("%s", tuning->has_started_cuda
                                  ? "the run was too short, or had no repeating step; let a step "
                                    "repeat for ten seconds"
-                                 : "the program did not start CUDA, or did so without the "
+                                 : "the program did not use CUDA, or did so without the "
                                    "environment that it was given"));
 }
 
-static bool run_program(struct tuning *tuning, const struct cli_args *args, char *const *words,
+static bool run_program(struct tune_run *tuning, const struct cli_args *args, char *const *words,
                         int *status)
 {
-    bool is_taken = injection_is_taken();
-    int socket = is_taken ? -1 : injection_open(cli_number(args, &option_delay));
+    int socket = injection_open(cli_number(args, &option_delay));
     struct child child;
-    bool has_started = error_none() && child_start(&child, words);
-    if (has_started && is_taken) {
-        tuning->has_answer = true;
-        tell(tuning, "not tuned",
-             phrase_of("another profiler has set CUDA_INJECTION64_PATH; run without it"));
-    }
+    bool has_started = socket >= 0 && child_start(&child, words);
     if (has_started)
         attend(tuning, &child, socket);
     if (socket >= 0)
@@ -151,7 +162,7 @@ static bool run_tune(const struct cli_args *args, struct result *result)
     size_t count = cli_operand_count(args);
     if (count == 0)
         return failure(STATUS_USAGE, "tune needs a program; try: l2chase tune -- python solve.py");
-    struct tuning *tuning = alloc_array(1, sizeof *tuning);
+    struct tune_run *tuning = alloc_array(1, sizeof *tuning);
     char **words = alloc_array(count + 1, sizeof *words);
     bool ok = tuning && words && tune_files_read(args, &tuning->files);
     if (ok) {

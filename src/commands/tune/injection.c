@@ -5,24 +5,18 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 #define LIBRARY_NAME "libl2chase_inject.so"
 
-bool injection_is_taken(void)
-{
-    const char *path = getenv(INJECTION_VARIABLE);
-    return path && *path;
-}
-
-/* Beside the program in a build folder, or where an installation or a wheel puts it. */
+/* Beside the program in a build folder or a wheel, or where an installation puts it. */
 static bool find_library(char found[PATH_MAX])
 {
-    static const char *const places[] = {".", L2CHASE_INJECT_FOLDER, "../lib/l2chase"};
+    static const char *const places[] = {".", L2CHASE_INJECT_FOLDER};
     char folder[PATH_MAX], path[PATH_MAX + 256];
     if (!realpath("/proc/self/exe", folder))
         return failure(STATUS_FAILED, "cannot tell where l2chase lies: %s", strerror(errno));
@@ -39,6 +33,28 @@ static bool find_library(char found[PATH_MAX])
                    folder);
 }
 
+/* Puts `value` first in a variable that is a list. */
+static bool prepend(const char *variable, const char *value)
+{
+    const char *found = getenv(variable);
+    char *list = NULL;
+    bool is_set =
+        asprintf(&list, "%s%s%s", value, found && *found ? ":" : "", found ? found : "") > 0 &&
+        setenv(variable, list, 1) == 0;
+    free(list);
+    return is_set;
+}
+
+/* LD_PRELOAD has no way to quote its separators, so such a path is given as a descriptor of ours.
+ * AddressSanitizer ends a program in which another library comes before its own. */
+static bool preload(const char *library)
+{
+    int held = strpbrk(library, " :$") ? open(library, O_RDONLY | O_CLOEXEC) : -1;
+    return prepend("LD_PRELOAD",
+                   held < 0 ? library : phrase_of("/proc/%d/fd/%d", (int)getpid(), held).text) &&
+           prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
 int injection_open(double delay_s)
 {
     char library[PATH_MAX];
@@ -50,8 +66,7 @@ int injection_open(double delay_s)
     int listener = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0 ||
         setsockopt(listener, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) != 0 ||
-        bind(listener, (struct sockaddr *)&address, length) != 0 ||
-        setenv(INJECTION_VARIABLE, library, 1) != 0 ||
+        bind(listener, (struct sockaddr *)&address, length) != 0 || !preload(library) ||
         setenv(MESSAGE_SOCKET_VARIABLE, name.text, 1) != 0 ||
         setenv(MESSAGE_DELAY_VARIABLE, phrase_of("%.0f", 1e3 * delay_s).text, 1) != 0) {
         error_record(STATUS_FAILED, "cannot listen to the program: %s", strerror(errno));

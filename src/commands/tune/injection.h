@@ -5,8 +5,6 @@
 
 /* Sets the environment for the program, and returns a socket; -1, with the error, on failure. */
 int injection_open(double delay_s);
-/* Whether the environment already gives CUDA's one injected library to another tool. */
-bool injection_is_taken(void);
 
 /* Reads a message that is waiting, and says which process sent it. False if there is none. Whatever
  * does not come from this user and this version is passed over. */

@@ -69,6 +69,7 @@ static void put_buffers(struct table *table, const struct tuned *tuned)
         add_row(table, tuned);
         table_put(table, COL(buffer), (double)i + 1);
         table_put(table, COL(buffer_bytes), (double)decision->space.buffers[i].bytes);
+        table_put(table, COL(size_guessed), label->is_size_guessed);
         table_put(table, COL(allocation), (double)label->allocation);
         table_put(table, COL(offset_bytes), (double)label->offset_bytes);
         table_put_text(table, COL(kernels), tune_kernel_names(label, false).text);

@@ -23,6 +23,7 @@ struct code {
 struct code tune_c_code(const struct decision *decision);
 struct code tune_python_code(const struct decision *decision);
 
+bool tune_guesses_size(const struct decision *decision, uint32_t buffers); /* of any of them */
 struct phrase tune_buffer_numbers(uint32_t buffers, const char *separator);
 /* Demangled, and joined by "; ". Brief ones are indented lines, without namespaces or parameters.
  */

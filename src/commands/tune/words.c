@@ -16,7 +16,8 @@ static struct phrase describe_choice(const struct decision *decision,
     struct phrase buffers = phrase_of("buffer%s %s", is_group ? "s" : "",
                                       tune_buffer_numbers(choice->buffers, ", ").text);
     struct size_text size = units_size((double)choice->pinned_bytes);
-    struct phrase part = choice->pinned_bytes == tune_bytes_of(&decision->space, choice->buffers)
+    struct phrase part = choice->pinned_bytes == tune_bytes_of(&decision->space, choice->buffers) &&
+                                 !tune_guesses_size(decision, choice->buffers)
                              ? phrase_of("all %s of %s", size.text, buffers.text)
                          : choice->is_spread
                              ? phrase_of("%s spread over %s", size.text, buffers.text)
@@ -31,13 +32,10 @@ static void say_gain(struct result *result, const struct decision *decision)
     const struct change *change = &outcome->best.change;
     result_say(result,
                "Pin %s. The step goes from %.1f to %.1f microseconds: %+.1f%%, with a 95%% "
-               "interval of %+.1f to %+.1f%%. %s",
+               "interval of %+.1f to %+.1f%%. It is pinned whenever this step runs.",
                describe_choice(decision, &outcome->best.choice).text, outcome->baseline_ns / 1e3,
                outcome->baseline_ns / 1e3 * (1 + change->pct / 100), change->pct,
-               change->pct - change->ci95_pct, change->pct + change->ci95_pct,
-               decision->stays_pinned
-                   ? "It stays pinned for the rest of this run."
-                   : "It is not kept in this run, since watching the program would cost as much.");
+               change->pct - change->ci95_pct, change->pct + change->ci95_pct);
     if (isnan(decision->kept_share))
         result_say(result, "Timed loads could not tell whether its lines stay in L2.");
     else
@@ -75,8 +73,9 @@ static void list_buffer(struct result *result, const struct decision *decision, 
     const struct buffer_label *label = &decision->labels[buffer];
     struct code kernels = tune_kernel_names(label, true);
     struct phrase offset = phrase_of(" from %s on", units_size((double)label->offset_bytes).text);
-    result_verbatim(result, "Buffer %zu: %s, in allocation %llu%s%s\n%s", buffer + 1,
+    result_verbatim(result, "Buffer %zu: %s%s, in allocation %llu%s%s\n%s", buffer + 1,
                     units_size((double)decision->space.buffers[buffer].bytes).text,
+                    label->is_size_guessed ? " by a guess" : "",
                     (unsigned long long)label->allocation, label->offset_bytes ? offset.text : "",
                     *kernels.text                          ? ", used by"
                     : decision->space.unseen >> buffer & 1 ? ", not seen in any kernel's arguments"

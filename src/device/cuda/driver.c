@@ -19,8 +19,6 @@ static void load(void)
     is_loaded = library != NULL;
     if (library) {
         DRIVER_CALLS(FIND)
-        FIND_IF_THERE(cuCtxCreate_v2);
-        FIND_IF_THERE(cuCtxRecordEvent);
         FIND_IF_THERE(cuFuncGetName);
         FIND_IF_THERE(cuKernelGetName);
         FIND_IF_THERE(cuFuncGetParamInfo);

@@ -8,25 +8,22 @@
 
 // clang-format off
 #define DRIVER_CALLS(X)                                                                            \
-    X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetLimit) X(cuCtxResetPersistingL2Cache)           \
-    X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize) X(cuDeviceGetAttribute)                \
-    X(cuDeviceGetName) X(cuDeviceGetUuid_v2) X(cuDevicePrimaryCtxRelease)                          \
-    X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuFuncGetAttribute) X(cuGetErrorString)    \
+    X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxGetLimit)                            \
+    X(cuCtxResetPersistingL2Cache) X(cuCtxSetCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize)         \
+    X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuDeviceGetUuid_v2) X(cuDevicePrimaryCtxRelease)  \
+    X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy)           \
+    X(cuEventQuery) X(cuEventRecord) X(cuFuncGetAttribute) X(cuGetErrorString)                     \
     X(cuGraphChildGraphNodeGetGraph) X(cuGraphGetNodes) X(cuGraphKernelNodeGetParams)              \
     X(cuGraphNodeGetType) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAddressRange)     \
     X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
-    X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamCreate)              \
-    X(cuStreamDestroy) X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)              \
-    X(cuThreadExchangeStreamCaptureMode) X(cuEventCreate) X(cuEventDestroy) X(cuEventQuery)        \
-    X(cuCtxDestroy)
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamGetFlags)            \
+    X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)                                 \
+    X(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 
 struct cuda_driver {
 #define DRIVER_MEMBER(name) __typeof__(name) *(name);
     DRIVER_CALLS(DRIVER_MEMBER)
-    /* By the version's name, since what cuCtxCreate means depends on the toolkit. May be NULL. */
-    CUresult (*cuCtxCreate_v2)(CUcontext *context, unsigned flags, CUdevice device);
-    CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event); /* NULL before CUDA 12.5 */
     /* NULL in drivers before CUDA 12.4. A launch may name a function or a kernel. */
     CUresult (*cuFuncGetName)(const char **name, void *function);
     CUresult (*cuKernelGetName)(const char **name, void *kernel);

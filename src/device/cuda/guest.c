@@ -14,19 +14,31 @@
 #include <stdlib.h>
 
 #define SWITCHED_OUT_NS 300e3 /* a shorter gap in a kernel's clock is no other process's turn */
+/* An H100 or H200 runs each node of a graph 0.2 microseconds slower once kernels have often
+ * followed other streams' work within microseconds, or have run in ever new streams. The driver has
+ * streams too, as for loading kernels. So a guest makes no stream, and leaves this gap. */
+#define SETTLE_NS 200e3
 
 struct cuda_guest {
     struct guest guest;
     const struct cuda_driver *cu;
     struct thread_visit visit;
     CUmodule module;
-    CUstream stream, own_stream;
-    CUfunction read, mark, time_loads, stay;
+    CUstream stream;
+    CUfunction reads[3], time_loads, stay; /* `reads` by enum guest_read */
 };
 
 static struct cuda_guest *cuda_of(struct guest *guest)
 {
     return (struct cuda_guest *)guest;
+}
+
+/* A guest that stays open needs none, as it works in the program's own stream. */
+static void settle(const struct cuda_guest *self)
+{
+    for (double start_ns = host_now_ns();
+         self->visit.has_begun && host_now_ns() < start_ns + SETTLE_NS;)
+        continue;
 }
 
 /* Memory can lie on one GPU and be mapped only for another. */
@@ -102,7 +114,15 @@ static bool set_set_aside(struct guest *guest, uint64_t bytes)
                         "to set L2 aside");
 }
 
-static bool unmark(struct guest *guest)
+static uint64_t identify(struct guest *guest, uint64_t address)
+{
+    CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+    unsigned long long id = 0;
+    cuda_of(guest)->cu->cuPointerGetAttributes(1, &asked, (void *[]){&id}, address);
+    return id;
+}
+
+static bool unmark_all(struct guest *guest)
 {
     return driver_check(cuda_of(guest)->cu->cuCtxResetPersistingL2Cache(),
                         "to release persisting lines");
@@ -128,15 +148,16 @@ static bool fetch(const struct cuda_guest *self, void *to, uint64_t from, size_t
            finish(self);
 }
 
-static bool read_range(struct guest *guest, struct guest_range range, bool marks)
+static bool read_range(struct guest *guest, struct guest_range range, enum guest_read kind)
 {
     const struct cuda_guest *self = cuda_of(guest);
+    settle(self);
     uint64_t skipped = min_u64(-range.address % GUEST_SECTOR_BYTES, range.bytes);
     struct guest_read_job job = {range.address + skipped,
                                  (range.bytes - skipped) / GUEST_SECTOR_BYTES * GUEST_SECTOR_BYTES,
                                  GUEST_RUN_LIMIT(range.share), NULL};
-    return launch(self, marks ? self->mark : self->read, 4 * (unsigned)guest->info.sm_count,
-                  GUEST_READ_THREADS, &job) &&
+    return launch(self, self->reads[kind], 4 * (unsigned)guest->info.sm_count, GUEST_READ_THREADS,
+                  &job) &&
            finish(self);
 }
 
@@ -184,22 +205,13 @@ static bool wait_for_program(struct guest *guest)
     return driver_check(cuda_of(guest)->cu->cuCtxSynchronize(), "while the step ran");
 }
 
-/* Making a context pushes it on the thread's stack, and destroying it pops it. */
-static void switch_context(struct guest *guest)
-{
-    const struct cuda_driver *cu = cuda_of(guest)->cu;
-    CUcontext context = NULL;
-    if (cu->cuCtxCreate_v2 && cu->cuCtxCreate_v2(&context, 0, guest->info.index) == CUDA_SUCCESS)
-        cu->cuCtxDestroy(context);
-}
-
 static void close_guest(struct guest *guest)
 {
     struct cuda_guest *self = cuda_of(guest);
-    if (self->own_stream)
-        driver_check(self->cu->cuStreamDestroy(self->own_stream), "to destroy a stream");
+    settle(self);
     if (self->module)
         driver_check(self->cu->cuModuleUnload(self->module), "to unload its kernels");
+    settle(self);
     guest_leave_thread(&self->visit);
     free(self);
 }
@@ -213,15 +225,17 @@ static bool find_kernel(const struct cuda_guest *self, CUfunction *kernel, const
 static bool load_kernels(struct cuda_guest *self)
 {
     int compiled_for = 0;
+    settle(self);
     CUresult result = self->cu->cuModuleLoadData(&self->module, guest_image);
     if (result != CUDA_ERROR_NO_BINARY_FOR_GPU && result != CUDA_ERROR_UNSUPPORTED_PTX_VERSION &&
         !(driver_check(result, "to load its kernels") &&
-          find_kernel(self, &self->read, "l2chase_read") &&
-          find_kernel(self, &self->mark, "l2chase_mark") &&
+          find_kernel(self, &self->reads[GUEST_READS], "l2chase_read") &&
+          find_kernel(self, &self->reads[GUEST_UNMARKS], "l2chase_unmark") &&
+          find_kernel(self, &self->reads[GUEST_MARKS], "l2chase_mark") &&
           find_kernel(self, &self->time_loads, "l2chase_time_loads") &&
           find_kernel(self, &self->stay, "l2chase_stay") &&
           driver_check(self->cu->cuFuncGetAttribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION,
-                                                    self->mark),
+                                                    self->reads[GUEST_MARKS]),
                        "to load a kernel")))
         return false;
     return compiled_for >= 80 ||
@@ -231,28 +245,30 @@ static bool load_kernels(struct cuda_guest *self)
                    self->guest.info.name, self->guest.info.capability);
 }
 
-static bool make_stream(struct cuda_guest *self)
+static bool check_not_capturing(const struct cuda_guest *self)
 {
-    CUresult result = self->cu->cuStreamCreate(&self->own_stream, CU_STREAM_NON_BLOCKING);
-    self->stream = self->own_stream;
-    return driver_check(result, "to make a stream");
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    return driver_check(self->cu->cuStreamIsCapturing(self->stream, &status),
+                        "to query a stream") &&
+           (status == CU_STREAM_CAPTURE_STATUS_NONE ||
+            failure(STATUS_USAGE, "this thread is capturing a graph; pin before or after that"));
 }
 
 static struct guest *open_guest(void *context, uint64_t address, CUstream stream)
 {
     static const struct guest_ops ops = {
-        check_range,       free_bytes,       borrow,         give_back,  get_set_aside,
-        set_set_aside,     unmark,           read_range,     time_loads, stay,
-        time_empty_kernel, wait_for_program, switch_context, close_guest};
+        check_range,   free_bytes,        borrow,           give_back,  get_set_aside,
+        set_set_aside, identify,          unmark_all,       read_range, time_loads,
+        stay,          time_empty_kernel, wait_for_program, close_guest};
     const struct cuda_driver *cu = cuda_driver();
     struct cuda_guest *self = cu ? alloc_array(1, sizeof *self) : NULL;
     if (!self)
         return NULL;
     self->guest.ops = &ops;
     self->cu = cu;
-    self->stream = stream;
+    self->stream = stream ? stream : CU_STREAM_PER_THREAD;
     if ((stream || guest_visit_thread(&self->visit, context, address)) &&
-        guest_describe_current(&self->guest) && load_kernels(self) && (stream || make_stream(self)))
+        guest_describe_current(&self->guest) && check_not_capturing(self) && load_kernels(self))
         return &self->guest;
     close_guest(&self->guest);
     return NULL;

@@ -4,38 +4,54 @@
 #include "kernels/clocks.cuh"
 #include "kernels/policy.cuh"
 
-template <bool marks> static __device__ uint32_t load(uint64_t address)
+static __device__ uint32_t load(uint64_t address)
+{
+    return __ldcg((const uint32_t *)address);
+}
+
+static __device__ uint32_t mark(uint64_t address)
 {
     uint32_t word = 0;
-    if constexpr (!marks)
-        word = __ldcg((const uint32_t *)address);
-    else if constexpr (ARCH_HAS(80))
+    if constexpr (ARCH_HAS(80))
         asm("ld.global.cg.L2::cache_hint.u32 %0, [%1], %2;"
             : "=r"(word)
             : "l"(address), "l"(policy_LAST()));
     return word;
 }
 
-template <bool marks> static __device__ void read_sectors(const guest_read_job &job)
+static __device__ uint32_t unmark(uint64_t address)
+{
+    if constexpr (ARCH_HAS(80))
+        asm volatile("applypriority.global.L2::evict_normal [%0], 128;" ::"l"(address & ~127ULL));
+    return 0;
+}
+
+template <uint32_t (*touch)(uint64_t)>
+static __device__ void read_sectors(const guest_read_job &job)
 {
     const uint64_t stride = (uint64_t)gridDim.x * blockDim.x * GUEST_SECTOR_BYTES;
     uint32_t sum = 0;
     for (uint64_t at = ((uint64_t)blockIdx.x * blockDim.x + threadIdx.x) * GUEST_SECTOR_BYTES;
          at < job.bytes; at += stride)
         if (GUEST_TAKES_RUN(at / GUEST_RUN_BYTES, job.run_limit))
-            sum += load<marks>(job.address + at);
+            sum += touch(job.address + at);
     if (job.never)
         *job.never = sum;
 }
 
 extern "C" __global__ void l2chase_read(guest_read_job job)
 {
-    read_sectors<false>(job);
+    read_sectors<load>(job);
 }
 
 extern "C" __global__ void l2chase_mark(guest_read_job job)
 {
-    read_sectors<true>(job);
+    read_sectors<mark>(job);
+}
+
+extern "C" __global__ void l2chase_unmark(guest_read_job job)
+{
+    read_sectors<unmark>(job);
 }
 
 // The memory may hold any value, so a store to shared memory is what waits for each load.

@@ -41,6 +41,8 @@ struct phrase tune_reason(const struct tune_space *space, const struct tune_outc
     if (outcome->verdict == TUNE_LEAVE)
         return phrase_of("%s, and a gain under %.0f%% is not worth keeping.%s", best.text,
                          TUNE_LEAST_GAIN_PCT, cause.text);
-    return phrase_of("%s, but its time varies too much to rule out a gain.%s", best.text,
+    return phrase_of("%s, but %s to rule out a gain.%s", best.text,
+                     outcome->was_hurried ? "the search's time allowed too few candidates"
+                                          : "its time varies too much",
                      busy_share < MOSTLY_IDLE ? cause.text : "");
 }

@@ -7,8 +7,25 @@
 #include <string.h>
 
 #define LEAST_EXCESS 0.025
+#define BUDGET_TIMINGS 1000.0
+#define LATE 0.8
 
-static double time_choice(struct tune_rounds *rounds, const struct tune_choice *choice)
+static double spent_of_time(const struct tune_rounds *rounds)
+{
+    return rounds->timer.spent(rounds->timer.user);
+}
+
+double tune_rounds_spent(const struct tune_rounds *rounds)
+{
+    return fmax((double)rounds->timings / BUDGET_TIMINGS, spent_of_time(rounds) / LATE);
+}
+
+bool tune_rounds_are_late(const struct tune_rounds *rounds, double needed)
+{
+    return spent_of_time(rounds) + needed > LATE;
+}
+
+static double time_once(struct tune_rounds *rounds, const struct tune_choice *choice)
 {
     double step_ns = 1;
     rounds->timings++;
@@ -17,10 +34,30 @@ static double time_choice(struct tune_rounds *rounds, const struct tune_choice *
     return step_ns;
 }
 
-void tune_rounds_time_baseline(struct tune_rounds *rounds)
+/* A timing that holds a long pause of the program is made again. For the fresh rounds, long is some
+ * tens of milliseconds; shorter pauses even out in them, and count as a part of the step. */
+static double time_choice(struct tune_rounds *rounds, const struct tune_choice *choice)
+{
+    static const double paused[] = {[TUNE_BRIEF] = 1.25, [TUNE_LONG] = 2.5, [TUNE_LONGEST] = 1.4};
+    double step_ns = time_once(rounds, choice), least_ns = INFINITY;
+    for (size_t i = 0; i < min_u64(rounds->baseline_count, ROUNDS_REMEMBERED_BASELINES); i++)
+        least_ns = fmin(least_ns, rounds->baselines_ns[i]);
+    return step_ns > paused[rounds->length] * least_ns ? fmin(step_ns, time_once(rounds, choice))
+                                                       : step_ns;
+}
+
+static void time_baseline(struct tune_rounds *rounds)
 {
     double step_ns = time_choice(rounds, &rounds->baseline);
     rounds->baselines_ns[rounds->baseline_count++ % ROUNDS_REMEMBERED_BASELINES] = step_ns;
+}
+
+void tune_rounds_begin(struct tune_rounds *rounds, enum tune_length length)
+{
+    rounds->length = length;
+    rounds->baseline_count = 0;
+    for (int i = 0; i < 2; i++) /* the first may hold a pause */
+        time_baseline(rounds);
 }
 
 double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds)
@@ -36,7 +73,10 @@ static bool is_disturbed(const struct tune_rounds *rounds)
     size_t count = min_u64(rounds->baseline_count, ROUNDS_REMEMBERED_BASELINES), faster = 0;
     for (size_t i = 0; i < count; i++)
         faster += rounds->baselines_ns[i] * (1 + LEAST_EXCESS) < latest_ns;
-    if (rounds->repeats_left <= 0 || 4 * faster < count)
+    /* Repeats are a luxury where time runs out before the timings do. */
+    bool is_short_of_time =
+        spent_of_time(rounds) > 0.1 + 2 * (double)rounds->timings / BUDGET_TIMINGS;
+    if (rounds->repeats_left <= 0 || is_short_of_time || 4 * faster < count)
         return false;
     memcpy(sorted, rounds->baselines_ns, sizeof sorted);
     stats_sort(sorted, count);
@@ -50,10 +90,10 @@ void tune_rounds_add(struct tune_rounds *rounds, struct tune_trial *trial)
     double before_ns = 0, step_ns = 0;
     for (;; rounds->repeats_left -= 2) {
         for (; is_disturbed(rounds); rounds->repeats_left--)
-            tune_rounds_time_baseline(rounds);
+            time_baseline(rounds);
         before_ns = tune_rounds_latest_baseline_ns(rounds);
         step_ns = time_choice(rounds, &trial->choice);
-        tune_rounds_time_baseline(rounds);
+        time_baseline(rounds);
         if (!is_disturbed(rounds))
             break;
     }

@@ -20,8 +20,12 @@ struct tune_rounds {
     size_t baseline_count;
 };
 
-/* Call it before the first round, and after a change of `length`. */
-void tune_rounds_time_baseline(struct tune_rounds *rounds);
+/* The share of the search's budget that is gone: of its time, or of a thousand timings. */
+double tune_rounds_spent(const struct tune_rounds *rounds);
+/* Whether the time is nearly gone, or will be once this share of it is used. */
+bool tune_rounds_are_late(const struct tune_rounds *rounds, double needed);
+/* Call it before the first round of this length. */
+void tune_rounds_begin(struct tune_rounds *rounds, enum tune_length length);
 double tune_rounds_latest_baseline_ns(const struct tune_rounds *rounds);
 void tune_rounds_add(struct tune_rounds *rounds, struct tune_trial *trial);
 void tune_rounds_add_up_to(struct tune_rounds *rounds, struct tune_trial *trial, size_t count);

@@ -10,16 +10,23 @@
 
 #include <math.h>
 
-#define NOISE_PCT 0.7     /* of two rounds, on a quiet machine */
-#define NEEDLESS_PCT 0.5  /* what a group may lose by leaving members out */
-#define SURE_GAIN_PCT 1.0 /* a pin's whole interval must show more gain than this */
+#define NOISE_PCT 0.7      /* of two rounds, on a quiet machine */
+#define NEEDLESS_PCT 0.5   /* what a group may lose by leaving members out */
+#define SURE_GAIN_PCT 1.0  /* a pin's whole interval must show more gain than this */
+#define SURE_INTERVALS 1.5 /* widened so, since the rounds are judged anew after each one */
 #define PRECISE_PCT 1.0
 #define SCATTERED_PCT 4.0
+#define PAUSE_PCT 10.0
 enum { FEW_BUFFERS = 12, LEADERS = 3, MOST_PRUNED = 4, LEAST_ROUNDS = 5, LEAST_FRESH_ROUNDS = 8 };
-/* Budgets, in timings. Each stage ends when the total reaches its _UNTIL. With a step of a
- * millisecond, 100 brief timings take about a second. */
-enum { REPEATS = 200, SET_ASIDES_UNTIL = 560, AMOUNTS_UNTIL = 630, FINALS_UNTIL = 690 };
-enum { PRUNING_UNTIL = 730 };
+enum { REPEATS = 200 };
+/* The share of the budget at which each stage ends. The fresh rounds get the rest. */
+#define BUFFERS_UNTIL 0.4
+#define GROUPS_UNTIL 0.52
+#define SET_ASIDES_UNTIL 0.6
+#define AMOUNTS_UNTIL 0.65
+#define FINALS_UNTIL 0.7
+#define PRUNING_UNTIL 0.74
+#define LONGEST_NEED 0.12 /* so that their least number still fits */
 
 /* Tries the buffers in a small set-aside, which costs writes little, and with `also_large` in a
  * large one, which holds more of them. Returns the trial in the small one. */
@@ -33,6 +40,7 @@ static const struct tune_trial *screen(struct trials *trials, uint32_t buffers, 
         trials_try(trials, trials_choice(space, buffers, small, TRIALS_USUAL_FILL, false));
     if (also_large && large > small)
         trials_try(trials, trials_choice(space, buffers, large, TRIALS_USUAL_FILL, false));
+    trials->outcome->was_hurried |= !first;
     return first;
 }
 
@@ -60,18 +68,26 @@ static void screen_buffers(struct trials *trials, size_t *by_gain)
 {
     const struct tune_space *space = trials->space;
     const struct tune_trial *alone[TUNE_MAX_BUFFERS];
-    for (size_t i = 0; i < space->buffer_count; i++)
-        if (!(alone[i] = screen(trials, 1U << i, space->buffer_count <= FEW_BUFFERS)))
-            return;
+    double doubts[TUNE_MAX_BUFFERS];
+    /* Where time is short or noise hides the gains, prefer buffers that the step is seen to use,
+     * and large ones. */
+    for (size_t i = 0; i < space->buffer_count; i++) {
+        double bytes = fmin((double)space->buffers[i].bytes / (double)space->l2_bytes, 1.0 / 6);
+        doubts[i] = space->unseen >> i & 1 ? 1 : -0.5 - 8 * bytes;
+    }
+    trials_rank(doubts, space->buffer_count, by_gain);
+    for (const size_t *at = by_gain; at < by_gain + space->buffer_count; at++)
+        alone[*at] = screen(trials, 1U << *at, space->buffer_count <= FEW_BUFFERS);
     trials_hold_finals(trials, 4, 4);
+    trials->most_spent = GROUPS_UNTIL;
     double changes[TUNE_MAX_BUFFERS], densities[TUNE_MAX_BUFFERS];
     size_t by_density[TUNE_MAX_BUFFERS] = {0};
     for (size_t i = 0; i < space->buffer_count; i++) {
+        changes[i] = densities[i] = INFINITY;
+        if (!alone[i])
+            continue;
         double bytes = (double)alone[i]->choice.pinned_bytes;
-        /* Where noise hides the gains, prefer buffers that the step is seen to use, and large
-         * ones. */
-        double hope = space->unseen >> i & 1 ? -1 : 0.5 + 8 * bytes / (double)space->l2_bytes;
-        changes[i] = alone[i]->change.pct - NOISE_PCT * fmin(hope, 2);
+        changes[i] = alone[i]->change.pct + NOISE_PCT * doubts[i];
         densities[i] = changes[i] < -3 * NOISE_PCT ? (alone[i]->change.pct + NOISE_PCT / 2) / bytes
                                                    : changes[i] + 3 * NOISE_PCT;
     }
@@ -171,26 +187,42 @@ static struct tune_choice prune(struct trials *trials, const size_t *by_gain)
 static enum tune_verdict judge(const struct change *change)
 {
     if (change->pct <= -TUNE_LEAST_GAIN_PCT)
-        return change->pct + change->ci95_pct < -SURE_GAIN_PCT ? TUNE_PIN : TUNE_INCONCLUSIVE;
+        return change->pct + SURE_INTERVALS * change->ci95_pct < -SURE_GAIN_PCT ? TUNE_PIN
+                                                                                : TUNE_INCONCLUSIVE;
     bool is_sure = change->pct - change->ci95_pct > -TUNE_LEAST_GAIN_PCT;
     return is_sure || change->ci95_pct <= PRECISE_PCT ? TUNE_LEAVE : TUNE_INCONCLUSIVE;
 }
 
-static void time_afresh(struct tune_rounds *rounds, enum tune_length length, size_t most_rounds,
+/* Whether a round has met a pause of the program, or the rounds differ widely anyway. */
+static bool is_scattered(const struct change *change)
+{
+    bool has_pause = false;
+    for (size_t i = 0; i < change->rounds; i++)
+        has_pause |= fabs(change->rounds_pct[i] - change->pct) > PAUSE_PCT;
+    return has_pause || change->ci95_pct > SCATTERED_PCT;
+}
+
+static void time_afresh(struct tune_rounds *rounds, enum tune_length length,
                         struct tune_outcome *outcome)
 {
     struct change *change = &outcome->best.change;
     double baselines_ns[CHANGE_MAX_ROUNDS];
     *change = (struct change){0};
-    rounds->length = length;
-    tune_rounds_time_baseline(rounds);
-    while (change->rounds < most_rounds) {
+    tune_rounds_begin(rounds, length);
+    while (change->rounds < CHANGE_MAX_ROUNDS) {
         tune_rounds_add(rounds, &outcome->best);
         baselines_ns[change->rounds - 1] = tune_rounds_latest_baseline_ns(rounds);
         outcome->verdict = judge(change);
         bool is_settled = change->ci95_pct <= PRECISE_PCT && outcome->verdict != TUNE_INCONCLUSIVE;
-        bool needs_longer = length == TUNE_LONG && change->ci95_pct > SCATTERED_PCT;
-        if (change->rounds >= LEAST_FRESH_ROUNDS && (is_settled || needs_longer))
+        /* The longest rounds go past half of their number only for a likely gain that is not yet
+         * sure. */
+        is_settled |=
+            length == TUNE_LONGEST && change->rounds >= CHANGE_MAX_ROUNDS / 2 &&
+            (outcome->verdict != TUNE_INCONCLUSIVE || change->pct > -2 * TUNE_LEAST_GAIN_PCT);
+        bool needs_longer = length == TUNE_LONG && is_scattered(change);
+        bool is_late = tune_rounds_are_late(rounds, 0);
+        size_t least = is_late && outcome->verdict != TUNE_PIN ? LEAST_ROUNDS : LEAST_FRESH_ROUNDS;
+        if (change->rounds >= least && (is_settled || needs_longer || is_late))
             break;
     }
     outcome->baseline_ns = stats_median(baselines_ns, change->rounds);
@@ -220,10 +252,13 @@ static void confirm(struct trials *trials)
     struct tune_outcome *outcome = trials->outcome;
     const struct change *change = &outcome->best.change;
     rounds->repeats_left = 0;
-    time_afresh(rounds, TUNE_LONG, CHANGE_MAX_ROUNDS, outcome);
-    if (change->ci95_pct > SCATTERED_PCT)
-        time_afresh(rounds, TUNE_LONGEST, CHANGE_MAX_ROUNDS / 2, outcome);
-    if (outcome->verdict == TUNE_LEAVE && was_misled(trials))
+    time_afresh(rounds, TUNE_LONG, outcome);
+    if (is_scattered(change) && !tune_rounds_are_late(rounds, LONGEST_NEED))
+        time_afresh(rounds, TUNE_LONGEST, outcome);
+    /* The brief rounds flatter the winner, so a gain that not even they show is chance. */
+    if (outcome->verdict == TUNE_PIN && trials_in_place(trials, 0)->change.pct > -SURE_GAIN_PCT)
+        outcome->verdict = TUNE_INCONCLUSIVE;
+    if (outcome->verdict == TUNE_LEAVE && (outcome->was_hurried || was_misled(trials)))
         outcome->verdict = TUNE_INCONCLUSIVE;
 }
 
@@ -243,10 +278,9 @@ static void try_recipe(struct trials *trials)
     struct tune_trial *recipe = &outcome->recipe;
     *recipe = (struct tune_trial){
         .choice = trials_choice(space, 1U << largest, space->set_aside_count - 1, 1, true)};
-    trials->rounds.length = TUNE_BRIEF;
-    tune_rounds_time_baseline(&trials->rounds);
+    tune_rounds_begin(&trials->rounds, TUNE_BRIEF);
     tune_rounds_add_up_to(&trials->rounds, recipe, LEAST_ROUNDS);
-    if (recipe->change.ci95_pct > PRECISE_PCT)
+    if (recipe->change.ci95_pct > PRECISE_PCT && !tune_rounds_are_late(&trials->rounds, 0))
         tune_rounds_add_up_to(&trials->rounds, recipe, 2 * LEAST_ROUNDS);
 }
 
@@ -254,24 +288,30 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
                  struct tune_outcome *outcome)
 {
     struct trials trials = {
-        space, outcome, {timer, tune_baseline(space), .repeats_left = REPEATS}, SIZE_MAX};
+        space, outcome, {timer, tune_baseline(space), .repeats_left = REPEATS}, BUFFERS_UNTIL};
     size_t by_gain[TUNE_MAX_BUFFERS] = {0};
     outcome->trial_count = 0;
-    for (int i = 0; i < 4; i++) /* the first tells the timer how long a step is */
-        tune_rounds_time_baseline(&trials.rounds);
+    outcome->was_hurried = false;
+    for (int i = 0; i < 2;
+         i++) /* until the timer knows how long a step is, its timings are too short */
+        tune_rounds_begin(&trials.rounds, TUNE_BRIEF);
     screen_buffers(&trials, by_gain);
+    if (outcome->trial_count == 0) { /* the baselines alone took the time for that */
+        trials.most_spent = INFINITY;
+        screen(&trials, 1U << by_gain[0], false);
+    }
     if (trials.rounds.has_stopped)
         return false;
-    trials.most_timings = SET_ASIDES_UNTIL;
+    trials.most_spent = SET_ASIDES_UNTIL;
     trials_hold_finals(&trials, 3, 4);
     try_leaders(&trials);
-    trials.most_timings = AMOUNTS_UNTIL;
+    trials.most_spent = AMOUNTS_UNTIL;
     trials_hold_finals(&trials, 3, 4);
     try_amounts(&trials, trials_in_place(&trials, 0)->choice);
-    trials.most_timings = FINALS_UNTIL;
+    trials.most_spent = FINALS_UNTIL;
     trials_hold_finals(&trials, 5, LEAST_ROUNDS);
     trials_hold_finals(&trials, 2, 2 * LEAST_ROUNDS);
-    trials.most_timings = PRUNING_UNTIL;
+    trials.most_spent = PRUNING_UNTIL;
     outcome->best = (struct tune_trial){.choice = prune(&trials, by_gain)};
     if (trials.rounds.has_stopped)
         return false;

@@ -45,6 +45,7 @@ struct tune_outcome {
      * it. The Guide's window also makes the rest of that buffer streaming, which a pin cannot. */
     struct tune_trial recipe;
     double baseline_ns; /* of a step */
+    bool was_hurried;   /* there was no time to try each buffer and group once */
 };
 
 enum tune_length { TUNE_BRIEF, TUNE_LONG, TUNE_LONGEST };
@@ -54,6 +55,8 @@ struct tune_timer {
     bool (*time)(void *user, const struct tune_choice *choice, enum tune_length length,
                  double *step_ns);
     void *user;
+    /* The share of its time that the search has used, as of the last timing. */
+    double (*spent)(void *user);
 };
 
 /* False if the timer stopped it. `space` must have at least one buffer, and one set-aside above

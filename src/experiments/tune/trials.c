@@ -25,7 +25,7 @@ size_t trials_set_aside_for(const struct tune_space *space, uint64_t bytes)
 
 static bool goes_on(const struct trials *trials)
 {
-    return !trials->rounds.has_stopped && trials->rounds.timings < trials->most_timings;
+    return !trials->rounds.has_stopped && tune_rounds_spent(&trials->rounds) < trials->most_spent;
 }
 
 struct tune_trial *trials_try(struct trials *trials, struct tune_choice choice)

@@ -9,7 +9,7 @@ struct trials {
     const struct tune_space *space;
     struct tune_outcome *outcome;
     struct tune_rounds rounds;
-    size_t most_timings; /* once these are spent, this stage starts no more trials or finals */
+    double most_spent; /* from this share of the budget on, the stage starts no trial or final */
 };
 
 /* The choice that pins enough of the buffers to fill the share `fill` of

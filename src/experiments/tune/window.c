@@ -4,8 +4,14 @@
 
 #include <math.h>
 
-enum { SHORT_STEPS = 2 };
+enum { SHORT_STEPS = 2, BUDGET_STEPS = 1000 };
+#define BUDGET_NS 10e9
 #define WARM_NS 1e6
+
+double tune_share_spent(double ns, double steps)
+{
+    return fmin(ns / BUDGET_NS, steps / BUDGET_STEPS);
+}
 
 /* An even number, since many programs swap two buffers after each step. */
 static uint64_t steps_in(double ns, double step_ns)

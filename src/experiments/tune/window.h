@@ -19,6 +19,8 @@ struct tune_pace {
     uint64_t timings;
 };
 
+/* The share of its budget that a search has used, after this time and this many steps. */
+double tune_share_spent(double ns, double steps);
 struct tune_window tune_window_next(struct tune_pace *pace, enum tune_length length);
 /* Returns the time of a step. */
 double tune_window_end(struct tune_pace *pace, const struct tune_window *window, bool is_baseline);

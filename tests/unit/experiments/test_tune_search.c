@@ -78,15 +78,22 @@ static bool time_step(void *user, const struct tune_choice *choice, enum tune_le
     return true;
 }
 
+static double spent(void *user)
+{
+    const struct program *program = user;
+    return tune_share_spent(1e6 * program->spent_ms, program->spent_ms);
+}
+
 static struct tune_outcome outcome;
 
 /* Returns the true change of what it found. */
 static double search(struct program program, uint64_t seed)
 {
     program.seed = seed;
-    assert_true(tune_search(&program.space, (struct tune_timer){time_step, &program}, &outcome));
+    assert_true(
+        tune_search(&program.space, (struct tune_timer){time_step, &program, spent}, &outcome));
     assert_in_range(program.timings, 1, TUNE_MAX_TIMINGS / 2);
-    assert_in_range(program.spent_ms, 0, program.noise_pct < 1 ? 9500 : 12000);
+    assert_in_range(program.spent_ms, 0, program.noise_pct < 1 ? 9500 : 10000);
     return true_change_pct(&program, &outcome.best.choice);
 }
 
@@ -216,7 +223,8 @@ static void stops_at_whichever_timing_fails(void **state)
     for (uint64_t last = 0; last < 200; last++) {
         struct program program = PROGRAM(LIST(24, 24, 24), LIST(0.3, 1.5, 0.1));
         program.seed = last;
-        assert_false(tune_search(&program.space, (struct tune_timer){refuse, &program}, &outcome));
+        assert_false(
+            tune_search(&program.space, (struct tune_timer){refuse, &program, spent}, &outcome));
     }
 }
 

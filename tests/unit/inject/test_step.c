@@ -29,11 +29,14 @@ static int start(void **state)
     return 0;
 }
 
-static void note(const char *kernels, int repeats)
+/* Returns how many of the launches were not of the step. */
+static int note(const char *kernels, int repeats)
 {
+    int others = 0;
     for (int i = 0; i < repeats; i++)
         for (const char *kernel = kernels; *kernel; kernel++)
-            step_note_launch(&step, token_of(*kernel, 1), now_ns += 1e6);
+            others += !step_note_launch(&step, token_of(*kernel, 1), now_ns += 1e6);
+    return others;
 }
 
 static void finds_the_shortest_period_after_a_set_up(void **state)
@@ -60,8 +63,7 @@ static void the_end_of_a_set_up_is_no_part_of_the_step(void **state)
     launch("a", 8000, 30e3);
     assert_false(step_find(&history, LOOK_NS, false, &step));
     assert_true(step_find(&history, LOOK_NS, true, &step));
-    note("x", 40);
-    assert_true(step_has_ended(&step));
+    assert_int_equal(note("ax", 40), 40);
 }
 
 static void a_short_cycle_is_the_step_and_a_long_one_is_kept_for_the_proof(void **state)
@@ -76,8 +78,7 @@ static void a_short_cycle_is_the_step_and_a_long_one_is_kept_for_the_proof(void 
         assert_true(step_find(&history, LOOK_NS, false, &step));
         assert_int_equal(step.launches, each_us == 20 ? 301 : 3);
         assert_int_equal(step.cycle_launches, 301);
-        note("n", 100);
-        assert_false(step_has_ended(&step));
+        assert_int_equal(note("abcabcn", 100), 0);
     }
 }
 
@@ -115,14 +116,40 @@ static void a_step_ends_with_other_kernels_and_can_come_back(void **state)
     (void)state;
     launch("ab", 20000, 10e3);
     assert_true(step_find(&history, LOOK_NS, false, &step));
-    note("ababababababababababx", 1000);
-    assert_false(step_has_ended(&step));
-    note("axy", 20);
-    assert_true(step_has_ended(&step));
-    note("ab", 50);
-    assert_false(step_is_back(&step, now_ns));
-    note("ab", 100);
-    assert_true(step_is_back(&step, now_ns));
+    assert_int_equal(note("ab", 1000), 0);
+    assert_int_equal(note("x", 1), 1);
+    assert_false(step_is_back(&step, now_ns, 0));
+    note("ab", 20);
+    assert_true(step_is_back(&step, now_ns, 0));
+    assert_false(step_is_back(&step, now_ns, 50e6));
+    note("ab", 10);
+    assert_true(step_is_back(&step, now_ns, 50e6));
+}
+
+static void one_of_its_kernels_alone_is_other_work(void **state)
+{
+    (void)state;
+    launch("ab", 20000, 10e3);
+    assert_true(step_find(&history, LOOK_NS, false, &step));
+    assert_int_equal(note("a", 5), 4);
+}
+
+static void where_grids_vary_a_far_larger_one_is_other_work(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < 30000; i++)
+        step_history_add(&history, token_of('a', 1 + i / 30), now_ns += 10e3);
+    assert_true(step_find(&history, LOOK_NS, true, &step));
+    assert_true(step_note_launch(&step, token_of('a', 1500), now_ns));
+    assert_false(step_note_launch(&step, token_of('a', 5000), now_ns));
+}
+
+static void copies_alone_are_no_step(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < 30000; i++)
+        step_history_add(&history, token_of('a', 1) | STEP_NO_KERNEL, now_ns += 10e3);
+    assert_false(step_find(&history, LOOK_NS, true, &step));
 }
 
 int main(void)
@@ -137,6 +164,9 @@ int main(void)
         cmocka_unit_test_setup(grids_tell_launches_apart_unless_they_keep_growing, start),
         cmocka_unit_test_setup(random_launches_have_no_step_however_many, start),
         cmocka_unit_test_setup(a_step_ends_with_other_kernels_and_can_come_back, start),
+        cmocka_unit_test_setup(one_of_its_kernels_alone_is_other_work, start),
+        cmocka_unit_test_setup(where_grids_vary_a_far_larger_one_is_other_work, start),
+        cmocka_unit_test_setup(copies_alone_are_no_step, start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
