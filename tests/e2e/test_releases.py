@@ -81,6 +81,7 @@ class ReleaseTest(ProgramTest):
     def check_line(self, line):
         """Runs it with no GPU, among copies of a sweep under the names of its inputs."""
         words = shlex.split(re.sub(r"(\S*)\*(\S*)", r"\1a\2 \1b\2", line), comments=True)[1:]
+        words = [word.lstrip("/") for word in words]  # so that nothing is written elsewhere
         self.setUp()
         for before, word in zip(["", *words], words):
             if word.endswith(".csv") and before != "-o":
