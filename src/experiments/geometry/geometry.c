@@ -61,9 +61,12 @@ static void find_capacity(struct geometry_sample *sample, struct placed_chain *p
         uint64_t bytes = (uint64_t)sqrt((double)low_bytes * (double)high_bytes);
         *(slowdown(sample, placed, &rough, bytes) <= steep ? &low_bytes : &high_bytes) = bytes;
     }
+    /* A gentle edge has no steep part within the bounds, and shows only here. */
     while (low_bytes > bounds[0] && !sample->disturbed &&
-           slowdown(sample, placed, &spec, low_bytes) > flat)
+           slowdown(sample, placed, &spec, low_bytes) > flat) {
+        high_bytes = low_bytes;
         low_bytes = (uint64_t)((double)low_bytes / step);
+    }
     if (!sample->disturbed && low_bytes > bounds[0] && high_bytes < bounds[1])
         sample->capacity_bytes = (double)low_bytes;
 }

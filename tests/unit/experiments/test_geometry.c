@@ -109,6 +109,10 @@ static void check_model(uint64_t line_bytes, uint64_t sector_bytes)
     assert_near(measure(&geometry, "l1-capacity"), (double)spec.l1_bytes,
                 0.02 * (double)spec.l1_bytes);
     model->spec.bump_to_bytes = 0;
+    model->spec.l2_cycles = 1.15 * spec.l1_cycles; /* a gentle edge */
+    assert_near(measure(&geometry, "l1-capacity"), (double)spec.l1_bytes,
+                0.02 * (double)spec.l1_bytes);
+    model->spec.l2_cycles = spec.l2_cycles;
     assert_near(measure(&geometry, "l2-usable-own"), (double)spec.l2_bytes, 0);
     model->spec.disturbance = (struct model_disturbance){0, 1, 2};
     for (size_t i = 0; i + 1 < GEOMETRY_PROPERTIES; i++)
