@@ -20,7 +20,7 @@ with torch.device("cuda"):
     prompt = torch.arange(100, 116).unsqueeze(0)
 
 start = time.perf_counter()
-while (since := time.perf_counter()) - start < 20:
+while (since := time.perf_counter()) - start < 45:
     model.generate(prompt, min_new_tokens=TOKENS, max_new_tokens=TOKENS, pad_token_id=0)
     now = time.perf_counter()
     print(f"{now - start:5.1f} s: {1e6 * (now - since) / TOKENS:.2f} us a step", flush=True)

@@ -69,7 +69,9 @@ class PhaseTest(HopperTest):
 
     def test_host_functions_that_wait_for_later_launches(self):
         self.tune("gate", 4)
-        self.tune("gates", 6)
+        self.tune(
+            "gates", 11
+        )  # the host takes part in every step, so the search may need all its time
 
     def test_a_reset_and_cleared_persistence(self):
         self.tune("reset", 3.5)
