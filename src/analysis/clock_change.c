@@ -35,7 +35,13 @@ void clock_range_add(struct clock_range *range, const struct curve *curve)
         return;
     if (!range->slowest) {
         bool rises = clock_mhz_at(&curve->points[1]) > clock_mhz_at(curve->points);
-        *range = (struct clock_range){&curve->points[rises], &curve->points[!rises]};
+        *range = (struct clock_range){&curve->points[rises], &curve->points[!rises], curve->points,
+                                      curve->points};
+    }
+    for (const struct curve_point *point = curve->points; point < curve->points + curve->count;
+         point++) {
+        range->first = point->row < range->first->row ? point : range->first;
+        range->last = point->row > range->last->row ? point : range->last;
     }
     for (size_t i = 1; i < curve->count; i++) {
         const struct curve_point *before = &curve->points[i - 1], *point = before + 1;
@@ -52,6 +58,20 @@ bool clock_range_is_wide(struct clock_range range)
 {
     return range.slowest && clock_mhz_at(range.slowest) < clock_mhz_at(range.fastest) &&
            clock_differs(range.slowest, range.fastest);
+}
+
+struct phrase clock_range_course(struct clock_range range)
+{
+    bool rises = range.slowest->row < range.fastest->row;
+    const struct curve_point *earlier = rises ? range.slowest : range.fastest;
+    const struct curve_point *later = rises ? range.fastest : range.slowest;
+    struct phrase course = phrase_of("from");
+    if (clock_differs(range.first, earlier))
+        phrase_add(&course, " ", "%.0f to", clock_mhz_at(range.first));
+    phrase_add(&course, " ", "%.0f to %.0f", clock_mhz_at(earlier), clock_mhz_at(later));
+    if (clock_differs(range.last, later))
+        phrase_add(&course, " ", "to %.0f", clock_mhz_at(range.last));
+    return phrase_of("%s MHz", course.text);
 }
 
 /* Part of a load's time passes by the SM's clock, and the rest by those of L2 and DRAM. So its

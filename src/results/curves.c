@@ -75,11 +75,21 @@ static double positive_at(const struct table *rows, size_t row, int column)
     return value > 0 ? value : NAN;
 }
 
+/* A stated clock gives the latency in the unit that a row lacks. */
+static void convert_by_clock(struct curve_point *point, double mhz)
+{
+    if (isnan(point->latency_ns))
+        point->latency_ns = 1000 * point->latency_cycles / mhz;
+    else if (isnan(point->latency_cycles))
+        point->latency_cycles = point->latency_ns * mhz / 1000;
+}
+
 static void add_points(const struct table *rows, const size_t *curve_of, struct curves *curves)
 {
     int size = table_find(rows, COL(ws_bytes));
     int cycles = table_find(rows, COL(latency_cycles));
     int ns = table_find(rows, COL(latency_ns));
+    int clock = table_find(rows, COL(clock_mhz));
     int interval = table_find(rows, COL(ci95_pct));
     int status = table_find(rows, COL(status));
     for (size_t row = 0; row < rows->row_count; row++) {
@@ -89,6 +99,7 @@ static void add_points(const struct table *rows, const size_t *curve_of, struct 
         struct curve_point point = {positive_at(rows, row, size), positive_at(rows, row, cycles),
                                     positive_at(rows, row, ns),
                                     table_number_at(rows, row, interval), row};
+        convert_by_clock(&point, positive_at(rows, row, clock));
         const char *word = table_text_at(rows, row, status);
         if (strcmp(word, "disturbed") == 0 || isnan(point.ws_bytes + curve_latency(&point))) {
             read->disturbed_rows++;

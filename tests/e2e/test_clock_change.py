@@ -2,7 +2,15 @@
 
 import json
 
-from comparing import DIFFERENT, LATENCIES, SAME, ComparingTest, csv_text, slower_between
+from comparing import (
+    DIFFERENT,
+    LATENCIES,
+    SAME,
+    ComparingTest,
+    csv_text,
+    keep_columns,
+    slower_between,
+)
 from model_recordings import KIB, LEVELS, MIB, Model
 from support import csv_rows
 
@@ -62,6 +70,41 @@ class ClockChangeTest(ComparingTest):
         self.levels(lambda _, number: 1100 + 2 * number)
         self.levels(lambda _, number: FULL_MHZ - 2 * number)
         self.levels(lambda _, number: (FULL_MHZ, 1200)[number // 14 % 2])
+
+    def test_a_dip_or_a_burst_is_told_in_its_order(self):
+        self.put("steady.csv", Model().text(1))
+        for usual, brief in ((FULL_MHZ, 1000), (1000, FULL_MHZ)):
+            for start in (8 * KIB, 2 * MIB, 80 * MIB):
+                with self.subTest(f"{brief} from {start}"):
+                    clocks = {True: brief, False: usual}
+                    text = sweep(lambda size, _, at=start, mhz=clocks: mhz[at <= size < 2 * at])
+                    course = f"from {usual} to {brief} to {usual} MHz"
+                    self.assertIn(course, self.l2chase("levels", self.put("in.csv", text)).stderr)
+                    result = self.compared("steady.csv", "in.csv", status=DIFFERENT)
+                    self.assertIn(course, result["warnings"][0])
+
+    def test_a_stated_clock_stands_for_the_missing_unit(self):
+        for unit in LATENCIES:
+            names = [name for name in csv_rows(Model().text())[0] if name not in LATENCIES] + [unit]
+            self.put("steady.csv", keep_columns(Model().text(1), *names))
+            for before, after in ((1100, FULL_MHZ), (FULL_MHZ, 1100)):
+                with self.subTest(f"{unit}, {before} to {after}"):
+                    clock_of = step(4 * MIB, before, after)
+                    whole = self.levels(clock_of)
+                    self.put("cut.csv", keep_columns(sweep(clock_of), *names))
+                    cut = json.loads(self.l2chase("levels", "cut.csv", "--format", "json").stdout)
+                    self.assertEqual(cut["warnings"], whole["warnings"])
+                    self.assertEqual(len(cut["levels"]), len(whole["levels"]))
+                    for found, right in zip(cut["levels"], whole["levels"]):
+                        for name in LATENCIES:
+                            self.assertAlmostEqual(found[name] / right[name], 1, delta=0.001)
+                    result = self.both_ways("steady.csv", "cut.csv", DIFFERENT)
+                    self.assert_change(result, 100 * (1100 / FULL_MHZ - 1), quantity="clock_mhz")
+            self.put("braked.csv", keep_columns(sweep(lambda *_: 450), *names))
+            for count in (2, 3):
+                fleet = ["braked.csv"] * count + ["steady.csv"] * (4 - count)
+                flagged = self.flagged_files(*fleet, status=DIFFERENT)
+                self.assertEqual(flagged, {"braked.csv": "different"})
 
     def test_a_clock_that_wavers_or_is_rounded_has_not_changed(self):
         self.assertFalse(self.levels(lambda _, n: FULL_MHZ - 15 * (n // 9 % 3)).get("warnings"))

@@ -7,10 +7,13 @@ import unittest
 from comparing import (
     DIFFERENT,
     INCONCLUSIVE,
+    LATENCIES,
     SAME,
     UNREADABLE,
     ComparingTest,
     edit_report,
+    edited,
+    keep_columns,
     less_bandwidth,
     not_same,
     scaled,
@@ -73,9 +76,30 @@ class RecordedReportTest(ReportTest):
         ):
             with self.subTest(name):
                 shutil.copyfile(source / f"{name}.csv", self.folder / "copy.csv")
-                rows = self.compared(source, "copy.csv", status=SAME)["rows"]
-                found = {row["experiment"] for row in rows} - {None}
+                result = self.compared(source, "copy.csv", status=SAME)
+                found = {row["experiment"] for row in result["rows"]} - {None}
                 self.assertEqual(found, {"sweep" if name == "memories" else name})
+                notes = " ".join(result["notes"])
+                self.assertNotIn("differ:", notes)
+                self.assertNotIn("differences:", notes)
+                self.assertEqual("other memories" in notes, name != "memories")
+                self.assertEqual("sweep," in notes, name != "sweep")
+
+    def test_settings_are_those_of_the_part_that_both_hold(self):
+        text = (RECORDED[0] / "hops.csv").read_text("utf-8")
+        self.put("hops.csv", edited(text, lambda _: {"stride_bytes": 256}))
+        notes = self.both_ways(RECORDED[0], "hops.csv", SAME)["notes"]
+        self.assertIn("Settings that affect latency differ: stride_bytes 256 B, not 128 B.", notes)
+
+    def test_a_report_without_its_sweep_is_one_recording(self):
+        shutil.copytree(RECORDED[0], self.folder / "b")
+        (self.folder / "b" / "sweep.csv").unlink()
+        result = self.both_ways(RECORDED[0], "b", INCONCLUSIVE)
+        self.assertEqual([each["reason"] for each in result["recordings"]], ["sweep not measured"])
+        self.assertNotIn("differ", " ".join(result["notes"]))
+        self.flagged_files(RECORDED[0], RECORDED[0], "b", status=INCONCLUSIVE)
+        reasons = [each["reason"] for each in self.result["recordings"]]
+        self.assertEqual(reasons[2:], ["sweep not measured"])
 
     def test_the_host_memory_of_a_cpu_is_its_main_sweep(self):
         source = REPOSITORY / "tests" / "releases" / "1.0" / "report"
@@ -157,6 +181,9 @@ class PairTest(ReportTest):
         self.put("shared.csv", lines[0] + "".join(line for line in lines if ",shared," in line))
         result = self.both_ways("a", "shared.csv", SAME)
         self.assertEqual({row["level"] for row in result["rows"]}, {None, "shared"})
+        notes = " ".join(result["notes"])
+        self.assertIn("sweep, map, load, cluster memory, constant memory, host memory,", notes)
+        self.assertNotIn("differ", notes)
 
     def test_map_and_load_alone(self):
         self.write("a", Report())
@@ -176,6 +203,22 @@ class PairTest(ReportTest):
             self.assertEqual(
                 {quantity for quantity, remark in found if remark != "clock"}, {"clock_mhz"}
             )
+
+    def test_a_map_in_one_unit_has_its_stated_clock(self):
+        for name, mhz in (("a", 1800), ("b", 1440)):
+            text = (
+                self.folder / self.write(name, Report(Model(clock_mhz=mhz))) / "map.csv"
+            ).read_text()
+            text = edited(text, lambda _, mhz=mhz: {"clock_mhz": mhz})
+            names = [column for column in csv_rows(text)[0] if column not in LATENCIES]
+            self.put(f"{name}.csv", keep_columns(text, *names, "latency_cycles"))
+        self.assert_change(self.both_ways("a.csv", "b.csv", DIFFERENT), -20, quantity="clock_mhz")
+
+    def test_the_other_memories_are_measured_after_the_sweep(self):
+        self.write("a", Report())
+        self.edit("memories.csv", lambda row: scaled(row, 2, ["latency_ns"]))
+        (warning,) = self.compared("a", "b", status=DIFFERENT)["warnings"]
+        self.assertIn("from 1800 to 900 MHz", warning)
 
 
 class GapTest(ReportTest):

@@ -48,10 +48,9 @@ static double clock_mhz_of(const struct run_rows *run)
     double *mhz = alloc_array(run->count, sizeof *mhz);
     size_t known = 0;
     for (const size_t *row = run->rows; mhz && row < run->rows + run->count; row++) {
-        mhz[known] = has_time(table, *row, columns)
-                         ? 1000 * table_number_at(table, *row, columns.cycles) /
-                               table_number_at(table, *row, columns.ns)
-                         : table_number_at(table, *row, columns.clock);
+        double ratio = 1000 * table_number_at(table, *row, columns.cycles) /
+                       table_number_at(table, *row, columns.ns);
+        mhz[known] = ratio > 0 ? ratio : table_number_at(table, *row, columns.clock);
         known += isfinite(mhz[known]) && mhz[known] > 0 && !is_disturbed(run, *row, columns);
     }
     double median = known ? stats_median(mhz, known) : 0;

@@ -33,6 +33,7 @@ struct found_run {
     size_t row; /* shows its device and settings */
     size_t row_count, disturbed_rows;
     bool is_other_memory; /* a report's sweep of any memory but the GPU's own */
+    struct traits traits; /* read when it is placed */
 };
 
 static bool can_join(const struct recording *earlier, const struct recording *next,
@@ -42,8 +43,9 @@ static bool can_join(const struct recording *earlier, const struct recording *ne
     if (earlier->is_unreadable || strcmp(earlier->uuid, next->uuid) != 0 ||
         strcmp(earlier->host, next->host) != 0 || strcmp(earlier->device, next->device) != 0)
         return false;
-    if (run->is_other_memory)
-        return earlier->compared.experiments_read & 1U << EXPERIMENT_SWEEP;
+    /* The other memories count as no experiment, and go with any settings. */
+    if (run->is_other_memory || !earlier->compared.experiments_read)
+        return true;
     bool has_it = earlier->compared.experiments_read & 1U << experiment;
     /* The settings of chains do not apply to these, and one run may have several of its own. */
     if (experiments[experiment]->is_optional)
@@ -74,21 +76,25 @@ static bool is_mostly_disturbed(const struct found_run *run)
 }
 
 /* The recording that a run belongs to, which may be new; NULL on failure. */
-static struct recording *place(struct source *source, const struct found_run *run)
+static struct recording *place(struct source *source, struct found_run *run)
 {
     struct recordings *recordings = source->recordings;
     struct recording own = recording_of_row(recordings, source->operand, &source->rows, run->row);
     traits_read(recordings, &own.traits, &source->rows, run->row);
+    run->traits = own.traits;
     struct recording *joined = recording_to_join(source, &own, run);
     struct recording *recording = joined ? joined : recordings_append(recordings, &own);
     if (!recording)
         return NULL;
-    if (!joined && is_mostly_disturbed(run))
-        recording->defect = "most of its rows are disturbed";
-    recording->compared.experiments_read |= 1U << run->experiment;
+    unsigned bit = run->is_other_memory ? 0 : 1U << run->experiment;
+    if (!joined || (bit && !recording->compared.experiments_read)) {
+        recording->traits = own.traits;
+        recording->defect = is_mostly_disturbed(run) ? "most of its rows are disturbed" : NULL;
+    }
+    recording->compared.experiments_read |= bit;
     recording->compared.is_report =
-        source->is_folder || recording->compared.experiments_read != 1U << run->experiment;
-    recording->compared.experiments |= is_mostly_disturbed(run) ? 0 : 1U << run->experiment;
+        source->is_folder || recording->compared.experiments_read != bit;
+    recording->compared.experiments |= is_mostly_disturbed(run) ? 0 : bit;
     recording->row_count += run->row_count;
     recording->disturbed_rows += run->disturbed_rows;
     source->run_count++;
@@ -110,9 +116,9 @@ static bool keep_sweep(struct source *source, const struct curves *curves,
         run.disturbed_rows += read->setup == first->setup ? read->disturbed_rows : 0;
     }
     struct recording *recording = place(source, &run);
-    if (!recording)
-        return false;
-    for (const struct read_curve *read = first; read < end && !is_mostly_disturbed(&run); read++) {
+    if (!recording || is_mostly_disturbed(&run))
+        return recording != NULL;
+    for (const struct read_curve *read = first; read < end; read++) {
         if (read->setup != first->setup)
             continue;
         if (read->levels.disagreement.sizes > 0 && !run.is_other_memory) {
@@ -127,8 +133,12 @@ static bool keep_sweep(struct source *source, const struct curves *curves,
         if (!compared_add_curve(&recording->compared, kept))
             return false;
     }
-    traits_read_extent(source->recordings, recording);
-    return true;
+    struct recording_part part = {EXPERIMENT_SWEEP, recordings_keep(source->recordings, memory),
+                                  run.is_other_memory, run.traits};
+    traits_read_extent(source->recordings, &part.traits, &recording->compared, memory);
+    if (!run.is_other_memory)
+        traits_read_extent(source->recordings, &recording->traits, &recording->compared, memory);
+    return recording_add_part(recording, &part);
 }
 
 static bool keep_sweeps(struct source *source)
@@ -157,8 +167,11 @@ static bool keep_figure_run(struct source *source, const struct run_rows *rows)
     struct found_run run = {rows->experiment, rows->rows[0], rows->count,
                             .disturbed_rows = run_count_disturbed(rows)};
     struct recording *recording = place(source, &run);
-    return recording && (is_mostly_disturbed(&run) ||
-                         run_add_figures(rows, &recording->compared, source->recordings));
+    if (!recording || is_mostly_disturbed(&run))
+        return recording != NULL;
+    return run_add_figures(rows, &recording->compared, source->recordings) &&
+           recording_add_part(recording,
+                              &(struct recording_part){run.experiment, "", .traits = run.traits});
 }
 
 static int by_group(const void *left, const void *right, void *group_of)
@@ -262,7 +275,6 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
                             .is_folder = recordings_is_folder(operand)};
     if (!source.is_folder)
         return read_file(source, operand);
-    /* The sweep comes first, since the other memories are added to its recording. */
     for (size_t i = 0; i < experiment_count; i++) {
         struct report_path path = report_path(operand, experiments[i]->name, ".csv");
         struct stat kind;

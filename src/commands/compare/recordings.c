@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *recordings_keep(struct recordings *recordings, const char *text)
 {
@@ -25,6 +26,32 @@ struct phrase recording_name(const struct recording *recording)
 enum outcome recording_outcome(const struct recording *recording)
 {
     return recording->defect ? OUTCOME_INCONCLUSIVE : compare_outcome(&recording->compared);
+}
+
+bool recording_add_part(struct recording *recording, const struct recording_part *part)
+{
+    struct recording_part *parts =
+        resize_array(recording->parts, recording->part_count + 1, sizeof *parts);
+    if (!parts)
+        return false;
+    parts[recording->part_count++] = *part;
+    recording->parts = parts;
+    return true;
+}
+
+const struct recording_part *recording_counterpart(const struct recording *one,
+                                                   const struct recording_part *part,
+                                                   const struct recording *other)
+{
+    bool any_memory = !compared_share_a_memory(&one->compared, &other->compared);
+    for (size_t i = 0; i < other->part_count; i++) {
+        const struct recording_part *found = &other->parts[i];
+        if (found->experiment == part->experiment &&
+            (strcmp(found->memory, part->memory) == 0 ||
+             (any_memory && !found->is_other_memory && !part->is_other_memory)))
+            return found;
+    }
+    return NULL;
 }
 
 struct recording recording_of_file(const char *file)
@@ -60,7 +87,7 @@ void recordings_take(struct recordings *recordings, struct recordings *from)
 {
     table_take_texts(&recordings->texts, &from->texts);
     for (size_t i = 0; i < from->count && recordings_append(recordings, &from->list[i]); i++)
-        from->list[i].compared = (struct compared_run){0};
+        from->list[i] = (struct recording){0};
     recordings_free(from);
 }
 
@@ -81,18 +108,19 @@ bool recordings_warn(const struct recordings *recordings, struct result *result)
                 recording->defect ? "measure it again when it is idle" : "they are left out");
         struct clock_range clocks = estimate_clock_range(&recording->compared);
         if (clock_range_is_wide(clocks))
-            result_warn(result, "%s: the clock %s %.0f MHz during the run, and is compared at %.0f",
-                        recording_name(recording).text,
-                        clocks.slowest->row > clocks.fastest->row ? "dropped from" : "rose to",
-                        clock_mhz_at(clocks.fastest), clock_mhz_at(clocks.slowest));
+            result_warn(result, "%s: the clock went %s during the run, and is compared at %.0f",
+                        recording_name(recording).text, clock_range_course(clocks).text,
+                        clock_mhz_at(clocks.slowest));
     }
     return any_defect;
 }
 
 void recordings_free(struct recordings *recordings)
 {
-    for (size_t i = 0; i < recordings->count; i++)
+    for (size_t i = 0; i < recordings->count; i++) {
         compared_free(&recordings->list[i].compared);
+        free(recordings->list[i].parts);
+    }
     free(recordings->list);
     table_free(&recordings->texts);
     *recordings = (struct recordings){0};

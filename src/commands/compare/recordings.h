@@ -17,12 +17,22 @@ struct traits {
     const char *text[TRAIT_COUNT]; /* "" for none; NULL where the file does not tell */
 };
 
+/* One usable run of an experiment, or the sweep of one memory. Each has settings of its own. */
+struct recording_part {
+    size_t experiment;
+    const char *memory; /* of a sweep; else "" */
+    bool is_other_memory;
+    struct traits traits;
+};
+
 /* What one file or folder holds of one device with one set of settings: one experiment, or
  * one of each. A file that holds none of these is a recording too, with a defect. */
 struct recording {
     const char *file, *device, *uuid, *host, *run_id;
     double sm_count, l2_bytes;
-    struct traits traits;
+    struct traits traits; /* of its first run that is not of another memory */
+    struct recording_part *parts;
+    size_t part_count;
     struct compared_run compared;
     size_t row_count, disturbed_rows;
     const char *defect; /* why it cannot be compared; NULL if it can */
@@ -53,6 +63,11 @@ bool recordings_warn(const struct recordings *recordings, struct result *result)
 void recordings_free(struct recordings *recordings);
 
 const char *recordings_keep(struct recordings *recordings, const char *text); /* a lasting copy */
+bool recording_add_part(struct recording *recording, const struct recording_part *part);
+/* The part of `other` that this part of `one` is compared with; NULL if there is none. */
+const struct recording_part *recording_counterpart(const struct recording *one,
+                                                   const struct recording_part *part,
+                                                   const struct recording *other);
 enum outcome recording_outcome(const struct recording *recording);
 
 /* "node17 GPU-1a2b3c4d-... (node17.csv)", with the parts that are known. */

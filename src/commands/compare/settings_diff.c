@@ -20,14 +20,15 @@ static const char *name_of(size_t trait)
                                   : column_specs[trait - FIRST_COLUMN].name;
 }
 
-void traits_read_extent(struct recordings *owner, struct recording *recording)
+void traits_read_extent(struct recordings *owner, struct traits *traits,
+                        const struct compared_run *compared, const char *memory)
 {
     struct phrase modes = {""};
     double smallest = NAN;
     double largest = NAN;
-    for (size_t i = 0; i < recording->compared.curve_count; i++) {
-        const struct curve *curve = &recording->compared.curves[i].curve;
-        if (recording->compared.curves[i].is_other_memory)
+    for (size_t i = 0; i < compared->curve_count; i++) {
+        const struct curve *curve = &compared->curves[i].curve;
+        if (strcmp(curve->memory, memory) != 0)
             continue;
         phrase_add(&modes, ",", "%s", curve->mode);
         if (curve->count == 0)
@@ -35,9 +36,9 @@ void traits_read_extent(struct recordings *owner, struct recording *recording)
         smallest = fmin(smallest, curve->points[0].ws_bytes);
         largest = fmax(largest, curve->points[curve->count - 1].ws_bytes);
     }
-    recording->traits.text[TRAIT_MODES] = recordings_keep(owner, modes.text);
+    traits->text[TRAIT_MODES] = recordings_keep(owner, modes.text);
     if (!isnan(smallest))
-        recording->traits.text[TRAIT_SIZES] = recordings_keep(
+        traits->text[TRAIT_SIZES] = recordings_keep(
             owner, phrase_of("%s to %s", units_size(smallest).text, units_size(largest).text).text);
 }
 
@@ -84,6 +85,17 @@ struct phrase traits_differences(const struct traits *own, const struct traits *
                        *expected ? expected : "none");
     }
     return list;
+}
+
+struct phrase traits_against_base(const struct recording *recording, unsigned classes)
+{
+    for (size_t i = 0; i < recording->part_count; i++) {
+        const struct recording_part *own = &recording->parts[i];
+        const struct recording_part *base = recording_counterpart(recording, own, recording->base);
+        if (base)
+            return traits_differences(&own->traits, &base->traits, classes);
+    }
+    return traits_differences(&recording->traits, &recording->base->traits, classes & ROLE_MODEL);
 }
 
 /* The first pass is Boyer and Moore's majority vote, and the second confirms its winner. */

@@ -6,6 +6,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_TABLES = 3, MOST_NAMED = 20 };
 
@@ -35,32 +36,55 @@ static struct phrase model_of(const struct recording *recording)
 static void say_differences(struct result *result, const struct recording *recording,
                             unsigned classes, const char *introduction)
 {
-    struct phrase list = traits_differences(&recording->traits, &recording->base->traits, classes);
+    struct phrase list = traits_against_base(recording, classes);
     if (*list.text)
         result_say(result, "%s: %s.", introduction, list.text);
 }
 
-static bool has_other_memories(const struct compared_run *compared)
+/* A file of several memories is several recordings, which share out those of their baseline. */
+static bool is_compared(const struct recording *one, const struct recording_part *part,
+                        const struct recording *other, const struct recordings *recordings)
 {
-    return compared->curve_count > 0 && compared->curves[compared->curve_count - 1].is_other_memory;
+    if (recording_counterpart(one, part, other))
+        return true;
+    for (size_t i = 0; part->is_other_memory && i < recordings->count; i++) {
+        const struct recording *sibling = &recordings->list[i];
+        if (sibling->file == other->file && sibling->base == one &&
+            strcmp(sibling->uuid, other->uuid) == 0 && recording_counterpart(one, part, sibling))
+            return true;
+    }
+    return false;
 }
 
 /* "map, load": what only `one` holds, so that "same" is not taken to cover it. */
-static struct phrase held_alone(const struct compared_run *one, const struct compared_run *other)
+static struct phrase held_alone(const struct recording *one, const struct recording *other,
+                                const struct recordings *recordings)
 {
-    struct phrase list = {""};
+    struct phrase list = {""}, memories = {""};
+    unsigned listed = 0;
+    bool compared_a_memory = false;
+    for (size_t i = 0; i < one->part_count; i++) {
+        const struct recording_part *part = &one->parts[i];
+        if (is_compared(one, part, other, recordings))
+            compared_a_memory |= part->is_other_memory;
+        else if (part->is_other_memory)
+            phrase_add(&memories, ", ", "%s memory", part->memory);
+        else
+            listed |= 1U << part->experiment;
+    }
     for (size_t experiment = 0; experiment < experiment_count; experiment++)
-        if (compared_has(one, experiment) && !compared_has(other, experiment))
+        if (listed & 1U << experiment)
             phrase_add(&list, ", ", "%s", experiments[experiment]->name);
-    if (has_other_memories(one) && !has_other_memories(other))
-        phrase_add(&list, ", ", "other memories");
+    if (*memories.text)
+        phrase_add(&list, ", ", "%s", compared_a_memory ? memories.text : "other memories");
     return list;
 }
 
-static struct phrase not_compared(const struct recording *recording)
+static struct phrase not_compared(const struct recordings *recordings,
+                                  const struct recording *recording)
 {
-    struct phrase of_base = held_alone(&recording->base->compared, &recording->compared);
-    struct phrase of_new = held_alone(&recording->compared, &recording->base->compared);
+    struct phrase of_base = held_alone(recording->base, recording, recordings);
+    struct phrase of_new = held_alone(recording, recording->base, recordings);
     struct phrase list = {""};
     if (*of_base.text)
         phrase_add(&list, "; ", "%s (only in the baseline)", of_base.text);
@@ -69,8 +93,8 @@ static struct phrase not_compared(const struct recording *recording)
     return list;
 }
 
-static void show_pair(struct result *result, const struct recording *recording,
-                      double tolerance_pct)
+static void show_pair(struct result *result, const struct recordings *recordings,
+                      const struct recording *recording, double tolerance_pct)
 {
     result_heading(result, "%s", model_of(recording).text);
     result_verbatim(result, "base  %s\nnew   %s\n\n", recording_name(recording->base).text,
@@ -82,8 +106,9 @@ static void show_pair(struct result *result, const struct recording *recording,
     else
         result_say(result, "Verdict: %s: %s.", compare_outcome_word(outcome),
                    compare_reason(recording).text);
-    if (*not_compared(recording).text)
-        result_say(result, "Not compared: %s.", not_compared(recording).text);
+    struct phrase rest = not_compared(recordings, recording);
+    if (*rest.text)
+        result_say(result, "Not compared: %s.", rest.text);
     say_differences(result, recording, ROLE_MODEL, "The model differs");
     say_differences(result, recording, ROLE_SETTING, "Settings that affect latency differ");
     say_differences(result, recording, ROLE_CONTEXT | TRAIT_EXTENT, "Other differences");
@@ -96,9 +121,10 @@ static void name_one(struct result *result, const struct recordings *recordings,
     result_verbatim(result, "    %s", compare_reason(recording).text);
     if (recording->defect)
         return;
-    struct traits usual =
-        recording->base ? recording->base->traits : traits_usual(recordings, recording->group);
-    struct phrase unusual = traits_differences(&recording->traits, &usual, TRAIT_ANY);
+    struct traits usual = traits_usual(recordings, recording->group);
+    struct phrase unusual = recording->base
+                                ? traits_against_base(recording, TRAIT_ANY)
+                                : traits_differences(&recording->traits, &usual, TRAIT_ANY);
     if (*unusual.text)
         result_verbatim(result, "    has %s", unusual.text);
 }
@@ -135,8 +161,9 @@ static void say_not_compared(struct result *result, const struct recordings *rec
     size_t count = 0;
     for (const struct recording *one = recordings->list; one < recordings->list + recordings->count;
          one++)
-        if (one->base && *not_compared(one).text && count++ == 0)
-            first = phrase_of("%s: %s", recording_name(one).text, not_compared(one).text);
+        if (one->base && *not_compared(recordings, one).text && count++ == 0)
+            first =
+                phrase_of("%s: %s", recording_name(one).text, not_compared(recordings, one).text);
     if (count > 0)
         result_say(result, "Compared only in part: %zu, such as %s.", count, first.text);
 }
@@ -148,7 +175,7 @@ void compare_summarise_pairs(struct result *result, const struct recordings *rec
     for (size_t i = 0; i < recordings->count; i++)
         in_full &= recordings->list[i].base != NULL;
     for (size_t i = 0; in_full && i < recordings->count; i++)
-        show_pair(result, &recordings->list[i], tolerance_pct);
+        show_pair(result, recordings, &recordings->list[i], tolerance_pct);
     if (in_full)
         return;
     name_all(result, recordings, OUTCOME_DIFFERENT, "Different from the baseline");

@@ -167,12 +167,10 @@ void levels_summary_warn_of_clock(struct result *result, const struct curves *cu
     for (size_t i = 0; ranges && i < curves->setup_count; i++) {
         if (!clock_range_is_wide(ranges[i]))
             continue;
-        const struct curve_point *slow = ranges[i].slowest, *fast = ranges[i].fastest;
         result_warn(result,
-                    "the clock went from %.0f to %.0f MHz during a run, so each level is given at "
-                    "the fastest clock that it had; lock the clock and measure again",
-                    clock_mhz_at(slow->row < fast->row ? slow : fast),
-                    clock_mhz_at(slow->row < fast->row ? fast : slow));
+                    "the clock went %s during a run, so each level is given at the fastest clock "
+                    "that it had; lock the clock and measure again",
+                    clock_range_course(ranges[i]).text);
         break;
     }
     free(ranges);
@@ -196,8 +194,8 @@ void levels_summary_warn(struct result *result, const struct curves *curves)
                     "left out as disturbed: %zu of %zu rows; measure again on an idle device",
                     disturbed, total);
     if (incomplete > 0)
-        result_warn(result, "left out for an empty latency cell: %zu of %zu rows", incomplete,
-                    total);
+        result_warn(result, "left out for an empty latency or clock cell: %zu of %zu rows",
+                    incomplete, total);
     if (noisy > 0)
         result_warn(result, "kept, though noisy or drifted: %zu of %zu rows", noisy, total);
     warn_of_curves(result, curves);

@@ -96,6 +96,8 @@ struct check check_without_values(const struct check_key *key, enum outcome outc
 bool compared_add_curve(struct compared_run *compared, struct compared_curve curve);
 /* Of two figures with one key, the first that has a value is kept. */
 bool compared_add_figure(struct compared_run *compared, struct compared_figure figure);
+/* If not, their main sweeps are compared. */
+bool compared_share_a_memory(const struct compared_run *one, const struct compared_run *other);
 void compared_free(struct compared_run *compared);
 
 /* Gives `other` its checks. Their outcomes are the same whichever of the two is the base. */

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -64,8 +65,11 @@ bool compared_add_curve(struct compared_run *compared, struct compared_curve cur
     struct curve_point *points = alloc_array(curve.curve.count, sizeof *points);
     if (!points)
         return false;
-    for (size_t i = 0; i < curve.curve.count; i++)
+    for (size_t i = 0; i < curve.curve.count; i++) {
         points[i] = curve.curve.points[i];
+        /* The other memories have a file of their own, and are measured after the sweep. */
+        points[i].row += curve.is_other_memory ? SIZE_MAX / 2 : 0;
+    }
     struct compared_curve *kept = &curves[compared->curve_count++];
     *kept = curve;
     kept->curve.points = points;

@@ -16,7 +16,7 @@ static bool is_default_load(const char *mode)
     return !*mode || strcmp(mode, "plain") == 0 || strcmp(mode, "ca") == 0;
 }
 
-static bool share_a_memory(const struct compared_run *one, const struct compared_run *other)
+bool compared_share_a_memory(const struct compared_run *one, const struct compared_run *other)
 {
     for (size_t i = 0; i < one->curve_count; i++)
         for (size_t at = 0; at < other->curve_count; at++)
@@ -46,7 +46,8 @@ static const struct compared_curve *curve_like(const struct compared_run *compar
 static void gather(const struct comparison *comparison, const struct compared_curve *like,
                    struct curve_set *set)
 {
-    bool any_memory = comparison->base && !share_a_memory(comparison->base, *comparison->members);
+    bool any_memory =
+        comparison->base && !compared_share_a_memory(comparison->base, *comparison->members);
     set->key = check_key_of(EXPERIMENT_SWEEP, QUANTITY_CYCLES);
     set->key.memory = like->curve.memory;
     set->key.mode = like->curve.mode;
