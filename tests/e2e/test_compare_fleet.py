@@ -44,6 +44,12 @@ class FleetTest(ProgramTest):
         self.assertEqual(self.compare(models, 0), {})
         self.assertEqual(self.compare(models, 4, "--tolerance", 2), {"node20": "different"})
 
+    def test_noise_at_some_sizes_does_not_split_a_fleet(self):
+        """Two pairs of healthy cards lie up to 6.3% apart by chance."""
+        for factor, status in ((1.061, 0), (1.07, 5)):
+            models = [Model(n, slower={"L2": factor if n < 2 else 1}) for n in range(4)]
+            self.assertEqual(len(self.compare(models, status)), 4 if status else 0)
+
     def test_a_halved_l2_and_a_throttled_clock_are_outliers(self):
         models = fleet_of(16)
         models[1].larger = {"L2": 0.5, "L2-mixed": 0.5}

@@ -12,7 +12,7 @@ struct fleet_rules comparison_rules(const struct comparison *comparison,
 {
     bool is_main_sweep = key->experiment == EXPERIMENT_SWEEP && !key->is_other_memory;
     return (struct fleet_rules){comparison->tolerance_pct, allowance_pct,
-                                is_main_sweep ? 0.0005 : 0.0001};
+                                .alarm_chance = is_main_sweep ? 0.0005 : 0.0001};
 }
 
 /* Its value is NAN where no member knows its own. */

@@ -87,12 +87,13 @@ static struct reference_point fleet_point(const struct reference_builder *builde
     }
     if (known == 0 || measured < 2)
         return point;
-    point.limits = fleet_outliers_find(
-        comparison->values, known,
-        comparison_rules(comparison, &reference->key, builder->set->allowance_pct),
-        comparison->scratch);
-    point.reading.latency = log(point.limits.centre);
     find_middle(builder->readings, known, comparison->scratch, &point.reading);
+    struct fleet_rules rules =
+        comparison_rules(comparison, &reference->key, builder->set->allowance_pct);
+    /* A plateau has dozens of sizes, and at some of them noise widens any gap. */
+    rules.margin_pct = 100 * stats_combine(point.reading.ci95, point.reading.ci95);
+    point.limits = fleet_outliers_find(comparison->values, known, rules, comparison->scratch);
+    point.reading.latency = log(point.limits.centre);
     return point;
 }
 

@@ -133,7 +133,7 @@ static void find_clusters(struct sorted_values run, struct fleet_rules rules,
                                         ((double)run.count * (double)run.count)) *
                            healthy_scatter_share * rules.tolerance_pct *
                            sqrt(1 / (double)lower.count + 1 / (double)upper.count);
-    if (run.count > 2 && gap <= lower.mean * by_chance_pct / 100)
+    if (run.count > 2 && gap <= lower.mean * (by_chance_pct + rules.margin_pct) / 100)
         return;
     if (lower.count <= upper.count)
         scatter->doubt_below = fmax(scatter->doubt_below, run.values[cut]);

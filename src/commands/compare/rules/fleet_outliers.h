@@ -18,6 +18,7 @@ struct fleet_rules {
     double allowance_pct; /* added to the tolerance, for a quantity in which healthy cards differ
                              more */
     double alarm_chance;  /* that a healthy fleet of any size has a value beyond the limit */
+    double margin_pct;    /* what noise could add to the gap between two clusters */
 };
 
 /* Sorts the values, which are positive; there is at least one. `scratch` has room for as many. */
