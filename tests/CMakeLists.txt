@@ -7,9 +7,9 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
 
 # These measure, and would be disturbed by any test beside them.
-set(serial_tests "^(gpu/.*|e2e/(sweep|output|report))$")
+set(serial_tests "^(gpu/.*|e2e/(sweep|output|report_cpu))$")
 # These start first, so that none is left to run alone at the end.
-set(slow_tests "^(fake_cuda/(profiles|ways_out)|fake_driver/.*|sass/.*|e2e/plot)$")
+set(slow_tests "^(fake_cuda/(profiles|ways_out)|fake_driver/.*|sass/.*|e2e/(plot|report))$")
 
 set(binary ${PROJECT_BINARY_DIR}/l2chase)
 set(environment L2CHASE=${binary} PYTHONDONTWRITEBYTECODE=1)

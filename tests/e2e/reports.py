@@ -11,6 +11,8 @@ from support import REPOSITORY, ProgramTest, csv_rows
 RECORDINGS = REPOSITORY / "tests" / "releases" / "1.0"
 SECTIONS = ["sweep", "hist", "map", "load", "explain", "geometry"]
 
+GPU_SECTIONS = ["hist", "map", "geometry", "load", "explain"]
+
 
 class Page(HTMLParser):
     """`words` is all the text, `top` that of the first screen, and `unfolded` all that shows
