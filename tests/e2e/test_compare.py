@@ -226,9 +226,12 @@ class CompareTest(ProgramTest):
         self.write("base.csv", Model())
         self.write("new.csv", Model(slower={"L1": 1.5}, noise=0))
         done = self.l2chase("compare", "base.csv", "new.csv", "--format", "json", status=DIFFERENT)
-        (verdict,) = json.loads(done.stdout)["recordings"]
+        result = json.loads(done.stdout)
+        (verdict,) = result["recordings"]
         self.assertEqual((verdict["verdict"], verdict["host"]), ("different", "node0"))
-        self.assertRegex(verdict["reason"], r"^L1 latency \+(49|50)")
+        self.assertEqual(flagged(result["rows"]), {("L1", unit) for unit in LATENCIES})
+        for unit in LATENCIES:
+            self.assertAlmostEqual(change_pct(result["rows"], "L1", unit), 50, delta=0.5)
 
     def test_the_summary_gives_each_reason(self):
         """The one test of their words."""
@@ -237,6 +240,7 @@ class CompareTest(ProgramTest):
         bump = slower_between(ca.text(), 2 * MIB, 8 * MIB, 1.5)
         for base, new, words in (
             (ca, bump, r"different: latency \+\S+% from 2 MiB to 8 MiB\."),
+            (ca, Model(slower={"L1": 1.5}, noise=0), r"different: L1 latency \+(49|50)"),
             (ca, Model(larger={"L2": 0.7}), "L2 capacity -"),
             (ca, Model(clock_mhz=1440), r"clock -20.0% \(1440 MHz, not 1800\); the levels"),
             (ca, Model(clock_mhz=1440, slower={"L2": 1.1}), r"L2 cycles \+"),

@@ -31,7 +31,7 @@ class FleetTest(ProgramTest):
         self.assertEqual(self.compare(models, 4), {"node77": "different"})
         self.assertIn("node77 GPU-0000004d-0000-0000-0000-000000000000", self.done.stdout)
         self.assertIn("driver 12.9", self.done.stdout)
-        self.assertRegex(self.done.stdout, r"199 \D+ 1 \D+ 0 ")
+        self.assertEqual(len({row["recording"] for row in self.file_rows("o.csv")}), 200)
         self.assertLessEqual(len(self.done.stdout.splitlines()), 24)
 
     def test_beyond_the_tolerance_but_within_the_scatter_is_no_outlier(self):
@@ -144,3 +144,4 @@ class FleetTest(ProgramTest):
         models = [Model(number, SLOW if number < 25 else {}) for number in range(70)]
         self.assertEqual(len(self.compare(models, 4)), 25)
         self.assertIn("and 5 more", self.done.stdout)
+        self.assertRegex(self.done.stdout, r"45 \D+ 25 \D+ 0 ")

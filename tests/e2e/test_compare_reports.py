@@ -55,7 +55,6 @@ class RecordedReportTest(ReportTest):
                 self.edit("map.csv", slower_sm(row["sm"], 1.3), source)
                 result = self.both_ways(source, "b", DIFFERENT)
                 self.assertEqual(not_same(result, "statistic", "sm"), {("slowest", int(row["sm"]))})
-                self.assertIn(f"SM {row['sm']}", result["reason"])
 
     def test_a_sweep_alone_meets_the_sweep_of_a_report_and_the_rest_is_named(self):
         notes = self.both_ways(RECORDINGS / "report", RECORDINGS / "sweep.csv", SAME)["notes"]
@@ -95,11 +94,13 @@ class RecordedReportTest(ReportTest):
         shutil.copytree(RECORDED[0], self.folder / "b")
         (self.folder / "b" / "sweep.csv").unlink()
         result = self.both_ways(RECORDED[0], "b", INCONCLUSIVE)
-        self.assertEqual([each["reason"] for each in result["recordings"]], ["sweep not measured"])
+        self.assertEqual(len(result["recordings"]), 1)
+        cells = ("recording", "experiment", "level", "remark")
+        self.assertEqual(not_same(result, *cells), {(1, "sweep", None, "not-measured")})
         self.assertNotIn("differ", " ".join(result["notes"]))
         self.flagged_files(RECORDED[0], RECORDED[0], "b", status=INCONCLUSIVE)
-        reasons = [each["reason"] for each in self.result["recordings"]]
-        self.assertEqual(reasons[2:], ["sweep not measured"])
+        self.assertEqual(len(self.result["recordings"]), 3)
+        self.assertEqual(not_same(self.result, *cells), {(3, "sweep", None, "not-measured")})
 
     def test_the_host_memory_of_a_cpu_is_its_main_sweep(self):
         source = REPOSITORY / "tests" / "releases" / "1.0" / "report"
@@ -149,6 +150,14 @@ class PairTest(ReportTest):
                 ((statistic, sm),) = not_same(result, "statistic", "sm")
                 self.assertEqual(statistic, "slowest")
                 self.assertIn(sm, slow)
+
+    def test_the_reason_names_a_slow_sm_or_a_missing_experiment(self):
+        """The one test of these words."""
+        self.assertIn("(SM 7)", self.against_usual(Report(slower={7: 1.3}), DIFFERENT)["reason"])
+        self.write("b", Report())
+        (self.folder / "b" / "sweep.csv").unlink()
+        result = self.compared("a", "b", status=INCONCLUSIVE)
+        self.assertEqual(result["reason"], "sweep not measured")
 
     def test_the_sms_of_each_partition_are_counted(self):
         chance = random.Random(3)

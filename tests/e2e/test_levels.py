@@ -1,5 +1,6 @@
 """`l2chase levels` on synthetic recordings."""
 
+import itertools
 import json
 import random
 
@@ -18,6 +19,18 @@ def scaled(factor_of):
     ]
 
 
+def cg_in_dram(*factors):
+    """The synthetic sweep, with cg's latencies in DRAM times these factors in turn."""
+    turns = itertools.cycle(factors)
+    return scaled(
+        lambda row: next(turns) if row["mode"] == "cg" and row["ws_bytes"] > 60 * MIB else 1
+    )
+
+
+def renamed_cg():
+    return [{**row, "mode": row["mode"].replace("cg", "no-allocate")} for row in synthetic.sweep()]
+
+
 class LevelsTest(ProgramTest):
     def record(self, rows=None, name="in.csv", **common):
         return synthetic.write(self.folder / name, "sweep", rows, **common)
@@ -30,6 +43,9 @@ class LevelsTest(ProgramTest):
 
     def sentence(self, rows):
         return self.json(self.record(rows))["notes"][0]
+
+    def verdicts(self, rows):
+        return {row["level"]: row for row in self.json(self.record(rows))["verdict"]}
 
     def test_rows_tell_two_windows_apart(self):
         rows = [
@@ -63,28 +79,35 @@ class LevelsTest(ProgramTest):
         self.assertEqual(verdicts, [("cg", "ca", "costs")] + 3 * [("cg", "ca", "no difference")])
         self.assertAlmostEqual(found["verdict"][0]["difference_cycles"], 283 - 32, delta=0.5)
 
-    def test_the_sentence_follows_the_data(self):
-        def cg_in_dram(factor):
-            return scaled(
-                lambda row: factor() if row["mode"] == "cg" and row["ws_bytes"] > 60 * MIB else 1
-            )
+    def test_the_verdict_follows_the_data(self):
+        gain = self.verdicts(cg_in_dram(0.9))["DRAM"]
+        self.assertEqual((gain["verdict"], round(gain["difference_cycles"])), ("gains", -69))
+        self.assertEqual(self.verdicts(cg_in_dram(0.94, 1.06))["DRAM"]["verdict"], "inconclusive")
+        cost = self.verdicts(renamed_cg())["L1"]
+        self.assertEqual((cost["mode"], cost["verdict"]), ("no-allocate", "costs"))
+        self.assertEqual(round(cost["difference_cycles"]), 251)
+        self.assertEqual(round(cost["difference_pct"]), 784)
 
+    def test_the_sentence_follows_the_data(self):
+        """The one test of its words."""
         self.assertEqual(
             self.sentence(None),
             "Against ca, cg costs 251 cycles in L1, and makes no difference in L2, L2-mixed and "
             "DRAM: bypassing L1 does not make a miss cheaper.",
         )
-        gain = self.sentence(cg_in_dram(lambda: 0.9))
+        gain = self.sentence(cg_in_dram(0.9))
         self.assertRegex(gain, "gains 69 cycles in DRAM.*makes some misses cheaper")
-        swings = iter([0.94, 1.06] * 100)
-        self.assertRegex(self.sentence(cg_in_dram(swings.__next__)), "is inconclusive in DRAM")
+        self.assertRegex(self.sentence(cg_in_dram(0.94, 1.06)), "is inconclusive in DRAM")
+        self.assertIn("no-allocate costs 251 cycles in L1 (+784", self.sentence(renamed_cg()))
+        one_size = [row for row in synthetic.sweep() if row["ws_bytes"] == 4 * MIB]
+        self.assertIn("no difference at 4 MiB", self.sentence(one_size))
 
     def test_one_size_has_a_verdict_and_no_levels(self):
         rows = [row for row in synthetic.sweep() if row["ws_bytes"] == 4 * MIB]
         found = self.json(self.record(rows))
         self.assertEqual(found["levels"], [])
-        self.assertEqual(found["verdict"][0]["verdict"], "no difference")
-        self.assertIn("no difference at 4 MiB", found["notes"][0])
+        verdicts = [(row["level"], row["verdict"]) for row in found["verdict"]]
+        self.assertEqual(verdicts, [("4 MiB", "no difference")])
         self.assertRegex(found["warnings"][0], "no level in 2 of 2 curves.* 1 distinct size,")
 
     def test_the_summary_is_short(self):
@@ -95,13 +118,9 @@ class LevelsTest(ProgramTest):
         self.assertIn("L2-mixed is no cache", lines[-2])
 
     def test_other_modes_get_a_table_each(self):
-        rows = [
-            {**row, "mode": row["mode"].replace("cg", "no-allocate")} for row in synthetic.sweep()
-        ]
-        text = self.summary(self.record(rows, l2_bytes=50 * MIB))
+        text = self.summary(self.record(renamed_cg(), l2_bytes=50 * MIB))
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         self.assertRegex(text, r"\n\nlevel +no-allocate cycles .*\nL2 ")
-        self.assertIn("no-allocate costs 251 cycles in L1 (+784 ", text)
         self.assertNotIn("bypassing", text)
 
     def test_two_columns_from_a_pipe_are_enough(self):
