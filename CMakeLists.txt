@@ -37,7 +37,7 @@ add_custom_command(
 # apart from both, so that tests can put another in its place.
 set(core_folders "api|experiments|measure|analysis|device|chain|base")
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/cuda/|inject/)")
+list(FILTER core_sources EXCLUDE REGEX "^src/(main\\.c|device/cuda/|inject/|watch/)")
 set(program_sources ${core_sources})
 list(FILTER core_sources INCLUDE REGEX "^src/(${core_folders})")
 list(REMOVE_ITEM program_sources ${core_sources})

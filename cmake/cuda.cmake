@@ -120,7 +120,7 @@ add_compile_definitions(L2CHASE_CUDA_VERSION="${cuda_version}"
                         L2CHASE_CUDA_ARCHITECTURES="${cuda_architectures}")
 
 if(cuda_headers)
-  file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
+  file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c src/watch/*.c)
   list(FILTER cuda_host_sources EXCLUDE REGEX "/(absent|presence)\\.c$")
   add_library(cuda_host OBJECT EXCLUDE_FROM_ALL ${cuda_host_sources})
   target_include_directories(cuda_host SYSTEM PUBLIC ${cuda_headers})

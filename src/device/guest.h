@@ -1,12 +1,13 @@
 /* A guest works on a GPU that another program is using, in that program's context and on its
- * memory. Pinning and tuning use it.
+ * memory. Pinning, tuning and profiling use it.
  *
  * Unlike a struct device, a guest owns nothing that it works on. It only reads the program's
- * memory, and each operation returns when it is done. */
+ * memory, and each operation but `queue_probe` returns when it is done. */
 #pragma once
 
 #include "device.h"
 #include "guest_runs.h"
+#include "probe_jobs.h"
 
 /* A range of memory, or a share of it that is spread evenly over the range (see guest_runs.h). */
 struct guest_range {
@@ -47,16 +48,36 @@ struct guest_ops {
     bool (*time_empty_kernel)(struct guest *, double *ns);
     bool (*wait_for_program)(struct guest *);
     void (*close)(struct guest *);
+    /* Host memory that kernels reach by the same address. */
+    bool (*share)(struct guest *, size_t bytes, void **address);
+    void (*unshare)(struct guest *, void *address);
+    bool (*queue_probe)(struct guest *, const struct probe_job *);
+    bool (*wait_for_stream)(struct guest *);
 };
 
+/* Whether so much can be borrowed, with some to spare for the program. If not, that is the error.
+ */
+bool guest_check_room(struct guest *guest, uint64_t bytes);
+/* Whether no other process takes turns on the GPU. The program must be idle meanwhile. */
+bool guest_is_alone(struct guest *guest, uint64_t room, bool *is_alone);
+
 /* Opens `context`, or if that is NULL the one that `address` belongs to. Until the guest is closed
- * it is the calling thread's current one. NULL, with the error, if nothing can be pinned there. */
+ * it is the calling thread's current one. It works in that thread's own stream. NULL, with the
+ * error, if that fails. */
 struct guest *guest_open(void *context, uint64_t address);
 /* Opens a guest that stays open while the other program goes on making CUDA calls. The program's
  * context must be current at each operation; opening and closing do not change the thread's
  * context. The guest works in `stream`, which is one of the program's. */
 struct guest *guest_open_current(void *stream);
 void guest_use_stream(struct guest *guest, void *stream);
+
+/* How to launch a probe, for those that go into a graph. */
+struct probe_launch {
+    void *kernel;
+    unsigned blocks, threads;
+};
+
+struct probe_launch guest_probe_launch(struct guest *guest, const struct probe_job *job);
 /* Closes such a guest without waiting for the GPU. Its kernels stay loaded until the context ends.
  */
 void guest_abandon(struct guest *guest);

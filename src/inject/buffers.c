@@ -21,15 +21,6 @@ struct shortlist {
     uint64_t l2_bytes;
 };
 
-void uses_add(struct uses *uses, struct use use)
-{
-    for (size_t i = 0; i < uses->count; i++)
-        if (uses->list[i].address == use.address && uses->list[i].kernel == use.kernel)
-            return;
-    if (uses->count < USES_MOST)
-        uses->list[uses->count++] = use;
-}
-
 static int compare_numbers(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);

@@ -1,23 +1,8 @@
 /* Chooses the buffers that are worth trying, from allocations and kernels' arguments. Pure. */
 #pragma once
 
-#include "allocations.h"
+#include "experiments/profile/allocations.h"
 #include "message.h"
-
-/* An address that a kernel was given. */
-struct use {
-    uint64_t address;
-    const char *kernel; /* its mangled name; NULL if unknown */
-};
-
-enum { USES_MOST = 4096 };
-
-struct uses {
-    struct use list[USES_MOST];
-    size_t count;
-};
-
-void uses_add(struct uses *uses, struct use use);
 
 struct buffer_filter {
     bool (*accepts)(void *user, const struct allocation *allocation);

@@ -4,11 +4,13 @@
  *
  * CUPTI's callbacks would show the same calls. But they slow every launch, also of graphs, and
  * CUPTI serves one tool at a time, so the program could not use a profiler of its own. */
-#include "intercept.h"
+#include "watch/driver_call.h"
 
 #include "base/macros.h"
+#include "start.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -19,7 +21,7 @@ typedef void *dlsym_function(void *handle, const char *name);
 
 enum {
 #define CALL(name, ...) INDEX_##name,
-#include "calls.def"
+#include "watch/calls.def"
     INDEX_cuGetProcAddress,    // NOLINT(readability-identifier-naming)
     INDEX_cuGetProcAddress_v2, // NOLINT(readability-identifier-naming)
     FUNCTION_COUNT
@@ -45,7 +47,7 @@ static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *c
                        __builtin_return_address(0));                                               \
     }
 #define CALL WRAPPER
-#include "calls.def"
+#include "watch/calls.def"
 WRAPPER(cuGetProcAddress, 6, )
 WRAPPER(cuGetProcAddress_v2, 6, )
 
@@ -54,7 +56,7 @@ static const struct {
     void *wrapper;
 } functions[FUNCTION_COUNT] = {
 #define CALL(name, ...) {#name, (void *)(name)},
-#include "calls.def"
+#include "watch/calls.def"
     {"cuGetProcAddress", (void *)cuGetProcAddress},
     {"cuGetProcAddress_v2", (void *)cuGetProcAddress_v2},
 };
@@ -158,6 +160,7 @@ static int run(void *function, const word *w)
 
 static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *caller)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     void *function = originals[index];
     if (!function || is_cupti(index))
         function = find_original(index, caller);
@@ -173,6 +176,7 @@ static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *c
     call->index = index;
     call->has_thread_streams = is_twin;
     is_inside = true;
+    pthread_once(&once, start_watching);
     bool is_hooked = hooks_before(call);
     is_inside = false;
     call->result = run(function, call->words);

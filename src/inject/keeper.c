@@ -5,11 +5,9 @@
 #include <math.h>
 
 enum { MOST_FAILED_CHECKS = 5 }; /* in a row; one alone may be noise */
-/* Arguments are scanned this often, and for at least as long before the data counts as gone. Equal
- * layers of a model are each a step, with data of its own. */
-#define SCAN_NS 50e6
-enum { SCANNED_STEPS = 6, LEAST_SCANNED = 2000 };
-#define WAIT_AFTER_SCANNED_NS 200e3 /* for each launch, whose scan takes about a microsecond */
+/* Equal layers of a model are each a step, with data of its own. So for this long after a decision,
+ * the keeper learns how many launches can pass between two uses of the pin. */
+enum { LEARNED_STEPS = 6, LEAST_LEARNED_LAUNCHES = 2000 };
 #define LEAST_WAIT_NS 2e9
 /* A check that a pause of the program drew out must not put off the next for longer than this. */
 #define USUAL_MOST_WAIT_NS 15e9
@@ -32,6 +30,7 @@ void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timi
     keeper->half_gain_ns = half_gain_ns;
     keeper->has_paused = false;
     keeper->is_in_arguments = points_into(surveyed, pin);
+    keeper->user = keeper->launches = keeper->last_use = keeper->longest_gap = 0;
     keeper->pin = *pin;
     keeper->step = *timing->step;
     keeper->timing = (struct timing){&keeper->step, .pace = timing->pace};
@@ -47,7 +46,6 @@ static void wait_for(struct keeper *keeper, double ns)
 bool keeper_resume(struct keeper *keeper, struct pinner *pinner)
 {
     keeper->usual_ns = NAN;
-    keeper->scanned = 0;
     wait_for(keeper, 0);
     return pinner_apply(pinner, &keeper->pin);
 }
@@ -98,22 +96,29 @@ static void judge(struct keeper *keeper, struct pinner *pinner, double baseline_
     }
 }
 
-void keeper_check_data(struct keeper *keeper, const struct allocations *allocations,
-                       const struct program_launch *launch, double now_ns)
+bool keeper_finds_its_data(struct keeper *keeper, const struct allocations *allocations,
+                           const struct program_launch *launch, double now_ns)
 {
     static struct uses uses;
-    if (!keeper->is_in_arguments || now_ns < keeper->scan_ns)
-        return;
-    keeper->scan_ns = keeper->scanned++ == 0 ? now_ns : keeper->scan_ns;
+    uint64_t gap = ++keeper->launches - keeper->last_use;
+    bool is_learning =
+        keeper->launches < max_u64(LEARNED_STEPS * keeper->step.launches, LEAST_LEARNED_LAUNCHES);
     uses.count = 0;
-    arguments_of_launch(allocations, launch, &uses);
+    if (keeper->user ? launch->token == keeper->user : keeper->is_in_arguments && is_learning)
+        arguments_of_launch(allocations, launch, &uses);
     if (points_into(&uses, &keeper->pin)) {
-        keeper->scan_ns = now_ns + fmax(SCAN_NS, WAIT_AFTER_SCANNED_NS * (double)keeper->scanned);
-        keeper->scanned = 0;
-    } else if (keeper->scanned > max_u64(SCANNED_STEPS * keeper->step.launches, LEAST_SCANNED) &&
-               now_ns > keeper->scan_ns + SCAN_NS) {
-        keeper->has_pin = false;
+        if (is_learning && keeper->user)
+            keeper->longest_gap = max_u64(keeper->longest_gap, gap);
+        keeper->user = launch->token;
+        keeper->last_use = keeper->launches;
+        return true;
     }
+    bool is_overdue = is_learning ? keeper->longest_gap &&
+                                        gap > 2 * keeper->longest_gap + 3 * keeper->step.launches
+                                  : gap >= keeper->longest_gap;
+    if (keeper->is_in_arguments && is_overdue)
+        step_interrupt(&keeper->step, now_ns);
+    return keeper->step.run > 0;
 }
 
 void keeper_advance(struct keeper *keeper, struct pinner *pinner,

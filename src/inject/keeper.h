@@ -2,8 +2,8 @@
  * against the baseline that the pin still gains. */
 #pragma once
 
-#include "arguments.h"
 #include "timing.h"
+#include "watch/arguments.h"
 
 struct keeper {
     bool has_pin;    /* false once its memory is gone or it has stopped gaining */
@@ -17,17 +17,18 @@ struct keeper {
     double usual_ns;     /* the step at the first look after pinning; NAN before it */
     int failed_checks;
     bool is_in_arguments; /* the step's kernels were seen to get an address in the pin */
-    uint64_t scanned;     /* launches since `scan_ns` that got none */
-    double scan_ns;
+    uint64_t user;        /* the token of a launch that gets one; 0 until that is found */
+    uint64_t launches, last_use, longest_gap; /* counted from the decision on */
 };
 
 void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timing *timing,
                  const struct uses *surveyed, double half_gain_ns);
 /* Pins, and starts the wait for the next check. Call it with the GPU idle. */
 bool keeper_resume(struct keeper *keeper, struct pinner *pinner);
-/* Call these two before each launch while the step runs. The first gives the pin up if the same
- * kernels have turned to other data. */
-void keeper_check_data(struct keeper *keeper, const struct allocations *allocations,
-                       const struct program_launch *launch, double now_ns);
+/* Call it for each launch of the step's kernels, pinned or not. False, with the step interrupted,
+ * while they work on other data. */
+bool keeper_finds_its_data(struct keeper *keeper, const struct allocations *allocations,
+                           const struct program_launch *launch, double now_ns);
+/* Call it before each launch while the step runs. */
 void keeper_advance(struct keeper *keeper, struct pinner *pinner,
                     const struct program_launch *launch, double now_ns);

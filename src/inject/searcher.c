@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/stats.h"
-#include "queue.h"
+#include "watch/queue.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "queue.h"
+#include "watch/queue.h"
 
 #include <math.h>
 

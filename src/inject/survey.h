@@ -2,8 +2,9 @@
  * long the GPU works on them. */
 #pragma once
 
-#include "arguments.h"
-#include "step.h"
+#include "buffers.h"
+#include "experiments/profile/step.h"
+#include "watch/arguments.h"
 
 struct survey {
     struct uses uses;

@@ -2,7 +2,7 @@
 
 #include "base/host.h"
 #include "base/units.h"
-#include "queue.h"
+#include "watch/queue.h"
 
 bool timing_drain(struct queue *queue, const struct pinner *pinner,
                   const struct program_launch *next)

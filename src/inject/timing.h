@@ -3,9 +3,9 @@
  * The GPU is idle at the start and at the end, so the host's clock covers all of its streams. */
 #pragma once
 
+#include "experiments/profile/step.h"
 #include "experiments/tune/window.h"
-#include "launch.h"
-#include "step.h"
+#include "watch/launch.h"
 
 struct timing {
     const struct step *step;

@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "keeper.h"
-#include "own_settings.h"
-#include "queue.h"
 #include "searcher.h"
+#include "watch/own_settings.h"
+#include "watch/queue.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static struct {
     int looks, setbacks;
 } tuner;
 
-bool tuner_start(const struct allocations *allocations)
+static bool start(const struct allocations *allocations)
 {
     const char *profiler = getenv("CUDA_INJECTION64_PATH");
     tuner.searcher.allocations = allocations;
@@ -58,7 +58,7 @@ bool tuner_start(const struct allocations *allocations)
     return false;
 }
 
-bool tuner_has_left(void)
+static bool has_left(void)
 {
     return tuner.stage == LEFT;
 }
@@ -175,6 +175,14 @@ static void leave(bool is_idle)
     tuner.stage = LEFT;
 }
 
+static void warn_of_own_settings(void)
+{
+    const struct phrase warnings[] = {own_settings_idle_window(), own_settings_idle_set_aside()};
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (*warnings[i].text)
+            message_send(NOTE_WARNING, "%s", warnings[i].text);
+}
+
 static void look(void)
 {
     static struct step found;
@@ -186,7 +194,7 @@ static void look(void)
                       tuner.history.count < LEAST_LAUNCHES_WATCHED))
         return;
     if (own_settings_exist()) {
-        own_settings_warn();
+        warn_of_own_settings();
         decline("it sets up L2 persistence itself, and its settings are left alone");
     } else if (!has_step) {
         decline("its launches have no repeating step; if one begins later, give --delay");
@@ -284,9 +292,7 @@ static void search(const struct program_launch *launch)
 
 static void keep(const struct program_launch *launch)
 {
-    keeper_check_data(&tuner.keeper, tuner.searcher.allocations, launch, tuner.launch_ns);
-    if (tuner.keeper.has_pin)
-        keeper_advance(&tuner.keeper, &tuner.pinner, launch, tuner.launch_ns);
+    keeper_advance(&tuner.keeper, &tuner.pinner, launch, tuner.launch_ns);
     if (tuner.keeper.has_pin)
         return;
     tuner.why_unpinned = "the pin had stopped gaining";
@@ -326,6 +332,9 @@ static void act(const struct program_launch *launch)
 {
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
     bool is_kept = step_note_launch(&tuner.keeper.step, launch->token, tuner.launch_ns);
+    if (is_kept && tuner.keeper.has_pin)
+        is_kept = keeper_finds_its_data(&tuner.keeper, tuner.searcher.allocations, launch,
+                                        tuner.launch_ns);
     bool is_searched = step_note_launch(&tuner.searcher.step, launch->token, tuner.launch_ns);
     if (own_settings_exist())
         forget_findings();
@@ -355,7 +364,7 @@ static void give_up_on_error(void)
     error_clear();
 }
 
-bool tuner_before_launch(const struct program_launch *launch)
+static bool before_launch(struct program_launch *launch)
 {
     bool is_ours = is_watched(launch);
     if (is_ours && tuner.stage != LEAVING)
@@ -371,19 +380,20 @@ bool tuner_before_launch(const struct program_launch *launch)
     return is_ours && tuner.stage == SURVEYING && !tuner.is_approaching;
 }
 
-void tuner_after_launch(const struct program_launch *launch)
+static void after_launch(const struct program_launch *launch, bool has_succeeded)
 {
-    if (tuner.stage == SURVEYING && !tuner.is_approaching)
+    if (has_succeeded && tuner.stage == SURVEYING && !tuner.is_approaching)
         survey_after_launch(&tuner.searcher.survey, launch);
 }
 
-void tuner_note_hook(double ns)
+static void note_hook(double ns)
 {
     if (tuner.stage == SEARCHING)
         searcher_note_hook(&tuner.searcher, ns);
 }
 
-void tuner_interrupt(void)
+/* It unpins until the step is back. */
+static void interrupt(void)
 {
     step_interrupt(&tuner.keeper.step, host_now_ns());
     step_interrupt(&tuner.searcher.step, host_now_ns());
@@ -392,12 +402,12 @@ void tuner_interrupt(void)
     give_up_on_error();
 }
 
-void tuner_note_profiler(bool is_recording)
+static void note_profiler(bool is_recording)
 {
     if (is_recording == tuner.is_profiled)
         return;
     tuner.is_profiled = is_recording;
-    tuner_interrupt();
+    interrupt();
     message_send_pending(is_recording ? "its own profiler was recording; run it without that" : "");
     if (is_recording && !tuner.has_named_profiler)
         message_send(NOTE_WARNING, "nothing is tried or pinned while its own profiler records");
@@ -405,7 +415,7 @@ void tuner_note_profiler(bool is_recording)
 }
 
 /* Lines can be released one by one only while their memory is there. */
-void tuner_forget_memory(uint64_t from, uint64_t to)
+static void forget_memory(uint64_t from, uint64_t to)
 {
     searcher_forget_memory(&tuner.searcher, from, to);
     bool loses_pin = tuner.keeper.has_pin && pin_overlaps(&tuner.keeper.pin, from, to);
@@ -419,7 +429,7 @@ void tuner_forget_memory(uint64_t from, uint64_t to)
 }
 
 /* The set-aside and our kernels end with the context. */
-void tuner_forget_context(const struct queue *queue)
+static void forget_context(const struct queue *queue)
 {
     if (queue != tuner.queue)
         return;
@@ -432,19 +442,33 @@ void tuner_forget_context(const struct queue *queue)
     watch_again(0);
 }
 
-void tuner_yield_set_aside(bool changes_it)
+static void yield_set_aside(bool changes_it)
 {
     if (!is_in_context())
         return;
-    tuner_interrupt();
+    interrupt();
     tuner.pinner.found_set_aside_bytes = tuner.pinner.set_aside_bytes;
     if (changes_it || holds_anything())
         forget_findings();
 }
 
-uint64_t tuner_hide_set_aside(uint64_t bytes)
+static uint64_t hide_set_aside(uint64_t bytes)
 {
     const struct pinner *pinner = &tuner.pinner;
     bool is_ours = pinner->set_aside_bytes != pinner->found_set_aside_bytes && is_in_context();
     return is_ours ? pinner->found_set_aside_bytes : bytes;
 }
+
+const struct watcher tuner_watcher = {
+    .start = start,
+    .before_launch = before_launch,
+    .after_launch = after_launch,
+    .note_profiler = note_profiler,
+    .forget_memory = forget_memory,
+    .forget_context = forget_context,
+    .has_left = has_left,
+    .note_hook = note_hook,
+    .interrupt = interrupt,
+    .yield_set_aside = yield_set_aside,
+    .hide_set_aside = hide_set_aside,
+};

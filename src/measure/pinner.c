@@ -8,8 +8,6 @@
 
 enum { SAMPLES = 512, FLUSH_TIMES_L2 = 2 };
 #define CONTROL_BYTES (2 * MIB)
-#define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
-#define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
 
 /* GPU memory that is allocated for one call: room for the kernels' results, lines to calibrate hits
  * and misses on, and the range that is read to flush L2. */
@@ -31,20 +29,23 @@ static uint64_t scratch_bytes(const struct guest *guest)
     return 2 * CONTROL_BYTES + FLUSH_TIMES_L2 * guest->info.cache_bytes[1];
 }
 
-static bool check_room(struct guest *guest)
+static bool check_persistence(const struct device_info *info)
 {
-    uint64_t free_bytes = 0, needed = scratch_bytes(guest) + SPARE_BYTES;
-    return guest->ops->free_bytes(guest, &free_bytes) &&
-           (free_bytes >= needed ||
-            failure(STATUS_DEVICE,
-                    "the GPU has too little free memory, %s where flushing L2 needs %s; free some",
-                    units_size((double)free_bytes).text, units_size((double)needed).text));
+    if (info->no_persistence)
+        return failure(STATUS_DEVICE, "%s cannot keep data in L2, since %s", info->name,
+                       info->no_persistence);
+    return info->code_capability >= 80 ||
+           failure(STATUS_DEVICE,
+                   "this build of l2chase has no code that pins on %s; rebuild it with "
+                   "-DCMAKE_CUDA_ARCHITECTURES=%d",
+                   info->name, info->capability);
 }
 
 static bool borrow(struct guest *guest, struct pinner_scratch *scratch)
 {
     uint64_t start = 0;
-    if (!check_room(guest) || !guest->ops->borrow(guest, scratch_bytes(guest), &start))
+    if (!guest_check_room(guest, scratch_bytes(guest)) ||
+        !guest->ops->borrow(guest, scratch_bytes(guest), &start))
         return false;
     *scratch = (struct pinner_scratch){
         start,
@@ -57,7 +58,8 @@ static bool borrow(struct guest *guest, struct pinner_scratch *scratch)
 bool pinner_start(struct pinner *pinner, struct guest *guest)
 {
     *pinner = (struct pinner){.guest = guest};
-    if (!check_room(guest) || !guest->ops->get_set_aside(guest, &pinner->found_set_aside_bytes))
+    if (!check_persistence(&guest->info) || !guest_check_room(guest, scratch_bytes(guest)) ||
+        !guest->ops->get_set_aside(guest, &pinner->found_set_aside_bytes))
         return false;
     pinner->set_aside_bytes = pinner->found_set_aside_bytes;
     return true;
@@ -199,18 +201,14 @@ bool pinner_kept_share(const struct pinner *pinner, const struct pin *pin, doubl
     return ok && error_none();
 }
 
-/* The driver's own housekeeping can interrupt a kernel too, but not twice in a row. */
 bool pinner_is_alone(const struct pinner *pinner, bool *is_alone)
 {
     struct guest *guest = pinner->guest;
     uint64_t room = 0;
     if (!guest->ops->borrow(guest, CONTROL_BYTES, &room))
         return false;
-    bool ok = true, was_interrupted = true;
-    for (int attempt = 0; ok && was_interrupted && attempt < 2; attempt++)
-        ok = guest->ops->stay(guest, room, SLICES_NS, &was_interrupted);
+    bool ok = guest_is_alone(guest, room, is_alone);
     guest->ops->give_back(guest, room);
-    *is_alone = !was_interrupted;
     return ok && error_none();
 }
 

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ANSWER(place, value) return *(place) = (value), CUDA_SUCCESS
@@ -55,6 +56,8 @@ CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit) { ANSWER(bytes, fake_gpu.se
 CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which, const CUstreamAttrValue *value) { return CUDA_SUCCESS; }
 CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuMemFree(CUdeviceptr address) { return remove_block(address); }
+CUresult cuMemAllocHost(void **address, size_t bytes) { fake_gpu.guest_objects++; ANSWER(address, malloc(bytes)); }
+CUresult cuMemFreeHost(void *address) { fake_wait_for_all(); free(address); ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1); }
 CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) { return remove_block(address); }
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { return begin_capture(stream); }
 CUresult cuStreamBeginNewKindOfCapture(CUstream stream) { return begin_capture(stream); }

@@ -156,8 +156,9 @@ class BudgetTest(TuneTest):
 class ChangeTest(TuneTest):
     def test_a_pause_does_not_put_off_the_checks(self):
         for tenth in range(20):
-            moves = "x=24 y=24 z=24 step:rx,wy,wy,wy,rz,wx"
-            self.tune(f"{SOLVER} slow:13 run:{6 + tenth / 3} pause:5 run:0.5 {moves} run:17")
+            solver = "a=24 b=24 c=24 step:ra,hb,hb,hb,rc,wa"  # no argument shows that b is left
+            moves = "x=24 y=24 z=24 step:rx,hy,hy,hy,rz,wx"
+            self.tune(f"{solver} slow:13 run:{6 + tenth / 3} pause:5 run:0.5 {moves} run:17")
             self.assertIn("had stopped gaining", self.words)
 
     def test_a_later_step_is_searched_once_it_has_lasted(self):
@@ -192,7 +193,7 @@ class ChangeTest(TuneTest):
         script = f"{SOLVER} x=24 y=24 z=24 run:5 step:rx,wy,wy,wy,rz,wx run:15 run:2"
         first, _, second = self.tune(script)
         self.assertRegex(
-            self.words, r"buffer 2, .*had stopped gaining.*Pin all 24 MiB of buffer 5,"
+            self.words, r"buffer 2, .*other work has come.*Pin all 24 MiB of buffer 5,"
         )
         self.assertLess(second["step_us"], first["step_us"])
 

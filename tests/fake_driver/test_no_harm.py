@@ -92,9 +92,11 @@ class OtherWorkTest(TuneTest):
             self.assertRegex(self.words, "^l2chase: pin:")
             self.assertLess(state["step_us"], 1.03 * 472)
 
-    def test_the_steps_own_kernels_on_other_data_are_soon_unpinned_for(self):
-        script = f"{SOLVER} x=24 y=24 z=24 run:4 step:rx,wy,wy,wy,rz,wx run:0.15"
-        self.assert_state(self.tune(script)[-1], UNTOUCHED)
+    def test_the_steps_own_kernels_on_other_data_are_unpinned_for_from_their_first_call_on(self):
+        other, back = "step:rx,wy,wy,wy,rz,wx calls:1", SOLVER.split()[-1]
+        states = self.tune(f"{SOLVER} x=24 y=24 z=24 run:5 {other} {back} run:0.2 {other}")
+        for state, expected in zip(states, [PINNED, UNTOUCHED] * 2):
+            self.assert_state(state, expected)
 
     def test_freeing_the_pinned_buffer_restores_the_set_aside(self):
         self.assert_state(self.tune(f"{SOLVER} run:5 free:b step: calls:1")[-1], UNTOUCHED)

@@ -1,7 +1,7 @@
 // A solver with other work in between: `phases KIND SECONDS`. It first runs the step for so long,
 // and prints JSON. Changes are in percent, against the same work before the step began.
 //
-// other   memsets, copies and long kernels that write follow the step, also once its data is freed
+// other   memsets, copies, long kernels that write, and the step's kernel on other data follow it
 // side    a kernel of 4.5 s runs in another stream
 // gate    now and then the stream waits in a host function until ten more kernels are queued
 // gates   it does so after every ten
@@ -50,8 +50,8 @@ static double call_us(cudaStream_t stream, const std::function<void()> &call)
 
 struct other_work {
     uint4 *large;
-    std::function<void()> calls[3];
-    double alone_us[3];
+    std::function<void()> calls[4];
+    double alone_us[4];
 
     explicit other_work(cudaStream_t stream)
     {
@@ -62,7 +62,11 @@ struct other_work {
             OK(cudaMemcpyAsync(large + count, large, LARGE_BYTES, cudaMemcpyDefault, stream));
         };
         calls[2] = [=] { fill<<<4096, 256, 0, stream>>>(large, 2 * count); };
-        for (int i : {0, 1, 2, 0, 1, 2})
+        calls[3] = [=] {
+            for (uint4 *at = large; at < large + 8 * COUNT; at += COUNT)
+                add<<<COUNT / 1024, 256, 0, stream>>>(at, at + COUNT / 4, at + COUNT / 2);
+        };
+        for (int i : {0, 1, 2, 3, 0, 1, 2, 3})
             alone_us[i] = call_us(stream, calls[i]);
     }
 
@@ -119,8 +123,8 @@ static cudaGraphExec_t capture_step(counting &work, uint4 *spare)
 
 static void follow_with_other_work(counting &work, other_work &other)
 {
-    const char *names[] = {"memset", "copy", "kernel"};
-    for (int i = 0; i < 3; i++) {
+    const char *names[] = {"memset", "copy", "kernel", "data"};
+    for (int i = 0; i < 4; i++) {
         time_us(work.stream, 0.15, [&] { work.step(); });
         printf("\"%s\": %.2f, ", names[i], other.change_pct(work.stream, i));
     }

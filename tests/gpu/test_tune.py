@@ -62,16 +62,15 @@ class PhaseTest(HopperTest):
 
     def test_other_work_runs_at_its_own_speed(self):
         found = self.tune("other", 3.5)
-        self.assertLess(max(found["memset"], found["copy"], found["kernel"]), 3)
+        self.assertLess(max(found["memset"], found["copy"], found["kernel"], found["data"]), 3)
 
     def test_a_long_kernel_in_another_stream(self):
         self.assertLess(self.tune("side", 3.5)["meanwhile"], 3)
 
     def test_host_functions_that_wait_for_later_launches(self):
         self.tune("gate", 4)
-        self.tune(
-            "gates", 11
-        )  # the host takes part in every step, so the search may need all its time
+        # The host takes part in every step, so the search may need all its time.
+        self.tune("gates", 11)
 
     def test_a_reset_and_cleared_persistence(self):
         self.tune("reset", 3.5)

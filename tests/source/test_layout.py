@@ -14,7 +14,7 @@ SOURCES = {
 }
 # From the top. chase.cu is a kernel of the CUDA back end, and so shares its layer.
 LAYERS = ["main", "commands", "app", "cli", "output", "results", "inject"]
-LAYERS += ["api", "experiments", "measure", "analysis", "device", "chain", "base"]
+LAYERS += ["api", "watch", "experiments", "measure", "analysis", "device", "chain", "base"]
 ALIASES = {"chase": "device", "l2chase": "api"}
 COLUMNS = re.findall(r"^COLUMN\((\w+),", SOURCES["results/columns.def"], re.M)
 
@@ -48,8 +48,9 @@ class LayoutTest(unittest.TestCase):
         for name in ("cli.h", "results/table.h", "../app/command.h", "l2chase.h"):
             self.assertTrue(list(upward_includes("measure/point.c", f'#include "{name}"')), name)
 
-    def test_only_the_back_end_and_the_injected_library_include_cuda(self):
-        others = [path for path in SOURCES if not path.startswith(("device/cuda/", "inject/"))]
+    def test_only_the_back_end_and_what_watches_programs_include_cuda(self):
+        allowed = ("device/cuda/", "watch/", "inject/")
+        others = [path for path in SOURCES if not path.startswith(allowed)]
         self.assertEqual(files_with(r"#include <(cuda|cupti)", others), [])
 
     def test_the_library_never_names_a_flag_prints_exits_or_takes_over_its_host(self):

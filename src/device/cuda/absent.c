@@ -22,5 +22,10 @@ struct guest *guest_open(void *context, uint64_t address)
     return NULL;
 }
 
+void guest_use_stream(struct guest *guest, void *stream)
+{
+    (void)guest, (void)stream;
+}
+
 const struct backend cuda_backend = {DEVICE_GPU, GPU_ABILITIES, line_bytes, count_none,
                                      .is_fitted = cuda_is_on_the_bus};

@@ -15,7 +15,7 @@
     X(cuEventQuery) X(cuEventRecord) X(cuFuncGetAttribute) X(cuGetErrorString)                     \
     X(cuGraphChildGraphNodeGetGraph) X(cuGraphGetNodes) X(cuGraphKernelNodeGetParams)              \
     X(cuGraphNodeGetType) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAddressRange)     \
-    X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
+    X(cuMemAllocHost) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamGetFlags)            \
     X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)                                 \
     X(cuThreadExchangeStreamCaptureMode)

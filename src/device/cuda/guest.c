@@ -26,6 +26,7 @@ struct cuda_guest {
     CUmodule module;
     CUstream stream;
     CUfunction reads[3], time_loads, stay; /* `reads` by enum guest_read */
+    CUfunction probes[PROBE_OPS];
 };
 
 static struct cuda_guest *cuda_of(struct guest *guest)
@@ -205,6 +206,39 @@ static bool wait_for_program(struct guest *guest)
     return driver_check(cuda_of(guest)->cu->cuCtxSynchronize(), "while the step ran");
 }
 
+static bool share(struct guest *guest, size_t bytes, void **address)
+{
+    return driver_check(cuda_of(guest)->cu->cuMemAllocHost(address, bytes), "to pin host memory");
+}
+
+static void unshare(struct guest *guest, void *address)
+{
+    driver_check(cuda_of(guest)->cu->cuMemFreeHost(address), "to free host memory");
+}
+
+struct probe_launch guest_probe_launch(struct guest *guest, const struct probe_job *job)
+{
+    CUfunction kernel = cuda_of(guest)->probes[job->op];
+    unsigned sms = (unsigned)guest->info.sm_count;
+    if (job->op == PROBE_LOAD || job->op == PROBE_FILL)
+        return (struct probe_launch){kernel, 4 * sms, PROBE_RANGE_THREADS};
+    if (job->strips)
+        return (struct probe_launch){kernel, (unsigned)min_u64(sms, job->count),
+                                     PROBE_STRIP_THREADS};
+    return (struct probe_launch){kernel, 1, 1};
+}
+
+static bool queue_probe(struct guest *guest, const struct probe_job *job)
+{
+    struct probe_launch how = guest_probe_launch(guest, job);
+    return launch(cuda_of(guest), how.kernel, how.blocks, how.threads, (void *)job);
+}
+
+static bool wait_for_stream(struct guest *guest)
+{
+    return finish(cuda_of(guest));
+}
+
 static void close_guest(struct guest *guest)
 {
     struct cuda_guest *self = cuda_of(guest);
@@ -224,25 +258,29 @@ static bool find_kernel(const struct cuda_guest *self, CUfunction *kernel, const
 
 static bool load_kernels(struct cuda_guest *self)
 {
-    int compiled_for = 0;
+    static const char *const probes[PROBE_OPS] = {
+        "l2chase_probe_open",    "l2chase_probe_close", "l2chase_probe_empty",
+        "l2chase_probe_load",    "l2chase_probe_fill",  "l2chase_probe_time",
+        "l2chase_probe_compare", "l2chase_probe_mark",  "l2chase_probe_time_and_unmark"};
+    struct device_info *info = &self->guest.info;
     settle(self);
     CUresult result = self->cu->cuModuleLoadData(&self->module, guest_image);
-    if (result != CUDA_ERROR_NO_BINARY_FOR_GPU && result != CUDA_ERROR_UNSUPPORTED_PTX_VERSION &&
-        !(driver_check(result, "to load its kernels") &&
-          find_kernel(self, &self->reads[GUEST_READS], "l2chase_read") &&
-          find_kernel(self, &self->reads[GUEST_UNMARKS], "l2chase_unmark") &&
-          find_kernel(self, &self->reads[GUEST_MARKS], "l2chase_mark") &&
-          find_kernel(self, &self->time_loads, "l2chase_time_loads") &&
-          find_kernel(self, &self->stay, "l2chase_stay") &&
-          driver_check(self->cu->cuFuncGetAttribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION,
-                                                    self->reads[GUEST_MARKS]),
-                       "to load a kernel")))
-        return false;
-    return compiled_for >= 80 ||
-           failure(STATUS_DEVICE,
-                   "this build of l2chase has no code that pins on %s; rebuild it with "
-                   "-DCMAKE_CUDA_ARCHITECTURES=%d",
-                   self->guest.info.name, self->guest.info.capability);
+    if (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return failure(STATUS_DEVICE,
+                       "this build of l2chase has no code for %s; rebuild it with "
+                       "-DCMAKE_CUDA_ARCHITECTURES=%d",
+                       info->name, info->capability);
+    bool ok = driver_check(result, "to load its kernels");
+    for (size_t i = 0; ok && i < PROBE_OPS; i++)
+        ok = find_kernel(self, &self->probes[i], probes[i]);
+    return ok && find_kernel(self, &self->reads[GUEST_READS], "l2chase_read") &&
+           find_kernel(self, &self->reads[GUEST_UNMARKS], "l2chase_unmark") &&
+           find_kernel(self, &self->reads[GUEST_MARKS], "l2chase_mark") &&
+           find_kernel(self, &self->time_loads, "l2chase_time_loads") &&
+           find_kernel(self, &self->stay, "l2chase_stay") &&
+           driver_check(self->cu->cuFuncGetAttribute(&info->code_capability,
+                                                     CU_FUNC_ATTRIBUTE_PTX_VERSION, self->stay),
+                        "to load a kernel");
 }
 
 static bool check_not_capturing(const struct cuda_guest *self)
@@ -251,15 +289,16 @@ static bool check_not_capturing(const struct cuda_guest *self)
     return driver_check(self->cu->cuStreamIsCapturing(self->stream, &status),
                         "to query a stream") &&
            (status == CU_STREAM_CAPTURE_STATUS_NONE ||
-            failure(STATUS_USAGE, "this thread is capturing a graph; pin before or after that"));
+            failure(STATUS_USAGE,
+                    "this thread is capturing a graph; call l2chase before or after that"));
 }
 
 static struct guest *open_guest(void *context, uint64_t address, CUstream stream)
 {
     static const struct guest_ops ops = {
-        check_range,   free_bytes,        borrow,           give_back,  get_set_aside,
-        set_set_aside, identify,          unmark_all,       read_range, time_loads,
-        stay,          time_empty_kernel, wait_for_program, close_guest};
+        check_range,      free_bytes,  borrow,     give_back,  get_set_aside, set_set_aside,
+        identify,         unmark_all,  read_range, time_loads, stay,          time_empty_kernel,
+        wait_for_program, close_guest, share,      unshare,    queue_probe,   wait_for_stream};
     const struct cuda_driver *cu = cuda_driver();
     struct cuda_guest *self = cu ? alloc_array(1, sizeof *self) : NULL;
     if (!self)

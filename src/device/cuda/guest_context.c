@@ -20,8 +20,7 @@ bool guest_find_owner(uint64_t address, struct memory_owner *owner)
 
 bool guest_refuse_address(uint64_t address)
 {
-    return failure(STATUS_USAGE,
-                   "%#" PRIx64 " is host, managed or freed memory; only a GPU's own can be pinned",
+    return failure(STATUS_USAGE, "%#" PRIx64 " is host, managed or freed memory; give a GPU's own",
                    address);
 }
 
@@ -103,6 +102,5 @@ bool guest_describe_current(struct guest *guest)
         (uint64_t)attribute(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE, device);
     info->is_under_mps = attribute((CUdevice_attribute)ATTRIBUTE_MPS_ENABLED, device);
     facts_complete(info, uuid.bytes, version);
-    return !info->no_persistence || failure(STATUS_DEVICE, "%s cannot keep data in L2, since %s",
-                                            info->name, info->no_persistence);
+    return true;
 }

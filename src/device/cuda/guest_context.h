@@ -24,5 +24,5 @@ struct thread_visit {
 bool guest_visit_thread(struct thread_visit *visit, CUcontext context, uint64_t address);
 void guest_leave_thread(struct thread_visit *visit);
 
-/* Fills `context` and `info`, and refuses a GPU without persistence. */
+/* Fills `context` and `info`. */
 bool guest_describe_current(struct guest *guest);

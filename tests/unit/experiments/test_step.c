@@ -1,6 +1,6 @@
 /* Finding the repeating step among launches. */
 #include "chain.h"
-#include "inject/step.h"
+#include "experiments/profile/step.h"
 #include "near.h"
 
 #define LOOK_NS 0.25e9

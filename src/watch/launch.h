@@ -18,4 +18,5 @@ struct program_launch {
     struct kernel_call call;
     CUgraphExec graph; /* in place of the call */
     bool waits_for_host;
+    CUgraphExec substitute; /* that a watcher wants to run in place of the graph */
 };

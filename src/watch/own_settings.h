@@ -3,6 +3,7 @@
  * none. */
 #pragma once
 
+#include "base/text.h"
 #include "device/cuda/driver.h"
 
 #include <stdint.h>
@@ -12,5 +13,7 @@ void own_settings_note_window(const CUaccessPolicyWindow *window);
 void own_settings_note_kernel(
     const char *name); /* that it loads, which may be that of l2chase_pin */
 bool own_settings_exist(void);
-/* Call it once the program's steps have begun, and so it has set up all that it will. */
-void own_settings_warn(void);
+/* Warnings, or "". Ask once the program's steps have begun, and so it has set up all that it will.
+ */
+struct phrase own_settings_idle_window(void);
+struct phrase own_settings_idle_set_aside(void);

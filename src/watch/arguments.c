@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "step.h"
+#include "experiments/profile/step.h"
 
 #include <string.h>
 

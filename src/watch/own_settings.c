@@ -1,7 +1,6 @@
 #include "own_settings.h"
 
 #include "base/units.h"
-#include "message.h"
 
 #include <string.h>
 
@@ -54,18 +53,21 @@ static uint64_t longest_working_window(void)
     return (uint64_t)limit - (pow2_floor((uint64_t)limit) == (uint64_t)limit ? 4 * KIB : 0);
 }
 
-void own_settings_warn(void)
+struct phrase own_settings_idle_window(void)
 {
     uint64_t longest = longest_working_window();
-    if (own.longest_window_bytes > longest)
-        message_send(
-            NOTE_WARNING,
-            "it sets a window of %s, which is too long to have any effect; keep it to %llu "
-            "bytes",
-            units_size((double)own.longest_window_bytes).text, (unsigned long long)longest);
-    if (own.set_aside_bytes > own.found_bytes && !own.has_persisting_lines)
-        message_send(NOTE_WARNING,
-                     "it raises the set-aside from %s to %s but sets no persisting window; unless "
+    if (own.longest_window_bytes <= longest)
+        return (struct phrase){""};
+    return phrase_of(
+        "it sets a window of %s, which is too long to have any effect; keep it to %llu bytes",
+        units_size((double)own.longest_window_bytes).text, (unsigned long long)longest);
+}
+
+struct phrase own_settings_idle_set_aside(void)
+{
+    if (own.set_aside_bytes <= own.found_bytes || own.has_persisting_lines)
+        return (struct phrase){""};
+    return phrase_of("it raises the set-aside from %s to %s but sets no persisting window; unless "
                      "its kernels use evict_last, that can only slow those that write",
                      units_size((double)own.found_bytes).text,
                      units_size((double)own.set_aside_bytes).text);

@@ -1,7 +1,7 @@
 /* Finds the addresses of allocations among the arguments of kernels and graphs. */
 #pragma once
 
-#include "buffers.h"
+#include "experiments/profile/allocations.h"
 #include "launch.h"
 
 void arguments_of_launch(const struct allocations *allocations, const struct program_launch *launch,

@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "base/macros.h"
 #include "base/units.h"
-#include "step.h"
+#include "experiments/profile/step.h"
 
 #include <math.h>
 #include <stdatomic.h>

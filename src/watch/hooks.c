@@ -1,16 +1,16 @@
 /* What the library makes of each call that the program makes to the driver.
  *
- * One lock covers every hook. A free, or the start of a capture, therefore waits while the tuner
- * uses the GPU, and the tuner knows of it before it takes effect. */
+ * One lock covers every hook. A free, or the start of a capture, therefore waits while the watcher
+ * uses the GPU, and the watcher knows of it before it takes effect. */
+#include "hooks.h"
+
 #include "arguments.h"
 #include "base/error.h"
 #include "base/host.h"
-#include "intercept.h"
+#include "experiments/profile/step.h"
 #include "own_settings.h"
 #include "queue.h"
-#include "step.h"
 #include "thread_state.h"
-#include "tuner.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -34,11 +34,12 @@ struct hook {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool is_off;
+static const struct watcher *watcher;
+static atomic_bool is_off = true;
 static struct allocations allocations;
 static uint32_t profiled_kinds;
 static _Thread_local struct program_launch
-    awaited; /* has a queue if the tuner wants to see its end */
+    awaited; /* has a queue if the watcher wants to see its end */
 
 static const struct hook *hook_of(const struct driver_call *call);
 
@@ -67,7 +68,7 @@ static void pass_launch(struct program_launch launch)
         return;
     if (queue_is_capturing(launch.stream))
         queue_note_stream(launch.queue, launch.stream);
-    else if (tuner_before_launch(&launch))
+    else if (watcher->before_launch(&launch))
         awaited = launch;
 }
 
@@ -192,7 +193,7 @@ static void after_async_alloc(const struct driver_call *call)
 
 static void forget(uint64_t from, uint64_t to)
 {
-    tuner_forget_memory(from, to);
+    watcher->forget_memory(from, to);
     allocations_remove(&allocations, from, to);
 }
 
@@ -233,7 +234,7 @@ static void after_set_access(const struct driver_call *call)
 static void forget_ended_contexts(CUcontext destroyed)
 {
     for (struct queue *queue = NULL; (queue = queue_find_ended(destroyed));) {
-        tuner_forget_context(queue);
+        watcher->forget_context(queue);
         queue_forget(queue);
     }
 }
@@ -263,22 +264,24 @@ static void before_set_limit(const struct driver_call *call)
     if (WORD(0, unsigned) != CU_LIMIT_PERSISTING_L2_CACHE_SIZE ||
         cuda_driver()->cuCtxGetLimit(&bytes, CU_LIMIT_PERSISTING_L2_CACHE_SIZE) != CUDA_SUCCESS)
         return;
-    bytes = tuner_hide_set_aside(bytes);
+    bytes = watcher->hide_set_aside ? watcher->hide_set_aside(bytes) : bytes;
     own_settings_note_limit(bytes, WORD(1, size_t));
-    tuner_yield_set_aside(bytes != WORD(1, size_t));
+    if (watcher->yield_set_aside)
+        watcher->yield_set_aside(bytes != WORD(1, size_t));
 }
 
 /* A program that saves the limit to restore it later must not save ours. */
 static void after_get_limit(const struct driver_call *call)
 {
-    if (WORD(1, unsigned) == CU_LIMIT_PERSISTING_L2_CACHE_SIZE)
-        *WORD(0, size_t *) = tuner_hide_set_aside(*WORD(0, size_t *));
+    if (WORD(1, unsigned) == CU_LIMIT_PERSISTING_L2_CACHE_SIZE && watcher->hide_set_aside)
+        *WORD(0, size_t *) = watcher->hide_set_aside(*WORD(0, size_t *));
 }
 
 static void before_clear_persistence(const struct driver_call *call)
 {
     (void)call;
-    tuner_interrupt();
+    if (watcher->interrupt)
+        watcher->interrupt();
 }
 
 static void before_get_function(const struct driver_call *call)
@@ -295,24 +298,24 @@ static uint32_t kind_of_kernels(const struct driver_call *call)
 /* Before, so that not even the kernel that unpins is in the profile. */
 static void before_enable_profiler(const struct driver_call *call)
 {
-    if (kind_of_kernels(call))
-        tuner_interrupt();
+    if (kind_of_kernels(call) && watcher->interrupt)
+        watcher->interrupt();
 }
 
 static void after_enable_profiler(const struct driver_call *call)
 {
-    tuner_note_profiler((profiled_kinds |= kind_of_kernels(call)) != 0);
+    watcher->note_profiler((profiled_kinds |= kind_of_kernels(call)) != 0);
 }
 
 static void after_disable_profiler(const struct driver_call *call)
 {
-    tuner_note_profiler((profiled_kinds &= ~kind_of_kernels(call)) != 0);
+    watcher->note_profiler((profiled_kinds &= ~kind_of_kernels(call)) != 0);
 }
 
 static void after_finalize_profiler(const struct driver_call *call)
 {
     (void)call;
-    tuner_note_profiler((profiled_kinds = 0) != 0);
+    watcher->note_profiler((profiled_kinds = 0) != 0);
 }
 
 static const struct hook *hook_of(const struct driver_call *call)
@@ -326,8 +329,7 @@ static const struct hook *hook_of(const struct driver_call *call)
 
 static void after_awaited_launch(const struct driver_call *call)
 {
-    (void)call;
-    tuner_after_launch(&awaited);
+    watcher->after_launch(&awaited, call->result == 0);
 }
 
 static void run_hook(void (*hook)(const struct driver_call *), const struct driver_call *call,
@@ -347,9 +349,9 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         hook(call);
     if (begins_call)
         queue_count_calls_under_way(1);
-    if (is_sampled)
-        tuner_note_hook(host_now_ns() - start_ns);
-    if (tuner_has_left())
+    if (is_sampled && !is_off && watcher->note_hook)
+        watcher->note_hook(host_now_ns() - start_ns);
+    if (watcher->has_left())
         is_off = true;
     pthread_mutex_unlock(&lock);
     thread_state_restore(&found);
@@ -361,33 +363,54 @@ static void turn_off(void)
     is_off = true;
 }
 
-static void start(void)
+static void prepare_for_forks(void)
 {
-    struct thread_state found;
-    is_off = !cuda_driver();
-    error_clear();
-    if (is_off)
-        return;
-    thread_state_save(&found);
-    is_off = !tuner_start(&allocations);
     pthread_atfork(NULL, NULL, turn_off);
+}
+
+void hooks_start(const struct watcher *given)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct thread_state found;
+    if (!cuda_driver()) {
+        error_clear();
+        return;
+    }
+    thread_state_save(&found);
+    pthread_once(&once, prepare_for_forks);
+    watcher = given;
+    allocations.count = 0;
+    is_off = !watcher->start(&allocations);
     thread_state_restore(&found);
 }
 
-bool hooks_before(const struct driver_call *call)
+static void note_range(const struct driver_call *call)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    if (watcher->note_range)
+        watcher->note_range(WORD(0, bool));
+}
+
+void hooks_note_range(bool begins)
+{
+    if (!is_off)
+        run_hook(note_range, &(struct driver_call){.words = {begins}}, false);
+}
+
+bool hooks_before(struct driver_call *call)
+{
     if (is_off)
         return false;
     run_hook(hook_of(call)->before, call, true);
+    if (awaited.substitute)
+        call->words[0] = (uintptr_t)awaited.substitute;
     return true;
 }
 
-void hooks_after(const struct driver_call *call)
+void hooks_after(struct driver_call *call)
 {
     queue_count_calls_under_way(-1);
-    if (call->result == 0 && (awaited.queue || hook_of(call)->after))
+    if (awaited.queue || (call->result == 0 && hook_of(call)->after))
         run_hook(awaited.queue ? after_awaited_launch : hook_of(call)->after, call, false);
     awaited.queue = NULL;
+    awaited.substitute = NULL;
 }

@@ -1,0 +1,28 @@
+/* What follows from a guest's operations. */
+#include "guest.h"
+
+#include "base/error.h"
+#include "base/units.h"
+
+#define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
+#define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
+
+bool guest_check_room(struct guest *guest, uint64_t bytes)
+{
+    uint64_t free_bytes = 0, needed = bytes + SPARE_BYTES;
+    return guest->ops->free_bytes(guest, &free_bytes) &&
+           (free_bytes >= needed ||
+            failure(STATUS_DEVICE,
+                    "the GPU has too little free memory, %s where flushing L2 needs %s; free some",
+                    units_size((double)free_bytes).text, units_size((double)needed).text));
+}
+
+/* The driver's own housekeeping can interrupt a kernel too, but not twice in a row. */
+bool guest_is_alone(struct guest *guest, uint64_t room, bool *is_alone)
+{
+    bool ok = true, was_interrupted = true;
+    for (int attempt = 0; ok && was_interrupted && attempt < 2; attempt++)
+        ok = guest->ops->stay(guest, room, SLICES_NS, &was_interrupted);
+    *is_alone = !was_interrupted;
+    return ok;
+}
