@@ -1,0 +1,71 @@
+/* What a picture shows. Times are in nanoseconds for each step, and what is not known is NAN. */
+#pragma once
+
+#include "buffer_map.h"
+#include "kernel_name.h"
+
+enum kernel_finding {
+    FINDING_UNMEASURED,   /* it lacks a time */
+    FINDING_TRANSFER,     /* a copy or memset */
+    FINDING_LAUNCH_BOUND, /* it takes little longer than a kernel that does nothing */
+    FINDING_WRITE_BACKS,  /* slower than from a cold and clean L2 */
+    FINDING_EVICTED,      /* faster warm, and another launch had used what it misses */
+    FINDING_STREAMS,      /* what it misses takes most of DRAM's bandwidth */
+    FINDING_MISSES,       /* faster warm */
+    FINDING_CACHED,       /* slower cold, and no faster warm */
+    FINDING_INDIFFERENT,
+    FINDING_UNCLEAR, /* the intervals are too wide for any of these */
+};
+
+/* The launches of one name. Its sums are over those that have a time. */
+struct merged_kernel {
+    const char *symbol;
+    struct kernel_name name; /* no other kernel of the picture has it */
+    enum kernel_finding finding;
+    double per_step;
+    struct picture_time time, cold, warm;
+    double share; /* of the step; of the kernels' time if they overlap or there is no step */
+    double saving_ns;
+    double touched_bytes, missed_bytes; /* the latter were not in L2 as it started */
+    double bandwidth_share;             /* of DRAM's, by the missed bytes */
+    /* The row with the most missed bytes, or NULL. Its memory was last used so many launches
+     * earlier; 0 if only by the same launch, or if that is not known. */
+    const struct launch_row *most_missed;
+    uint32_t launches_since;
+    bool was_written; /* by that last use */
+};
+
+enum step_advice {
+    ADVICE_NONE,    /* too little was measured */
+    ADVICE_GRAPH,   /* the GPU waits for plain launches */
+    ADVICE_HOST,    /* it waits, though its launches are in graphs or are long */
+    ADVICE_TUNE,    /* keeping some buffers in L2 may gain */
+    ADVICE_FUSE,    /* much time goes to kernels that are bound by their launches */
+    ADVICE_SHRINK,  /* much time goes to streaming */
+    ADVICE_KERNELS, /* nothing to win but in the kernels' own code */
+};
+
+struct findings {
+    const struct picture *picture;
+    struct buffer_map map;
+    struct merged_kernel *kernels; /* the costliest first */
+    size_t kernel_count;
+    uint32_t *kernel_of;                  /* each launch's place in `kernels` */
+    double launches, unmeasured_launches; /* in a step; the latter have no time */
+    double busy_ns;                       /* the sum of the launches' times */
+    double whole_ns;                      /* what shares are of: the step, or else `busy_ns` */
+    double idle_share;
+    /* Estimates: the most that any use of L2 could save, and the part of it that is owed to the
+     * best buffers which together are no larger than L2. */
+    double saving_ns, keepable_ns;
+    enum step_advice advice;
+};
+
+/* The picture and the texts of `names` must outlive the findings. Free them after a failure too. */
+bool findings_draw(struct findings *findings, const struct picture *picture,
+                   const struct named_range *names, size_t name_count);
+void findings_free(struct findings *findings);
+
+/* For programs: "launch_bound", "tune". */
+const char *findings_kernel_word(enum kernel_finding finding);
+const char *findings_advice_word(enum step_advice advice);
