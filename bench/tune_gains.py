@@ -18,7 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ["jacobi", "jacobi --graph", "matvec --graph", "lstm --graph", "momentum_cupy"]
 EXAMPLES += ["nearest_triton", "conjugate_gradients", "conjugate_gradients --graph", "matmul"]
-EXAMPLES += ["decoder --graph", "generate", "generate --llama"]
+EXAMPLES += ["decoder --graph", "generate", "generate --llama", "static_cache", "resnet", "train"]
+EXAMPLES += ["server", "compiled", "recurrent_jax", "sparse", "develop"]
 STARTED_TOGETHER = 16
 VERDICT = "(pin|leave|inconclusive|not tuned):"
 
@@ -27,8 +28,9 @@ WAITER = """
 import os, runpy, sys
 sys.argv.pop(0)
 if sys.argv[0].endswith(".py"):
-    __import__("cupy" if "cupy" in sys.argv[0] else "torch")
-if "generate" in sys.argv[0]:
+    source = open(sys.argv[0]).read()
+    exec("\\n".join(line for line in source.splitlines() if line.startswith("import ")))
+if sys.argv[0].endswith(".py") and "transformers" in source:
     from transformers import GPT2LMHeadModel, LlamaForCausalLM
 print(flush=True)
 input()
