@@ -1,8 +1,8 @@
-# The library that `tune` preloads into another program. It needs nothing but libc.
+# The library that `profile` and `tune` preload into another program. It needs nothing but libc.
 
 set(inject_folder ${CMAKE_INSTALL_LIBDIR}/l2chase)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/l2chase)
-set_source_files_properties(src/commands/tune/injection.c PROPERTIES
+set_source_files_properties(src/commands/program/injection.c PROPERTIES
                             COMPILE_DEFINITIONS "L2CHASE_INJECT_FOLDER=\"${from_program}\"")
 
 # Without nvcc it has no kernels, and serves only the tests.

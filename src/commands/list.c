@@ -7,8 +7,9 @@
     X(hist)                                                                                        \
     X(map)                                                                                         \
     X(persist)                                                                                     \
-    X(tune)                                                                                        \
-    X(explain) X(geometry) X(load) X(bandwidth) X(handoff) X(report) X(levels) X(plot) X(compare)
+    X(profile)                                                                                     \
+    X(tune) X(explain) X(geometry) X(load) X(bandwidth) X(handoff) X(report) X(levels) X(plot)     \
+        X(compare)
 
 #define DECLARE(name) extern const struct command command_##name;
 COMMANDS(DECLARE)

@@ -2,8 +2,12 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+#include <linux/memfd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct message message = {.version = L2CHASE_VERSION};
@@ -18,6 +22,7 @@ socklen_t message_address(const char *name, struct sockaddr_un *address)
 static struct sockaddr_un listener;
 static socklen_t length;
 static uint64_t delay_ms;
+static bool asks_for_profile, has_range;
 
 /* As the library is loaded, since the program may change its environment. */
 __attribute__((constructor)) static void read_environment(void)
@@ -25,6 +30,19 @@ __attribute__((constructor)) static void read_environment(void)
     const char *name = getenv(MESSAGE_SOCKET_VARIABLE), *delay = getenv(MESSAGE_DELAY_VARIABLE);
     length = name ? message_address(name, &listener) : 0;
     delay_ms = delay ? strtoull(delay, NULL, 10) : 0;
+    const char *job = getenv(MESSAGE_JOB_VARIABLE);
+    asks_for_profile = job && strcmp(job, "profile") == 0;
+    has_range = getenv(MESSAGE_RANGE_VARIABLE);
+}
+
+bool message_asks_for_profile(void)
+{
+    return asks_for_profile;
+}
+
+bool message_has_range(void)
+{
+    return has_range;
 }
 
 double message_delay_ns(void)
@@ -33,15 +51,26 @@ double message_delay_ns(void)
 }
 
 /* A socket is made for each message, so the program has no descriptor of ours to close or reuse. */
-static bool send_bytes(size_t bytes)
+static bool send_bytes(size_t bytes, int file)
 {
     int sender = length ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
     if (sender < 0)
         return false;
     const struct timeval patience = {.tv_usec = 200000};
     setsockopt(sender, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    bool is_sent =
-        sendto(sender, &message, bytes, MSG_NOSIGNAL, (struct sockaddr *)&listener, length) >= 0;
+    _Alignas(struct cmsghdr) char room[CMSG_SPACE(sizeof file)] = {0};
+    struct cmsghdr *control = (struct cmsghdr *)room;
+    *control = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(control), &file, sizeof file);
+    const struct msghdr header = {.msg_name = &listener,
+                                  .msg_namelen = length,
+                                  .msg_iov = &(struct iovec){&message, bytes},
+                                  .msg_iovlen = 1,
+                                  .msg_control = room,
+                                  .msg_controllen = file < 0 ? 0 : sizeof room};
+    int haste = message.note == NOTE_PROGRESS ? MSG_DONTWAIT : 0;
+    bool is_sent = sendmsg(sender, &header, MSG_NOSIGNAL | haste) >= 0;
     close(sender);
     return is_sent;
 }
@@ -54,7 +83,7 @@ bool message_send(enum note note, const char *format, ...)
     message.text[0] = '\0';
     text_append_list(message.text, sizeof message.text, format, values);
     va_end(values);
-    return send_bytes(offsetof(struct message, decision));
+    return send_bytes(offsetof(struct message, decision), -1);
 }
 
 void message_send_pending(const char *why)
@@ -68,5 +97,37 @@ void message_send_decision(const struct decision *decision)
 {
     message.note = NOTE_DECIDED;
     message.decision = *decision;
-    send_bytes(sizeof message);
+    send_bytes(sizeof message, -1);
+}
+
+void message_send_progress(double share)
+{
+    unsigned pct = share > 0 ? (unsigned)(100 * share) : 0;
+    if (message.note == NOTE_PROGRESS && message.progress_pct == pct)
+        return;
+    message.progress_pct = pct;
+    message_send(NOTE_PROGRESS, "%s", "");
+}
+
+/* A write beyond the limit on files' sizes would end the program by a signal. */
+static bool write_picture(int file, const struct picture *picture)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof *picture)
+        return write(file, picture, sizeof *picture) == sizeof *picture;
+    errno = EFBIG;
+    return false;
+}
+
+void message_send_picture(const struct picture *picture)
+{
+    int file = (int)syscall(SYS_memfd_create, "l2chase", MFD_CLOEXEC); /* new in glibc 2.27 */
+    message.note = NOTE_PROFILED;
+    bool is_sent = file >= 0 && write_picture(file, picture) &&
+                   send_bytes(offsetof(struct message, decision), file);
+    int cause = errno;
+    if (file >= 0)
+        close(file);
+    if (!is_sent)
+        message_send(NOTE_DECLINED, "its profile could not be handed over: %s", strerror(cause));
 }

@@ -1,22 +1,28 @@
-/* What the injected library tells `l2chase tune`, and what that tells it. */
+/* What the injected library tells `l2chase profile` or `l2chase tune`, and what they tell it. */
 #pragma once
 
 #include "base/macros.h"
+#include "experiments/profile/picture.h"
 #include "experiments/tune/search.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* Environment variables: the name of the command's socket, and how long to wait before looking. */
-#define MESSAGE_SOCKET_VARIABLE "L2CHASE_TUNE_SOCKET"
-#define MESSAGE_DELAY_VARIABLE "L2CHASE_TUNE_DELAY_MS"
+/* Environment variables: the command's name and socket, how long to wait before looking, and the
+ * NVTX range that is the step. */
+#define MESSAGE_JOB_VARIABLE "L2CHASE_JOB"
+#define MESSAGE_SOCKET_VARIABLE "L2CHASE_SOCKET"
+#define MESSAGE_DELAY_VARIABLE "L2CHASE_DELAY_MS"
+#define MESSAGE_RANGE_VARIABLE "L2CHASE_RANGE"
 
 enum note {
     NOTE_STARTED, /* the process uses CUDA */
     NOTE_SEARCHING,
     NOTE_DECIDED,
-    NOTE_PENDING, /* with text, as are those below: why there is no answer, if the process ends now
-                   */
+    NOTE_PROGRESS,
+    NOTE_PROFILED, /* with the descriptor of a file that holds the picture */
+    NOTE_PENDING,  /* with text, as are those below: why there is no answer, if the process ends now
+                    */
     NOTE_WITHDRAWN, /* a pin was undone */
     NOTE_DECLINED,
     NOTE_WARNING,
@@ -44,6 +50,7 @@ struct decision {
 struct message {
     char version[16];
     enum note note;
+    unsigned progress_pct;
     char text[1024];
     struct decision decision;
 };
@@ -51,9 +58,15 @@ struct message {
 /* In Linux's abstract namespace, so that nothing is left on disk. Returns the address's length. */
 socklen_t message_address(const char *name, struct sockaddr_un *address);
 
+bool message_asks_for_profile(void);
+bool message_has_range(void);
 double message_delay_ns(void);
 /* False if the command is not listening. */
 bool message_send(enum note note, const char *format, ...) PRINTF_LIKE(2);
 /* A repeat of the last one is not sent. `why` may be empty. */
 void message_send_pending(const char *why);
 void message_send_decision(const struct decision *decision);
+/* Never waits. */
+void message_send_progress(double share);
+/* Or why it cannot be sent. */
+void message_send_picture(const struct picture *picture);

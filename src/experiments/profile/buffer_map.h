@@ -34,3 +34,5 @@ struct buffer_map {
 bool buffer_map_make(struct buffer_map *map, const struct picture *picture,
                      const struct named_range *names, size_t name_count);
 void buffer_map_free(struct buffer_map *map);
+
+uint64_t buffer_map_overlap(const struct picture_use *use, uint64_t address, uint64_t bytes);

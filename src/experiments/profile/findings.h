@@ -4,6 +4,8 @@
 #include "buffer_map.h"
 #include "kernel_name.h"
 
+#define FINDINGS_LEAST_GAIN 0.02 /* of the step; less is not worth a search */
+
 enum kernel_finding {
     FINDING_UNMEASURED,   /* it lacks a time */
     FINDING_TRANSFER,     /* a copy or memset */
@@ -24,7 +26,7 @@ struct merged_kernel {
     enum kernel_finding finding;
     double per_step;
     struct picture_time time, cold, warm;
-    double share; /* of the step; of the kernels' time if they overlap or there is no step */
+    double share; /* of `whole_ns` */
     double saving_ns;
     double touched_bytes, missed_bytes; /* the latter were not in L2 as it started */
     double bandwidth_share;             /* of DRAM's, by the missed bytes */
@@ -50,11 +52,12 @@ struct findings {
     struct buffer_map map;
     struct merged_kernel *kernels; /* the costliest first */
     size_t kernel_count;
-    uint32_t *kernel_of;                  /* each launch's place in `kernels` */
-    double launches, unmeasured_launches; /* in a step; the latter have no time */
-    double busy_ns;                       /* the sum of the launches' times */
-    double whole_ns;                      /* what shares are of: the step, or else `busy_ns` */
-    double idle_share;
+    uint32_t *kernel_of;                                  /* each launch's place in `kernels` */
+    double launches, plain_launches, unmeasured_launches; /* in a step: all, in no graph, untimed */
+    double busy_ns;                                       /* the sum of the launches' times */
+    double whole_ns;   /* the step, or `busy_ns` if that is longer or there is no step */
+    double rest_share; /* of the step, which `busy_ns` does not fill */
+    double idle_share; /* the same, if every launch has a time and none overlap */
     /* Estimates: the most that any use of L2 could save, and the part of it that is owed to the
      * best buffers which together are no larger than L2. */
     double saving_ns, keepable_ns;
@@ -65,6 +68,9 @@ struct findings {
 bool findings_draw(struct findings *findings, const struct picture *picture,
                    const struct named_range *names, size_t name_count);
 void findings_free(struct findings *findings);
+
+/* The sum of the shares of the kernels with this finding. */
+double findings_share(const struct findings *findings, enum kernel_finding finding);
 
 /* For programs: "launch_bound", "tune". */
 const char *findings_kernel_word(enum kernel_finding finding);

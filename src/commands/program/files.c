@@ -6,19 +6,11 @@
 #include "output/plot/gnuplot.h"
 #include "output/row_sink.h"
 
-extern const struct command command_tune;
-
-const struct cli_option option_tune_output = {
-    .name = "output",
-    .letter = 'o',
-    .type = CLI_PATH,
-    .value_name = "FILE",
-    .help = "write a row for every candidate to FILE, as soon as there is a decision"};
-
-bool tune_files_read(const struct cli_args *args, struct tune_files *files)
+bool program_files_read(struct program_files *files, const struct command *command,
+                        const struct cli_option *output, const struct cli_args *args)
 {
-    *files = (struct tune_files){cli_text(args, &option_tune_output), cli_text(args, &option_plot),
-                                 .format = cli_choice(args, &option_format)};
+    *files = (struct program_files){command, cli_text(args, output), cli_text(args, &option_plot),
+                                    .format = cli_choice(args, &option_format)};
     if (!files->output && cli_given(args, &option_format))
         return failure(STATUS_USAGE, "--format has no file to shape; add -o FILE");
     if (files->output && output_path_kind(files->output) == PATH_STDOUT)
@@ -27,7 +19,7 @@ bool tune_files_read(const struct cli_args *args, struct tune_files *files)
         return failure(STATUS_FAILED,
                        "gnuplot is not installed, so --plot cannot be drawn; keep the "
                        "rows with -o FILE.csv, and draw them with l2chase plot");
-    return check_row_paths(&command_tune, args, &option_tune_output) &&
+    return check_row_paths(command, args, output) &&
            command_read_plot_options(args, &files->plot_options) &&
            (!files->output || atomic_file_check(files->output));
 }
@@ -38,7 +30,7 @@ static void report_failure(void)
     error_clear();
 }
 
-static void write_rows(const struct tune_files *files, const struct result *result)
+static void write_rows(const struct program_files *files, const struct result *result)
 {
     struct row_sink sink;
     if (files->output && row_sink_open(&sink, files->output, files->format)) {
@@ -48,7 +40,8 @@ static void write_rows(const struct tune_files *files, const struct result *resu
     report_failure();
 }
 
-void tune_files_finish(const struct tune_files *files, const struct result *result)
+void program_files_finish(const struct program_files *files, const struct result *result,
+                          const char *answer)
 {
     bool is_json =
         files->format == FORMAT_JSON || (files->format == FORMAT_UNCHOSEN && files->output &&
@@ -58,14 +51,14 @@ void tune_files_finish(const struct tune_files *files, const struct result *resu
         write_rows(files, result);
     for (size_t i = 0; result->rows.row_count == 0 && i < COUNT_OF(empty); i++)
         if (empty[i])
-            console_line("warning", "'%s' was not written, as there was no decision", empty[i]);
+            console_line("warning", "'%s' was not written, as there was no %s", empty[i], answer);
 }
 
-void tune_files_write(const struct tune_files *files, const struct result *result)
+void program_files_write(const struct program_files *files, const struct result *result)
 {
     write_rows(files, result);
     const struct plot_source source = {.rows = &result->rows};
     if (files->plot)
-        plot_draw(command_tune.plot, &source, 1, files->plot_options, files->plot);
+        plot_draw(files->command->plot, &source, 1, files->plot_options, files->plot);
     report_failure();
 }

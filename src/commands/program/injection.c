@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,9 +13,10 @@
 #include <unistd.h>
 
 #define LIBRARY_NAME "libl2chase_inject.so"
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 /* Beside the program in a build folder or a wheel, or where an installation puts it. */
-static bool find_library(char found[PATH_MAX])
+static bool find_library(const char *job, char found[PATH_MAX])
 {
     static const char *const places[] = {".", L2CHASE_INJECT_FOLDER};
     char folder[PATH_MAX], path[PATH_MAX + 256];
@@ -27,10 +29,10 @@ static bool find_library(char found[PATH_MAX])
             return true;
     }
     return failure(STATUS_FAILED,
-                   "tune needs " LIBRARY_NAME
+                   "%s needs " LIBRARY_NAME
                    ", which is not in '%.300s' or in " L2CHASE_INJECT_FOLDER
                    " from there; copy it too, from a build with the CUDA Toolkit",
-                   folder);
+                   job, folder);
 }
 
 /* Puts `value` first in a variable that is a list. */
@@ -55,18 +57,33 @@ static bool preload(const char *library)
            prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-int injection_open(double delay_s)
+/* NVTX hands a program's ranges to the one library that its variable names. */
+static bool ask_for_range(const char *library, const char *range)
+{
+    const char *other = getenv(NVTX_VARIABLE);
+    if (!range)
+        return unsetenv(MESSAGE_RANGE_VARIABLE) == 0;
+    if (other && *other && strcmp(other, library) != 0)
+        return failure(STATUS_USAGE,
+                       "--range needs " NVTX_VARIABLE
+                       ", which another tool has set to '%.300s'; run without that tool",
+                       other);
+    return setenv(NVTX_VARIABLE, library, 1) == 0 && setenv(MESSAGE_RANGE_VARIABLE, range, 1) == 0;
+}
+
+int injection_open(const char *job, double delay_s, const char *range)
 {
     char library[PATH_MAX];
-    if (!find_library(library))
+    if (!find_library(job, library))
         return -1;
-    struct phrase name = phrase_of("l2chase-tune-%d-%.0f", (int)getpid(), host_now_ns());
+    struct phrase name = phrase_of("l2chase-%s-%d-%.0f", job, (int)getpid(), host_now_ns());
     struct sockaddr_un address;
     socklen_t length = message_address(name.text, &address);
     int listener = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0 ||
         setsockopt(listener, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) != 0 ||
         bind(listener, (struct sockaddr *)&address, length) != 0 || !preload(library) ||
+        !ask_for_range(library, range) || setenv(MESSAGE_JOB_VARIABLE, job, 1) != 0 ||
         setenv(MESSAGE_SOCKET_VARIABLE, name.text, 1) != 0 ||
         setenv(MESSAGE_DELAY_VARIABLE, phrase_of("%.0f", 1e3 * delay_s).text, 1) != 0) {
         error_record(STATUS_FAILED, "cannot listen to the program: %s", strerror(errno));
@@ -80,15 +97,41 @@ int injection_open(double delay_s)
 #define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
 /* The sender's memory is the program's, which may have overwritten it. */
+static void secure_device(struct device_info *info)
+{
+    END_TEXT(info->name);
+    END_TEXT(info->uuid);
+    END_TEXT(info->driver);
+    info->no_persistence = NULL;
+}
+
 static bool is_sound(struct decision *decision)
 {
-    END_TEXT(decision->info.name);
-    END_TEXT(decision->info.uuid);
-    END_TEXT(decision->info.driver);
+    secure_device(&decision->info);
     for (size_t i = 0; i < TUNE_MAX_BUFFERS; i++)
         END_TEXT(decision->labels[i].kernels);
     return decision->space.buffer_count <= TUNE_MAX_BUFFERS &&
            decision->outcome.trial_count <= TUNE_MAX_TRIALS;
+}
+
+static bool read_picture(int file, struct picture *picture)
+{
+    if (pread(file, picture, sizeof *picture, 0) != sizeof *picture)
+        return false;
+    secure_device(&picture->info);
+    END_TEXT(picture->names);
+    if (picture->launch_count == 0 || picture->launch_count > PICTURE_MOST_LAUNCHES ||
+        (unsigned)picture->steps > STEPS_NONE)
+        return false;
+    uint64_t uses = 0;
+    for (uint32_t i = 0; i < picture->launch_count; i++) {
+        const struct picture_launch *launch = &picture->launches[i];
+        if ((unsigned)launch->work > WORK_TRANSFER || launch->name >= PICTURE_NAME_BYTES ||
+            max_u64(launch->first_use, uses) + launch->use_count > PICTURE_MOST_USES)
+            return false;
+        uses += launch->use_count;
+    }
+    return true;
 }
 
 static bool is_whole(struct message *message, size_t bytes)
@@ -101,22 +144,40 @@ static bool is_whole(struct message *message, size_t bytes)
            (bytes == sizeof *message && is_sound(&message->decision));
 }
 
-bool injection_receive(int socket, struct message *message, pid_t *sender)
+static void read_controls(struct msghdr *header, struct ucred *from, int *file)
+{
+    for (struct cmsghdr *each = CMSG_FIRSTHDR(header); each; each = CMSG_NXTHDR(header, each))
+        if (each->cmsg_type == SCM_CREDENTIALS)
+            memcpy(from, CMSG_DATA(each), sizeof *from);
+        else if (each->cmsg_type == SCM_RIGHTS && each->cmsg_len >= CMSG_LEN(sizeof *file))
+            memcpy(file, CMSG_DATA(each), sizeof *file);
+}
+
+bool injection_receive(int socket, struct message *message, struct picture *picture, pid_t *sender)
 {
     for (;;) {
-        _Alignas(struct cmsghdr) char room[CMSG_SPACE(sizeof(struct ucred))];
+        /* With room for one descriptor, so that the kernel closes any more. */
+        _Alignas(
+            struct cmsghdr) char room[CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof(int))];
         struct iovec part = {message, sizeof *message};
         struct msghdr header = {
             .msg_iov = &part, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof room};
-        ssize_t bytes = recvmsg(socket, &header, 0);
+        ssize_t bytes = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
         if (bytes < 0)
             return false;
-        const struct cmsghdr *control = CMSG_FIRSTHDR(&header);
         struct ucred from = {.uid = (uid_t)-1};
-        if (control && control->cmsg_type == SCM_CREDENTIALS)
-            memcpy(&from, CMSG_DATA(control), sizeof from);
+        int file = -1;
+        read_controls(&header, &from, &file);
         *sender = from.pid;
-        if (from.uid == getuid() && is_whole(message, (size_t)bytes))
+        bool is_heard = from.uid == getuid() && is_whole(message, (size_t)bytes);
+        if (is_heard && message->note == NOTE_PROFILED && !read_picture(file, picture)) {
+            message->note = NOTE_DECLINED;
+            snprintf(message->text, sizeof message->text,
+                     "its profile arrived damaged; the program may have written over it");
+        }
+        if (file >= 0)
+            close(file);
+        if (is_heard)
             return true;
     }
 }

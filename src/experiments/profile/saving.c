@@ -1,0 +1,122 @@
+#include "saving.h"
+
+#include "base/alloc.h"
+#include "base/stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define CLEAR 2 /* intervals; chance gives that to one launch in thousands */
+
+struct picture_time saving_between(struct picture_time a, struct picture_time b)
+{
+    return (struct picture_time){a.ns - b.ns, stats_combine(a.ci95_ns, b.ci95_ns)};
+}
+
+/* Always taking the lower of two noisy times would find a saving in the noise. */
+static struct picture_time saving_of(const struct picture_launch *launch)
+{
+    struct picture_time lead = saving_between(launch->warm, launch->cold);
+    bool is_cold_better = isnan(launch->warm.ns) || lead.ns > CLEAR * lead.ci95_ns;
+    struct picture_time saving =
+        saving_between(launch->time, is_cold_better ? launch->cold : launch->warm);
+    return (struct picture_time){launch->per_step * saving.ns, launch->per_step * saving.ci95_ns};
+}
+
+/* A clear difference counts by itself. The others of a kernel are added up with their signs, and
+ * count if the sum is clear: that finds a small saving in many launches, and none in noise. */
+static double save_in_kernel(const struct findings *findings, uint32_t kernel, double *savings)
+{
+    const struct picture *picture = findings->picture;
+    struct picture_time rest = {0, 0};
+    double clear = NAN, rest_time = 0;
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t i = 0; i < picture->launch_count; i++) {
+            if (findings->kernel_of[i] != kernel)
+                continue;
+            struct picture_time own = saving_of(&picture->launches[i]);
+            double time = picture->launches[i].per_step * picture->launches[i].time.ns;
+            if (isnan(own.ns + own.ci95_ns))
+                continue;
+            if (pass == 0 && fabs(own.ns) > CLEAR * own.ci95_ns) {
+                savings[i] = fmax(own.ns, 0);
+            } else if (pass == 0) {
+                rest = (struct picture_time){rest.ns + own.ns,
+                                             stats_combine(rest.ci95_ns, own.ci95_ns)};
+                rest_time += time;
+            } else {
+                if (fabs(own.ns) <= CLEAR * own.ci95_ns && rest.ns > rest.ci95_ns)
+                    savings[i] = rest.ns * time / rest_time;
+                clear = fmax(clear, 0) + savings[i];
+            }
+        }
+    return clear;
+}
+
+struct buffer_worth {
+    double ns, bytes;
+};
+
+static int by_worth(const void *left, const void *right)
+{
+    const struct buffer_worth *a = left, *b = right;
+    double x = a->ns / fmax(a->bytes, 1), y = b->ns / fmax(b->bytes, 1);
+    return (x < y) - (x > y);
+}
+
+static double touched_bytes(const struct launch_row *row)
+{
+    return fmax(0, (double)row->use.bytes * row->use.touched_share);
+}
+
+/* Resident buffers get a little, since a launch that misses nothing can still pay for write-backs.
+ */
+static double blame_of(const struct launch_row *row)
+{
+    return touched_bytes(row) * (1.01 - fmax(0, row->use.resident_share));
+}
+
+/* A launch's saving is shared among its buffers by what it misses of each. A buffer costs the room
+ * that it had in the warm launch. */
+static double keepable(const struct findings *findings, const double *savings,
+                       struct buffer_worth *worths)
+{
+    const struct buffer_map *map = &findings->map;
+    const struct launch_row *last = map->rows + map->row_count;
+    for (const struct launch_row *first = map->rows, *end = first; first < last; first = end) {
+        double blame = 0, bytes = 0;
+        for (; end < last && end->launch == first->launch; end++) {
+            blame += blame_of(end);
+            bytes += touched_bytes(end);
+        }
+        double loaded = (double)findings->picture->launches[first->launch].loaded_bytes;
+        for (const struct launch_row *row = first; row < end; row++) {
+            struct buffer_worth *worth = &worths[row->buffer];
+            worth->ns += blame > 0 ? savings[row->launch] * blame_of(row) / blame : 0;
+            worth->bytes = fmax(worth->bytes, touched_bytes(row) * fmin(1, loaded / bytes));
+        }
+    }
+    qsort(worths, map->buffer_count + 1, sizeof *worths, by_worth);
+    double room = (double)findings->picture->info.cache_bytes[1], ns = 0;
+    for (size_t i = 0; i <= map->buffer_count && room > 0; room -= worths[i++].bytes)
+        ns += worths[i].ns * (worths[i].bytes > room ? room / worths[i].bytes : 1);
+    return ns;
+}
+
+bool saving_estimate(struct findings *findings)
+{
+    double *savings = alloc_array(findings->picture->launch_count, sizeof *savings);
+    struct buffer_worth *worths = alloc_array(findings->map.buffer_count + 1, sizeof *worths);
+    bool ok = savings && worths;
+    findings->saving_ns = findings->keepable_ns = NAN;
+    for (uint32_t i = 0; ok && i < findings->kernel_count; i++) {
+        double saving = findings->kernels[i].saving_ns = save_in_kernel(findings, i, savings);
+        if (!isnan(saving))
+            findings->saving_ns = fmax(findings->saving_ns, 0) + saving;
+    }
+    if (ok && !isnan(findings->saving_ns))
+        findings->keepable_ns = keepable(findings, savings, worths);
+    free(savings);
+    free(worths);
+    return ok;
+}
