@@ -1,5 +1,6 @@
 # How much of each buffer is in L2 as each kernel starts, above the kernels' three times. By hand:
 #     gnuplot -c plots/profile.gp RESULT.csv OUT.svg
+# Many launches are merged by kernel, and many buffers by size. A first panel then shows them all.
 
 data = ARG1; picture = ARG2; unit = ARG3
 folder = ARG0[1:strlen(ARG0) - strlen("profile.gp")]
@@ -7,116 +8,154 @@ load folder."common.gp"
 
 profile_of(row) = joined(run_count > 1 ? run(row) : "", "Process ".text("pid"))
 profiles = empty
-most_launches = 0
-stats data using (profiles = add(profiles, profile_of(row)), \
-    most_launches = most(most_launches, number("launch")), 0) nooutput
-if (most_launches == 0) { print "no row is a launch"; exit status 5 }
+launches = buffers = 0
+stats data using (profiles = add(profiles, profile_of(row)), launches = most(launches, number("launch")), \
+    buffers = most(buffers, number("buffer")), 0) nooutput
+if (launches < 1 || launches > 1e5) { print "the rows are not the launches of a step"; exit status 5 }
+launches = int(launches)
 shown = least(count(profiles), 4)
 
-array names[3] = ["in the step", "from a cold L2", "with its buffers loaded"]
+array names[3] = ["in the step", "from a cold L2", "from a warm L2"]
 array times[3] = ["time_us", "cold_us", "warm_us"]
 array shades[3] = [ink, colour(1), colour(2)]
 do for [i = 1:3] { legend = add(legend, names[i]) }
 subject = "What is in L2 at each kernel".(count(profiles) > shown \
     ? sprintf(" (%d of %d profiles)", shown, count(profiles)) : "")
-gap_left = 96
-plot_width = width - gap_left - 28 - 52
-has_names = most_launches * 17 <= plot_width
-map_height = 330
-times_height = has_names ? 390 : 300
-height = shown * (map_height + times_height)
-flexible_rows = 2 * shown
-panel_height = 300
+gap_left = 104
+gap_right = 52
+plot_width = width - gap_left - gap_right - 28
+by_kernel = launches * 20 > plot_width
+by_size = buffers > 24
+has_overview = by_kernel || by_size
+lanes = by_size ? 12 : int(most(buffers, 1))
+map_height = 38 + most(least(lanes * 44, 220), lanes * 16)
+height = shown * (has_overview * 270 + map_height + 370)
+flexible_rows = shown * (2 + has_overview)
+panel_height = 200
 load canvas
 
-here(row) = profile_of(row) eq profile
-x(row) = number("launch")
-y(row) = only(here(row), number("buffer"))
-# One row of each launch.
-is_first(row) = (last = column(0) == 0 ? 0 : last, \
-    here(row) && x(row) != last ? (last = x(row), 1) : 0)
+here(row) = profile_of(row) eq profile && number("launch") >= 1
+launch(row) = int(number("launch"))
+is_measured(row) = here(row) && known(number("resident_pct")) && number("buffer") >= 1
+# Sizes go in steps of four, from 1 KiB.
+lane_of(row) = int(by_size ? most(1, least(lanes, floor(log(most(number("buffer_bytes"), 1)) / log(4) + 1e-9) - 3)) \
+    : number("buffer"))
+lane_name(n) = !by_size ? sprintf("%d: %s", n, size_text(lane_bytes[n])) \
+    : n == 1 ? "under 1 KiB" : "≥ ".size_text(4. ** (n + 3))
+# `index` has ",NAME,NUMBER" for each column.
+column_at(at) = at ? int(index[at + strlen(key):at + strlen(key) + 5] + 0) - 100000 : 0
 set palette defined (0 "#0072B2", 50 "#D8D0C8", 100 "#D55E00")
 set cbrange [0:100]
 set cbtics 50 format "%g%%" scale 0
+start_map = 'set rmargin at screen across(panel_right - gap_right); unset grid; \
+    set colorbox user origin screen across(panel_right - 44), down(panel_bottom) \
+    size screen across(10), (panel_bottom - panel_top) / real(height) noborder'
 
 do for [p = 1:shown] {
     profile = item(profiles, p)
-    launches = buffers = 1
-    low = high = step = NaN
-    stats data using (here(row) ? (launches = most(launches, x(row)), \
-        buffers = most(buffers, number("buffer")), step = number("step_us"), \
-        sum [i = 1:3] (t = when(number(times[i]) > 0, number(times[i])), low = least(low, t), \
-        high = most(high, t), 0)) : 0, 0) nooutput
-    low = either(low, 1); high = either(high, 1)
+    array kernel[launches]; array runs_of[launches]; array column_of[launches]
+    array spent[3 * launches]; array total[3 * launches]; array title[launches]; array tally[launches]
+    array place_of[launches]; array lane_bytes[lanes]; array level_of[lanes]
+    do for [k = 1:launches] { kernel[k] = ""; tally[k] = 0 }
+    do for [k = 1:3 * launches] { total[k] = 0 }
+    do for [n = 1:lanes] { lane_bytes[n] = 0 }
+    step = smallest = largest = NaN
+    stats data using (!here(row) ? 0 : (k = launch(row), kernel[k] = text("kernel")."", \
+        runs_of[k] = either(number("per_step"), 1), step = number("step_us"), \
+        sum [i = 1:3] (spent[3 * k - 3 + i] = number(times[i]), 0), !is_measured(row) ? 0 \
+        : (bytes = most(number("buffer_bytes"), 1), lane_bytes[lane_of(row)] = bytes, \
+        smallest = least(smallest, bytes), largest = most(largest, bytes), 0))) nooutput
 
-    panel_height = map_height; gap_below = 8; gap_above = 30
-    load panel
-    set rmargin at screen across(panel_right - 52)
-    set colorbox user origin screen across(panel_right - 44), down(panel_bottom) \
-        size screen across(10), (panel_bottom - panel_top) / real(height) noborder
-    set label fit(joined(profile, known(step) ? "step of ".figure(step)." µs" : "") \
-        ." · share in L2 as the kernel starts", width - 100) @caption
-    set xrange [0.5:launches + 0.5]
-    set yrange [buffers + 0.5:0.5]
-    set format x ""
-    unset grid
-    unset xtics
-    # A cell is never too small to see.
-    lane = (panel_bottom - panel_top) / real(buffers)
-    slot = plot_width / real(launches)
-    half_x = most(0.47, 1.3 / slot); half_y = most(0.45, 1.3 / lane)
-    set ytics ceil(nice_step(buffers / 10.))
-    if (lane >= 13) {
-        array sizes[buffers]
-        do for [b = 1:buffers] { sizes[b] = 0 }
-        stats data using (here(row) && number("buffer") >= 1 \
-            ? sizes[int(number("buffer"))] = number("buffer_bytes") : 0) nooutput
-        set ytics ("" 0)
-        do for [b = 1:buffers] {
-            if (sizes[b] > 0) { set ytics add (sprintf("%d: %s", b, size_text(sizes[b])) b) }
+    index = ""
+    columns = last = 0
+    do for [k = 1:launches] {
+        if (kernel[k] eq "") { continue }
+        key = ",".kernel[k].",,"
+        c = by_kernel ? column_at(strstrt(index, key)) : 0
+        if (c == 0) {
+            c = columns = columns + 1
+            index = index.key.sprintf("%d", 100000 + c)
+            title[c] = kernel[k]
         }
-    } else {
-        set label "Buffer, in order of first use" @y_label
+        column_of[k] = c
+        last = k
+        if (!known(spent[3 * k - 2]) && by_kernel) { continue }
+        tally[c] = tally[c] + runs_of[k]
+        do for [i = 1:3] {
+            total[3 * c - 3 + i] = total[3 * c - 3 + i] + spent[3 * k - 3 + i] * (by_kernel ? runs_of[k] : 1)
+        }
     }
-    cell(row) = only(known(number("resident_pct")), y(row))
-    plot data using (x(row)):(only(!known(number("resident_pct")), y(row))):(half_x):(half_y) \
-            with boxxyerror fillstyle empty border linecolor rgb grey notitle, \
-        data using (x(row)):(cell(row)):(half_x):(half_y):(either(number("resident_pct"), 0)) \
+    places = by_kernel ? least(columns, int(plot_width / 44)) : most(columns, 1)
+    is_ahead(a, b) = total[3 * a - 2] > total[3 * b - 2] || (total[3 * a - 2] == total[3 * b - 2] && a < b)
+    do for [c = 1:columns] { place_of[c] = by_kernel ? 1 + (sum [d = 1:columns] is_ahead(d, c)) : c }
+    levels = 0
+    do for [n = 1:lanes] { level_of[n] = levels = levels + (lane_bytes[n] > 0) }
+    array touched[places * lanes]; array found[places * lanes]
+    do for [k = 1:places * lanes] { touched[k] = found[k] = 0 }
+    stats data using (!is_measured(row) || place_of[column_of[launch(row)]] > places ? 0 \
+        : (k = int(place_of[column_of[launch(row)]] - 1) * lanes + lane_of(row), \
+        bytes = runs_of[launch(row)] * either(number("used_bytes"), 1), touched[k] = touched[k] + bytes, \
+        found[k] = found[k] + bytes * number("resident_pct"), 0)) nooutput
+    about = joined(profile, known(step) ? "step of ".figure(step)." µs" : "")
+    slot = plot_width / real(places)
+
+    if (has_overview) {
+        panel_height = 270; gap_above = 30; gap_below = 46
+        load panel
+        eval start_map
+        set label fit(about." · the buffers of each launch, by their share in L2", width - 110) @caption
+        set label "Launch" @x_label
+        set xrange [0.5:last + 0.5]
+        set yrange [log(either(smallest, 1)) / log(4) - 0.5:log(either(largest, 1)) / log(4) + 0.5]
+        set ytics ("" -1)
+        do for [n = 0:20] { if (!(largest > 1e6 * smallest) || n % 2) { set ytics add (size_text(4. ** n) n) } }
+        plot data using "launch":(only(is_measured(row), log(most(number("buffer_bytes"), 1)) / log(4))) \
+                :(either(number("resident_pct"), 0)) \
+                with points pointtype 5 pointsize dot * (last > 300 ? 0.35 : 0.7) linecolor palette notitle, \
+            for [i = 1:3] keyentry with points pointtype 5 linecolor rgb shades[i] title names[i]
+        about = ""
+    }
+
+    panel_height = map_height; gap_above = 30; gap_below = 8
+    load panel
+    eval start_map
+    set label fit(joined(about, (about eq "" ? "Share" : "share")." of each ".(by_size ? "size of " : "")."buffer in L2 as " \
+        .(!by_kernel ? "the kernel starts" : places < columns \
+        ? sprintf("the %d costliest of %d kernels start", places, columns) : "each kernel starts")), \
+        width - 110) @caption
+    set xrange [0.5:places + 0.5]
+    set yrange [by_size ? 0.5 : most(levels, 1) + 0.5:by_size ? most(levels, 1) + 0.5 : 0.5]
+    unset xtics
+    set ytics ("" -1)
+    do for [n = 1:lanes] { if (lane_bytes[n] > 0) { set ytics add (lane_name(n) level_of[n]) } }
+    cell_x(k) = (int(k) - 1) / lanes + 1
+    cell_y(k) = only(touched[k] > 0, level_of[(int(k) - 1) % lanes + 1])
+    share(k) = touched[k] > 0 ? found[k] / touched[k] : 0
+    unset datafile columnheaders
+    plot touched using (cell_x($1)):(cell_y($1)):(0.47):(0.45):(share($1)) \
             with boxxyerror linecolor palette notitle, \
-        data using (x(row)):(only(lane >= 15 && slot >= 34, cell(row))) \
-            :(sprintf("%.0f%%", number("resident_pct"))) \
-            :(abs(number("resident_pct") - 50) > 35 ? 0xFFFFFF : ink) \
-            with labels textcolor rgb variable notitle, \
+        touched using (cell_x($1)):(only(slot >= 36, cell_y($1))):(sprintf("%.0f%%", share($1))) \
+            :(abs(share($1) - 50) > 35 ? 0xFFFFFF : ink) with labels font ",11" textcolor rgb variable notitle, \
         for [i = 1:3] keyentry with points pointtype 5 linecolor rgb shades[i] title names[i]
 
-    panel_height = times_height; gap_below = has_names ? 170 : 52; gap_above = 12
+    panel_height = 370; gap_above = 12; gap_below = 170
     load panel
-    set rmargin at screen across(panel_right - 52)
-    set xtics nomirror out scale 0.6, 0.3 textcolor rgb ink
-    set xrange [0.5:launches + 0.5]
-    set label "Time (µs)" @y_label
-    if (has_names) {
-        set grid noxtics
-        set yrange [0:high * 1.05]
-        set format x ""
-        unset xtics
-        array kernels[launches]
-        do for [k = 1:launches] { kernels[k] = "" }
-        stats data using (here(row) ? (kernels[int(x(row))] = text("kernel"), 0) : 0) nooutput
-        do for [k = 1:launches] {
-            if (strlen(kernels[k]) > 0) {
-                set label shorten(kernels[k], 34) at first k, screen down(panel_bottom + 10) \
-                    right rotate by (slot >= 60 ? 40 : 90) font ",11" textcolor rgb ink
-            }
-        }
-        plot for [i = 1:3] data using (x(row) + (i - 2) * 0.27) \
-            :(when(is_first(row), number(times[i]))):(0.25) with boxes linecolor rgb shades[i] notitle
-    } else {
-        set label "Launch" @x_label
-        set logscale y
-        set yrange [low / 1.3:high * 1.3]
-        plot for [i = 3:1:-1] data using (x(row)):(only(is_first(row), number(times[i]))) \
-            with points pointtype 7 pointsize dot * 0.3 linecolor rgb shades[i] notitle
+    set rmargin at screen across(panel_right - gap_right)
+    set label (by_kernel ? "Time in a step (µs)" : "Time (µs)") @y_label
+    set xrange [0.5:places + 0.5]
+    highest = 0.001
+    do for [k = 1:3 * columns] { highest = most(highest, total[k]) }
+    set yrange [0:1.05 * highest]
+    unset xtics
+    do for [c = 1:columns] {
+        if (place_of[c] > places) { continue }
+        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").shorten(title[c], by_kernel ? 28 : 32) \
+            at first place_of[c], screen down(panel_bottom + 10) right rotate by (slot >= 30 ? 55 : 90) \
+            font ",11" textcolor rgb ink
     }
+    plot for [i = 1:3] place_of using ($1 <= columns ? place_of[$1] + (i - 2) * 0.27 : NaN) \
+        :($1 <= columns ? either(total[3 * $1 - 3 + i], 0) : NaN):(0.25) with boxes linecolor rgb shades[i] notitle
+    set xtics nomirror out scale 0.6, 0.3 textcolor rgb ink
+    set datafile columnheaders
 }
 unset multiplot

@@ -9,13 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MATTERS 0.05        /* of a kernel's time */
-#define LAUNCH_BOUND 2      /* times that of an empty kernel */
-#define STREAMING 0.6       /* of DRAM's bandwidth */
-#define BEYOND_DRAM 1.05    /* then L2 has taken writes, and the rate is not DRAM's */
-#define MUCH 0.3            /* of the step */
-#define LONGEST_LAUNCH 50e3 /* ns; a host that takes longer for each is busy with something else   \
-                             */
+#define MATTERS 0.05     /* of a kernel's time */
+#define LAUNCH_BOUND 2   /* times that of an empty kernel */
+#define STREAMING 0.6    /* of DRAM's bandwidth */
+#define BEYOND_DRAM 1.05 /* then L2 has taken writes, and the rate is not DRAM's */
+#define MUCH 0.3         /* of the step */
+#define LONGEST_LAUNCH                                                                             \
+    50e3 /* ns; a host that takes longer for each is busy with something else                      \
+          */
 
 static const char *symbol_of(const struct picture *picture, uint32_t launch)
 {
@@ -77,7 +78,7 @@ static void find_last_use(const struct findings *findings, struct merged_kernel 
     for (size_t back = 1; back < map->row_count; back++) {
         const struct launch_row *row =
             &map->rows[((size_t)(own - map->rows) + map->row_count - back) % map->row_count];
-        if (row->launch != own->launch &&
+        if (row->launch != own->launch && row->use.touched_share > own->use.touched_share / 2 &&
             buffer_map_overlap(&own->use, row->use.address, row->use.bytes) > own->use.bytes / 2) {
             kernel->launches_since = (own->launch + launches - row->launch) % launches;
             kernel->was_written = row->use.is_written;

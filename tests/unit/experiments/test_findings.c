@@ -1,0 +1,311 @@
+#include "experiments/profile/summary.h"
+
+#include "base/units.h"
+#include "near.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BASE ((uint64_t)0x7f00 << 32)
+
+static struct picture picture;
+static struct findings findings;
+static char *summary;
+static uint32_t name_bytes;
+
+static int start(void **state)
+{
+    (void)state;
+    memset(&picture, 0, sizeof picture);
+    picture.info.cache_bytes[1] = 50 * MIB;
+    picture.empty_ns = 1000;
+    picture.dram_bytes_per_ns = 3000;
+    name_bytes = 0;
+    return 0;
+}
+
+static int end(void **state)
+{
+    (void)state;
+    findings_free(&findings);
+    free(summary);
+    summary = NULL;
+    return 0;
+}
+
+/* In microseconds. The step grows with it. */
+static struct picture_launch *launch(const char *name, double time, double cold, double warm)
+{
+    struct picture_launch *added = &picture.launches[picture.launch_count++];
+    *added = (struct picture_launch){.name = name_bytes,
+                                     .per_step = 1,
+                                     .time = {1e3 * time, 100},
+                                     .cold = {1e3 * cold, 100},
+                                     .warm = {1e3 * warm, 100},
+                                     .first_use = picture.use_count};
+    name_bytes += (uint32_t)sprintf(picture.names + name_bytes, "%s", name) + 1;
+    picture.step.ns += fmax(0, 1e3 * time);
+    return added;
+}
+
+/* In MiB. */
+static struct picture_use *use(double place, double size, double resident)
+{
+    struct picture_launch *last = &picture.launches[picture.launch_count - 1];
+    struct picture_use *added = &picture.uses[picture.use_count++];
+    *added = (struct picture_use){
+        BASE + (uint64_t)(place * MIB), (uint64_t)(size * MIB), 1, resident, 0.02, false, false};
+    last->use_count++;
+    last->loaded_bytes = min_u64(40 * MIB, last->loaded_bytes + added->bytes);
+    return added;
+}
+
+static void draw_with(const struct named_range *names, size_t count)
+{
+    end(NULL);
+    assert_true(findings_draw(&findings, &picture, names, count));
+    summary = summary_of_findings(&findings, 1000);
+}
+
+static void draw(void)
+{
+    draw_with(NULL, 0);
+}
+
+#define assert_says(words) assert_string_equal(strstr(summary, words) ? (words) : summary, words)
+#define assert_silent(words) assert_string_equal(strstr(summary, words) ? summary : "", "")
+
+static void assert_buffers(const char *expected)
+{
+    struct phrase numbers = {""};
+    for (size_t i = 0; i < findings.map.row_count; i++)
+        phrase_add(&numbers, " ", "%u", findings.map.rows[i].buffer);
+    assert_string_equal(numbers.text, expected);
+}
+
+static void errors_at_the_ends_neither_split_nor_chain_tensors(void **state)
+{
+    (void)state;
+    const double stretches[][2] = {{16, 16.2}, {0, 16.2}, {32, 16}, {15.9, 16}, {0.1, 15.8}};
+    for (size_t i = 0; i < COUNT_OF(stretches); i++) {
+        launch("k", 9, 9, 9);
+        use(stretches[i][0], stretches[i][1], 0);
+    }
+    launch("none", 9, 9, 9);
+    draw();
+    assert_buffers("1 2 3 1 2 0");
+}
+
+static void a_pool_that_reuses_an_address_for_another_size_makes_another_buffer(void **state)
+{
+    (void)state;
+    const double sizes[] = {16, 4, 32, 16, 4};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        launch("k", 9, 9, 9);
+        use(0, sizes[i], 0);
+    }
+    draw();
+    assert_buffers("1 2 3 1 2");
+}
+
+static void views_of_a_named_tensor_are_one_row_in_its_name(void **state)
+{
+    (void)state;
+    const struct named_range names[] = {{"all", BASE, 64 * MIB}, {"bias", BASE + 60 * MIB, MIB}};
+    launch("k", 20, 20, 15);
+    use(0, 3, 0);
+    use(8, 1, 1);
+    use(60, 1, 1);
+    use(63.99, 2, 1);
+    draw_with(names, COUNT_OF(names));
+    assert_buffers("1 2 3");
+    assert_string_equal(findings.map.buffers[1].name, "bias");
+    assert_null(findings.map.buffers[2].name);
+    assert_says("all (4 MiB) is 25% in L2");
+}
+
+static void each_finding_needs_its_evidence(void **state)
+{
+    (void)state;
+    static const struct {
+        double time, cold, warm, ci95, mib, resident;
+        const char *finding;
+    } cases[] = {
+        {1.5, 3, 1.4, 0.1, 0.01, 1, "launch_bound"},
+        {31, 23, 20, 0.1, 64, 0, "write_backs"},
+        {31, 23, 20, 12, 8, 0, "unclear"},
+        {78, 78, 70, 0.1, 204, 0, "streams"},
+        {78, 78, 70, 0.1, 204, 0.5, "misses"},
+        {8, 12, 8, 0.1, 16, 1, "cached"},
+        {200, 204, 199, 1, 16, 0, "indifferent"},
+        {20, NAN, NAN, 0.1, 16, 0, "unmeasured"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        start(NULL);
+        launch("k", cases[i].time, cases[i].cold, cases[i].warm)->time.ci95_ns =
+            1e3 * cases[i].ci95;
+        use(0, cases[i].mib, cases[i].resident);
+        draw();
+        assert_string_equal(findings_kernel_word(findings.kernels[0].finding), cases[i].finding);
+    }
+}
+
+static void bandwidth_is_of_touched_bytes_that_missed_and_never_of_a_guess(void **state)
+{
+    (void)state;
+    launch("k", 78, 78, 78);
+    struct picture_use *weights = use(0, 816, 0.5);
+    weights->touched_share = 0.5;
+    draw();
+    assert_says("streams 204 MiB at 91% of");
+    assert_int_equal(findings.advice, ADVICE_SHRINK);
+    weights->is_size_guessed = true;
+    draw();
+    assert_silent("bandwidth");
+}
+
+static void written_is_said_only_where_it_was_seen(void **state)
+{
+    (void)state;
+    launch("other", 5, 5, 5);
+    launch("reader", 20, 20, 10);
+    use(0, 16, 0.04);
+    launch("writer", 5, 5, 5);
+    struct picture_use *output = use(0, 16, 1);
+    draw();
+    assert_says("buffer 1 (16 MiB) is 4% in L2: last used 2 launches earlier");
+    assert_int_equal(findings.advice, ADVICE_TUNE);
+    output->is_written = true;
+    draw();
+    assert_says("written 2 launches earlier");
+}
+
+/* Uniform, with 95% inside the interval of 0.1 microseconds. */
+static double noise(void)
+{
+    static uint32_t seed = 1;
+    seed = seed * 1664525 + 1013904223;
+    return 0.105 * (seed / 2147483648.0 - 1);
+}
+
+static void noise_saves_nothing_but_a_small_saving_in_every_launch_is_found(void **state)
+{
+    (void)state;
+    for (int is_real = 0; is_real < 2; is_real++) {
+        start(NULL);
+        for (int i = 0; i < 1000; i++)
+            launch(phrase_of("k%d", i % 10).text, 3 + noise(), 3 + noise(),
+                   3 - 0.09 * is_real + noise());
+        draw();
+        assert_near(findings.saving_ns / findings.whole_ns, 0.03 * is_real, 0.003);
+    }
+}
+
+static void the_saving_takes_the_better_of_warm_and_cold_and_no_loss(void **state)
+{
+    (void)state;
+    launch("k", 30, 20, 25);
+    launch("k", 30, 35, 24);
+    launch("k", 10, 19, 18);
+    draw();
+    assert_near(findings.saving_ns, 16e3, 1);
+}
+
+static void weights_that_cannot_all_stay_are_no_reason_to_tune(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 100; i++) {
+        launch("gemv", 10, 10, 8);
+        use(25 * i, 25, 0);
+    }
+    draw();
+    assert_near(findings.saving_ns, 200e3, 1);
+    assert_near(findings.keepable_ns, 4e3, 1);
+    assert_int_equal(findings.advice, ADVICE_SHRINK);
+}
+
+static void an_idle_gpu_leads_to_a_graph_or_the_host(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 100; i++)
+        launch("k", 1.5, 2, 1.5);
+    draw();
+    assert_int_equal(findings.advice, ADVICE_FUSE);
+    picture.step.ns = 600e3;
+    draw();
+    assert_says("idle for 75%");
+    assert_int_equal(findings.advice, ADVICE_GRAPH);
+    picture.step.ns = 60e6;
+    draw();
+    assert_int_equal(findings.advice, ADVICE_HOST);
+}
+
+static void what_was_not_timed_is_neither_idle_nor_zero(void **state)
+{
+    (void)state;
+    picture.steps = STEPS_VARY;
+    launch("usual", 10, 10, 10)->per_step = 3;
+    launch("rare", NAN, NAN, NAN);
+    picture.step.ns = 100e3;
+    draw();
+    assert_true(isnan(findings.idle_share) && isnan(findings.kernels[1].share));
+    assert_near(findings.kernels[0].share, 0.3, 1e-9);
+    assert_says("25% of the launches were not timed");
+    assert_silent("is idle");
+    assert_silent("waits");
+    assert_silent("nan");
+}
+
+static void no_step_has_no_time_and_overlap_has_no_idle_share(void **state)
+{
+    (void)state;
+    launch("a", 30, 30, 20);
+    launch("b", 10, 10, 10);
+    picture.step.ns = 32e3;
+    picture.has_overlap = true;
+    draw();
+    assert_says("more than the step");
+    assert_silent("idle");
+    picture.steps = STEPS_NONE;
+    picture.step.ns = 777e3;
+    draw();
+    assert_silent("777");
+    assert_silent("idle");
+    assert_near(findings.kernels[0].share, 0.75, 1e-9);
+}
+
+static void kernels_that_differ_keep_different_names(void **state)
+{
+    (void)state;
+    launch("_ZN1a4stepEv", 10, 10, 10);
+    launch("_ZN1b4stepEv", 30, 30, 30);
+    launch("_ZN1c4stepEv", 5, 5, 5);
+    launch("_ZN1a4stepEv", 10, 10, 10);
+    draw();
+    assert_int_equal(findings.kernel_count, 3);
+    struct phrase brief = summary_in_brief(&findings);
+    assert_non_null(strstr(brief.text, "step #2 (55%; indifferent to the cache), step (36%;"));
+    assert_non_null(strstr(brief.text, "step #3 (9%;"));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, start, end)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(errors_at_the_ends_neither_split_nor_chain_tensors),
+        TEST(a_pool_that_reuses_an_address_for_another_size_makes_another_buffer),
+        TEST(views_of_a_named_tensor_are_one_row_in_its_name),
+        TEST(each_finding_needs_its_evidence),
+        TEST(bandwidth_is_of_touched_bytes_that_missed_and_never_of_a_guess),
+        TEST(written_is_said_only_where_it_was_seen),
+        TEST(noise_saves_nothing_but_a_small_saving_in_every_launch_is_found),
+        TEST(the_saving_takes_the_better_of_warm_and_cold_and_no_loss),
+        TEST(weights_that_cannot_all_stay_are_no_reason_to_tune),
+        TEST(an_idle_gpu_leads_to_a_graph_or_the_host),
+        TEST(what_was_not_timed_is_neither_idle_nor_zero),
+        TEST(no_step_has_no_time_and_overlap_has_no_idle_share),
+        TEST(kernels_that_differ_keep_different_names),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
