@@ -42,8 +42,12 @@ lane_of(row) = int(by_size ? most(1, least(lanes, floor(log(most(number("buffer_
     : number("buffer"))
 lane_name(n) = !by_size ? sprintf("%d: %s", n, size_text(lane_bytes[n])) \
     : n == 1 ? "under 1 KiB" : "≥ ".size_text(4. ** (n + 3))
-# `index` has ",NAME,NUMBER" for each column.
+# `index` has each key, and then 100000 plus its column.
 column_at(at) = at ? int(index[at + strlen(key):at + strlen(key) + 5] + 0) - 100000 : 0
+# Buffers of one launch and size would hide each other.
+spot = ""
+stacked(y) = (before = spot, spot = sprintf("%d %.1f", launch(row), y), same = spot eq before ? same + 1 : 0, \
+    y - 0.1 * least(same, 3))
 set palette defined (0 "#0072B2", 50 "#D8D0C8", 100 "#D55E00")
 set cbrange [0:100]
 set cbtics 50 format "%g%%" scale 0
@@ -103,13 +107,13 @@ do for [p = 1:shown] {
         panel_height = 270; gap_above = 30; gap_below = 46
         load panel
         eval start_map
-        set label fit(about." · the buffers of each launch, by their share in L2", width - 110) @caption
+        set label fit(joined(about, narrow ? "" : "share in L2 of every buffer, by launch and size"), width - 110) @caption
         set label "Launch" @x_label
         set xrange [0.5:last + 0.5]
         set yrange [log(either(smallest, 1)) / log(4) - 0.5:log(either(largest, 1)) / log(4) + 0.5]
         set ytics ("" -1)
         do for [n = 0:20] { if (!(largest > 1e6 * smallest) || n % 2) { set ytics add (size_text(4. ** n) n) } }
-        plot data using "launch":(only(is_measured(row), log(most(number("buffer_bytes"), 1)) / log(4))) \
+        plot data using "launch":(only(is_measured(row), stacked(log(most(number("buffer_bytes"), 1)) / log(4)))) \
                 :(either(number("resident_pct"), 0)) \
                 with points pointtype 5 pointsize dot * (last > 300 ? 0.35 : 0.7) linecolor palette notitle, \
             for [i = 1:3] keyentry with points pointtype 5 linecolor rgb shades[i] title names[i]
@@ -119,13 +123,11 @@ do for [p = 1:shown] {
     panel_height = map_height; gap_above = 30; gap_below = 8
     load panel
     eval start_map
-    set label fit(joined(about, (about eq "" ? "Share" : "share")." of each ".(by_size ? "size of " : "")."buffer in L2 as " \
-        .(!by_kernel ? "the kernel starts" : places < columns \
-        ? sprintf("the %d costliest of %d kernels start", places, columns) : "each kernel starts")), \
-        width - 110) @caption
+    set label fit(joined(joined(about, narrow && about ne "" ? "" : "In L2 as the kernel starts"), \
+        places < columns ? sprintf("%d of %d kernels", places, columns) : ""), width - 110) @caption
     set xrange [0.5:places + 0.5]
     set yrange [by_size ? 0.5 : most(levels, 1) + 0.5:by_size ? most(levels, 1) + 0.5 : 0.5]
-    unset xtics
+    set xtics ("" -1)
     set ytics ("" -1)
     do for [n = 1:lanes] { if (lane_bytes[n] > 0) { set ytics add (lane_name(n) level_of[n]) } }
     cell_x(k) = (int(k) - 1) / lanes + 1
@@ -146,7 +148,7 @@ do for [p = 1:shown] {
     highest = 0.001
     do for [k = 1:3 * columns] { highest = most(highest, total[k]) }
     set yrange [0:1.05 * highest]
-    unset xtics
+    set xtics ("" -1)
     do for [c = 1:columns] {
         if (place_of[c] > places) { continue }
         set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").shorten(title[c], by_kernel ? 28 : 32) \
@@ -155,7 +157,6 @@ do for [p = 1:shown] {
     }
     plot for [i = 1:3] place_of using ($1 <= columns ? place_of[$1] + (i - 2) * 0.27 : NaN) \
         :($1 <= columns ? either(total[3 * $1 - 3 + i], 0) : NaN):(0.25) with boxes linecolor rgb shades[i] notitle
-    set xtics nomirror out scale 0.6, 0.3 textcolor rgb ink
     set datafile columnheaders
 }
 unset multiplot

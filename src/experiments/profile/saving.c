@@ -13,11 +13,16 @@ struct picture_time saving_between(struct picture_time a, struct picture_time b)
     return (struct picture_time){a.ns - b.ns, stats_combine(a.ci95_ns, b.ci95_ns)};
 }
 
+static bool is_clear(struct picture_time difference)
+{
+    return fabs(difference.ns) > CLEAR * difference.ci95_ns;
+}
+
 /* Always taking the lower of two noisy times would find a saving in the noise. */
 static struct picture_time saving_of(const struct picture_launch *launch)
 {
     struct picture_time lead = saving_between(launch->warm, launch->cold);
-    bool is_cold_better = isnan(launch->warm.ns) || lead.ns > CLEAR * lead.ci95_ns;
+    bool is_cold_better = isnan(launch->warm.ns) || (lead.ns > 0 && is_clear(lead));
     struct picture_time saving =
         saving_between(launch->time, is_cold_better ? launch->cold : launch->warm);
     return (struct picture_time){launch->per_step * saving.ns, launch->per_step * saving.ci95_ns};
@@ -29,28 +34,27 @@ static double save_in_kernel(const struct findings *findings, uint32_t kernel, d
 {
     const struct picture *picture = findings->picture;
     struct picture_time rest = {0, 0};
-    double clear = NAN, rest_time = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (uint32_t i = 0; i < picture->launch_count; i++) {
-            if (findings->kernel_of[i] != kernel)
-                continue;
-            struct picture_time own = saving_of(&picture->launches[i]);
-            double time = picture->launches[i].per_step * picture->launches[i].time.ns;
-            if (isnan(own.ns + own.ci95_ns))
-                continue;
-            if (pass == 0 && fabs(own.ns) > CLEAR * own.ci95_ns) {
-                savings[i] = fmax(own.ns, 0);
-            } else if (pass == 0) {
-                rest = (struct picture_time){rest.ns + own.ns,
-                                             stats_combine(rest.ci95_ns, own.ci95_ns)};
-                rest_time += time;
-            } else {
-                if (fabs(own.ns) <= CLEAR * own.ci95_ns && rest.ns > rest.ci95_ns)
-                    savings[i] = rest.ns * time / rest_time;
-                clear = fmax(clear, 0) + savings[i];
-            }
-        }
-    return clear;
+    double sum = NAN, unclear = 0;
+    for (uint32_t i = 0; i < picture->launch_count; i++) {
+        struct picture_time own = saving_of(&picture->launches[i]);
+        if (findings->kernel_of[i] != kernel || isnan(own.ns + own.ci95_ns))
+            continue;
+        if (is_clear(own))
+            savings[i] = fmax(own.ns, 0);
+        else
+            rest =
+                (struct picture_time){rest.ns + own.ns, stats_combine(rest.ci95_ns, own.ci95_ns)};
+        unclear += !is_clear(own);
+        sum = fmax(sum, 0) + savings[i];
+    }
+    if (rest.ns <= rest.ci95_ns)
+        return sum;
+    for (uint32_t i = 0; i < picture->launch_count; i++) {
+        struct picture_time own = saving_of(&picture->launches[i]);
+        if (findings->kernel_of[i] == kernel && !isnan(own.ns + own.ci95_ns) && !is_clear(own))
+            savings[i] = rest.ns / unclear;
+    }
+    return sum + rest.ns;
 }
 
 struct buffer_worth {
@@ -98,8 +102,10 @@ static double keepable(const struct findings *findings, const double *savings,
     }
     qsort(worths, map->buffer_count + 1, sizeof *worths, by_worth);
     double room = (double)findings->picture->info.cache_bytes[1], ns = 0;
-    for (size_t i = 0; i <= map->buffer_count && room > 0; room -= worths[i++].bytes)
+    for (size_t i = 0; i <= map->buffer_count && room > 0; i++) {
         ns += worths[i].ns * (worths[i].bytes > room ? room / worths[i].bytes : 1);
+        room -= worths[i].bytes;
+    }
     return ns;
 }
 
