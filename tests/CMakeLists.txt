@@ -91,7 +91,8 @@ endif()
 
 # A library in the driver's place, and a program that uses it.
 if(cuda_headers)
-  add_library(fake_driver SHARED fake_driver/driver.c fake_driver/gpu.c)
+  add_library(fake_driver SHARED fake_driver/driver.c fake_driver/gpu.c fake_driver/graphs.c
+                                 fake_driver/probes.c)
   set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                                LIBRARY_OUTPUT_DIRECTORY fake_driver)
   target_include_directories(fake_driver SYSTEM PUBLIC ${cuda_headers})

@@ -12,7 +12,7 @@
 enum { FLUSH_TIMES_L2 = 4, CONTROL_STRIPS = 128, TIMINGS = 15, SLOTS = 4096 };
 #define MOST_FLUSH_BYTES (224 * MIB)
 #define CONTROL_BYTES (2 * MIB)
-#define PATIENCE_NS 20e6
+#define PATIENCE_NS 5e6
 #define LEAST_MARKS_KEPT 0.9
 #define MOST_MARKS_MISTAKEN 0.05
 
@@ -132,6 +132,11 @@ void prober_begin_stamp(struct prober *prober, double patience_ns)
 void prober_end_stamp(struct prober *prober, struct probe_stamp *stamp)
 {
     put(prober, (struct probe_job){.op = PROBE_CLOSE, .stamp = stamp, .slot = slot_of(prober)});
+    prober_open_gates(prober);
+}
+
+void prober_open_gates(struct prober *prober)
+{
     __atomic_store_n(&prober->signals->released, prober->tickets, __ATOMIC_RELEASE);
 }
 

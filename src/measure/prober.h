@@ -52,6 +52,7 @@ void prober_run_empty(struct prober *prober);
  * that long, until prober_end_stamp has queued the end: the host's slowness then adds nothing. */
 void prober_begin_stamp(struct prober *prober, double patience_ns);
 void prober_end_stamp(struct prober *prober, struct probe_stamp *stamp);
+void prober_open_gates(struct prober *prober); /* without a stamp */
 bool prober_is_stamped(const struct probe_stamp *stamp);
 /* With the overhead still in it; NAN if it has not arrived, or if its gate gave up. */
 double prober_stamp_ns(const struct probe_stamp *stamp);

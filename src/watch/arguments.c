@@ -1,10 +1,13 @@
 #include "arguments.h"
 
+#include "base/text.h"
 #include "experiments/profile/step.h"
 
 #include <string.h>
 
-enum { MOST_NODES = 2048, GRAPH_USES = 4 * USES_MOST, MOST_ARGUMENTS = 1024, MOST_GRAPHS = 1021 };
+enum { MOST_NODES = 4096, GRAPH_USES = 4 * USES_MOST, MOST_ARGUMENTS = 1024, MOST_GRAPHS = 1021 };
+enum { MOST_BODIES = 256 };
+enum { ATTRIBUTE_DEVICE_UPDATABLE = 13 }; /* from CUDA 12.4 on */
 
 static struct {
     CUgraphExec executable;
@@ -15,6 +18,11 @@ static struct noted_graph {
     CUgraphExec executable;
     struct graph_traits traits;
 } graphs[MOST_GRAPHS]; /* by the handle's remainder */
+static struct graph_body {
+    CUgraphNode node;
+    CUgraph graph;
+} bodies[MOST_BODIES];
+static size_t body_count;
 
 /* NULL before CUDA 12.3. */
 static const char *name_of(void *kernel)
@@ -42,27 +50,16 @@ static const char *keep_name(const char *name)
     return memcpy(names + used - bytes, name, bytes);
 }
 
-struct scan {
-    const struct allocations *allocations;
-    const struct kernel_call *call;
-    struct uses *uses;
-    const char *name; /* the kept one, once it is needed */
-};
-
-/* Structs are passed by value, so any aligned word may be a pointer. */
-static void scan_bytes(struct scan *scan, const char *bytes, size_t count)
+static void add_words(struct launched *work, const char *bytes, size_t count)
 {
-    for (size_t at = 0; bytes && at + sizeof(uint64_t) <= count; at += sizeof(uint64_t)) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, sizeof word);
-        if (!allocations_find(scan->allocations, word))
-            continue;
-        scan->name = scan->name ? scan->name : keep_name(name_of(scan->call->kernel));
-        uses_add(scan->uses, (struct use){word, scan->name});
-    }
+    size_t words = min_u64(count / sizeof *work->words, LAUNCHED_MOST_WORDS - work->word_count);
+    if (!bytes)
+        return;
+    memcpy(work->words + work->word_count, bytes, words * sizeof *work->words);
+    work->word_count += words;
 }
 
-static void scan_packed(struct scan *scan, void **extra)
+static void add_packed(struct launched *work, void **extra)
 {
     const char *bytes = NULL;
     const size_t *count = NULL;
@@ -73,16 +70,14 @@ static void scan_packed(struct scan *scan, void **extra)
             count = extra[1];
         else
             return;
-    scan_bytes(scan, bytes, count ? *count : 0);
+    add_words(work, bytes, count ? *count : 0);
 }
 
-static void scan_kernel(const struct allocations *allocations, const struct kernel_call *call,
-                        struct uses *uses)
+static void add_arguments(struct launched *work, const struct kernel_call *call)
 {
     const struct cuda_driver *cu = cuda_driver();
-    struct scan scan = {allocations, call, uses, NULL};
     if (call->extra)
-        scan_packed(&scan, call->extra);
+        add_packed(work, call->extra);
     if (!call->arguments || !cu->cuFuncGetParamInfo || !cu->cuKernelGetParamInfo)
         return;
     size_t offset = 0, size = 0;
@@ -92,61 +87,156 @@ static void scan_kernel(const struct allocations *allocations, const struct kern
             : cu->cuKernelGetParamInfo;
     for (size_t i = 0;
          i < MOST_ARGUMENTS && describe(call->kernel, i, &offset, &size) == CUDA_SUCCESS; i++)
-        scan_bytes(&scan, call->arguments[i], size);
+        add_words(work, call->arguments[i], size);
 }
 
-static void scan_kernel_node(const struct allocations *allocations, CUgraphNode node,
-                             struct uses *uses, uint64_t *kernels)
+static void scan_kernel(const struct allocations *allocations, const struct kernel_call *call,
+                        struct uses *uses)
 {
+    static struct launched work;
+    const char *name = NULL;
+    work.word_count = 0;
+    add_arguments(&work, call);
+    for (size_t i = 0; i < work.word_count; i++) {
+        if (!allocations_find(allocations, work.words[i]))
+            continue;
+        name = name ? name : keep_name(name_of(call->kernel));
+        uses_add(uses, (struct use){work.words[i], name});
+    }
+}
+
+static bool read_kernel_node(CUgraphNode node, struct kernel_call *call)
+{
+    const struct cuda_driver *cu = cuda_driver();
+    CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     CUDA_KERNEL_NODE_PARAMS launch = {0};
-    if (cuda_driver()->cuGraphKernelNodeGetParams(node, &launch) != CUDA_SUCCESS)
-        return;
-    struct kernel_call call = {launch.func ? (void *)launch.func : (void *)launch.kern,
-                               launch.kernelParams, launch.extra};
-    *kernels += step_token(call.kernel,
-                           (const unsigned[]){launch.gridDimX, launch.gridDimY, launch.gridDimZ});
-    scan_kernel(allocations, &call, uses);
+    if (cu->cuGraphNodeGetType(node, &type) != CUDA_SUCCESS || type != CU_GRAPH_NODE_TYPE_KERNEL ||
+        cu->cuGraphKernelNodeGetParams(node, &launch) != CUDA_SUCCESS)
+        return false;
+    *call = (struct kernel_call){launch.func ? (void *)launch.func : (void *)launch.kern,
+                                 launch.kernelParams,
+                                 launch.extra,
+                                 {launch.gridDimX, launch.gridDimY, launch.gridDimZ}};
+    return true;
 }
 
-static struct graph_traits traits_of(CUgraphExec executable, uint64_t kernels, bool waits_for_host)
+/* Without names, kernels are numbered by their handles. */
+static void add_kernel(struct launched *work, const struct kernel_call *call)
 {
-    return (struct graph_traits){
-        step_token((void *)((uintptr_t)executable + kernels), (const unsigned[]){1, 1, 1}),
-        waits_for_host};
+    static struct phrase unnamed;
+    work->kind = WORK_KERNEL;
+    work->name = name_of(call->kernel);
+    if (!work->name) {
+        unnamed = phrase_of("kernel %p", call->kernel);
+        work->name = unnamed.text;
+    }
+    memcpy(work->grid, call->grid, sizeof work->grid);
+    add_arguments(work, call);
+}
+
+void arguments_add_node(CUgraphNode node, struct launched *work)
+{
+    struct kernel_call call;
+    if (read_kernel_node(node, &call))
+        add_kernel(work, &call);
+}
+
+void arguments_describe(const struct program_launch *launch, struct launched *work)
+{
+    memset(work, 0, offsetof(struct launched, words));
+    work->kind = launch->graph ? WORK_GRAPH : WORK_TRANSFER;
+    work->name = launch->graph ? "graph" : "copy or memset";
+    if (launch->call.kernel)
+        add_kernel(work, &launch->call);
+    for (size_t i = 0; launch->graph && i < GRAPH_USES && i < graph_use_count; i++)
+        if (graph_uses[i].executable == launch->graph)
+            add_words(work, (const char *)&graph_uses[i].use.address, sizeof(uint64_t));
+}
+
+void arguments_note_bodies(CUgraphNode node, const CUgraph *graphs_of_node, size_t count)
+{
+    for (size_t i = 0; i < MOST_BODIES; i++)
+        if (bodies[i].node == node) /* a destroyed one had the same handle */
+            bodies[i].node = NULL;
+    for (size_t i = 0; i < count; i++)
+        bodies[body_count++ % MOST_BODIES] = (struct graph_body){node, graphs_of_node[i]};
+}
+
+/* The nodes of a graph, with those of the graphs inside it behind them. */
+struct node_list {
+    CUgraphNode nodes[MOST_NODES];
+    size_t count;
+};
+
+static void list_nodes(struct node_list *list, CUgraph graph)
+{
+    size_t more = MOST_NODES - list->count;
+    if (more > 0 &&
+        cuda_driver()->cuGraphGetNodes(graph, list->nodes + list->count, &more) == CUDA_SUCCESS)
+        list->count = min_u64(list->count + more, MOST_NODES);
+}
+
+/* Kernels may change such a node while the graph runs. */
+static bool is_device_updatable(CUgraphNode node)
+{
+    CUkernelNodeAttrValue value = {0};
+    int is_so = 0;
+    cuda_driver()->cuGraphKernelNodeGetAttribute(
+        node, (CUkernelNodeAttrID)ATTRIBUTE_DEVICE_UPDATABLE, &value);
+    memcpy(&is_so, &value, sizeof is_so);
+    return is_so != 0;
+}
+
+static uint64_t token_of_graph(CUgraphExec executable, uint64_t kernels)
+{
+    return step_token((void *)((uintptr_t)executable + kernels), (const unsigned[]){1, 1, 1});
 }
 
 static struct graph_traits scan_graph(const struct allocations *allocations, CUgraphExec executable,
                                       CUgraph graph, struct uses *uses)
 {
+    const unsigned host_waits = 1U << CU_GRAPH_NODE_TYPE_HOST |
+                                1U << CU_GRAPH_NODE_TYPE_BATCH_MEM_OP |
+                                1U << CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT;
+    const unsigned plain = 1U << CU_GRAPH_NODE_TYPE_KERNEL | 1U << CU_GRAPH_NODE_TYPE_MEMCPY |
+                           1U << CU_GRAPH_NODE_TYPE_MEMSET | 1U << CU_GRAPH_NODE_TYPE_GRAPH |
+                           1U << CU_GRAPH_NODE_TYPE_EMPTY | 1U << CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     const struct cuda_driver *cu = cuda_driver();
-    static CUgraphNode nodes[MOST_NODES]; /* those of child graphs are added behind */
-    size_t count = MOST_NODES;
+    static struct node_list list;
     uint64_t kernels = 0;
-    bool waits_for_host = false;
-    if (cu->cuGraphGetNodes(graph, nodes, &count) != CUDA_SUCCESS)
-        count = 0;
-    for (size_t i = 0; i < count && i < MOST_NODES; i++) {
+    unsigned types = 0;
+    bool is_updatable = false;
+    list.count = 0;
+    list_nodes(&list, graph);
+    for (const CUgraphNode *node = list.nodes; node < list.nodes + list.count; node++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
         CUgraph child = NULL;
-        size_t more = count < MOST_NODES ? MOST_NODES - count : 0;
-        cu->cuGraphNodeGetType(nodes[i], &type);
-        waits_for_host |= type == CU_GRAPH_NODE_TYPE_HOST ||
-                          type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
-                          type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT;
-        if (type == CU_GRAPH_NODE_TYPE_KERNEL)
-            scan_kernel_node(allocations, nodes[i], uses, &kernels);
-        else if (type == CU_GRAPH_NODE_TYPE_GRAPH && more > 0 &&
-                 cu->cuGraphChildGraphNodeGetGraph(nodes[i], &child) == CUDA_SUCCESS &&
-                 cu->cuGraphGetNodes(child, nodes + count, &more) == CUDA_SUCCESS)
-            count += more;
+        struct kernel_call call;
+        cu->cuGraphNodeGetType(*node, &type);
+        types |= 1U << min_u64(type, 31);
+        if (read_kernel_node(*node, &call)) {
+            kernels += step_token(call.kernel, call.grid);
+            is_updatable |= is_device_updatable(*node);
+            scan_kernel(allocations, &call, uses);
+        }
+        if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
+            cu->cuGraphChildGraphNodeGetGraph(*node, &child) == CUDA_SUCCESS)
+            list_nodes(&list, child);
+        for (size_t i = 0; (int)type == NODE_TYPE_CONDITIONAL && i < MOST_BODIES; i++)
+            if (bodies[i].node == *node)
+                list_nodes(&list, bodies[i].graph);
     }
-    return traits_of(executable, kernels, waits_for_host);
+    return (struct graph_traits){token_of_graph(executable, kernels), (uint32_t)list.count,
+                                 (types & host_waits) != 0,
+                                 !(types & ~plain) && !is_updatable && list.count < MOST_NODES};
 }
 
 struct graph_traits arguments_traits_of_graph(CUgraphExec executable)
 {
     const struct noted_graph *noted = &graphs[(uintptr_t)executable % MOST_GRAPHS];
-    return noted->executable == executable ? noted->traits : traits_of(executable, 0, false);
+    return noted->executable == executable
+               ? noted->traits
+               : (struct graph_traits){.token = token_of_graph(executable, 0)};
 }
 
 void arguments_note_graph(const struct allocations *allocations, CUgraphExec executable,

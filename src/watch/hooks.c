@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "experiments/profile/step.h"
+#include "graph_copies.h"
 #include "own_settings.h"
 #include "queue.h"
 #include "thread_state.h"
@@ -31,6 +32,19 @@ struct hook {
         uint64_t unit_bytes;
         uint8_t count, rows;
     } size;
+};
+
+/* CUgraphNodeParams, which older headers lack. */
+struct node_parameters {
+    int type, reserved[3];
+    union {
+        uint64_t words[30];
+        struct {
+            uint64_t handle;
+            unsigned kind, body_count;
+            const CUgraph *bodies;
+        } conditional;
+    };
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -72,13 +86,19 @@ static void pass_launch(struct program_launch launch)
         awaited = launch;
 }
 
+static void pass_kernel(CUstream stream, struct kernel_call call)
+{
+    pass_launch((struct program_launch){
+        .stream = stream, .token = step_token(call.kernel, call.grid), .call = call});
+}
+
 static void on_kernel(const struct driver_call *call)
 {
-    const unsigned grid[] = {WORD(1, unsigned), WORD(2, unsigned), WORD(3, unsigned)};
-    pass_launch(
-        (struct program_launch){.stream = stream_of(call),
-                                .token = step_token(WORD(0, void *), grid),
-                                .call = {WORD(0, void *), WORD(9, void **), WORD(10, void **)}});
+    pass_kernel(stream_of(call),
+                (struct kernel_call){WORD(0, void *),
+                                     WORD(9, void **),
+                                     WORD(10, void **),
+                                     {WORD(1, unsigned), WORD(2, unsigned), WORD(3, unsigned)}});
 }
 
 static void on_configured_kernel(const struct driver_call *call)
@@ -89,11 +109,11 @@ static void on_configured_kernel(const struct driver_call *call)
     for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
         if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
             own_settings_note_window(&config->attrs[i].value.accessPolicyWindow);
-    const unsigned grid[] = {config->gridDimX, config->gridDimY, config->gridDimZ};
-    pass_launch(
-        (struct program_launch){.stream = resolve(call, config->hStream),
-                                .token = step_token(WORD(1, void *), grid),
-                                .call = {WORD(1, void *), WORD(2, void **), WORD(3, void **)}});
+    pass_kernel(resolve(call, config->hStream),
+                (struct kernel_call){WORD(1, void *),
+                                     WORD(2, void **),
+                                     WORD(3, void **),
+                                     {config->gridDimX, config->gridDimY, config->gridDimZ}});
 }
 
 static void on_graph(const struct driver_call *call)
@@ -127,11 +147,16 @@ static void pass_transfer(const struct driver_call *call, uint64_t bytes)
                                             .token = token_of_other_work(call, bytes / KIB)});
 }
 
-static void on_transfer(const struct driver_call *call)
+static uint64_t bytes_of(const struct driver_call *call)
 {
     const struct hook *hook = hook_of(call);
-    pass_transfer(call, hook->size.unit_bytes * WORD(hook->size.count - 1, size_t) *
-                            (hook->size.rows ? WORD(hook->size.rows - 1, size_t) : 1));
+    return hook->size.unit_bytes * WORD(hook->size.count - 1, size_t) *
+           (hook->size.rows ? WORD(hook->size.rows - 1, size_t) : 1);
+}
+
+static void on_transfer(const struct driver_call *call)
+{
+    pass_transfer(call, bytes_of(call));
 }
 
 static void on_copy_2d(const struct driver_call *call)
@@ -162,9 +187,94 @@ static void before_destroy_stream(const struct driver_call *call)
         queue_note_destroyed(stream_of(call));
 }
 
-static void after_instantiate(const struct driver_call *call)
+static void note_graph(const struct driver_call *call, uint64_t flags)
 {
     arguments_note_graph(&allocations, *WORD(0, CUgraphExec *), WORD(1, CUgraph));
+    if (watcher->copies_graphs && !call->is_fixed)
+        graph_copies_add(*WORD(0, CUgraphExec *), WORD(1, CUgraph), flags);
+}
+
+static void after_instantiate(const struct driver_call *call)
+{
+    note_graph(call, 0);
+}
+
+static void after_instantiate_with_flags(const struct driver_call *call)
+{
+    note_graph(call, WORD(2, uint64_t));
+}
+
+static void after_instantiate_with_parameters(const struct driver_call *call)
+{
+    note_graph(call, WORD(2, CUDA_GRAPH_INSTANTIATE_PARAMS *)->flags);
+}
+
+static void note_node(const struct driver_call *call, const struct node_parameters *node)
+{
+    if (node->type == NODE_TYPE_CONDITIONAL)
+        arguments_note_bodies(*WORD(0, CUgraphNode *), node->conditional.bodies,
+                              node->conditional.body_count);
+}
+
+static void after_add_node(const struct driver_call *call)
+{
+    note_node(call, WORD(4, void *));
+}
+
+static void after_add_node_with_edges(const struct driver_call *call)
+{
+    note_node(call, WORD(5, void *));
+}
+
+static void lose_copy(const struct driver_call *call)
+{
+    graph_copies_lose(WORD(0, CUgraphExec));
+}
+
+static void after_update_graph(const struct driver_call *call)
+{
+    graph_copies_replace(WORD(0, CUgraphExec), WORD(1, CUgraph));
+}
+
+typedef CUresult node_setter(CUgraphNode node, void *parameters);
+
+static void repeat_update(const struct driver_call *call, void *setter, void *parameters)
+{
+    CUgraphNode node = graph_copies_node(WORD(0, CUgraphExec), WORD(1, CUgraphNode));
+    if (!node || !setter || ((node_setter *)setter)(node, parameters) != CUDA_SUCCESS)
+        lose_copy(call);
+}
+
+static void after_update_kernel(const struct driver_call *call)
+{
+    repeat_update(call, (void *)cuda_driver()->cuGraphKernelNodeSetParams, WORD(2, void *));
+}
+
+static void after_update_copy(const struct driver_call *call)
+{
+    repeat_update(call, (void *)cuda_driver()->cuGraphMemcpyNodeSetParams, WORD(2, void *));
+}
+
+static void after_update_memset(const struct driver_call *call)
+{
+    repeat_update(call, (void *)cuda_driver()->cuGraphMemsetNodeSetParams, WORD(2, void *));
+}
+
+static void after_update_node(const struct driver_call *call)
+{
+    repeat_update(call, (void *)cuda_driver()->cuGraphNodeSetParams, WORD(2, void *));
+}
+
+static void after_update_child(const struct driver_call *call)
+{
+    struct node_parameters child = {CU_GRAPH_NODE_TYPE_GRAPH, .words = {WORD(2, uintptr_t)}};
+    repeat_update(call, (void *)cuda_driver()->cuGraphNodeSetParams, &child);
+}
+
+static void before_alloc(const struct driver_call *call)
+{
+    if (watcher->before_allocation)
+        watcher->before_allocation(bytes_of(call));
 }
 
 static void add_allocation(const struct driver_call *call, uint64_t bytes)
@@ -200,8 +310,11 @@ static void forget(uint64_t from, uint64_t to)
 static void before_free(const struct driver_call *call)
 {
     const struct allocation *freed = allocations_find(&allocations, WORD(0, CUdeviceptr));
-    if (freed)
-        forget(freed->from, freed->to);
+    CUdeviceptr from = freed ? freed->from : 0;
+    size_t bytes = freed ? freed->to - from : 0;
+    if (freed ||
+        cuda_driver()->cuMemGetAddressRange(&from, &bytes, WORD(0, CUdeviceptr)) == CUDA_SUCCESS)
+        forget(from, from + bytes);
 }
 
 static void before_unmap(const struct driver_call *call)
@@ -382,6 +495,11 @@ void hooks_start(const struct watcher *given)
     allocations.count = 0;
     is_off = !watcher->start(&allocations);
     thread_state_restore(&found);
+}
+
+void hooks_stop(void)
+{
+    turn_off();
 }
 
 static void note_range(const struct driver_call *call)

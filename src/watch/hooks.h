@@ -7,6 +7,7 @@
 
 /* Calls never overlap. Those from `note_hook` on may be NULL. */
 struct watcher {
+    bool copies_graphs; /* see graph_copies.h */
     /* False if there is nothing to do in this process. */
     bool (*start)(const struct allocations *allocations);
     /* True if it wants `after_launch` too, which comes even if the launch fails. */
@@ -29,3 +30,4 @@ struct watcher {
 
 /* From now until the watcher has left. */
 void hooks_start(const struct watcher *watcher);
+void hooks_stop(void); /* sooner, while no hook is under way */

@@ -9,6 +9,7 @@
 struct kernel_call {
     void *kernel; /* a CUfunction or a CUkernel */
     void **arguments, **extra;
+    unsigned grid[3];
 };
 
 struct program_launch {

@@ -244,6 +244,11 @@ static void give_up(struct queue *queue, double now_ns, double vain_ns)
     queue_doubt(queue);
 }
 
+double queue_patience_ns(bool may_wait_for_host)
+{
+    return may_wait_for_host || threads_held > 0 ? SHORT_PATIENCE_NS : PATIENCE_NS;
+}
+
 static bool wait_until_idle(struct queue *queue, double start_ns, bool is_risky)
 {
     uint64_t first = queue->passed, seen = first;
@@ -253,8 +258,7 @@ static bool wait_until_idle(struct queue *queue, double start_ns, bool is_risky)
         longest_ns = fmax(longest_ns, now_ns - progress_ns);
         progress_ns = queue->passed == seen ? progress_ns : now_ns;
         seen = queue->passed;
-        if (now_ns - progress_ns >
-            (is_risky || threads_held > 0 ? SHORT_PATIENCE_NS : PATIENCE_NS)) {
+        if (now_ns - progress_ns > queue_patience_ns(is_risky)) {
             give_up(queue, now_ns, now_ns - progress_ns);
             return false;
         }

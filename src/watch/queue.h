@@ -49,6 +49,8 @@ void queue_doubt(struct queue *queue);
 bool queue_drain(struct queue *queue, const struct program_launch *next);
 /* Waits for the launch that has just been made. False if that is not safe, or took too long. */
 bool queue_wait_for(const struct program_launch *launch, double deadline_ns);
+/* How long a wait may go on without progress. */
+double queue_patience_ns(bool may_wait_for_host);
 void queue_release_markers(void); /* of every queue */
 
 /* These need no lock. A call that is under way may queue work that no stream shows yet, and a

@@ -9,21 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ANSWER(place, value) return *(place) = (value), CUDA_SUCCESS
-
-struct node {
-    const struct fake_kernel *kernel;
-    struct fake_work work;
-    void *argument;
-};
-
-/* A graph and its executable are the same thing. */
-static struct graph {
-    struct node nodes[64];
-    size_t count;
-} graphs[8];
-static size_t graph_count;
-
 static CUcontext context_of(int device)
 {
     return (CUcontext)(uintptr_t)(device + 1);
@@ -31,7 +16,7 @@ static CUcontext context_of(int device)
 
 static CUresult begin_capture(CUstream stream)
 {
-    graphs[++graph_count % 8].count = 0;
+    fake_begin_graph();
     ANSWER(&fake_gpu.capturing_stream, stream);
 }
 
@@ -61,7 +46,6 @@ CUresult cuMemFreeHost(void *address) { fake_wait_for_all(); free(address); ANSW
 CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) { return remove_block(address); }
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { return begin_capture(stream); }
 CUresult cuStreamBeginNewKindOfCapture(CUstream stream) { return begin_capture(stream); }
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long flags) { ANSWER(executable, (CUgraphExec)graph); }
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *kernels) { ANSWER(&fake_gpu.gate, (int)(uintptr_t)kernels); }
 int cuptiActivityEnable(int kind) { ANSWER(&fake_gpu.is_profiled, true); }
 int cuptiActivityDisable(int kind) { ANSWER(&fake_gpu.is_profiled, false); }
@@ -70,8 +54,6 @@ CUresult cuGetErrorString(CUresult error, const char **text) { ANSWER(text, "a s
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { ANSWER(uuid, (CUuuid){{(char)device}}); }
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction function) { ANSWER(value, 90); }
 CUresult cuModuleUnload(CUmodule module) { ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1); }
-CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { ANSWER(type, CU_GRAPH_NODE_TYPE_KERNEL); }
-CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuFuncGetName(const char **name, CUfunction function) { ANSWER(name, ((struct fake_kernel *)function)->name); }
 CUresult cuKernelGetName(const char **name, CUkernel kernel) { return CUDA_ERROR_INVALID_HANDLE; }
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size) { return CUDA_ERROR_INVALID_HANDLE; }
@@ -159,8 +141,11 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
 {
     static uint64_t next = (uint64_t)1 << 40; /* none is used twice, so a stale one is noticed */
     fake_refuse_capture();
+    size_t available = 0;
+    cuMemGetInfo(&available, NULL);
+    fake_require(bytes <= available, "memory ran out");
     fake_gpu.now_ns += 300e3;
-    add_block(*address = next += (uint64_t)1 << 32, bytes, fake_gpu.device);
+    add_block(*address = next += (uint64_t)1 << 38, bytes, fake_gpu.device);
     return CUDA_SUCCESS;
 }
 
@@ -172,7 +157,10 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
 
 CUresult cuMemGetInfo(size_t *available, size_t *total)
 {
-    ANSWER(available, (fake_gpu_is("full") ? 100 : 50000) * FAKE_MIB);
+    *available = (fake_gpu_is("full") ? 100 : fake_gpu_is("small") ? 1000 : 500000) * FAKE_MIB;
+    for (size_t i = 0; fake_gpu_is("small") && i < fake_gpu.block_count; i++)
+        *available -= fake_gpu.blocks[i].bytes;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr *start, size_t *bytes, CUdeviceptr address)
@@ -223,7 +211,7 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 {
     static struct fake_kernel kernels[64];
     static size_t count;
-    kernels[count % 64] = (struct fake_kernel){name, FAKE_GUEST, false};
+    kernels[count % 64] = (struct fake_kernel){name, .does = FAKE_GUEST};
     ANSWER(function, (CUfunction)&kernels[count++ % 64]);
 }
 
@@ -277,42 +265,11 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
     ANSWER(status, (CUstreamCaptureStatus)(stream == fake_gpu.capturing_stream));
 }
 
-CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+static void run_or_capture(const struct fake_kernel *kernel, void *argument, unsigned blocks,
+                           CUstream stream)
 {
-    *graph = (CUgraph)&graphs[graph_count % 8];
-    ANSWER(&fake_gpu.capturing_stream, NULL);
-}
-
-CUresult cuGraphGetNodes(CUgraph handle, CUgraphNode *nodes, size_t *count)
-{
-    struct graph *graph = (struct graph *)handle;
-    for (size_t i = 0; i < graph->count; i++)
-        nodes[i] = (CUgraphNode)&graph->nodes[i];
-    ANSWER(count, graph->count);
-}
-
-CUresult cuGraphKernelNodeGetParams(CUgraphNode handle, CUDA_KERNEL_NODE_PARAMS *launch)
-{
-    struct node *node = (struct node *)handle;
-    node->argument = &node->work;
-    launch->func = (CUfunction)node->kernel;
-    ANSWER(&launch->kernelParams, &node->argument);
-}
-
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
-{
-    const struct graph *graph = (struct graph *)executable;
-    for (size_t i = 0; i < graph->count; i++)
-        fake_run(graph->nodes[i].kernel, &graph->nodes[i].work, stream);
-    fake_gpu.busy_until_ns += fake_gpu.has_slow_graphs * 200.0 * (double)graph->count;
-    return CUDA_SUCCESS;
-}
-
-static void run_or_capture(const struct fake_kernel *kernel, void *argument, CUstream stream)
-{
-    struct graph *graph = &graphs[graph_count % 8];
     if (stream && stream == fake_gpu.capturing_stream)
-        graph->nodes[graph->count++] = (struct node){kernel, *(struct fake_work *)argument, NULL};
+        fake_capture(kernel, argument, blocks);
     else
         fake_run(kernel, argument, stream);
 }
@@ -321,14 +278,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
-    run_or_capture((struct fake_kernel *)function, arguments[0], stream);
+    run_or_capture((struct fake_kernel *)function, arguments[0], grid_x, stream);
     return CUDA_SUCCESS;
 }
 
 static CUresult write_bytes(CUdeviceptr address, size_t bytes, CUstream stream)
 {
-    static const struct fake_kernel writes = {"write", FAKE_WRITES, false};
-    run_or_capture(&writes, &(struct fake_work){address, bytes}, stream);
+    static const struct fake_kernel writes = {"write", .does = FAKE_WRITES};
+    run_or_capture(&writes, &(struct fake_work){address, bytes}, 1, stream);
     return CUDA_SUCCESS;
 }
 

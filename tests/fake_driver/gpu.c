@@ -12,7 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define DRAM_BYTES_PER_NS 2000.0
 #define HIT_SAVES 0.6
 
 struct fake_gpu fake_gpu = {
@@ -83,7 +82,7 @@ const struct fake_block *fake_block_at(uint64_t address)
     return NULL;
 }
 
-static void require_memory(uint64_t address, uint64_t bytes)
+void fake_require_memory(uint64_t address, uint64_t bytes)
 {
     for (uint64_t at = address; at < address + bytes;) {
         const struct fake_block *block = fake_block_at(at);
@@ -96,7 +95,7 @@ static void require_memory(uint64_t address, uint64_t bytes)
 void *fake_room(uint64_t address)
 {
     static uint64_t room[4096];
-    require_memory(address, 1);
+    fake_require_memory(address, 1);
     return (char *)room + address % sizeof room;
 }
 
@@ -141,13 +140,16 @@ static double work_ns(const struct fake_kernel *kernel, const struct fake_work *
     if (kernel->does == FAKE_COMPUTES)
         return 50e3;
     uint64_t address = kernel->hides_address ? ~work->address : work->address;
-    require_memory(address, work->bytes);
+    fake_require_memory(address, work->bytes);
     double hits = held_share() * marked_in(address, address + work->bytes);
+    if (fake_gpu_is("cached"))
+        hits = fmax(hits, fake_touch((struct fake_work){address, work->bytes},
+                                     kernel->does == FAKE_WRITES));
     double write_cost = fake_gpu.set_aside_bytes > 8 * FAKE_SET_ASIDE_STEP   ? 2.5
                         : fake_gpu.set_aside_bytes > 4 * FAKE_SET_ASIDE_STEP ? 1.3
                                                                              : 1;
     double misses = ((double)work->bytes - hits) * (kernel->does == FAKE_WRITES ? write_cost : 1);
-    return (misses + (1 - HIT_SAVES) * hits) / DRAM_BYTES_PER_NS;
+    return (misses + (1 - HIT_SAVES) * hits) / FAKE_BYTES_PER_NS;
 }
 
 static bool is_hit(uint64_t address)
@@ -166,7 +168,7 @@ static void time_loads(const struct guest_timing_job *job)
     const uint64_t *addresses = fake_room((uintptr_t)job->addresses);
     float *cycles = fake_room((uintptr_t)job->cycles);
     for (uint32_t i = 0; i < job->count; i++) {
-        require_memory(addresses[i], 4);
+        fake_require_memory(addresses[i], 4);
         cycles[i] =
             (float)(i % 40 + (addresses[0] == timed_last || is_hit(addresses[i]) ? 280 : 650));
     }
@@ -175,6 +177,8 @@ static void time_loads(const struct guest_timing_job *job)
 
 static double guest_ns(const char *name, const void *job)
 {
+    if (strncmp(name, "l2chase_probe", 13) == 0)
+        return fake_probe(job, fmax(fake_gpu.busy_until_ns, fake_gpu.now_ns + 3e3));
     if (strcmp(name, "l2chase_stay") == 0) {
         const struct guest_stay_job *stay = job;
         if (stay->longest_gap_ns)
@@ -187,7 +191,7 @@ static double guest_ns(const char *name, const void *job)
         return 200e3;
     }
     const struct guest_read_job *read = job;
-    require_memory(read->address, read->bytes);
+    fake_require_memory(read->address, read->bytes);
     if (strcmp(name, "l2chase_unmark") == 0) {
         for (size_t i = fake_gpu.mark_count; i-- > 0;)
             if (fake_gpu.marks[i].address == read->address &&
@@ -203,26 +207,34 @@ static double guest_ns(const char *name, const void *job)
         fake_gpu.marks[fake_gpu.mark_count++] =
             (struct fake_mark){read->address, read->bytes, read->run_limit};
     }
-    return (double)read->bytes / DRAM_BYTES_PER_NS;
+    return (double)read->bytes / FAKE_BYTES_PER_NS;
 }
 
 void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream stream)
 {
     fake_gpu.profiled_kernels += fake_gpu.is_profiled;
     fake_gpu.queries = 0;
+    if (stream == FAKE_SIDE_STREAM && kernel->does == FAKE_GUEST) {
+        if (!isinf(fake_gpu.side_until_ns)) {
+            fake_gpu.side_until_ns = fmax(fake_gpu.side_until_ns, fake_gpu.now_ns);
+            fake_gpu.side_until_ns += fake_probe(argument, fake_gpu.side_until_ns);
+        }
+        return;
+    }
     if (stream == FAKE_SIDE_STREAM) {
         fake_gpu.side_until_ns = fmax(fake_gpu.side_until_ns, fake_gpu.now_ns) + fake_gpu.side_ns;
         return;
     }
     if (kernel->does == FAKE_GUEST) {
-        fake_require(fake_gpu.now_ns >= fake_gpu.side_until_ns, "a pin began beside other work");
+        fake_require(fake_gpu.now_ns >= fake_gpu.side_until_ns || strstr(kernel->name, "probe"),
+                     "a pin began beside other work");
         fake_gpu.has_slow_graphs |=
             stream != fake_gpu.kernel_stream && fake_gpu.now_ns < fake_gpu.busy_until_ns + 50e3;
     }
     fake_gpu.kernel_stream = stream;
     double ns = kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument)
                                            : fake_gpu.slowness * work_ns(kernel, argument);
-    fake_gpu.now_ns += 1e3;
+    fake_gpu.now_ns += fake_gpu.is_in_graph ? 0 : 1e3;
     fake_gpu.gated_ns += ns;
     if (fake_gpu.gate > 0 && --fake_gpu.gate > 0)
         return;
@@ -231,5 +243,6 @@ void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream s
     fake_gpu.gate_opened_ns =
         fake_gpu.gated_ns > ns ? fake_gpu.busy_until_ns : fake_gpu.gate_opened_ns;
     fake_gpu.gated_ns = 0;
+    fake_deliver_stamps();
     fake_gpu.now_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns - fake_gpu.queue_ns);
 }

@@ -1,13 +1,17 @@
 /* A stand-in for NVIDIA's driver, on a model GPU with a clock of its own. It tests logic; its times
  * are not measurements. It aborts at what would crash or hang a real program.
  *
- * FAKE_GPU may be busy, mps, old, full or forgetful. */
+ * FAKE_GPU may be busy, mps, old, full, small, forgetful or blurred. Only if it is cached do
+ * kernels gain from what they find in L2, apart from pins. */
 #pragma once
 
 #include <cuda.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ANSWER(place, value) return *(place) = (value), CUDA_SUCCESS
+
+#define FAKE_BYTES_PER_NS 2000.0
 #define FAKE_MIB ((uint64_t)1 << 20)
 #define FAKE_L2_BYTES (48 * FAKE_MIB)
 #define FAKE_SET_ASIDE_STEP (FAKE_L2_BYTES / 16)
@@ -20,6 +24,7 @@ struct fake_kernel {
     const char *name;
     enum { FAKE_READS, FAKE_WRITES, FAKE_COMPUTES, FAKE_GUEST } does;
     bool hides_address; /* the argument holds its complement */
+    bool is_beside;     /* in a graph, it runs next to the kernel before it */
 };
 
 struct fake_work {
@@ -54,6 +59,9 @@ struct fake_gpu {
     size_t block_count;
     int guest_objects; /* modules and events */
     bool is_watched; /* the context has been asked for, as the injected library does at a launch */
+    int graphs, marked_strips;
+    bool is_in_graph; /* the next kernel costs the host nothing */
+    bool is_soiled;   /* L2 is full of written lines */
     bool is_profiled;
     int profiled_kernels;
     CUstreamCaptureMode capture_mode;
@@ -75,6 +83,14 @@ void fake_wait_for_all(void);        /* as the calls do that wait for the whole 
 void fake_refuse_capture(void);      /* as those do that break one, unless the mode is relaxed */
 double fake_end_of(CUstream stream); /* when its work will be done; INFINITY behind the gate */
 CUresult fake_query(double end_ns);
+void fake_require_memory(uint64_t address, uint64_t bytes);
+
+void fake_begin_graph(void);
+void fake_capture(const struct fake_kernel *kernel, const void *argument, unsigned blocks);
+
+double fake_touch(struct fake_work work, bool writes);    /* returns the bytes that were in L2 */
+double fake_probe(const void *argument, double start_ns); /* returns how long it takes */
+void fake_deliver_stamps(void);                           /* those that were behind the gate */
 
 /* CUPTI's, and a way to begin a capture that l2chase has never heard of. */
 int cuptiActivityEnable(int kind);

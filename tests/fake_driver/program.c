@@ -7,6 +7,8 @@
  *               i idles on the host, ? is a random kernel, m a memset, p a copy, and g a host
  *               function that waits until ten more kernels are queued. s waits in the same way,
  *               as a kernel would that spins on a flag
+ *               b reads, and in a graph runs beside the kernel before it; v reads 1 to 8 eighths
+ *   update:a    gives the graph's first kernel buffer a; disable turns that kernel off
  *   queue:2     runs it for 2 s, and does not wait for the GPU
  *   streams:9   makes a small memset in each of so many new streams
  *   calls:3     runs it so many times, and prints the state
@@ -44,18 +46,20 @@
 
 static struct fake_work buffers[128];
 static bool is_mapped[128];
-static int own_blocks;
+static int own_blocks, own_graphs;
 static const char *step = "";
 static CUgraphExec graph;
+static CUgraphNode first_node;
 static double every, stall_ms, burst;
 static double pause_ns; /* the longest that a launch took, beyond the work that was queued */
 static __typeof__(cuLaunchKernel) *launch_kernel = cuLaunchKernel;
 
 static const struct fake_kernel kernels[128] = {
-    ['r'] = {"_ZN6solver6gatherIfEEvPKT_", FAKE_READS, false},
-    ['w'] = {"scatter", FAKE_WRITES, false},
-    ['h'] = {"library", FAKE_READS, true},
-    ['c'] = {"compute", FAKE_COMPUTES, false},
+    ['r'] = {"_ZN6solver6gatherIfEEvPKT_", .does = FAKE_READS},
+    ['w'] = {"scatter", .does = FAKE_WRITES},
+    ['h'] = {"library", FAKE_READS, .hides_address = true},
+    ['b'] = {"partner", FAKE_READS, .is_beside = true},
+    ['c'] = {"compute", .does = FAKE_COMPUTES},
 };
 
 static void launch(const struct fake_kernel *kernel, struct fake_work work, CUstream stream)
@@ -77,7 +81,11 @@ static void launch_step(void)
         struct fake_kernel *other = &others[(random >> 40) % 1000];
         *other = kernels['c'];
         struct fake_work work = buffers[(int)item[1]];
-        if (*item == 'i')
+        if (*item == 'v')
+            launch(&kernels['r'],
+                   (struct fake_work){work.address, work.bytes / 8 * (1 + (random >> 61))},
+                   MAIN_STREAM);
+        else if (*item == 'i')
             fake_gpu.now_ns += 200e3;
         else if (*item == 'm')
             cuMemsetD8Async(work.address, 0, work.bytes, MAIN_STREAM);
@@ -94,7 +102,7 @@ static void launch_step(void)
 
 static void do_more(void)
 {
-    static const struct fake_kernel other = {"evaluate", FAKE_COMPUTES, false};
+    static const struct fake_kernel other = {"evaluate", .does = FAKE_COMPUTES};
     cuStreamSynchronize(MAIN_STREAM);
     fake_gpu.now_ns += 1e6 * stall_ms;
     for (int i = 0; i < (int)burst; i++)
@@ -120,7 +128,8 @@ static void run(double seconds, double most_steps)
            "\"held\": %d}\n",
            (fake_gpu.now_ns - start_ns) / steps / 1e3, (int)(fake_gpu.set_aside_bytes / FAKE_MIB),
            fake_marked_bytes() / FAKE_MIB, fake_gpu.is_watched, pause_ns / 1e9,
-           fake_gpu.guest_objects + (int)fake_gpu.block_count - own_blocks);
+           fake_gpu.guest_objects + (int)fake_gpu.block_count - own_blocks +
+               fake_gpu.marked_strips + fake_gpu.graphs - own_graphs);
     fflush(stdout);
 }
 
@@ -165,6 +174,10 @@ static void capture_step(void)
     launch_step();
     cuStreamEndCapture(MAIN_STREAM, &captured);
     cuGraphInstantiateWithFlags(&graph, captured, 0);
+    static CUgraphNode nodes[8192];
+    cuGraphGetNodes(captured, nodes, &(size_t){8192});
+    first_node = nodes[0];
+    own_graphs += 2;
 }
 
 static void set_window(size_t bytes)
@@ -222,12 +235,18 @@ static void look_up_launch(void)
 
 static bool call_driver(const char *word, double value)
 {
-    static const struct fake_kernel beside = {"beside", FAKE_COMPUTES, false};
+    static const struct fake_kernel beside = {"beside", .does = FAKE_COMPUTES};
     if (IS("endless") || IS("side:") || IS("twin:")) {
         fake_gpu.side_ns = IS("endless") ? INFINITY : 1e9 * value;
         launch(IS("twin:") ? &kernels['r'] : &beside, buffers['a'], FAKE_SIDE_STREAM);
     } else if (IS("lookup"))
         look_up_launch();
+    else if (IS("update:"))
+        cuGraphExecKernelNodeSetParams(
+            graph, first_node,
+            &(CUDA_KERNEL_NODE_PARAMS){.kernelParams = (void *[]){&buffers[(int)word[7]]}});
+    else if (IS("disable"))
+        cuGraphNodeSetEnabled(graph, first_node, 0);
     else if (IS("queue:"))
         for (double end_ns = fake_gpu.now_ns + 1e9 * value; fake_gpu.now_ns < end_ns;)
             launch_step();
@@ -253,6 +272,7 @@ static void act(const char *word)
 {
     const char *value = word + strcspn(word, ":") + (strchr(word, ':') != NULL);
     size_t bytes = strtoul(value, NULL, 10) * FAKE_MIB;
+    CUgraph side_graph = NULL;
     if (word[1] == '=')
         allocate(word, false, 0);
     else if (IS("map:") || IS("peer:"))
@@ -272,7 +292,7 @@ static void act(const char *word)
     else if (IS("calls:"))
         run(INFINITY, strtod(value, NULL));
     else if (IS("captured"))
-        cuStreamEndCapture(FAKE_SIDE_STREAM, &(CUgraph){NULL});
+        cuStreamEndCapture(FAKE_SIDE_STREAM, &side_graph), cuGraphDestroy(side_graph);
     else if (IS("capture"))
         cuStreamBeginCapture(FAKE_SIDE_STREAM, CU_STREAM_CAPTURE_MODE_GLOBAL);
     else if (IS("gpu:"))

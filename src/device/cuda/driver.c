@@ -19,6 +19,10 @@ static void load(void)
     is_loaded = library != NULL;
     if (library) {
         DRIVER_CALLS(FIND)
+        FIND_IF_THERE(cuGraphGetEdges_v2);
+        FIND_IF_THERE(cuGraphAddDependencies_v2);
+        FIND_IF_THERE(cuGraphRemoveDependencies_v2);
+        FIND_IF_THERE(cuGraphNodeSetParams);
         FIND_IF_THERE(cuFuncGetName);
         FIND_IF_THERE(cuKernelGetName);
         FIND_IF_THERE(cuFuncGetParamInfo);

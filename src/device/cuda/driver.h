@@ -14,8 +14,12 @@
     X(cuDevicePrimaryCtxRetain) X(cuDriverGetVersion) X(cuEventCreate) X(cuEventDestroy)           \
     X(cuEventQuery) X(cuEventRecord) X(cuFuncGetAttribute) X(cuGetErrorString)                     \
     X(cuGraphChildGraphNodeGetGraph) X(cuGraphGetNodes) X(cuGraphKernelNodeGetParams)              \
+    X(cuGraphAddKernelNode) X(cuGraphClone) X(cuGraphDestroy) X(cuGraphExecDestroy)                \
+    X(cuGraphInstantiateWithFlags) X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeSetParams)  \
+    X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams) X(cuGraphNodeFindInClone)          \
+    X(cuGraphUpload) X(cuMemAllocHost) X(cuMemFreeHost)                                            \
     X(cuGraphNodeGetType) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAddressRange)     \
-    X(cuMemAllocHost) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
+    X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamGetFlags)            \
     X(cuStreamIsCapturing) X(cuStreamQuery) X(cuStreamSynchronize)                                 \
     X(cuThreadExchangeStreamCaptureMode)
@@ -29,6 +33,14 @@ struct cuda_driver {
     CUresult (*cuKernelGetName)(const char **name, void *kernel);
     CUresult (*cuFuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size);
     CUresult (*cuKernelGetParamInfo)(void *kernel, size_t index, size_t *offset, size_t *size);
+    /* NULL before CUDA 12.3. An edge's data is eight bytes. */
+    CUresult (*cuGraphGetEdges_v2)(CUgraph, CUgraphNode *from, CUgraphNode *to, void *data,
+                                   size_t *count);
+    CUresult (*cuGraphAddDependencies_v2)(CUgraph, const CUgraphNode *from, const CUgraphNode *to,
+                                          const void *data, size_t count);
+    CUresult (*cuGraphRemoveDependencies_v2)(CUgraph, const CUgraphNode *from,
+                                             const CUgraphNode *to, const void *data, size_t count);
+    CUresult (*cuGraphNodeSetParams)(CUgraphNode, void *parameters);
 };
 
 /* NULL, with the error, if there is no driver. */

@@ -9,10 +9,9 @@ enum { MOST_SAMPLES = 512, LEAST_REPEATS = 4, LEAST_LAUNCHES = 8 };
 #define ODD_SHARE 0.05 /* of launches that may differ from those one step earlier */
 /* A longer cycle would slow the search, if a shorter step will do. */
 #define LONGEST_EXACT_NS 20e6
-#define KERNEL_ONLY 0xFFFFFFFF00000000
 #define MAGNITUDE 0x7F /* a token's lowest bits: the power of two of its grid's blocks */
 
-static uint64_t mix(uint64_t bits)
+uint64_t step_mix(uint64_t bits)
 {
     bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15;
     return (bits ^ bits >> 29) * 0x9E3779B97F4A7C15;
@@ -21,8 +20,9 @@ static uint64_t mix(uint64_t bits)
 uint64_t step_token(const void *kernel, const unsigned grid[3])
 {
     uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
-    return (mix((uintptr_t)kernel) & KERNEL_ONLY & ~STEP_NO_KERNEL) |
-           (mix(mix(mix(grid[0]) + grid[1]) + grid[2]) >> 32 & ~(uint64_t)MAGNITUDE) |
+    return (step_mix((uintptr_t)kernel) & STEP_KERNEL_ONLY & ~STEP_NO_KERNEL) |
+           (step_mix(step_mix(step_mix(grid[0]) + grid[1]) + grid[2]) >> 32 &
+            ~(uint64_t)MAGNITUDE) |
            (uint64_t)(63 - __builtin_clzll(blocks | 1));
 }
 
@@ -80,7 +80,7 @@ static uint64_t find_rough_period(const struct recent_launches *recent)
         uint64_t pairs = recent->count - period, samples = min_u64(pairs, MOST_SAMPLES), odd = 0;
         uint64_t allowed = (uint64_t)(ODD_SHARE * (double)samples);
         for (uint64_t i = 0; i < samples && odd <= allowed; i++) {
-            uint64_t age = pairs == samples ? i : (mix(i) >> 32) * pairs >> 32;
+            uint64_t age = pairs == samples ? i : (step_mix(i) >> 32) * pairs >> 32;
             odd += token_at(recent, age) != token_at(recent, age + period);
         }
         if (odd <= allowed)
@@ -91,15 +91,15 @@ static uint64_t find_rough_period(const struct recent_launches *recent)
 
 static size_t bit_of(const struct step *step, uint64_t before, uint64_t token)
 {
-    uint64_t order = step->is_exact ? mix(before & step->token_mask) : 0;
-    return mix(order + (token & (step->token_mask | MAGNITUDE))) >> 32 & (STEP_SET_BITS - 1);
+    uint64_t order = step->is_exact ? step_mix(before & step->token_mask) : 0;
+    return step_mix(order + (token & (step->token_mask | MAGNITUDE))) >> 32 & (STEP_SET_BITS - 1);
 }
 
 /* Where grids change from step to step, any up to twice as large is the same work. */
 static void learn(struct step *step, uint64_t before, uint64_t token)
 {
     uint64_t magnitude = token & MAGNITUDE;
-    bool varies = step->token_mask == KERNEL_ONLY;
+    bool varies = step->token_mask == STEP_KERNEL_ONLY;
     for (uint64_t other = varies ? 0 : magnitude; other <= magnitude + varies; other++) {
         size_t bit = bit_of(step, before, token - magnitude + other);
         step->known[bit / 64] |= (uint64_t)1 << bit % 64;
@@ -118,7 +118,7 @@ static bool find_in(const struct recent_launches *recent, double span_ns, struct
     memset(step, 0, sizeof *step);
     step->launches = launches;
     step->cycle_launches = cycle ? cycle : recent->count / LEAST_REPEATS;
-    step->token_mask = cycle ? recent->mask : KERNEL_ONLY;
+    step->token_mask = cycle ? recent->mask : STEP_KERNEL_ONLY;
     step->is_exact = cycle != 0;
     step->last_token = whole_token_at(recent->history, 0);
     bool has_kernel = false;
@@ -144,8 +144,8 @@ bool step_find(const struct step_history *history, double least_ns, bool allows_
         if (count >= LEAST_LAUNCHES &&
             (find_in(&(struct recent_launches){history, count, UINT64_MAX, allows_odd}, covered_ns,
                      step) ||
-             find_in(&(struct recent_launches){history, count, KERNEL_ONLY, allows_odd}, covered_ns,
-                     step)))
+             find_in(&(struct recent_launches){history, count, STEP_KERNEL_ONLY, allows_odd},
+                     covered_ns, step)))
             return true;
         span_ns *= 4;
     }

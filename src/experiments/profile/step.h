@@ -8,7 +8,9 @@
 /* A launch is known by a token: the kernel or graph in the high half, and its grid in the low. */
 #define STEP_NO_KERNEL                                                                             \
     ((uint64_t)1 << 32) /* added for copies and the like, which alone are no step */
+#define STEP_KERNEL_ONLY 0xFFFFFFFF00000000
 uint64_t step_token(const void *kernel, const unsigned grid[3]);
+uint64_t step_mix(uint64_t bits); /* a hash */
 
 enum { STEP_HISTORY = 1 << 16, STEP_SET_BITS = 1 << 17 };
 

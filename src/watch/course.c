@@ -1,0 +1,225 @@
+#include "course.h"
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/stats.h"
+#include "queue.h"
+
+#include <math.h>
+
+/* The three times take turns, so that a slow change of the clock or of the work favours none. */
+#define ROUND PASS_COLD, PASS_WARM, PASS_SETTLE, PASS_TIME
+static const enum pass passes[] = {PASS_SETTLE, PASS_PACE,      PASS_TIME, PASS_FOOTPRINT,
+                                   ROUND,       ROUND,          ROUND,     PASS_RESIDENCY,
+                                   ROUND,       PASS_RESIDENCY, ROUND,     PASS_RESIDENCY};
+
+enum {
+    SETTLING_STEPS = 2,
+    LEAST_PASS_KERNELS = 16,
+    LEAST_VARYING_STEPS = 8,
+    MOST_VARYING_STEPS = 48
+};
+enum {
+    STRETCH_KERNELS = 256,
+    LEAST_PACED_STEPS = 8,
+    ENOUGH_PACED_STEPS = 100,
+    ENOUGH_STRETCHES = 8
+};
+enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 };
+#define PACE_NS 0.4e9
+#define VARYING_PASS_NS 0.15e9
+#define LONGEST_PROBE_NS 5e6
+
+static void begin_pass(struct course *course)
+{
+    visits_begin_pass(&course->visitor, passes[course->place]);
+    course->is_waiting = course->is_pass_spoilt = course->meets_host_wait = false;
+    course->pass_kernels = course->pass_steps = course->stretch_count = 0;
+    course->stretch = NULL;
+    course->pass_ns = host_now_ns();
+}
+
+void course_begin(struct course *course)
+{
+    course->usual_step_ns = host_now_ns();
+    begin_pass(course);
+}
+
+double course_progress(const struct course *course)
+{
+    return (double)course->place / (double)COUNT_OF(passes);
+}
+
+static bool is_pass_queued(const struct course *course)
+{
+    const struct ledger *ledger = course->visitor.ledger;
+    uint64_t steps = course->pass_steps;
+    double took_ns = host_now_ns() - course->pass_ns;
+    if (course->is_pass_spoilt)
+        return true;
+    if (course->visitor.pass == PASS_SETTLE)
+        return steps >= SETTLING_STEPS && course->pass_kernels >= LEAST_PASS_KERNELS;
+    if (course->visitor.pass == PASS_PACE)
+        return course->stretch_count == COURSE_MOST_STRETCHES ||
+               (steps >= LEAST_PACED_STEPS &&
+                (took_ns >= PACE_NS ||
+                 (steps >= ENOUGH_PACED_STEPS && course->stretch_count >= ENOUGH_STRETCHES)));
+    /* The first timing shows whether steps vary. Those that do need more, to meet each size. */
+    if (ledger->counted_steps == 0)
+        return steps >= LEAST_VARYING_STEPS / 2 && course->pass_kernels >= LEAST_PASS_KERNELS;
+    if (course->varies)
+        return steps >= MOST_VARYING_STEPS ||
+               (steps >= LEAST_VARYING_STEPS && took_ns >= VARYING_PASS_NS) ||
+               course->pass_kernels >= PICTURE_MOST_LAUNCHES;
+    return course->pass_kernels >= LEAST_PASS_KERNELS;
+}
+
+/* Reading the clock takes a launch, so it is read only every so many. */
+static void pace_step(struct course *course, bool is_usual)
+{
+    struct stretch_of_steps *stretch = course->stretch;
+    if (!stretch)
+        return;
+    stretch->steps++;
+    stretch->kernels += course->step_kernels;
+    stretch->is_unusual |= !is_usual;
+    if (course->ends_with_range || stretch->kernels >= STRETCH_KERNELS || !is_usual ||
+        is_pass_queued(course)) {
+        stretch->to = visits_read_clock(&course->visitor);
+        course->stretch = NULL;
+        course->stretch_count++;
+    }
+}
+
+void course_end_step(struct course *course)
+{
+    if (!course->is_in_step)
+        return;
+    bool is_usual = anchor_is_usual(&course->anchor, course->step_kernels);
+    course->is_in_step = false;
+    course->all_steps++;
+    course->usual_step_ns = is_usual ? host_now_ns() : course->usual_step_ns;
+    if (course->is_waiting)
+        return;
+    if (is_usual && !course->is_step_spoilt) {
+        course->pass_steps++;
+        course->pass_kernels += course->step_kernels;
+    } else {
+        visits_discard(&course->visitor, course->before_step);
+    }
+    pace_step(course, is_usual);
+    course->is_waiting = !course->stretch && is_pass_queued(course);
+}
+
+static void collect_pace(struct course *course)
+{
+    double usual_ns = 0, usual_steps = 0, all_ns = 0, all_steps = 0;
+    struct stats usual = {0};
+    for (size_t i = 0; i < course->stretch_count; i++) {
+        const struct stretch_of_steps *stretch = &course->stretches[i];
+        if (!stretch->from || !stretch->to || stretch->to->close_ns < stretch->from->close_ns)
+            continue;
+        double ns = (double)(stretch->to->close_ns - stretch->from->close_ns);
+        ns -= course->visitor.prober.overhead_ns;
+        all_ns += ns, all_steps += (double)stretch->steps;
+        if (stretch->is_unusual)
+            continue;
+        usual_ns += ns, usual_steps += (double)stretch->steps;
+        stats_add(&usual, ns / (double)stretch->steps);
+    }
+    course->step = (struct picture_time){usual.count ? usual_ns / usual_steps : all_ns / all_steps,
+                                         stats_ci95(&usual)};
+    course->other_share = usual.count ? fmax(1 - course->step.ns * all_steps / all_ns, 0) : NAN;
+}
+
+static void end_pass(struct course *course)
+{
+    struct visitor *visitor = &course->visitor;
+    if (course->is_pass_spoilt) {
+        if (++course->spoilt_passes > MOST_SPOILT_PASSES)
+            error_record(STATUS_UNTRUSTED, "it keeps freeing memory while its work waits for the "
+                                           "host, so its buffers cannot be read safely");
+        return;
+    }
+    visits_collect(visitor);
+    if (visitor->pass == PASS_PACE)
+        collect_pace(course);
+    if (visitor->pass == PASS_TIME) {
+        visitor->ledger->counted_steps += (uint32_t)course->pass_steps;
+        course->varies = ledger_steps_vary(visitor->ledger);
+    }
+    if (visitor->is_incomplete && visitor->pass != PASS_FOOTPRINT)
+        error_record(STATUS_FAILED, "its step has too many launches; mark a part of it");
+    if (visitor->pass != PASS_FOOTPRINT || visitor->count == 0 ||
+        ++course->repeats == MOST_FOOTPRINT_PASSES)
+        course->place++;
+}
+
+void course_begin_step(struct course *course)
+{
+    course_end_step(course);
+    if (course->is_waiting && course_progress(course) < 1 && course_wait(course)) {
+        end_pass(course);
+        if (course_progress(course) < 1)
+            begin_pass(course);
+    }
+    course->is_in_step = true;
+    course->is_step_spoilt = false;
+    course->step_kernels = 0;
+    course->before_step = course->visitor.last;
+    ledger_begin_step(course->visitor.ledger);
+    if (course->is_waiting || course->visitor.pass != PASS_PACE || course->stretch)
+        return;
+    bool follows = course->stretch_count > 0 && !course->ends_with_range;
+    course->stretch = &course->stretches[course->stretch_count];
+    *course->stretch = (struct stretch_of_steps){
+        .from = follows ? course->stretch[-1].to : visits_read_clock(&course->visitor)};
+}
+
+bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_host)
+{
+    const struct anchor *anchor = &course->anchor;
+    course->step_kernels += kernels;
+    course->meets_host_wait |= waits_for_host;
+    return course->is_in_step && !course->is_waiting && !course->is_pass_spoilt &&
+           course->visitor.pass >= PASS_TIME &&
+           (course->step_kernels <= anchor->kernels ||
+            anchor_is_usual(anchor, course->step_kernels));
+}
+
+void course_spoil_pass(struct course *course)
+{
+    course->is_pass_spoilt = true;
+}
+
+bool course_wait(struct course *course)
+{
+    struct visitor *visitor = &course->visitor;
+    const struct visit *seen = NULL;
+    double progress_ns = 0;
+    while (!visits_have_arrived(visitor)) {
+        progress_ns = visitor->awaited == seen ? progress_ns : host_now_ns();
+        seen = visitor->awaited;
+        if (course->vain_waits >= MOST_VAIN_WAITS)
+            return false;
+        if (host_now_ns() - progress_ns > queue_patience_ns(course->meets_host_wait)) {
+            course->vain_waits++;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A probe that has begun ends soon, and those that have not will see the signal. */
+void course_stop_reading(struct course *course)
+{
+    struct visitor *visitor = &course->visitor;
+    if (!visits_read_memory(visitor) || visitor->prober.signals->is_cancelled ||
+        course_wait(course))
+        return;
+    __atomic_store_n(&visitor->prober.signals->is_cancelled, 1, __ATOMIC_SEQ_CST);
+    for (double start_ns = host_now_ns(); host_now_ns() < start_ns + LONGEST_PROBE_NS;)
+        continue;
+    course->may_leave_marks |= visitor->pass == PASS_FOOTPRINT;
+    course_spoil_pass(course);
+}

@@ -1,0 +1,494 @@
+/* It watches for a step, opens a guest, runs the course of passes, and leaves. Opening and leaving
+ * need an idle GPU, so each is tried at every launch until the GPU can be waited for. */
+#include "profiler.h"
+
+#include "base/alloc.h"
+#include "base/error.h"
+#include "base/host.h"
+#include "base/stats.h"
+#include "course.h"
+#include "experiments/profile/step.h"
+#include "graph_copies.h"
+#include "own_settings.h"
+#include "queue.h"
+#include "weave.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_RESTARTS = 4, SHORT_STEP_KERNELS = 4, LEAST_CALLED_STEPS = 3 };
+#define ARENA_BYTES (32 * MIB)
+#define LOOK_NS 0.1e9
+#define WAIT_OVER_LOOK 100 /* so that looking takes at most 1% of the program's time */
+#define SILENT_NS 0.5e9    /* after which another context is watched instead */
+#define STEP_GONE_NS 5e9
+#define MOST_APPROACH_NS 120e9
+#define TOO_SHORT                                                                                  \
+    "the run was too short; its step must repeat for up to 10 s, or 300 times if that is longer"
+#define NEVER_IDLE                                                                                 \
+    "its GPU never falls idle, as with a kernel that runs for as long as the program does, or "    \
+    "work that waits for the host"
+
+enum profiler_stage { FINDING_STEP, OPENING, MEASURING, CLOSING, CLOSED };
+
+static struct profiler_state {
+    struct profiler_setup setup;
+    enum profiler_stage stage;
+    const struct allocations *allocations;
+    struct queue *queue; /* of the one context that is profiled */
+    struct guest *guest;
+    struct anchor_log *log;
+    struct course *course;
+    bool has_finished, is_profiled, is_in_range, range_has_launched, tells_data_apart, has_overlap;
+    bool is_visiting; /* on some thread */
+    uint64_t ranges;
+    int restarts;
+    CUstream visited_stream;
+    double launch_ns, look_ns, stage_ns, began_ns;
+    struct visit *visit, *before_graph;
+} profiler = {.stage = CLOSED};
+
+static void enter(enum profiler_stage stage)
+{
+    profiler.stage = stage;
+    profiler.stage_ns = host_now_ns();
+    if (profiler.queue && (stage == OPENING || stage == CLOSING) && !profiler.setup.is_called)
+        queue_doubt(profiler.queue);
+}
+
+static void watch_afresh(void)
+{
+    free(profiler.log);
+    profiler.log = alloc_array(1, sizeof *profiler.log);
+    profiler.ranges = 0;
+    enter(FINDING_STEP);
+}
+
+/* The thread's error says why, if there is no picture. */
+static void finish(const struct picture *picture)
+{
+    if (!profiler.has_finished)
+        profiler.setup.finish(picture);
+    profiler.has_finished = true;
+    error_clear();
+}
+
+static void give_up_on_error(void)
+{
+    if (error_none())
+        return;
+    finish(NULL);
+    if (profiler.stage == MEASURING)
+        profiler.course->may_leave_marks |= profiler.course->visitor.pass == PASS_FOOTPRINT;
+    if (profiler.stage < CLOSING)
+        enter(CLOSING);
+}
+
+/* Unless the GPU is idle, what the guest holds stays until the context ends. */
+static void close_guest(bool is_idle)
+{
+    struct guest *guest = profiler.guest;
+    struct visitor *visitor = &profiler.course->visitor;
+    if (guest && is_idle) {
+        if (profiler.course->may_leave_marks && visitor->prober.keeps_marks &&
+            !own_settings_exist())
+            guest->ops->unmark_all(guest);
+        prober_close(&visitor->prober);
+        guest->ops->close(guest);
+    } else if (guest) {
+        guest_abandon(guest);
+    }
+    free(visitor->ledger);
+    *profiler.course = (struct course){0};
+    profiler.guest = NULL;
+    error_clear();
+}
+
+static void leave(bool is_idle)
+{
+    close_guest(is_idle);
+    queue_release_markers();
+    graph_copies_lose_all();
+    free(profiler.log);
+    free(profiler.course);
+    profiler = (struct profiler_state){.stage = CLOSED};
+}
+
+static bool start(const struct allocations *allocations)
+{
+    profiler.allocations = allocations;
+    profiler.look_ns = host_now_ns() + profiler.setup.delay_ns;
+    profiler.course = alloc_array(1, sizeof *profiler.course);
+    watch_afresh();
+    if (!error_none()) {
+        finish(NULL);
+        profiler.stage = CLOSED;
+    }
+    return profiler.stage != CLOSED;
+}
+
+static void restart(const char *why)
+{
+    if (++profiler.restarts > MOST_RESTARTS)
+        error_record(STATUS_UNTRUSTED, "%s", why);
+    profiler.tells_data_apart = false;
+    watch_afresh();
+}
+
+/* In a short step, one kernel often works on several buffers in turn. The order of its arguments
+ * does not count, so two buffers that change places are still one step. */
+static uint64_t token_of(const struct program_launch *launch)
+{
+    static struct uses uses;
+    uint64_t data = 0;
+    uses.count = 0;
+    if (profiler.tells_data_apart && !launch->graph)
+        arguments_of_launch(profiler.allocations, launch, &uses);
+    for (size_t i = 0; i < uses.count; i++)
+        data += step_mix(uses.list[i].address);
+    return launch->token ^ data >> 32;
+}
+
+static uint32_t kernels_of(const struct program_launch *launch)
+{
+    return launch->graph ? (uint32_t)max_u64(arguments_traits_of_graph(launch->graph).nodes, 1)
+                         : !launch->waits_for_host;
+}
+
+static bool has_found_step(const struct program_launch *launch)
+{
+    struct anchor *anchor = &profiler.course->anchor;
+    if (profiler.setup.is_called)
+        return profiler.ranges > LEAST_CALLED_STEPS;
+    if (!launch->waits_for_host || launch->graph)
+        anchor_log_add(profiler.log, token_of(launch), kernels_of(launch), profiler.launch_ns);
+    if (profiler.launch_ns < profiler.look_ns)
+        return false;
+    bool is_found = anchor_find(profiler.log, profiler.launch_ns, anchor);
+    profiler.look_ns =
+        profiler.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - profiler.launch_ns));
+    if (profiler.setup.has_ranges) { /* the search has only waited for the start-up to pass */
+        *anchor = (struct anchor){0};
+        return is_found && profiler.ranges > 1;
+    }
+    if (!is_found || profiler.tells_data_apart || anchor->kernels > SHORT_STEP_KERNELS ||
+        launch->graph)
+        return is_found;
+    profiler.tells_data_apart = true;
+    watch_afresh();
+    return false;
+}
+
+static bool drain(const struct program_launch *launch)
+{
+    if (profiler.guest)
+        guest_use_stream(profiler.guest, profiler.queue->kernel_stream);
+    return queue_drain(profiler.queue, launch);
+}
+
+static void open_guest(void)
+{
+    struct course *course = profiler.course;
+    struct visitor *visitor = &course->visitor;
+    struct anchor anchor = course->anchor;
+    close_guest(true); /* that of an earlier step */
+    course->anchor = anchor;
+    course->ends_with_range = profiler.setup.has_ranges && !profiler.setup.is_called;
+    profiler.began_ns = host_now_ns();
+    profiler.has_overlap = false;
+    profiler.visited_stream = NULL;
+    profiler.guest = guest_open_current(profiler.queue->kernel_stream);
+    visitor->ledger = profiler.guest ? alloc_array(1, sizeof *visitor->ledger) : NULL;
+    if (!visitor->ledger || !prober_open(&visitor->prober, profiler.guest, ARENA_BYTES) ||
+        !prober_calibrate(&visitor->prober))
+        return;
+    visitor->ledger->has_no_steps = !anchor.token && !profiler.setup.has_ranges;
+    visitor->readable.guest = profiler.guest;
+    visitor->readable.known = profiler.setup.known;
+    visitor->readable.known_count = profiler.setup.known_count;
+    readable_list(&visitor->readable, profiler.allocations, (uint32_t)profiler.queue->id);
+    course_begin(course);
+    enter(MEASURING);
+}
+
+static double median_of(struct graph_samples *samples)
+{
+    return stats_median(samples->ns, samples->count);
+}
+
+static void draw(struct picture *picture)
+{
+    struct course *course = profiler.course;
+    struct visitor *visitor = &course->visitor;
+    const struct prober *prober = &visitor->prober;
+    const struct ledger_controls controls = {
+        prober->classifier,
+        {prober->overhead_ns, median_of(&visitor->graph_samples[0])},
+        prober->keeps_marks && !own_settings_exist() ? UINT64_MAX
+                                                     : prober->guest->info.cache_bytes[1] / 4};
+    ledger_draw(visitor->ledger, &controls, picture);
+    uint32_t in_graphs = 0;
+    for (size_t i = 0; i < picture->launch_count; i++)
+        in_graphs += picture->launches[i].is_in_graph;
+    picture->info = prober->guest->info;
+    picture->step = course->step;
+    picture->other_share = course->other_share;
+    picture->empty_ns = 2 * in_graphs > picture->launch_count
+                            ? median_of(&visitor->graph_samples[1]) - controls.overhead_ns[1]
+                            : prober->empty_ns;
+    picture->dram_bytes_per_ns = prober->dram_bytes_per_ns;
+    picture->false_hits = prober->classifier.false_hits;
+    picture->false_misses = prober->classifier.false_misses;
+    picture->has_overlap = profiler.has_overlap;
+    picture->took_s = (host_now_ns() - profiler.began_ns) / 1e9;
+    picture->took_steps = course->all_steps;
+    picture->borrowed_bytes = prober->borrowed_bytes;
+}
+
+/* The controls are repeated, since another process may have come meanwhile. */
+static void conclude(void)
+{
+    struct picture *picture = alloc_array(1, sizeof *picture);
+    if (picture)
+        draw(picture);
+    if (picture && picture->use_count == PICTURE_MOST_USES)
+        error_record(STATUS_FAILED, "its step has too many buffers; mark a part of it");
+    finish(error_none() && prober_calibrate(&profiler.course->visitor.prober) ? picture : NULL);
+    free(picture);
+}
+
+static void approach(const struct program_launch *launch)
+{
+    bool is_idle =
+        !profiler.is_visiting && (profiler.guest || profiler.stage == OPENING) && drain(launch);
+    double waited_ns = profiler.launch_ns - profiler.stage_ns;
+    if (!is_idle && waited_ns > SILENT_NS && !profiler.has_finished)
+        profiler.setup.note_pending(NEVER_IDLE);
+    if (!is_idle && waited_ns > MOST_APPROACH_NS)
+        error_record(STATUS_UNTRUSTED, NEVER_IDLE);
+    if (is_idle && profiler.stage == OPENING) {
+        profiler.setup.note_pending(TOO_SHORT);
+        open_guest();
+    } else if (is_idle && !profiler.has_finished) {
+        conclude();
+    }
+    give_up_on_error();
+    if (profiler.stage == CLOSING && !profiler.is_visiting &&
+        (is_idle || !profiler.guest || waited_ns > MOST_APPROACH_NS))
+        leave(is_idle);
+}
+
+static bool begins_step(const struct program_launch *launch)
+{
+    const struct course *course = profiler.course;
+    return profiler.setup.has_ranges ? !profiler.range_has_launched
+           : course->anchor.token
+               ? anchor_matches(&course->anchor, token_of(launch))
+               : !course->is_in_step || course->step_kernels >= course->anchor.kernels;
+}
+
+static void follow_steps(const struct program_launch *launch)
+{
+    struct course *course = profiler.course;
+    size_t place = course->place;
+    guest_use_stream(profiler.guest, launch->stream);
+    if (!profiler.is_visiting && begins_step(launch))
+        course_begin_step(course);
+    if (course->place != place)
+        profiler.setup.note_progress(course_progress(course));
+    if (course_progress(course) == 1)
+        enter(CLOSING);
+    else if (course->anchor.token && course->step_kernels > 16 * course->anchor.kernels &&
+             profiler.launch_ns > course->usual_step_ns + STEP_GONE_NS)
+        restart("its step keeps changing; mark it with an NVTX range");
+}
+
+/* One context is profiled: the first that keeps launching. */
+static bool is_watched(const struct program_launch *launch)
+{
+    double now_ns = host_now_ns();
+    if (launch->queue != profiler.queue && !profiler.guest &&
+        (!profiler.queue || now_ns - profiler.launch_ns > SILENT_NS)) {
+        profiler.queue = launch->queue;
+        if (profiler.stage != CLOSING && profiler.log->count > 0)
+            watch_afresh();
+    }
+    if (launch->queue == profiler.queue)
+        profiler.launch_ns = now_ns;
+    return launch->queue == profiler.queue && error_none();
+}
+
+static bool visit_graph(struct program_launch *launch, CUgraph copy)
+{
+    struct visitor *visitor = &profiler.course->visitor;
+    profiler.before_graph = visitor->last;
+    launch->substitute = weave_graph(visitor, copy, launch->stream);
+    if (!launch->substitute) {
+        visits_forget(visitor, profiler.before_graph);
+        graph_copies_lose(launch->graph);
+        restart("its graphs keep changing");
+        return false;
+    }
+    prober_begin_stamp(&visitor->prober, GRAPH_GATE_NS);
+    return true;
+}
+
+/* Work in another stream would disturb the probes, so the host waits for it first. */
+static bool visit(struct program_launch *launch)
+{
+    static struct launched work;
+    struct course *course = profiler.course;
+    bool changes_stream = profiler.visited_stream && profiler.visited_stream != launch->stream;
+    profiler.has_overlap |= changes_stream;
+    profiler.visited_stream = launch->stream;
+    if (profiler.is_visiting || (changes_stream && !course_wait(course))) {
+        course->is_step_spoilt = true;
+        return false;
+    }
+    CUgraph copy = launch->graph ? graph_copies_find(launch->graph) : NULL;
+    profiler.visit = NULL;
+    if (copy)
+        return visit_graph(launch, copy);
+    arguments_describe(launch, &work);
+    profiler.visit = visits_begin(&course->visitor, &work);
+    return profiler.visit != NULL;
+}
+
+static bool before_launch(struct program_launch *launch)
+{
+    bool is_ours = is_watched(launch);
+    if (launch->graph && !graph_copies_note_launch(launch->graph, launch->stream) &&
+        profiler.guest && !course_wait(profiler.course))
+        error_record(STATUS_UNTRUSTED, "it launches one graph in several streams");
+    bool counts =
+        is_ours && !profiler.is_profiled && (profiler.is_in_range || !profiler.setup.has_ranges);
+    if (counts && profiler.stage == FINDING_STEP && has_found_step(launch))
+        enter(OPENING);
+    if (counts && profiler.stage == MEASURING)
+        follow_steps(launch);
+    give_up_on_error();
+    profiler.range_has_launched |= counts;
+    if (is_ours && !profiler.is_profiled &&
+        (profiler.stage == OPENING || profiler.stage == CLOSING))
+        approach(launch);
+    if (profiler.stage == CLOSED)
+        return false;
+    queue_note_launch(launch, is_ours && profiler.stage != FINDING_STEP);
+    if (!counts || profiler.stage != MEASURING)
+        return false;
+    bool is_visited =
+        course_note_launch(profiler.course, kernels_of(launch), launch->waits_for_host) &&
+        (launch->graph || !launch->waits_for_host) && visit(launch);
+    profiler.is_visiting |= is_visited;
+    give_up_on_error();
+    return is_visited;
+}
+
+static void after_launch(const struct program_launch *launch, bool has_succeeded)
+{
+    if (!profiler.is_visiting) /* the context has ended */
+        return;
+    struct visitor *visitor = &profiler.course->visitor;
+    profiler.is_visiting = false;
+    guest_use_stream(profiler.guest, launch->stream);
+    visits_end(visitor, profiler.visit);
+    prober_open_gates(&visitor->prober);
+    if (launch->substitute)
+        cuda_driver()->cuGraphExecDestroy(launch->substitute); /* once it has run */
+    if (launch->substitute && !has_succeeded)
+        visits_forget(visitor, profiler.before_graph);
+    profiler.course->is_step_spoilt |= !has_succeeded;
+    give_up_on_error();
+}
+
+static void note_range(bool begins)
+{
+    struct course *course = profiler.course;
+    if (!begins && profiler.stage == MEASURING && course->ends_with_range &&
+        !profiler.is_visiting && profiler.queue == queue_current() &&
+        !queue_is_capturing(profiler.queue->kernel_stream)) {
+        guest_use_stream(profiler.guest, profiler.queue->kernel_stream);
+        course_end_step(course);
+        queue_note_stream(profiler.queue, profiler.queue->kernel_stream);
+    }
+    profiler.ranges += profiler.range_has_launched;
+    profiler.is_in_range = begins;
+    profiler.range_has_launched = false;
+    give_up_on_error();
+}
+
+static void note_profiler(bool is_recording)
+{
+    if (is_recording == profiler.is_profiled || profiler.has_finished)
+        return;
+    profiler.is_profiled = is_recording;
+    profiler.setup.note_pending(is_recording ? "its own profiler was recording; run it without that"
+                                             : TOO_SHORT);
+    if (profiler.stage == MEASURING && is_recording)
+        course_spoil_pass(profiler.course);
+}
+
+static void forget_memory(uint64_t from, uint64_t to)
+{
+    if (!profiler.guest || !profiler.course->visitor.prober.signals)
+        return;
+    course_stop_reading(profiler.course);
+    allocations_remove(&profiler.course->visitor.readable.large, from, to);
+}
+
+/* The program must not run out of memory for what we have borrowed. */
+static void before_allocation(uint64_t bytes)
+{
+    if (!profiler.guest || profiler.is_visiting || profiler.queue != queue_current())
+        return;
+    uint64_t free_bytes = 0;
+    if (!profiler.guest->ops->free_bytes(profiler.guest, &free_bytes) ||
+        free_bytes < bytes + 32 * MIB)
+        error_record(STATUS_DEVICE, "it needs the memory that was borrowed for flushing L2; give "
+                                    "it a smaller batch");
+    give_up_on_error();
+    if (profiler.has_finished && drain(NULL))
+        leave(true);
+}
+
+static void forget_context(const struct queue *queue)
+{
+    if (queue != profiler.queue)
+        return;
+    close_guest(false);
+    profiler.queue = NULL;
+    profiler.is_visiting = false;
+    if (!profiler.has_finished)
+        watch_afresh();
+    give_up_on_error();
+}
+
+static bool has_left(void)
+{
+    return profiler.stage == CLOSED;
+}
+
+const struct watcher *profiler_watcher(const struct profiler_setup *setup)
+{
+    static const struct watcher watcher = {
+        .copies_graphs = true,
+        .start = start,
+        .before_launch = before_launch,
+        .after_launch = after_launch,
+        .note_profiler = note_profiler,
+        .forget_memory = forget_memory,
+        .forget_context = forget_context,
+        .has_left = has_left,
+        .note_range = note_range,
+        .before_allocation = before_allocation,
+    };
+    profiler = (struct profiler_state){*setup, .stage = FINDING_STEP};
+    return &watcher;
+}
+
+void profiler_abort(void)
+{
+    if (profiler.stage != CLOSED)
+        leave(true);
+    hooks_stop();
+}
