@@ -4,10 +4,11 @@
  *
  * CUPTI's callbacks would show the same calls. But they slow every launch, also of graphs, and
  * CUPTI serves one tool at a time, so the program could not use a profiler of its own. */
-#include "watch/driver_call.h"
+#include "intercept.h"
 
 #include "base/macros.h"
 #include "start.h"
+#include "watch/driver_call.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -158,9 +159,24 @@ static int run(void *function, const word *w)
                                               w[9], w[10]);
 }
 
-static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *caller)
+static void enter_hooks(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    is_inside = true;
+    pthread_once(&once, start_watching);
+}
+
+void intercept_note_range(bool begins)
+{
+    if (is_inside)
+        return;
+    enter_hooks();
+    hooks_note_range(begins);
+    is_inside = false;
+}
+
+static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *caller)
+{
     void *function = originals[index];
     if (!function || is_cupti(index))
         function = find_original(index, caller);
@@ -175,8 +191,7 @@ static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *c
     }
     call->index = index;
     call->has_thread_streams = is_twin;
-    is_inside = true;
-    pthread_once(&once, start_watching);
+    enter_hooks();
     bool is_hooked = hooks_before(call);
     is_inside = false;
     call->result = run(function, call->words);
