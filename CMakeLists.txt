@@ -46,7 +46,7 @@ add_library(program STATIC ${program_sources} src/inject/message.c embedded_plot
                            $<TARGET_OBJECTS:core>)
 target_link_libraries(program PUBLIC m)
 
-add_library(no_cuda OBJECT src/device/cuda/absent.c)
+add_library(no_cuda OBJECT src/device/cuda/absent.c src/watch/absent.c)
 if(CMAKE_CUDA_COMPILER)
   add_cuda_back_end()
 else()

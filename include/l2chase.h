@@ -1,5 +1,5 @@
-/* libl2chase: measures the latency of an NVIDIA GPU's caches and memory, and pins data in its L2.
- * See docs/library.md.
+/* libl2chase: measures the latency of an NVIDIA GPU's caches and memory, shows what is in its L2,
+ * and pins data there. See docs/library.md.
  *
  * The library is a guest in your process. It never prints, exits, sets the environment or installs
  * a signal handler, and between calls it holds nothing on the GPU but what you have pinned.
@@ -135,6 +135,83 @@ struct l2chase_plan {
  * capture a graph in it meanwhile. Returns L2CHASE_UNTRUSTED if another process uses the GPU. */
 int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range *ranges,
                  size_t count, struct l2chase_plan *plan);
+
+/* One launch and one of its buffers. The members are the columns of `l2chase profile`. What is not
+ * known is NAN. */
+struct l2chase_row {
+    size_t size;
+    uint64_t launch;             /* its place in the step, from 1 */
+    const char *kernel, *symbol; /* a short name, and the mangled one */
+    const char *work;            /* "kernel", "graph" or "transfer" */
+    double per_step;             /* how often it runs; 1 unless the steps vary */
+    /* As it runs in the step, from a cold and clean L2, and with `loaded_bytes` of its buffers
+     * loaded beforehand. */
+    double time_us, cold_us, warm_us, time_ci95_us, cold_ci95_us, warm_ci95_us;
+    uint64_t loaded_bytes;
+    uint64_t buffer;  /* from 1; 0 for a launch that has none */
+    const char *name; /* the very pointer that you gave; NULL if the buffer has no name */
+    uint64_t address, buffer_bytes;
+    uint64_t used_address, used_bytes; /* the stretch of the buffer that this launch uses */
+    double resident_pct, resident_ci95_pct, touched_pct; /* of that stretch's lines */
+    int written, size_guessed;
+};
+
+struct l2chase_step_profile {
+    size_t size;
+    const char *summary; /* one screen of lines */
+    const char *action;  /* its advice in a word, as in the command's JSON */
+    double step_us, idle_pct;
+    double saving_pct; /* an estimate of the most that any use of L2 could save */
+    const struct l2chase_row *const *rows;
+    size_t row_count;
+};
+
+/* Measures each kernel of `step`, and what is in L2 as it starts. Your memory is only read.
+ *
+ * `step` is as for l2chase_tune, and is called up to some hundred times. `ranges` are buffers that
+ * you know of, any number of them or none, and `names` is NULL or has a name for each. Other
+ * buffers are found too. A graph counts as one launch.
+ *
+ * It needs CUPTI, which no other profiler may be using, and a GPU with nothing pinned. After any
+ * failure `*profile` is NULL. */
+int l2chase_profile(int (*step)(void *user), void *user, const struct l2chase_range *ranges,
+                    const char *const *names, size_t count, struct l2chase_step_profile **profile);
+void l2chase_free_profile(struct l2chase_step_profile *profile); /* accepts NULL */
+
+/* The next three work in `stream`, a cudaStream_t of the thread's current GPU; NULL is the legacy
+ * default stream. They wait for the whole context, so no thread may capture a graph meanwhile. */
+
+/* Leaves L2 cold and clean. Pinned lines stay. */
+int l2chase_flush(void *stream);
+
+struct l2chase_residency {
+    size_t size;
+    double share, ci95; /* of the lines, from 0 to 1, and the half-width of its 95% interval */
+    int has_flushed;    /* L2 had to be flushed afterwards, as before compute capability 8.0 */
+};
+
+/* Finds how much of a buffer is in L2, by timing a sample of its lines. That brings the sample into
+ * L2: one line in 16 and at most 2,048, but at least 32. Controls then pass 512 KiB through L2.
+ * Returns L2CHASE_UNTRUSTED if they fail, or if another process uses the GPU. */
+int l2chase_resident(const void *start, uint64_t bytes, void *stream,
+                     struct l2chase_residency *residency);
+
+/* Medians, and the half-widths of their 95% intervals. */
+struct l2chase_times {
+    size_t size;
+    double warm_us;  /* straight after a run of its own */
+    double cold_us;  /* after a flush by reading */
+    double dirty_us; /* after a flush by writing, which leaves it lines to write back */
+    double warm_ci95_us, cold_ci95_us, dirty_ci95_us;
+};
+
+/* The GPU's time for the work that `function` queues in `stream`, without the host's time to launch
+ * it. It is called about 130 times, and a value other than 0 ends that with L2CHASE_FAILED.
+ *
+ * Returns L2CHASE_USAGE if it waits for the GPU or queues nothing in the stream, and
+ * L2CHASE_UNTRUSTED if timed loads do not confirm a state or another process uses the GPU. */
+int l2chase_bench(int (*function)(void *user), void *user, void *stream,
+                  struct l2chase_times *times);
 
 #ifdef __cplusplus
 }

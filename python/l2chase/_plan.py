@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-from typing import Callable, Generator, Mapping
+from typing import Callable, Mapping
 
 from . import _library
-from ._memory import memory_of, wait_for
+from ._calls import call_with_step
+from ._memory import memory_of, named_arrays, wait_for
 from ._pinning import Pinning
 
 
@@ -41,46 +42,18 @@ class Plan(Pinning):
         return f"{found}\nwith l2chase.pinned({', '.join(arguments)}, set_aside={self.set_aside}):"
 
 
-def _statuses(
-    step: Callable[[], object], raised: list[BaseException]
-) -> Generator[int, None, None]:
-    """The callback is a generator so that it resumes inside its `try`. In a function, a Ctrl-C that
-    came while the library had control would be raised before that, where ctypes discards it."""
-    try:
-        while True:
-            yield 0
-            step()
-    except GeneratorExit:
-        raise
-    except BaseException as error:
-        raised.append(error)
-    yield 1
+def tune(step: Callable[[], object], arrays: object) -> Plan:
+    """Searches which of the arrays to pin, and how, so that `step` is fastest.
 
-
-def tune(step: Callable[[], object], arrays: Mapping[str, object]) -> Plan:
-    """Searches which of the named arrays to pin, and how, so that `step` is fastest.
-
-    `step` is called thousands of times over some seconds, and need not wait for the GPU. No other
-    thread may capture a graph meanwhile. Nothing is pinned afterwards until the plan is used.
+    `arrays` is a dict, a list or a torch.nn.Module, as for profile(). `step` is called thousands of
+    times over some seconds, and need not wait for the GPU. No other thread may capture a graph
+    meanwhile. Nothing is pinned afterwards until the plan is used.
     """
-    if not isinstance(arrays, Mapping):
-        raise TypeError(f"the arrays are a {type(arrays).__name__}; name them, as in {{'u': u}}")
-    arrays = dict(arrays)
-    ranges = [_library.Range(*memory_of(repr(name), array), 1) for name, array in arrays.items()]
-    for array, part in zip(arrays.values(), ranges):
+    named = named_arrays(arrays)
+    ranges = [_library.Range(*memory_of(repr(name), array), 1) for name, array in named.items()]
+    for array, part in zip(named.values(), ranges):
         wait_for(array, part.start)
-    raised: list[BaseException] = []
-    statuses = _statuses(step, raised)
-    next(statuses)
     found = _library.Plan(size=ctypes.sizeof(_library.Plan))
-    status = _library.load().l2chase_tune(
-        _library.Step(statuses.send),
-        None,
-        (_library.Range * len(ranges))(*ranges),
-        len(ranges),
-        ctypes.byref(found),
-    )
-    if raised:
-        raise raised.pop()
-    _library.check(status)
-    return Plan(found, arrays)
+    given = (_library.Range * len(ranges))(*ranges)
+    call_with_step(_library.load().l2chase_tune, step, given, len(ranges), found)
+    return Plan(found, named)

@@ -55,3 +55,14 @@ bool call_read_struct(void *ours, size_t our_size, const void *theirs, const cha
     memcpy(ours, theirs, min_u64(size, our_size));
     return true;
 }
+
+bool call_check_answer(const void *theirs, size_t our_size, const char *name)
+{
+    size_t size = 0;
+    if (!theirs)
+        return failure(STATUS_USAGE, "a struct %s is NULL; give a place for the answer", name);
+    memcpy(&size, theirs, sizeof size);
+    return size >= our_size ||
+           failure(STATUS_USAGE, "a struct %s has a size of %zu; set it to sizeof the struct", name,
+                   size);
+}

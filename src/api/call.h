@@ -22,3 +22,5 @@ int call_end(const fenv_t *found);
 /* Copies a caller's struct, which starts with its size, into ours. If theirs is shorter, the rest
  * of ours is zeroed. It may be longer only if its extra bytes are all zero. */
 bool call_read_struct(void *ours, size_t our_size, const void *theirs, const char *name);
+/* Whether a caller's struct, which starts with its size, has room for an answer of ours. */
+bool call_check_answer(const void *theirs, size_t our_size, const char *name);

@@ -26,6 +26,15 @@ bool ranges_read(const struct l2chase_range *ranges, size_t count, struct pin *p
     return pin->count > 0 || failure(STATUS_USAGE, "there is nothing to pin; give a buffer");
 }
 
+bool ranges_claim(int index)
+{
+    return !atomic_exchange(&is_claimed[(size_t)index % COUNT_OF(is_claimed)], true) ||
+           failure(STATUS_USAGE,
+                   "GPU %d has data pinned already, or is being measured; unpin first, or pin all "
+                   "buffers at once",
+                   index);
+}
+
 void ranges_release_claim(int index)
 {
     is_claimed[(size_t)index % COUNT_OF(is_claimed)] = false;
@@ -37,14 +46,11 @@ bool ranges_open(const struct pin *pin, struct pinner *pinner)
     if (!guest)
         return false;
     int index = guest->info.index;
-    if (atomic_exchange(&is_claimed[(size_t)index % COUNT_OF(is_claimed)], true))
-        error_record(STATUS_USAGE,
-                     "GPU %d has data pinned already; unpin that first, or pin all buffers at once",
-                     index);
-    else if (pinner_start(pinner, guest) && pinner_check_ranges(pinner, pin))
-        return true;
-    else
+    if (ranges_claim(index)) {
+        if (pinner_start(pinner, guest) && pinner_check_ranges(pinner, pin))
+            return true;
         ranges_release_claim(index);
+    }
     guest->ops->close(guest);
     return false;
 }

@@ -1,5 +1,5 @@
 /* What the public functions that pin share: reading the caller's ranges, and claiming a GPU, which
- * only one pinning or search may use at a time. */
+ * only one pinning, search or profile may use at a time. */
 #pragma once
 
 #include "call.h"
@@ -11,4 +11,5 @@ bool ranges_read(const struct l2chase_range *ranges, size_t count, struct pin *p
 /* Opens the context of the ranges, checks them, and claims their GPU. After a success, close the
  * guest, and release the claim once nothing is pinned. */
 bool ranges_open(const struct pin *pin, struct pinner *pinner);
+bool ranges_claim(int index);
 void ranges_release_claim(int index);

@@ -111,12 +111,8 @@ int l2chase_tune(int (*step)(void *user), void *user, const struct l2chase_range
     if (!step || !plan) {
         error_record(STATUS_USAGE,
                      "l2chase_tune got NULL; give it a step and a place for the plan");
-    } else if (plan->size < sizeof *plan) {
-        error_record(STATUS_USAGE,
-                     "a struct l2chase_plan has a size of %zu; set it to sizeof the struct",
-                     plan->size);
-    } else if (tuning && ranges_read(ranges, count, &given) &&
-               ranges_open(&given, &tuning->pinner)) {
+    } else if (call_check_answer(plan, sizeof *plan, "l2chase_plan") && tuning &&
+               ranges_read(ranges, count, &given) && ranges_open(&given, &tuning->pinner)) {
         struct guest *guest = tuning->pinner.guest;
         tuning->step = step;
         tuning->user = user;

@@ -5,7 +5,6 @@
 #include "base/units.h"
 
 #define SPARE_BYTES (256 * MIB) /* left free for allocations that the program has under way */
-#define SLICES_NS 20e6          /* long enough for a busy GPU to switch to the other process */
 
 bool guest_check_room(struct guest *guest, uint64_t bytes)
 {
@@ -17,12 +16,17 @@ bool guest_check_room(struct guest *guest, uint64_t bytes)
                     units_size((double)free_bytes).text, units_size((double)needed).text));
 }
 
-/* The driver's own housekeeping can interrupt a kernel too, but not twice in a row. */
 bool guest_is_alone(struct guest *guest, uint64_t room, bool *is_alone)
+{
+    return guest_is_alone_for(guest, room, GUEST_SLICES_NS, is_alone);
+}
+
+/* The driver's own housekeeping can interrupt a kernel too, but not twice in a row. */
+bool guest_is_alone_for(struct guest *guest, uint64_t room, double ns, bool *is_alone)
 {
     bool ok = true, was_interrupted = true;
     for (int attempt = 0; ok && was_interrupted && attempt < 2; attempt++)
-        ok = guest->ops->stay(guest, room, SLICES_NS, &was_interrupted);
+        ok = guest->ops->stay(guest, room, ns, &was_interrupted);
     *is_alone = !was_interrupted;
     return ok;
 }

@@ -60,11 +60,17 @@ struct guest_ops {
 bool guest_check_room(struct guest *guest, uint64_t bytes);
 /* Whether no other process takes turns on the GPU. The program must be idle meanwhile. */
 bool guest_is_alone(struct guest *guest, uint64_t room, bool *is_alone);
+#define GUEST_SLICES_NS                                                                            \
+    20e6 /* that it takes: long enough for any busy GPU to turn to the other                       \
+          */
+bool guest_is_alone_for(struct guest *guest, uint64_t room, double ns, bool *is_alone);
 
-/* Opens `context`, or if that is NULL the one that `address` belongs to. Until the guest is closed
- * it is the calling thread's current one. It works in that thread's own stream. NULL, with the
- * error, if that fails. */
+/* Opens `context`, or if that is NULL the one that `address` belongs to, or with neither the
+ * thread's. Until the guest is closed it is the calling thread's current one. It works in that
+ * thread's own stream. NULL, with the error, if that fails. */
 struct guest *guest_open(void *context, uint64_t address);
+/* Likewise, but it works in one of the program's streams; NULL is the legacy one. */
+struct guest *guest_open_in(void *stream, uint64_t address);
 /* Opens a guest that stays open while the other program goes on making CUDA calls. The program's
  * context must be current at each operation; opening and closing do not change the thread's
  * context. The guest works in `stream`, which is one of the program's. */

@@ -16,10 +16,10 @@ enum { FLUSH_TIMES_L2 = 4, CONTROL_STRIPS = 128, TIMINGS = 15, SLOTS = 4096 };
 #define LEAST_MARKS_KEPT 0.9
 #define MOST_MARKS_MISTAKEN 0.05
 
-bool prober_open(struct prober *prober, struct guest *guest, size_t arena_bytes)
+static bool open_with(struct prober *prober, struct guest *guest, size_t arena_bytes,
+                      uint64_t flush_bytes)
 {
     const size_t calibration_bytes = 64 * KIB, signal_bytes = 128;
-    uint64_t flush_bytes = min_u64(FLUSH_TIMES_L2 * guest->info.cache_bytes[1], MOST_FLUSH_BYTES);
     void *shared = NULL;
     *prober = (struct prober){.guest = guest,
                               .borrowed_bytes = 2 * CONTROL_BYTES + flush_bytes,
@@ -33,6 +33,17 @@ bool prober_open(struct prober *prober, struct guest *guest, size_t arena_bytes)
     prober->signals = memset(shared, 0, signal_bytes);
     prober->arena = (char *)shared + signal_bytes;
     return true;
+}
+
+bool prober_open(struct prober *prober, struct guest *guest, size_t arena_bytes)
+{
+    return open_with(prober, guest, arena_bytes,
+                     min_u64(FLUSH_TIMES_L2 * guest->info.cache_bytes[1], MOST_FLUSH_BYTES));
+}
+
+bool prober_open_small(struct prober *prober, struct guest *guest)
+{
+    return open_with(prober, guest, 0, 0);
 }
 
 void prober_close(struct prober *prober)
@@ -102,6 +113,11 @@ void prober_soil(struct prober *prober)
 void prober_load(struct prober *prober, const struct guest_range *ranges, size_t count)
 {
     put_ranges(prober, PROBE_LOAD, ranges, count);
+}
+
+void prober_discard(struct prober *prober, struct guest_range own)
+{
+    put_ranges(prober, PROBE_DISCARD, &own, 1);
 }
 
 void prober_run_strips(struct prober *prober, enum probe_op op, struct strip *strips, size_t count)
@@ -227,16 +243,19 @@ static void flush_twice(struct prober *prober)
     prober_load(prober, (const struct guest_range[]){prober->flush, prober->flush}, 2);
 }
 
-bool prober_calibrate(struct prober *prober)
+bool prober_check_alone(struct prober *prober, double ns)
 {
     bool is_alone = false;
+    return guest_is_alone_for(prober->guest, prober->borrowed, ns, &is_alone) &&
+           (is_alone ||
+            failure(STATUS_UNTRUSTED, "another process is using %s; try again when it is idle",
+                    prober->guest->info.name));
+}
+
+bool prober_calibrate(struct prober *prober)
+{
     prober_empty_arena(prober);
-    if (!guest_is_alone(prober->guest, prober->borrowed, &is_alone))
-        return false;
-    if (!is_alone)
-        return failure(STATUS_UNTRUSTED, "another process is using %s; try again when it is idle",
-                       prober->guest->info.name);
-    if (!fit_controls(prober))
+    if (!prober_check_alone(prober, GUEST_SLICES_NS) || !fit_controls(prober))
         return false;
     prober->overhead_ns = time_job(prober, NULL, TIMINGS);
     prober->empty_ns = time_job(prober, prober_run_empty, TIMINGS) - prober->overhead_ns;

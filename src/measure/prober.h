@@ -37,6 +37,8 @@ bool prober_open(struct prober *prober, struct guest *guest, size_t arena_bytes)
 bool prober_calibrate(struct prober *prober);
 void prober_close(struct prober *prober); /* accepts one that failed to open */
 bool prober_wait(struct prober *prober);  /* for the guest's stream */
+bool prober_open_small(struct prober *prober, struct guest *guest); /* one that cannot flush */
+bool prober_check_alone(struct prober *prober, double ns); /* watches for other processes */
 
 /* Zeroed room for strips and stamps; NULL, with no error, if the arena is full. */
 void *prober_take(struct prober *prober, size_t count, size_t size);
@@ -45,6 +47,7 @@ void prober_empty_arena(struct prober *prober); /* once nothing queued refers to
 void prober_flush(struct prober *prober); /* leaves L2 cold and clean */
 void prober_soil(struct prober *prober);  /* leaves it cold, and full of lines to write back */
 void prober_load(struct prober *prober, const struct guest_range *ranges, size_t count);
+void prober_discard(struct prober *prober, struct guest_range own);
 void prober_run_strips(struct prober *prober, enum probe_op op, struct strip *strips, size_t count);
 void prober_run_empty(struct prober *prober);
 

@@ -68,6 +68,12 @@ void queue_forget(struct queue *queue)
     *queue = (struct queue){0};
 }
 
+void queue_forget_all(void)
+{
+    for (struct queue *queue = queues; queue < queues + MOST_CONTEXTS; queue++)
+        queue_forget(queue);
+}
+
 /* For the legacy stream it is an error, if a stream that it would wait for is capturing. */
 bool queue_is_capturing(CUstream stream)
 {

@@ -33,6 +33,7 @@ struct queue *queue_current(void);
 /* A queue whose context is `destroyed`, or has ended by a reset; NULL if there is none. */
 struct queue *queue_find_ended(CUcontext destroyed);
 void queue_forget(struct queue *queue);
+void queue_forget_all(void); /* when nothing watches any more, and so streams may go unseen */
 
 /* Asking about a stream is the one call that never disturbs a capture. */
 bool queue_is_capturing(CUstream stream);

@@ -37,7 +37,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) { return CUDA_SUCCESS; }
 CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuPointerGetAttribute(void *answer, CUpointer_attribute asked, CUdeviceptr address) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) { ANSWER(flags, stream > CU_STREAM_PER_THREAD); }
-CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit) { ANSWER(bytes, fake_gpu.set_aside_bytes); }
+CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit) { REPORT(true, (uintptr_t)bytes, limit); ANSWER(bytes, fake_gpu.set_aside_bytes); }
 CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which, const CUstreamAttrValue *value) { return CUDA_SUCCESS; }
 CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuMemFree(CUdeviceptr address) { return remove_block(address); }
@@ -100,6 +100,7 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 
 CUresult cuCtxSynchronize(void)
 {
+    fake_gpu.waits++;
     fake_require(!fake_gpu.capturing_stream, "a capture was broken");
     fake_wait_for_all();
     return CUDA_SUCCESS;
@@ -278,7 +279,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
+    REPORT(false, (uintptr_t)function, grid_x, (uintptr_t)stream, (uintptr_t)arguments);
     run_or_capture((struct fake_kernel *)function, arguments[0], grid_x, stream);
+    REPORT(true, 0);
     return CUDA_SUCCESS;
 }
 

@@ -149,6 +149,7 @@ static double work_ns(const struct fake_kernel *kernel, const struct fake_work *
                         : fake_gpu.set_aside_bytes > 4 * FAKE_SET_ASIDE_STEP ? 1.3
                                                                              : 1;
     double misses = ((double)work->bytes - hits) * (kernel->does == FAKE_WRITES ? write_cost : 1);
+    misses *= fake_gpu.is_soiled ? 1.5 : 1;
     return (misses + (1 - HIT_SAVES) * hits) / FAKE_BYTES_PER_NS;
 }
 

@@ -66,9 +66,15 @@ struct fake_gpu {
     int profiled_kernels;
     CUstreamCaptureMode capture_mode;
     CUstream capturing_stream;
+    int waits; /* of the host for the GPU */
+    void (*report)(const char *name, bool is_exit, const uintptr_t *words); /* to CUPTI */
 };
 
 extern struct fake_gpu fake_gpu;
+
+#define REPORT(is_exit, ...)                                                                       \
+    (fake_gpu.report ? fake_gpu.report(__func__, is_exit, (const uintptr_t[4]){__VA_ARGS__})       \
+                     : (void)0)
 
 bool fake_gpu_is(const char *trait);
 _Noreturn void fake_fail(const char *what);

@@ -210,6 +210,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
     struct graph *graph = (struct graph *)executable;
     size_t count = 0, ran = 0;
     bool had_company = false;
+    REPORT(false, (uintptr_t)executable, (uintptr_t)stream);
     memset(first_edges, 0, graph->count * sizeof *first_edges);
     for (size_t i = graph->edge_count; i-- > 0;) {
         graph->to[i]->waiting++;
@@ -234,6 +235,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
     fake_gpu.is_in_graph = false;
     fake_require(ran == graph->count, "a graph has a cycle");
     fake_gpu.busy_until_ns += fake_gpu.has_slow_graphs * 200.0 * (double)graph->count;
+    REPORT(true, 0);
     return CUDA_SUCCESS;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, misc-unused-parameters)

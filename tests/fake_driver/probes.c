@@ -104,9 +104,14 @@ double fake_probe(const void *argument, double start_ns)
 {
     const struct probe_job *job = argument;
     static uint64_t opened_ns;
+    static int waits_at_gate;
     double ns = PROBE_NS + (job->ticket ? GATE_NS : 0);
     if (job->op == PROBE_OPEN)
         opened_ns = fake_gpu.gate ? 0 : (uint64_t)(start_ns + ns - PROBE_NS / 2);
+    if (job->op == PROBE_OPEN)
+        waits_at_gate = job->ticket ? fake_gpu.waits : -1;
+    else if (waits_at_gate >= 0 && fake_gpu.waits != waits_at_gate)
+        opened_ns = 0; /* a wait ends only once the gate has given up */
     if (job->op == PROBE_CLOSE && fake_gpu.gate) {
         fake_require(late_count < MOST_STAMPS, "too many stamps wait");
         late_stamps[late_count++] = job->stamp;
@@ -120,6 +125,7 @@ double fake_probe(const void *argument, double start_ns)
         size_t touched = since_marks.count;
         fake_require_memory(work.address, work.bytes);
         fake_touch(work, false);
+        held[0].bytes *= job->op != PROBE_DISCARD || fake_gpu_is("old");
         since_marks.count = work.bytes > FAKE_L2_BYTES ? touched : since_marks.count;
         fake_gpu.is_soiled =
             work.bytes > FAKE_L2_BYTES ? job->op == PROBE_FILL : fake_gpu.is_soiled;

@@ -83,6 +83,9 @@ class Cases(unittest.TestCase):
         with plan:
             self.assertEqual((state(), plan.kept_share), ((24, 24), 1))
 
+    def test_tune_takes_a_list(self):
+        self.assertEqual(l2chase.tune(self.step, [self.u, self.v]).names, ("buffers[1]",))
+
     def test_a_plan_to_leave_does_nothing(self):
         with l2chase.tune(lambda: launch(READ, self.u), {"v": self.v}) as plan:
             self.assertEqual((plan.verdict, plan.names, state()), ("leave", (), UNTOUCHED))
@@ -124,7 +127,7 @@ class Cases(unittest.TestCase):
             with self.assertRaisesRegex(ValueError, cause):
                 l2chase.tune(self.step, {"u": self.u, "x": array})
         self.assertRaisesRegex(TypeError, "is a list", l2chase.pinned, [1])
-        self.assertRaisesRegex(TypeError, "name them", l2chase.tune, self.step, [self.u])
+        self.assertRaisesRegex(TypeError, "give a dict", l2chase.tune, self.step, self.u)
         self.assertRaisesRegex(ValueError, "nothing to pin", l2chase.tune, self.step, {})
         self.assertRaisesRegex(ValueError, "at most 32", l2chase.pinned(*[self.u] * 33).pin)
         self.assertRaisesRegex(l2chase.Error, "at most", l2chase.pinned(self.u, set_aside="1G").pin)

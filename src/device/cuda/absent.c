@@ -22,6 +22,11 @@ struct guest *guest_open(void *context, uint64_t address)
     return NULL;
 }
 
+struct guest *guest_open_in(void *stream, uint64_t address)
+{
+    return guest_open(stream, address);
+}
+
 void guest_use_stream(struct guest *guest, void *stream)
 {
     (void)guest, (void)stream;

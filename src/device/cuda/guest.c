@@ -220,7 +220,7 @@ struct probe_launch guest_probe_launch(struct guest *guest, const struct probe_j
 {
     CUfunction kernel = cuda_of(guest)->probes[job->op];
     unsigned sms = (unsigned)guest->info.sm_count;
-    if (job->op == PROBE_LOAD || job->op == PROBE_FILL)
+    if (job->op == PROBE_LOAD || job->op == PROBE_FILL || job->op == PROBE_DISCARD)
         return (struct probe_launch){kernel, 4 * sms, PROBE_RANGE_THREADS};
     if (job->strips)
         return (struct probe_launch){kernel, (unsigned)min_u64(sms, job->count),
@@ -261,7 +261,8 @@ static bool load_kernels(struct cuda_guest *self)
     static const char *const probes[PROBE_OPS] = {
         "l2chase_probe_open",    "l2chase_probe_close", "l2chase_probe_empty",
         "l2chase_probe_load",    "l2chase_probe_fill",  "l2chase_probe_time",
-        "l2chase_probe_compare", "l2chase_probe_mark",  "l2chase_probe_time_and_unmark"};
+        "l2chase_probe_compare", "l2chase_probe_mark",  "l2chase_probe_time_and_unmark",
+        "l2chase_probe_discard"};
     struct device_info *info = &self->guest.info;
     settle(self);
     CUresult result = self->cu->cuModuleLoadData(&self->module, guest_image);
@@ -293,7 +294,20 @@ static bool check_not_capturing(const struct cuda_guest *self)
                     "this thread is capturing a graph; call l2chase before or after that"));
 }
 
-static struct guest *open_guest(void *context, uint64_t address, CUstream stream)
+/* A stream of the thread's context is of no use in another. */
+static bool visit(struct cuda_guest *self, void *context, uint64_t address)
+{
+    CUcontext current = NULL;
+    if (!guest_visit_thread(&self->visit, context, address))
+        return false;
+    self->cu->cuCtxGetCurrent(&current);
+    if (self->stream != CU_STREAM_PER_THREAD && self->visit.found_context &&
+        current != self->visit.found_context)
+        self->stream = CU_STREAM_LEGACY;
+    return true;
+}
+
+static struct guest *open_guest(void *context, uint64_t address, CUstream stream, bool visits)
 {
     static const struct guest_ops ops = {
         check_range,      free_bytes,  borrow,     give_back,  get_set_aside, set_set_aside,
@@ -305,9 +319,9 @@ static struct guest *open_guest(void *context, uint64_t address, CUstream stream
         return NULL;
     self->guest.ops = &ops;
     self->cu = cu;
-    self->stream = stream ? stream : CU_STREAM_PER_THREAD;
-    if ((stream || guest_visit_thread(&self->visit, context, address)) &&
-        guest_describe_current(&self->guest) && check_not_capturing(self) && load_kernels(self))
+    self->stream = stream;
+    if ((!visits || visit(self, context, address)) && guest_describe_current(&self->guest) &&
+        check_not_capturing(self) && load_kernels(self))
         return &self->guest;
     close_guest(&self->guest);
     return NULL;
@@ -315,12 +329,17 @@ static struct guest *open_guest(void *context, uint64_t address, CUstream stream
 
 struct guest *guest_open(void *context, uint64_t address)
 {
-    return open_guest(context, address, NULL);
+    return open_guest(context, address, CU_STREAM_PER_THREAD, true);
+}
+
+struct guest *guest_open_in(void *stream, uint64_t address)
+{
+    return open_guest(NULL, address, stream ? stream : CU_STREAM_LEGACY, true);
 }
 
 struct guest *guest_open_current(void *stream)
 {
-    return open_guest(NULL, 0, stream);
+    return open_guest(NULL, 0, stream, false);
 }
 
 void guest_abandon(struct guest *guest)

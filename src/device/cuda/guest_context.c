@@ -46,8 +46,12 @@ static bool find_context(struct thread_visit *visit, uint64_t address, CUcontext
 bool guest_visit_thread(struct thread_visit *visit, CUcontext context, uint64_t address)
 {
     const struct cuda_driver *cu = cuda_driver();
-    if (cu->cuCtxGetCurrent(&visit->found_context) != CUDA_SUCCESS)
-        return guest_refuse_address(address); /* the program has not even started CUDA */
+    bool has_started = cu->cuCtxGetCurrent(&visit->found_context) == CUDA_SUCCESS;
+    if (!context && !address && !(context = visit->found_context))
+        return failure(STATUS_USAGE,
+                       "this thread has not used a GPU yet; run something on one first");
+    if (!has_started)
+        return guest_refuse_address(address);
     /* In any other mode, an allocation here would break a capture in another thread. */
     visit->found_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     cu->cuThreadExchangeStreamCaptureMode(&visit->found_mode);

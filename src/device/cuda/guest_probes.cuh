@@ -69,6 +69,15 @@ extern "C" __global__ void l2chase_probe_fill(const __grid_constant__ probe_job 
     walk_ranges(job, [](uint4 *at) { *at = {threadIdx.x, blockIdx.x, (uint32_t)(uint64_t)at, 1}; });
 }
 
+extern "C" __global__ void l2chase_probe_discard(const __grid_constant__ probe_job job)
+{
+    if constexpr (ARCH_HAS(80))
+        walk_ranges(job, [](uint4 *at) {
+            if ((uint64_t)at % STRIP_LINE_BYTES == 0)
+                asm volatile("discard.global.L2 [%0], 128;" ::"l"(at) : "memory");
+        });
+}
+
 // A warp takes a strip, and strips that follow each other go to different SMs.
 template <class Visit> static __device__ void walk_strips(const probe_job &job, Visit visit)
 {

@@ -1,0 +1,123 @@
+#include "called_profile.h"
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/text.h"
+#include "cupti.h"
+#include "profiler.h"
+#include "queue.h"
+
+#include <stdatomic.h>
+
+/* The first steps compile, allocate and choose their kernels. */
+enum { WARM_UP_STEPS = 3, MOST_EMPTY_STEPS = 20, MOST_STEPS = 3000 };
+#define MOST_NS 60e9 /* it gives up once it has used both this and MOST_STEPS */
+
+/* The hooks write these, on any of the program's threads, before `has_left` turns true. */
+static struct picture *taken;
+static int status;
+static struct phrase reason;
+static const struct watcher *profiler;
+static atomic_bool has_launched, has_left;
+
+static void note_progress(double share)
+{
+    (void)share;
+}
+
+static void note_pending(const char *why)
+{
+    reason = phrase_of("%s", why);
+}
+
+static void finish(const struct picture *picture)
+{
+    status = picture ? STATUS_OK : error_status();
+    if (picture)
+        *taken = *picture;
+    else
+        note_pending(error_text());
+}
+
+static bool before_launch(struct program_launch *launch)
+{
+    has_launched = true;
+    return profiler->before_launch(launch);
+}
+
+static bool note_if_left(void)
+{
+    return has_left = profiler->has_left();
+}
+
+static bool run_step(const struct called_step *step, bool is_measured)
+{
+    if (is_measured)
+        hooks_note_range(true);
+    cupti_hide_calls(false);
+    int result = step->run(step->user);
+    cupti_hide_calls(true);
+    if (is_measured && result == 0)
+        hooks_note_range(false);
+    return result == 0 ||
+           failure(STATUS_FAILED, "the step returned %d, which ended the profile", result);
+}
+
+static void run_steps(const struct called_step *step)
+{
+    const double start_ns = host_now_ns();
+    for (size_t count = 0, empty = 0; !has_left && run_step(step, count >= WARM_UP_STEPS);
+         count++) {
+        empty = atomic_exchange(&has_launched, false) ? 0 : empty + 1;
+        if (empty == MOST_EMPTY_STEPS) {
+            error_record(STATUS_USAGE,
+                         "the step launched nothing in %d calls; give one that runs "
+                         "kernels on the GPU",
+                         MOST_EMPTY_STEPS);
+            return;
+        }
+        if (count > MOST_STEPS && host_now_ns() - start_ns > MOST_NS)
+            return;
+    }
+}
+
+bool called_profile_take(struct guest *guest, const struct called_step *step,
+                         struct picture *picture)
+{
+    static atomic_bool is_taking;
+    static struct watcher watcher;
+    static struct profiler_setup setup = {.has_ranges = true,
+                                          .is_called = true,
+                                          .note_progress = note_progress,
+                                          .note_pending = note_pending,
+                                          .finish = finish};
+    if (atomic_exchange(&is_taking, true))
+        return failure(STATUS_USAGE, "a profile is under way in this process; take one at a time");
+    if (guest->ops->wait_for_program(guest) && cupti_attach()) {
+        setup.known = step->known;
+        setup.known_count = step->known_count;
+        taken = picture;
+        status = STATUS_UNTRUSTED;
+        note_pending("the profile did not come to an end; try a shorter step");
+        has_left = false;
+        watcher = *(profiler = profiler_watcher(&setup));
+        watcher.before_launch = before_launch;
+        watcher.has_left = note_if_left;
+        cupti_hide_calls(true);
+        hooks_start(&watcher);
+        run_steps(step);
+        guest->ops->wait_for_program(guest);
+        cupti_detach();
+        cupti_hide_calls(false);
+        const int own_status = error_status();
+        const struct phrase own_error = phrase_of("%s", error_text());
+        error_clear(); /* or it could give nothing back */
+        profiler_abort();
+        queue_forget_all();
+        if (own_status != STATUS_OK || status != STATUS_OK)
+            error_record(own_status ? own_status : status, "%s",
+                         own_status ? own_error.text : reason.text);
+    }
+    is_taking = false;
+    return error_none();
+}
