@@ -4,6 +4,10 @@ With --by-frame, a frame passes through all stages before the next one starts. T
 results are the same.
 """
 
+from __future__ import annotations
+
+from typing import Callable
+
 import torch
 from stopwatch import parser, run_torch
 
@@ -13,7 +17,7 @@ parser.add_argument("--by-frame", action="store_true", help="finish one frame at
 torch.manual_seed(1)
 raws = [torch.randint(WHITE, (2048, 2048), device="cuda").float() for _ in range(8)]
 frames = [torch.empty_like(raw) for raw in raws]
-stages = [
+stages: list[Callable[[int], object]] = [
     lambda i: torch.sub(raws[i], BLACK, out=frames[i]),
     lambda i: frames[i].mul_(EXPOSURE / (WHITE - BLACK)),
     lambda i: frames[i].clamp_(0, 1),

@@ -19,7 +19,7 @@ parser.add_argument("--graph", action="store_true", help="replay a CUDA graph (P
 parser.add_argument("--tune", action="store_true", help="call l2chase.tune first")
 
 
-def print_times(step: Step, wait: Step, seconds: float) -> None:
+def print_times(step: Step, wait: Step, seconds: float, tokens: int) -> None:
     burst = 1  # the steps between two waits: many, unless they are slow
     start = time.perf_counter()
     while (since := time.perf_counter()) - start < seconds:
@@ -29,15 +29,20 @@ def print_times(step: Step, wait: Step, seconds: float) -> None:
             for _ in range(burst):
                 step()
             wait()
-            steps += burst
+            steps += burst * tokens
             burst = max(1, min(200, int(burst * BURST_S / (time.perf_counter() - began))))
         now = time.perf_counter()
         print(f"{now - start:5.1f} s: {1e6 * (now - since) / steps:.2f} us a step", flush=True)
 
 
 def run(
-    step: Step, wait: Step, arrays: Mapping[str, Any], to_bytes: Callable[[Any], bytes]
+    step: Step,
+    wait: Step,
+    arrays: Mapping[str, Any],
+    to_bytes: Callable[[Any], bytes],
+    tokens: int = 1,
 ) -> None:
+    """If a call of `step` generates several tokens, each counts as a step."""
     options = parser.parse_args()
     plan: ContextManager[object] = contextlib.nullcontext()
     if options.tune:
@@ -47,9 +52,9 @@ def run(
         print(plan)
     with plan:
         if options.steps is None:
-            print_times(step, wait, options.seconds)
+            print_times(step, wait, options.seconds, tokens)
             return
-        for _ in range(options.steps):
+        for _ in range(0, options.steps, tokens):
             step()
     print(hashlib.sha256(b"".join(map(to_bytes, arrays.values()))).hexdigest())
 
