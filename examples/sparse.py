@@ -1,10 +1,13 @@
 """cuSPARSE: counts the walks from each node of a random graph, modulo a prime."""
 
+import warnings
+
 import torch
 from stopwatch import run_torch
 
 NODES, EDGES_A_NODE, PRIME = 2**20, 8, 10007
 
+warnings.filterwarnings("ignore", "Sparse")
 torch.manual_seed(1)
 with torch.device("cuda"):
     starts = torch.arange(0, NODES * EDGES_A_NODE + 1, EDGES_A_NODE, dtype=torch.int)

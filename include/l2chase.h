@@ -191,7 +191,7 @@ struct l2chase_residency {
 };
 
 /* Finds how much of a buffer is in L2, by timing a sample of its lines. That brings the sample into
- * L2: one line in 16 and at most 2,048, but at least 32. Controls then pass 512 KiB through L2.
+ * L2: one line in 16 and at most 2,048, but at least 32. Controls then pass 1 MiB through L2.
  * Returns L2CHASE_UNTRUSTED if they fail, or if another process uses the GPU. */
 int l2chase_resident(const void *start, uint64_t bytes, void *stream,
                      struct l2chase_residency *residency);

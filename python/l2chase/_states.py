@@ -38,7 +38,7 @@ def resident(array: object, stream: object = None) -> Residency:
     """Waits for the GPU, and times a sample of the array's lines.
 
     That brings the sample into L2: one line in 16 and at most 2,048, but at least 32. Its controls
-    pass another 512 KiB through L2. Where they need a flush, a RuntimeWarning says so.
+    pass another 1 MiB through L2. Where they need a flush, a RuntimeWarning says so.
     """
     found = _library.Residency(size=ctypes.sizeof(_library.Residency))
     memory = memory_of("the array", array)

@@ -51,7 +51,7 @@ enum probe_op {
      * program then touches stays in L2 with its line, however much traffic follows. */
     PROBE_MARK,
     PROBE_TIME_AND_UNMARK,
-    PROBE_DISCARD, /* drops its ranges, which must be the guest's own, from L2; needs sm_80 */
+    PROBE_DISCARD, /* drops its one range, which must be the guest's own, from L2; needs sm_80 */
     PROBE_OPS
 };
 

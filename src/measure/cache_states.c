@@ -9,10 +9,14 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <time.h>
 
 /* A timed line is in L2 afterwards, so only one in SPARSENESS is, and each call takes others. */
 enum { STRIPS = 64, SPARSENESS = 16, LEAST_ROUNDS = 7, MOST_ROUNDS = 31, MOST_LATE_GATES = 3 };
-#define GENTLE_CONTROL_BYTES (512 * KIB)
+/* With half as much, the SM that loads a line would also time it, and no hit would be far. */
+#define GENTLE_CONTROL_BYTES MIB
+/* The driver clears freed memory in the background. That leaves L2 alone, but slows DRAM. */
+#define CLEARING_NS 1000000
 #define BRIEF_STAY_NS 4e6 /* twice the turn that a process gets on a shared GPU */
 #define ROUNDS_NS 0.5e9
 #define LEAST_PATIENCE_NS 50e6
@@ -43,6 +47,7 @@ bool cache_states_flush(struct guest *guest)
         prober_wait(&prober);
     }
     prober_close(&prober);
+    nanosleep(&(struct timespec){.tv_nsec = CLEARING_NS}, NULL);
     return error_none();
 }
 

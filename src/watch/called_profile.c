@@ -47,7 +47,8 @@ static bool before_launch(struct program_launch *launch)
 
 static bool note_if_left(void)
 {
-    return has_left = profiler->has_left();
+    has_left = profiler->has_left();
+    return has_left;
 }
 
 static bool run_step(const struct called_step *step, bool is_measured)

@@ -220,8 +220,10 @@ struct probe_launch guest_probe_launch(struct guest *guest, const struct probe_j
 {
     CUfunction kernel = cuda_of(guest)->probes[job->op];
     unsigned sms = (unsigned)guest->info.sm_count;
-    if (job->op == PROBE_LOAD || job->op == PROBE_FILL || job->op == PROBE_DISCARD)
+    if (job->op == PROBE_LOAD || job->op == PROBE_FILL)
         return (struct probe_launch){kernel, 4 * sms, PROBE_RANGE_THREADS};
+    if (job->op == PROBE_DISCARD)
+        return (struct probe_launch){kernel, sms, PROBE_RANGE_THREADS};
     if (job->strips)
         return (struct probe_launch){kernel, (unsigned)min_u64(sms, job->count),
                                      PROBE_STRIP_THREADS};

@@ -69,13 +69,14 @@ extern "C" __global__ void l2chase_probe_fill(const __grid_constant__ probe_job 
     walk_ranges(job, [](uint4 *at) { *at = {threadIdx.x, blockIdx.x, (uint32_t)(uint64_t)at, 1}; });
 }
 
-extern "C" __global__ void l2chase_probe_discard(const __grid_constant__ probe_job job)
+// Every block discards every line, since a copy in one partition goes only if an SM there asks.
+extern "C" __global__ void l2chase_probe_discard(probe_job job)
 {
     if constexpr (ARCH_HAS(80))
-        walk_ranges(job, [](uint4 *at) {
-            if ((uint64_t)at % STRIP_LINE_BYTES == 0)
-                asm volatile("discard.global.L2 [%0], 128;" ::"l"(at) : "memory");
-        });
+        for (uint64_t at = threadIdx.x * STRIP_LINE_BYTES; at < job.ranges[0].bytes;
+             at += blockDim.x * STRIP_LINE_BYTES)
+            asm volatile("discard.global.L2 [%0], 128;" ::"l"(job.ranges[0].address + at)
+                         : "memory");
 }
 
 // A warp takes a strip, and strips that follow each other go to different SMs.
