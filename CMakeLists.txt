@@ -44,7 +44,7 @@ list(REMOVE_ITEM program_sources ${core_sources})
 add_library(core OBJECT ${core_sources} src/device/cuda/presence.c)
 add_library(program STATIC ${program_sources} src/inject/message.c embedded_plots.c
                            $<TARGET_OBJECTS:core>)
-target_link_libraries(program PUBLIC m)
+target_link_libraries(program PUBLIC m ${CMAKE_DL_LIBS})
 
 add_library(no_cuda OBJECT src/device/cuda/absent.c src/watch/absent.c)
 if(CMAKE_CUDA_COMPILER)

@@ -1,6 +1,9 @@
-# What `pip install` delivers beside python/l2chase: the command, and the two libraries.
+# What `pip install` delivers beside python/l2chase: the command, the two libraries, and the
+# recorded reports.
 
 install(TARGETS l2chase DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+install(DIRECTORY results/h100-report results/h200-report
+        DESTINATION ${SKBUILD_DATA_DIR}/share/l2chase/results COMPONENT wheel)
 # A wheel cannot hold the symbolic links of a soname.
 install(PROGRAMS $<TARGET_FILE:shared> RENAME libl2chase.so DESTINATION l2chase COMPONENT wheel)
 if(CMAKE_CUDA_COMPILER)

@@ -14,6 +14,7 @@ sweep_words(memory, level) = memory eq "" ? spaced(text("mode"), level) \
     : strstrt(level, memory) == 1 ? level : spaced(memory, level)
 figure_words(statistic) = is("experiment", "hops") ? text("level")." ".text("mode")." hop" \
     : is("experiment", "addresses") ? statistic." atomic" \
+    : is("experiment", "link") ? text("other_memory")." ".text("traffic") \
     : is("experiment", "handoff") \
     ? spaced(spaced(text("other_memory"), text("mode")), "hand-off ".statistic) \
     : statistic eq "peak" && is("experiment", "load") ? text("level")." ".text("traffic") \
@@ -24,7 +25,7 @@ figure_words(statistic) = is("experiment", "hops") ? text("level")." ".text("mod
 is_figure(row) = !is("experiment", "") && !is("experiment", "sweep")
 measure(row) = spaced(is_figure(row) ? figure_words(text("statistic")) \
     : sweep_words(text("other_memory"), text("level").text("statistic")), \
-    is("experiment", "bandwidth") ? "" : unit_word(text("quantity")))
+    is("experiment", "bandwidth") || is("experiment", "link") ? "" : unit_word(text("quantity")))
 # A report has well over a hundred checks. The lesser ones are drawn only where a recording is
 # not the same.
 is_chief(row) = !is_figure(row) ? is("other_memory", "") : is("statistic", "peak") \

@@ -86,7 +86,8 @@ elseif(stand_in_sources)
   add_library(cuda_stand_in OBJECT ${stand_in_sources})
   set_target_properties(cuda_stand_in PROPERTIES POSITION_INDEPENDENT_CODE OFF) # lets calls inline
   target_link_libraries(cuda_stand_in PRIVATE cuda_host test_support)
-  target_link_options(cuda_stand_in INTERFACE LINKER:--wrap=host_now_ns,--wrap=cuda_is_on_the_bus,--wrap=cuda_driver)
+  target_link_options(cuda_stand_in INTERFACE LINKER:--wrap=host_now_ns,--wrap=cuda_is_on_the_bus,--wrap=cuda_driver
+                      LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=host_read_number)
 endif()
 
 # A library in the driver's place, and a program that uses it.

@@ -81,7 +81,7 @@ bool check_row_paths(const struct command *command, const struct cli_args *args,
     const char *output = cli_text(args, output_option);
     const char *plot = cli_text(args, &option_plot);
     if (plot && !command->plot.script)
-        return failure(STATUS_USAGE, "a list of %s has no picture; leave --plot out",
+        return failure(STATUS_USAGE, "the result of %s has no picture; leave --plot out",
                        command->name);
     if (output && plot && atomic_file_same(output, plot))
         return failure(STATUS_USAGE, "--output and --plot both name '%s'; give each its own file",

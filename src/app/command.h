@@ -36,6 +36,8 @@ struct command {
      * measures nothing has only `run`. */
     bool (*run)(const struct cli_args *args, struct result *result);
     bool (*measure)(const struct device_run *run);
+    /* May be NULL. Gets a device whose measuring has failed, and makes rows of the error. */
+    bool (*describe_failure)(const struct device_run *run);
     unsigned needs; /* the set of enum ability that the device must have; 0 also runs on a CPU */
 };
 

@@ -1,6 +1,7 @@
 #include "rows.h"
 
 #include "base/units.h"
+#include "device/gpu_state.h"
 
 #include <math.h>
 #include <sys/utsname.h>
@@ -70,9 +71,27 @@ void rows_put_context(const struct device_run *run)
     rows_put_memory_state(rows, &context->device->info);
 }
 
+/* The driver is asked only about a slow row, since loading NVML takes longer than many a run. */
+static void put_throttle(const struct device_run *run)
+{
+    struct table *rows = &run->result->rows;
+    const struct device_info *info = &run->context->device->info;
+    struct phrase causes = {""};
+    if (rows->row_count > 0 && table_number(rows, rows->row_count - 1, COL(clock_mhz)) <
+                                   FULL_CLOCK_SHARE * info->peak_mhz) {
+        causes = throttle_names(gpu_throttle(info));
+        result_warn(run->result,
+                    "the clock of GPU %d was held below its rated %.0f MHz (cause: %s); see "
+                    "l2chase check",
+                    info->index, info->peak_mhz, causes.text);
+    }
+    table_put_text(rows, COL(throttle), causes.text);
+}
+
 bool rows_end(const struct device_run *run)
 {
     rows_put_context(run);
+    put_throttle(run);
     return result_end_row(run->result);
 }
 

@@ -25,7 +25,7 @@ void rows_put_memory_state(struct table *table, const struct device_info *info);
  * device, the run, the memory clock and the ECC state. To add a column to a released command, call
  * this and put the new one after it, so that no released column changes place. */
 void rows_put_context(const struct device_run *run);
-/* Calls rows_put_context, ends the row and has it written. */
+/* Calls rows_put_context, notes what held the clock down, ends the row and has it written. */
 bool rows_end(const struct device_run *run);
 /* Puts device, uuid and host into the last row of a table from result_finding. */
 void rows_end_finding(const struct device_run *run, struct table *finding);

@@ -100,6 +100,21 @@ static bool measure_device(const struct job *job, int index)
     return ok && error_none();
 }
 
+/* The command gets a device that is described but not open. */
+static bool describe_failure(const struct job *job, int index)
+{
+    int status = error_status();
+    struct phrase cause = phrase_of("%s", error_text());
+    struct device device = {0};
+    error_clear();
+    bool is_described = job->settings->backend->describe(index, &device.info);
+    error_clear();
+    error_record(status, "%s", cause.text);
+    struct measure_context context = {&device, -1, job->settings->seed, .clock_mhz = NAN};
+    return is_described && job->command->describe_failure(
+                               &(struct device_run){job->settings, job->result, &context});
+}
+
 static bool measure_chosen(const struct job *job)
 {
     struct result *result = job->result;
@@ -115,6 +130,8 @@ static bool measure_chosen(const struct job *job)
         status = error_status();
         bool is_own_fault =
             (status == STATUS_FAILED || status == STATUS_DEVICE) && !result->row_refused;
+        if (is_own_fault && job->command->describe_failure && describe_failure(job, index))
+            continue;
         if (first == last || !is_own_fault)
             return false;
         result_warn(result, "GPU %d: %s", index, error_text());

@@ -10,8 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_MEMORIES = 16 };
-
 void settings_read_device(const struct cli_args *args, struct settings *settings)
 {
     settings->device = cli_text(args, &option_device);
@@ -166,8 +164,8 @@ static bool read_memory(const char *text, size_t length, struct memory *memory)
                    cli_join_choices(option_memory.choice, ", ").text);
 }
 
-static bool read_memories(const char *text, unsigned abilities, struct memory *memories,
-                          size_t *count)
+bool settings_read_memories(const char *text, unsigned abilities, struct memory *memories,
+                            size_t *count)
 {
     do {
         text += strspn(text, " ");
@@ -199,7 +197,7 @@ bool settings_read_sweeps(const struct cli_args *args, struct settings *settings
     struct memory memories[MOST_MEMORIES];
     size_t count = list ? 0 : 1;
     if ((!(abilities & CAN_RUN_KERNELS) && !check_cpu_options(args)) ||
-        (list && !read_memories(list, abilities, memories, &count)))
+        (list && !settings_read_memories(list, abilities, memories, &count)))
         return false;
     settings->sweeps = alloc_array(count, sizeof *settings->sweeps);
     for (; settings->sweeps && settings->sweep_count < count; settings->sweep_count++) {

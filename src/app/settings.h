@@ -21,6 +21,10 @@ void settings_read_device(const struct cli_args *args, struct settings *settings
 /* Reads the options of sweeps; those that the command lacks take their defaults. The caller frees
  * `sweeps`, also if this fails. */
 bool settings_read_sweeps(const struct cli_args *args, struct settings *settings);
+/* Adds a --memory list to `memories`, which has room for MOST_MEMORIES. */
+enum { MOST_MEMORIES = 16 };
+bool settings_read_memories(const char *text, unsigned abilities, struct memory *memories,
+                            size_t *count);
 /* Adds the sizes of --ws to a list. */
 bool settings_read_sizes(const struct cli_args *args, int steps, uint64_t stride_bytes,
                          struct size_list *sizes);

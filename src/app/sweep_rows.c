@@ -151,7 +151,7 @@ bool sweep_rows_end(const struct device_run *run, const struct sweep_plan *plan)
     rows_put_context(run);
     if (sweep_config_uses(&plan->config, MODE_bulk))
         table_put(&run->result->rows, COL(copy_bytes), (double)plan->config.copy_bytes);
-    return result_end_row(run->result);
+    return rows_end(run);
 }
 
 void sweep_rows_say_hops(const struct device_run *run, const struct sweep_plan *plan)

@@ -5,7 +5,8 @@
 #define EXPERIMENTS(X)                                                                             \
     X(sweep)                                                                                       \
     X(memories)                                                                                    \
-    X(hist) X(map) X(load) X(hops) X(addresses) X(handoff) X(bandwidth) X(explain) X(geometry)
+    X(hist)                                                                                        \
+    X(map) X(load) X(hops) X(addresses) X(handoff) X(bandwidth) X(link) X(explain) X(geometry)
 
 #define DECLARE(name) extern const struct experiment experiment_##name;
 EXPERIMENTS(DECLARE)

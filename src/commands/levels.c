@@ -1,6 +1,8 @@
 /* l2chase levels: the reading of a recorded sweep. */
 #include "app/columns_option.h"
 #include "app/command.h"
+#include "commands/compare/read.h"
+#include "commands/report/report.h"
 #include "output/levels_summary/levels_summary.h"
 #include "results/csv_read.h"
 
@@ -11,7 +13,8 @@ static bool read_sweep(const char *path, const char *columns, bool is_one_of_man
                        struct table *rows)
 {
     size_t first_row = rows->row_count;
-    if (!csv_read_file_as(path, columns, rows))
+    struct report_path sweep = report_path(path, "sweep", ".csv");
+    if (!csv_read_file_as(recordings_is_folder(path) ? sweep.text : path, columns, rows))
         return false;
     if (table_count(rows, first_row, COL(kind), "sweep") == 0)
         return failure(STATUS_FAILED, "%s holds a result of kind %s, and no sweep; %s", path,
@@ -94,7 +97,7 @@ static bool run(const struct cli_args *args, struct result *result)
     if (count == 0)
         return failure(STATUS_USAGE, "levels needs a recording; name a CSV file, or - for a pipe");
     struct table rows = {0};
-    bool is_read = true;
+    bool is_read = recordings_spare_folders(args, cli_text(args, &option_output));
     for (size_t i = 0; is_read && i < count; i++)
         is_read =
             read_sweep(cli_operand(args, i), cli_text(args, &option_columns), count > 1, &rows);
@@ -111,11 +114,11 @@ const struct command command_levels = {
                "also gives their paired difference on each level. A file needs only a size and a "
                "latency, such as "
                "ws_bytes and latency_ns, and may come from another tool or through a "
-               "spreadsheet. A FILE of - is standard input.",
+               "spreadsheet. A FILE of - is standard input, and a DIR is the folder of a report.",
     .examples = "l2chase levels h100.csv\n"
                 "l2chase levels h100.csv h200.csv --format json\n"
                 "l2chase levels lat_mem_rd.txt --columns ws_mib=1,latency_ns=2\n",
-    .operands = "FILE...",
+    .operands = "FILE|DIR...",
     .options = (const struct cli_option *const[]){&option_columns, NULL},
     .output = OUTPUT_ROWS,
     .shown = "mode,level,latency_cycles,latency_ns,fits_bytes,halfway_bytes,reported_bytes",

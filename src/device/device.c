@@ -65,6 +65,12 @@ bool device_handoff(struct device *device, const struct handoff_step *step,
     return error_none() && device->pipeline_ops->handoff(device, step, timing);
 }
 
+bool device_transfer(struct device *device, const struct transfer_step *step, double *elapsed_ns)
+{
+    *elapsed_ns = 0;
+    return error_none() && device->pipeline_ops->transfer(device, step, elapsed_ns);
+}
+
 bool device_census(struct device *device, struct census *census)
 {
     return error_none() && device->ops->census(device, census);

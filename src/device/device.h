@@ -46,7 +46,8 @@ struct device_info {
     unsigned abilities;
     int index;
     char name[256], uuid[48], driver[64];
-    int capability; /* 90 for sm_90 */
+    char bus_id[32]; /* on PCI, as in 0000:3b:00.0 */
+    int capability;  /* 90 for sm_90 */
     /* The compute capability that the loaded kernels were compiled for. It decides which modes
      * exist, and is lower than `capability` in a build for an older GPU. Known once the device is
      * open. */
@@ -64,7 +65,7 @@ struct device_info {
     uint64_t near_cache_bytes;
     uint64_t max_set_aside_bytes, max_window_bytes;
     const char *no_persistence; /* why windows cannot work here; NULL if they can */
-    bool has_watchdog, is_under_mps;
+    bool has_watchdog, is_under_mps, is_integrated;
     int block_threads;
     bool has_huge_pages; /* CPU: granted for every buffer so far */
 };
@@ -264,6 +265,15 @@ struct flow_timing {
     double clock_mhz;
 };
 
+/* Copies `bytes`, `count` times, between the GPU's memory and another. Copies that go both ways run
+ * at once, each in its own `bytes` of the buffers. */
+struct transfer_step {
+    struct buffer *own, *other;
+    uint64_t bytes;
+    int count;
+    bool goes_in, goes_out;
+};
+
 enum handoff_mode { HANDOFF_RELAXED, HANDOFF_RELEASE_ACQUIRE };
 
 enum {
@@ -334,6 +344,7 @@ struct pipeline_ops {
     bool (*flow)(struct device *device, const struct flow_step *step, struct flow_timing *timing);
     bool (*handoff)(struct device *device, const struct handoff_step *step,
                     struct handoff_timing *timing);
+    bool (*transfer)(struct device *device, const struct transfer_step *step, double *elapsed_ns);
 };
 
 struct device {
@@ -363,6 +374,7 @@ bool device_loop(struct device *device, const struct loop_step *step, struct loo
 bool device_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing);
 bool device_handoff(struct device *device, const struct handoff_step *step,
                     struct handoff_timing *timing);
+bool device_transfer(struct device *device, const struct transfer_step *step, double *elapsed_ns);
 bool device_census(struct device *device, struct census *census);
 bool device_set_aside(struct device *device, uint64_t bytes, uint64_t *granted_bytes);
 /* Asks for the largest set-aside. If that is refused or ignored, info.no_persistence says so. */

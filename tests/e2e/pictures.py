@@ -16,7 +16,8 @@ FORBIDDEN_IN_XML = "\x01\x08\x0b\x0c\x0e\x1f\ud800\udfff\ufffe\uffff"
 
 def draw_by_hand(folder, script, data, picture="a.svg"):
     """Runs a script of plots/ without l2chase."""
-    command = ["gnuplot", "-d", "-c", REPOSITORY / "plots" / f"{script}.gp", data, picture]
+    path = REPOSITORY / "plots" / f"{script.replace('-', '_')}.gp"
+    command = ["gnuplot", "-d", "-c", path, data, picture]
     return subprocess.run(command, cwd=folder, capture_output=True, check=True)
 
 

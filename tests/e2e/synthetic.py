@@ -157,6 +157,14 @@ def load():
                 )
 
 
+def link():
+    return (
+        {"memory": "host", "traffic": traffic, "ws_bytes": size, "bandwidth_gb_s": gb_s * share}
+        for size, share in ((64 * KIB, 0.4), (64 * MIB, 1))
+        for traffic, gb_s in (("to-gpu", 55), ("both-ways", 100))
+    )
+
+
 def compare(recordings=200, slow=(7,)):
     chance = random.Random(1)
     measures = [("", "", "clock_mhz")] + [
@@ -191,6 +199,7 @@ KINDS = {
     "persist": persist,
     "explain": explain,
     "geometry": geometry,
+    "bandwidth-link": link,
     "load": load,
     "compare": compare,
 }

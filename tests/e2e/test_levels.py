@@ -249,7 +249,7 @@ class LevelsTest(ProgramTest):
     def test_refusals(self):
         self.assert_refused(["levels"], "needs a recording")
         self.assert_refused(["levels", "absent.csv"], "absent.csv", "No such file", status=1)
-        self.assert_refused(["levels", "."], "Is a directory", status=1)
+        self.assert_refused(["levels", "."], "./sweep.csv", status=1)
         self.assert_refused(["levels", "/dev/zero"], "binary", status=1)
         other = synthetic.write(self.folder / "map.csv", "map")
         self.assert_refused(["levels", self.record(), other], "map.csv", "no sweep", status=1)

@@ -21,6 +21,7 @@ SHOWN = {
     "explain": ["Which lines are kept (dark), by address", "window on A", "2%", "640 cycles"],
     "geometry": ["L1 line: 128 B", "Reach of address translation: inconclusive", "control"],
     "load": ["Chain in DRAM", "copy", "knee", "device-to-device copy"],
+    "bandwidth-link": ["to the GPU", "both ways", "Bandwidth (GB/s)"],
     "compare": ["node7 GPU-00000007", "same: 199", "ca DRAM cycles"],
 }
 AWKWARD = [
@@ -83,7 +84,7 @@ class EveryKind(PlotTest):
             self.assertEqual(*pictures, kind)
 
     def test_each_kind_tells_two_devices_apart_in_nanoseconds(self):
-        for kind in set(SHOWN) - {"compare"}:
+        for kind in set(SHOWN) - {"compare", "bandwidth-link"}:
             with self.subTest(kind):
                 files = [self.write(f"{n}.csv", kind, device=f"Synthetic {n}") for n in "AB"]
                 shown = "\n".join(self.draw(*files, "--unit", "ns"))
@@ -170,7 +171,8 @@ class Rendering(PlotTest):
         names = ("levels", "compare", "tune", "persist", "persist-range")
         report = (path for path in RECORDINGS.glob("report/*.csv") if path.stem != "hops")
         kinds = set()
-        for path in (*report, *(RECORDINGS / f"{name}.csv" for name in names)):
+        link = self.folder / self.write("link.csv", "bandwidth-link")
+        for path in (*report, link, *(RECORDINGS / f"{name}.csv" for name in names)):
             kinds.add(csv_rows(path.read_text("utf-8"))[0]["kind"].replace("-", "_"))
             for size in ([], ["--plot-size", "2.75in"]):
                 with self.subTest(path=path.name, size=size):

@@ -84,7 +84,9 @@ class ReleaseTest(ProgramTest):
         words = [word.lstrip("/") for word in words]  # so that nothing is written elsewhere
         self.setUp()
         for before, word in zip(["", *words], words):
-            if word.endswith(".csv") and before != "-o":
+            if word.endswith(".csv") and before == "--baseline":
+                (self.folder / word).write_text("check,value,kind\nsm-clock,1980,check\n")
+            elif word.endswith(".csv") and before != "-o":
                 (self.folder / word).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(RELEASES[-1] / "sweep.csv", self.folder / word)
             if before == "--from" or (word.endswith("-report") and before != "-o"):

@@ -70,17 +70,19 @@ static struct walk walk_global(const struct fake_launch *launch)
     bool stays_in_l1 = (mode_infos[mode].traits & FILLS_L1) &&
                        job->nodes * job->links.scale * unit_bytes <= FAKE_L1_BYTES;
     struct held *memory = held_memory_at(job->base, 1);
-    return (struct walk){launch,
-                         as_indices ? (uintptr_t)job->base : 0,
-                         unit_bytes,
-                         as_indices ? sizeof(uint32_t) : sizeof(uint64_t),
-                         job->base,
-                         memory ? memory->bytes : 0,
-                         memory,
-                         .extra_cycles = (uint32_t)(machine_gpu()->profile.saturation_cycles *
-                                                    pow(traffic_share(job), 4)),
-                         .hops_before_l1_hits = stays_in_l1 ? job->nodes : UINT64_MAX,
-                         .copy_bytes = mode_infos[mode].traits & COPIES ? job->copy_bytes : 0};
+    return (struct walk){
+        launch,
+        as_indices ? (uintptr_t)job->base : 0,
+        unit_bytes,
+        as_indices ? sizeof(uint32_t) : sizeof(uint64_t),
+        job->base,
+        memory ? memory->bytes : 0,
+        memory,
+        .extra_cycles =
+            (launch->job.chase.sm == machine_gpu()->slow_sm ? machine_gpu()->slow_sm_cycles : 0) +
+            (uint32_t)(machine_gpu()->profile.saturation_cycles * pow(traffic_share(job), 4)),
+        .hops_before_l1_hits = stays_in_l1 ? job->nodes : UINT64_MAX,
+        .copy_bytes = mode_infos[mode].traits & COPIES ? job->copy_bytes : 0};
 }
 
 static struct walk walk_of(const struct fake_launch *launch)

@@ -12,8 +12,9 @@ static double pass_gb_s(const struct kernel *kernel, uint64_t bytes)
         machine_misuse("a pass that mixes hits in L1 with those in L2");
     if (kernel->is_through_l1)
         return FAKE_L1_GB_S;
-    return shares[kernel->flow] *
-           (bytes <= machine_gpu()->profile.l2_bytes ? FAKE_L2_GB_S : FAKE_DRAM_GB_S);
+    return shares[kernel->flow] * (bytes <= machine_gpu()->profile.l2_bytes
+                                       ? FAKE_L2_GB_S
+                                       : FAKE_DRAM_GB_S * machine_gpu()->dram_share);
 }
 
 static double chains_gb_s(const struct fake_launch *launch, struct held *memory, unsigned sms)
@@ -58,9 +59,11 @@ static void emulate_flow(const struct fake_launch *launch)
         if (job->sm != FLOW_EVERY_SM && job->sm != gpu->sms[i])
             continue;
         job->blocks[i] = (struct block_report){start_ns, machine_ns(), .sm = (uint16_t)gpu->sms[i]};
-        job->reports[i] = (struct flow_report){
-            (float)(gb_s / sms / (double)hop_bytes),
-            (uint32_t)((machine_ns() - start_ns) * FAKE_MHZ / 1000), stalls ? job->end_ns : 1000};
+        job->reports[i] =
+            (struct flow_report){(float)(gb_s / sms / (double)hop_bytes),
+                                 (uint32_t)((double)(machine_ns() - start_ns) *
+                                            gpu->loaded_clock_share * FAKE_MHZ / 1000),
+                                 stalls ? job->end_ns : 1000};
     }
 }
 

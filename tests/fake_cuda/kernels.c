@@ -53,6 +53,14 @@ static void emulate_stream(const struct fake_launch *launch)
 {
     const struct stream_job *job = &launch->job.stream;
     struct held *memory = held_memory_at(job->base, job->bytes);
+    if (memory && (memory->kind == HELD_PINNED || memory->device != machine->current)) {
+        uint64_t start_ns = machine_ns(),
+                 ns = machine_link_ns(memory, job->bytes, FAKE_DIRECT_GB_S);
+        machine_spend_ns(ns);
+        job->blocks[0] = (struct block_report){start_ns, machine_ns(),
+                                               (uint32_t)(ns * FAKE_MHZ / 1000), .sm = 0};
+        return;
+    }
     for (uint64_t offset = 0; memory && offset < job->bytes; offset += GPU_LINE_BYTES)
         cache_load(launch, memory, job->base + offset);
     bool fits_beside =

@@ -29,6 +29,15 @@ void machine_reset(void)
                               .max_set_aside_bytes = FAKE_MAX_SET_ASIDE_BYTES,
                               .memory_clock_mhz = FAKE_MEMORY_MHZ,
                               .has_ecc = true,
+                              .rated_mhz = FAKE_MHZ,
+                              .loaded_clock_share = 1,
+                              .memory_clock_share = 1,
+                              .dram_share = 1,
+                              .link_share = 1,
+                              .generation = FAKE_GENERATION,
+                              .lanes = FAKE_LANES,
+                              .slot_lanes = FAKE_LANES,
+                              .uplink_lanes = FAKE_LANES,
                               .set_aside_bytes = FAKE_FOUND_SET_ASIDE_BYTES};
 }
 
@@ -102,6 +111,14 @@ uint64_t machine_ns(void)
 void machine_spend_ns(uint64_t ns)
 {
     machine->cycles += ns * FAKE_MHZ / 1000;
+}
+
+uint64_t machine_link_ns(const struct held *memory, size_t bytes, double gb_s)
+{
+    struct fake_gpu *gpu = machine_gpu();
+    gb_s *= memory->kind == HELD_PINNED ? gpu->link_share : FAKE_PEER_FACTOR;
+    gpu->link_awake_until_ns = machine_ns() + (uint64_t)1e9;
+    return FAKE_TRANSFER_NS + (uint64_t)((double)bytes / gb_s);
 }
 
 int machine_code_capability(void)

@@ -27,6 +27,14 @@ enum {
     FAKE_L2_GB_S = 800,
     FAKE_DRAM_GB_S = 160,
     FAKE_SM_GB_S = 250,
+    /* The link to the host, which could carry 63 GB/s, and what crosses it and a peer's. */
+    FAKE_GENERATION = 5,
+    FAKE_LANES = 16,
+    FAKE_TO_GPU_GB_S = 56,
+    FAKE_FROM_GPU_GB_S = 48,
+    FAKE_DIRECT_GB_S = 40,
+    FAKE_PEER_FACTOR = 4,
+    FAKE_TRANSFER_NS = 2000, /* what each copy or kernel takes besides */
 };
 #define FAKE_WRITE_SHARE 0.5 /* of the bandwidth of reads */
 #define FAKE_COPY_SHARE 0.75
@@ -65,6 +73,19 @@ enum trouble {
     TROUBLE_WRONG_WIDE_LINK,
 };
 
+enum fake_nvml { NVML_PRESENT, NVML_OLD, NVML_REFUSES, NVML_CANNOT_START, NVML_ABSENT };
+
+/* As NVML has them. */
+enum reason {
+    REASON_IDLE = 0x1,
+    REASON_SETTING = 0x2,
+    REASON_CAP = 0x4,
+    REASON_SLOWDOWN = 0x8,
+    REASON_HOT = 0x20,
+    REASON_VERY_HOT = 0x40,
+    REASON_BRAKE = 0x80,
+};
+
 /* What sets one kind of GPU and host apart from another. */
 struct profile {
     const char *name;
@@ -100,7 +121,20 @@ struct fake_gpu {
     enum trouble trouble; /* befalls the next `trouble_times` chases of `trouble_nodes` nodes */
     uint32_t trouble_nodes, trouble_times;
 
+    /* Its health. It always runs at FAKE_MHZ, so a higher rating makes its clock a low one. */
+    int rated_mhz;
+    double loaded_clock_share; /* while all SMs work */
+    double memory_clock_share, dram_share, link_share;
+    unsigned reasons;
+    unsigned passing_polls; /* for this many, NVML also reports a slowdown */
+    bool has_lowered_cap, has_pending_remap, has_failed_remap;
+    unsigned ecc_errors, generation, lanes;
+    unsigned slot_lanes, uplink_lanes; /* a slot of 0 is hidden */
+    uint32_t slow_sm;
+    uint32_t slow_sm_cycles; /* what that SM adds to a load */
+
     /* What commands have done to it. */
+    uint64_t link_awake_until_ns;
     bool was_used;
     unsigned flags;
     uint64_t longest_warm_up_under_traffic_ns;
@@ -124,6 +158,8 @@ struct machine {
     bool has_gpu; /* on the bus, whatever the driver says */
     int driver_version;
     cudaError_t start_error;
+    enum fake_nvml nvml;
+    size_t nvml_loads;
     int gpu_count;
     struct fake_gpu gpus[FAKE_GPUS];
 

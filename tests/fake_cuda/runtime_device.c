@@ -53,6 +53,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     *prop = (struct cudaDeviceProp){
         .major = gpu->profile.capability / 10,
         .minor = gpu->profile.capability % 10,
+        .pciBusID = 0xa0 + device,
         .multiProcessorCount = FAKE_SMS,
         .memoryBusWidth = FAKE_BUS_BITS,
         .ECCEnabled = gpu->has_ecc,
@@ -73,7 +74,7 @@ static int attribute_of(const struct fake_gpu *gpu, int attribute)
 {
     switch (attribute) {
     case cudaDevAttrClockRate:
-        return 1000 * FAKE_MHZ;
+        return 1000 * gpu->rated_mhz;
     case cudaDevAttrMemoryClockRate:
         return 1000 * gpu->memory_clock_mhz;
     case cudaDevAttrKernelExecTimeout:

@@ -70,6 +70,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     ENTER_WITH(queue, HELD_STREAM, stream);
     kernels_end();
+    if (queue->copies_end_ns > machine_ns())
+        machine_spend_ns(queue->copies_end_ns - machine_ns());
     if ((machine_gpu()->flags & cudaDeviceScheduleMask) != cudaDeviceScheduleSpin)
         machine->cycles +=
             machine->call_count % 3 ? 0 : machine_gpu()->profile.wake_ns * FAKE_MHZ / 1000;

@@ -98,7 +98,21 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     return cudaSuccess;
 }
 
-/* A copy within the GPU is only ever timed, so it takes its time and moves nothing. */
+/* Each stream has a copy engine, which works while the host goes on. */
+static cudaError_t cross_link(const struct held *to, const struct held *from, size_t bytes,
+                              struct held *queue)
+{
+    bool goes_in = to->kind == HELD_MEMORY && to->device == machine->current;
+    if (goes_in == (from->kind == HELD_MEMORY && from->device == machine->current))
+        return machine_misuse("a transfer that crosses no link");
+    queue->copies_end_ns =
+        (queue->copies_end_ns > machine_ns() ? queue->copies_end_ns : machine_ns()) +
+        machine_link_ns(goes_in ? from : to, bytes,
+                        goes_in ? FAKE_TO_GPU_GB_S : FAKE_FROM_GPU_GB_S);
+    return cudaSuccess;
+}
+
+/* A copy within the GPU, or of the default kind, is only ever timed, so it moves nothing. */
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
@@ -106,6 +120,9 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
     if ((kind != cudaMemcpyHostToDevice && !operand(stream, src, count)) ||
         (kind != cudaMemcpyDeviceToHost && !operand(stream, dst, count)))
         return cudaErrorInvalidValue;
+    if (kind == cudaMemcpyDefault)
+        return cross_link(held_memory_at(dst, count), held_memory_at(src, count), count,
+                          held_find(HELD_STREAM, stream));
     if (kind == cudaMemcpyDeviceToDevice)
         machine->cycles += 2 * count * FAKE_MHZ / 1000 / FAKE_COPY_GB_S;
     else

@@ -24,6 +24,9 @@ static inline struct fake_gpu *machine_gpu(void)
 uint64_t machine_ns(void); /* as that GPU's timer shows it */
 void machine_spend_ns(uint64_t ns);
 int machine_code_capability(void);
+/* How long it takes to move bytes of the host's or a peer's memory. It keeps the link awake. */
+struct held;
+uint64_t machine_link_ns(const struct held *memory, size_t bytes, double gb_s);
 
 union job {
     struct chase_job chase;
@@ -76,6 +79,7 @@ struct held {
     bool is_resident;                     /* managed memory is once it has been prefetched */
     struct line *lines;                   /* of memory */
     struct cudaAccessPolicyWindow window; /* of a stream */
+    uint64_t copies_end_ns;               /* likewise */
     bool is_capturing;
     struct fake_launch *launches; /* what was captured, or is held back */
     size_t launch_count;

@@ -64,7 +64,7 @@ static void only_a_run_with_bulk_copies_records_their_length(void **state)
         assert_int_equal(drive("%s --ws 16K --mode cg,cp-async-cg", commands[i]), STATUS_OK);
         assert_null(strstr(scratch_read("out"), "copy_bytes"));
         assert_int_equal(drive("%s --ws 16K --mode cg,bulk", commands[i]), STATUS_OK);
-        assert_shown(",ecc,copy_bytes\n");
+        assert_shown(",ecc,copy_bytes,throttle\n");
         assert_row(0, "copy_bytes", 16);
         assert_row(row_count() - 1, "copy_bytes", 16);
     }

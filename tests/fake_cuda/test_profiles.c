@@ -83,11 +83,14 @@ static void run_every_command(struct profile profile, uint64_t shrink)
                      profile.capability >= 90);
     assert_non_null(
         strstr(scratch_read("report/summary.json"), "\"dram_peak_gb_s\": {\"value\": 160.0"));
+    read_section("link");
     read_section("explain");
     assert_int_equal(count_rows("case", "the kernels did not overlap"), 0);
     assert_int_equal(count_rows("case", "beside Streaming"), profile.capability >= 80);
     run_undisturbed("persist --ws 64K --evict 512K --reuse cyclic,random,update,atomic");
     assert_int_equal(count_rows("effect", "inconclusive"), 0);
+    assert_int_equal(drive("check --baseline report"), STATUS_OK);
+    assert_int_equal(count_rows("verdict", "ok"), row_count());
     assert_int_equal(drive("levels report/sweep.csv"), STATUS_OK);
     assert_int_equal(drive("compare report/sweep.csv report/sweep.csv"), STATUS_OK);
 }

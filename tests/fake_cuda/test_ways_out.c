@@ -108,6 +108,7 @@ static void a_call_fails_in_the_other_commands(void **state)
     fail_each_call("hist --ws 128K --persist");
     fail_each_call("map --ws 2K");
     fail_each_call("bandwidth --ws 16K --traffic copy --in-flight 8K --mode bulk");
+    fail_each_call("bandwidth --ws 64M --memory host,peer:2");
     fail_each_call("handoff --memory device,cluster");
     fail_each_call("explain graphs");
     fail_each_call("persist --ws 2K --evict 256K --reuse random");

@@ -1,5 +1,6 @@
 """What the tests on a GPU share. They need it to be otherwise idle."""
 
+import contextlib
 import functools
 import json
 import os
@@ -67,6 +68,14 @@ class GpuTest(ProgramTest):
 
     def cycles(self, *arguments):
         return float(only(self.rows(*arguments), status="ok")["latency_cycles"])
+
+    @contextlib.contextmanager
+    def beside(self, kind):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
+            self.assertEqual(hog.stdout.readline(), b"busy\n")
+            yield
+            self.assertIsNone(hog.poll())
 
     def tool(self, name):
         path = f"{os.environ.get('L2CHASE_TOOLKIT_PATH', '')}:{os.environ['PATH']}"

@@ -1,6 +1,5 @@
 """Beside another process, nothing wrong is called right, and a quiet GPU is not called busy."""
 
-import contextlib
 import json
 import subprocess
 
@@ -18,14 +17,6 @@ def sweep():
 
 
 class BusyTest(GpuTest):
-    @contextlib.contextmanager
-    def beside(self, kind):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
-            self.assertEqual(hog.stdout.readline(), b"busy\n")
-            yield
-            self.assertIsNone(hog.poll())
-
     def result(self, *line, cause=""):
         run = self.l2chase(*line, "--format", "json", status=None)
         self.assertIn(run.returncode, (0, 5), run.stderr)

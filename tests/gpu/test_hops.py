@@ -1,9 +1,7 @@
 """Hops that are more than a load, and the homes of lines."""
 
-import contextlib
 import json
 import re
-import subprocess
 from pathlib import Path
 
 from gpu_support import KIB, MIB, HopperTest, first_gpu, measured, only, seconds_of, select
@@ -156,13 +154,6 @@ class BesideAnotherProcessTest(HopperTest):
         (*LONG_COPIES, "--ws", "4M,22M,40M"),
         ADDRESSES,
     )
-
-    @contextlib.contextmanager
-    def beside(self, kind):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen([self.program("hog"), kind], **pipes) as hog:
-            self.assertEqual(hog.stdout.readline(), b"busy\n")
-            yield
 
     def check(self, kind, cause):
         quiet = [measured(*line) for line in self.LINES]

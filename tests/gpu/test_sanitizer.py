@@ -19,6 +19,7 @@ RUNS = [
     ("memcheck", "explain streaming launches fences bypass"),
     ("memcheck", "geometry"),
     ("memcheck", "bandwidth --ws 64K,4M --in-flight 8K"),
+    ("memcheck", "bandwidth --memory host --ws 1M"),
     ("memcheck", "handoff --memory cluster"),
     ("racecheck", ON_CHIP),
     ("synccheck", ON_CHIP),

@@ -54,6 +54,16 @@ class WheelTest(unittest.TestCase):
         tests = REPOSITORY / "tests"
         run(sys.executable, tests / "run_unittest.py", tests / "python/test_package.py", env=env)
 
+    def test_a_notebook_sweeps_and_reads_the_recorded_reports_with_no_path(self):
+        code = "import sys, l2chase as l; print(len(l.sweep('cpu', 4096)), l.levels(sys.argv[1]))"
+        for prefix, python, env in (
+            ("venv", self.programs / "python", {}),
+            ("target", sys.executable, {"PYTHONPATH": str(self.folder / "target")}),
+        ):
+            for card in ("h100", "h200"):
+                report = self.folder / prefix / f"share/l2chase/results/{card}-report"
+                self.assertRegex(run(python, "-c", code, report, env=env).stdout, "^1 .*'DRAM'")
+
     def test_a_user_of_the_module_gets_its_types(self):
         user = self.folder / "user.py"
         user.write_text("import l2chase\nname: str = l2chase.tune(print, {}).change_pct\n")

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs slurm/l2chase.sbatch on a real Slurm of five nodes on loopback, with --device cpu.
-# For the full check, which needs GPUs, a stand-in copies the recorded report of an H100.
+# For the checks that need GPUs, stand-ins write the rows.
 # Needs root and Debian's slurm-wlm, munge and iproute2; takes about two minutes.
 #
 #     tests/slurm/run.sh [build/l2chase]
@@ -43,7 +43,7 @@ expect() {
 # The real program, on nodes with the faults that FAULTS lists as NODE:FAULT.
 cat >faulty <<'SCRIPT'
 #!/bin/bash
-[[ $1 == --device ]] || exec "$PROGRAM" "$@"
+[[ $1 == sweep ]] || exec "$PROGRAM" "$@"
 output=${*: -1}
 case $FAULTS in
 *"$SLURMD_NODENAME:no-gpu"*) CUDA_VISIBLE_DEVICES='' exec "$PROGRAM" --device 0 ;;
@@ -70,7 +70,22 @@ awk -F, -v OFS=, -v factor=$factor -v node="$SLURMD_NODENAME" '
     NR > 1 { $at["host"] = node; if ("bandwidth_gb_s" in at) $at["bandwidth_gb_s"] *= factor }
     1' "$REPORT/$1.csv" >"${*: -1}"
 SCRIPT
-chmod +x faulty replaying
+# In place of checking, writes the start of a few rows.
+cat >checking <<'SCRIPT'
+#!/bin/bash
+[[ $1 == check ]] || exec "$PROGRAM" "$@"
+clock=ok,,1980.0 status=0
+case "$FAULTS " in
+*"$SLURMD_NODENAME:no-gpu "*) echo "l2chase: no GPU is visible" >&2 && exit 3 ;;
+*"$SLURMD_NODENAME:braked "*) clock="fault,held down by power-brake,990.0" status=4 ;;
+*"$SLURMD_NODENAME:busy "*) clock="inconclusive,the GPU is busy," status=5 ;;
+*"$SLURMD_NODENAME:locked "*) clock="limited,limited on purpose by locked-clocks,1410.0" ;;
+esac
+printf '%s\n' index,check,verdict,reason,value,reference,limit,unit \
+    "0,sm-clock,$clock,1980.0,1881.0,MHz" "0,ecc-errors,ok,,0.0,0.0,0.0," >"${*: -1}"
+exit "$status"
+SCRIPT
+chmod +x faulty replaying checking
 
 start_cluster "$state" node{1..5}
 # The nodes share this machine's cores, so only a gross difference means anything.
@@ -112,6 +127,19 @@ expect 'DRAM read bandwidth -33.0%'
 expect '^    map not measured'
 expect '^  node4: exit status 3: map: one device failed'
 expect ',node4,' "$results/nodes/node4/load.csv"
+
+echo "== Health"
+export L2CHASE_CHECK=health L2CHASE_DEVICE=all L2CHASE=$state/checking
+FAULTS="node2:locked" submit 0 'node[1-2]'
+expect '^Healthy nodes: 2 of 2'
+expect '^  node2: GPU 0 sm-clock 1410 MHz: limited on purpose by locked-clocks$'
+FAULTS="node2:busy" submit 5 'node[1-2]'
+expect '^Nodes to check again \(1 of 2\)'
+FAULTS="node2:braked node3:busy node4:no-gpu" submit 4 'node[1-5]'
+expect '^Healthy nodes: 2 of 5'
+expect '^Nodes to drain \(1 of 5\)'
+expect '^  node2: GPU 0 sm-clock 990 MHz: held down by power-brake$'
+expect '^  node4: exit status 3: l2chase: no GPU is visible'
 
 scontrol shutdown
 echo "== Passed"

@@ -2,14 +2,13 @@
 #include "bandwidth.h"
 
 #include "base/alloc.h"
+#include "commands/link/link.h"
 #include "commands/traffic_option.h"
 #include "experiments/bandwidth/flow_point.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { DRAM_CAPACITIES = 8 }; /* of L2; a set of as many has next to no hits */
 
 struct flow_curves {
     const struct device_run *run;
@@ -32,13 +31,6 @@ static const char *level_of(const struct device_info *info, const struct flow_st
         (!is_pass || (bytes >= l2_bytes / 24 && bytes > info->near_cache_bytes)))
         return flow_level_name(FLOW_L2);
     return NULL;
-}
-
-/* Every kind of GPU memory moves data on both edges of the clock that the driver states. */
-static double rated_gb_s(const struct device_info *info)
-{
-    double gb_s = 2 * info->memory_clock_mhz / 1e3 * info->memory_bus_bits / 8;
-    return gb_s > 0 ? gb_s : NAN;
 }
 
 static bool add_row(const struct flow_curves *curves, const char *series, struct flow_step asked)
@@ -67,7 +59,7 @@ static bool add_row(const struct flow_curves *curves, const char *series, struct
     table_put(rows, COL(hop_bytes), (double)step->hop_bytes);
     table_put(rows, COL(samples), (double)point.samples);
     table_put(rows, COL(clock_mhz), point.clock_mhz);
-    table_put(rows, COL(rated_gb_s), rated_gb_s(info));
+    table_put(rows, COL(rated_gb_s), flow_rated_gb_s(info));
     return rows_end(curves->run);
 }
 
@@ -185,6 +177,8 @@ static bool measure_curves(struct flow_curves *curves)
 bool bandwidth_measure(const struct device_run *run)
 {
     const struct bandwidth_request *own = run->settings->own;
+    if (own && own->memory_count > 0)
+        return link_measure(run);
     struct flow_curves *curves = alloc_array(1, sizeof *curves);
     if (!curves)
         return false;

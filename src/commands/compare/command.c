@@ -200,23 +200,9 @@ static bool run_fleet(const struct cli_args *args, struct recordings *fleet, str
     return true;
 }
 
-/* The driver protects the operands themselves, but does not know which files a folder stands for.
- */
-static bool check_output(const struct cli_args *args)
-{
-    const char *output = cli_text(args, &option_output);
-    for (size_t i = 0; output && i < cli_operand_count(args); i++)
-        if (recordings_folder_holds(cli_operand(args, i), output))
-            return failure(
-                STATUS_USAGE,
-                "--output '%s' would replace a file of the report %s; choose another name", output,
-                cli_operand(args, i));
-    return true;
-}
-
 static bool run(const struct cli_args *args, struct result *result)
 {
-    if (!check_output(args))
+    if (!recordings_spare_folders(args, cli_text(args, &option_output)))
         return false;
     struct recordings bases = {0};
     struct recordings others = {0};

@@ -24,7 +24,8 @@ struct source {
     size_t first; /* the first of the operand's recordings */
     bool is_folder;
     struct table rows;
-    size_t run_count; /* that the file has yielded */
+    size_t run_count;                   /* that the file has yielded */
+    size_t *throttled, throttled_count; /* the rows at which a run's `throttle` names new causes */
 };
 
 /* One run of one experiment in that file. */
@@ -75,6 +76,36 @@ static bool is_mostly_disturbed(const struct found_run *run)
     return 2 * run->disturbed_rows > run->row_count;
 }
 
+static bool is_same_run(const struct table *rows, size_t row, size_t other)
+{
+    return rows_agree(rows, row, other, COL(run_id)) && rows_agree(rows, row, other, COL(uuid));
+}
+
+static bool find_throttled(struct source *source)
+{
+    const struct table *rows = &source->rows;
+    int column = table_find(rows, COL(throttle));
+    source->throttled = alloc_array(rows->row_count, sizeof *source->throttled);
+    for (size_t row = 0, last = 0; source->throttled && row < rows->row_count; row++)
+        if (*table_text_at(rows, row, column) &&
+            (source->throttled_count == 0 || !is_same_run(rows, row, last) ||
+             !rows_agree(rows, row, last, COL(throttle))))
+            source->throttled[source->throttled_count++] = last = row;
+    return source->throttled != NULL;
+}
+
+static void note_throttle(const struct source *source, size_t run_row, struct recording *recording)
+{
+    for (size_t i = 0; i < source->throttled_count; i++) {
+        const char *cause = table_text(&source->rows, source->throttled[i], COL(throttle));
+        const char *known = recording->throttle;
+        if (is_same_run(&source->rows, source->throttled[i], run_row) &&
+            !(known && strstr(known, cause)))
+            recording->throttle = recordings_keep(
+                source->recordings, known ? phrase_of("%s, %s", known, cause).text : cause);
+    }
+}
+
 /* The recording that a run belongs to, which may be new; NULL on failure. */
 static struct recording *place(struct source *source, struct found_run *run)
 {
@@ -97,6 +128,7 @@ static struct recording *place(struct source *source, struct found_run *run)
     recording->compared.experiments |= is_mostly_disturbed(run) ? 0 : bit;
     recording->row_count += run->row_count;
     recording->disturbed_rows += run->disturbed_rows;
+    note_throttle(source, run->row, recording);
     source->run_count++;
     return recording;
 }
@@ -253,7 +285,8 @@ static bool keep_unreadable(struct recordings *recordings, const char *path)
 static bool read_file(struct source source, const char *path)
 {
     bool is_read = csv_read_file_as(path, source.columns, &source.rows);
-    bool ok = !is_read || keep_all(&source);
+    bool ok = !is_read || (find_throttled(&source) && keep_all(&source));
+    free(source.throttled);
     table_free(&source.rows);
     if (!ok || source.run_count > 0)
         return ok && error_none();
@@ -299,4 +332,15 @@ bool recordings_folder_holds(const char *operand, const char *path)
             atomic_file_same(path, report_path(operand, experiments[i]->name, ".csv").text))
             return true;
     return false;
+}
+
+bool recordings_spare_folders(const struct cli_args *args, const char *output)
+{
+    for (size_t i = 0; output && i < cli_operand_count(args); i++)
+        if (recordings_folder_holds(cli_operand(args, i), output))
+            return failure(
+                STATUS_USAGE,
+                "--output '%s' would replace a file of the report %s; choose another name", output,
+                cli_operand(args, i));
+    return true;
 }

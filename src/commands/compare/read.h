@@ -16,3 +16,5 @@ bool recordings_read_all(struct recordings *recordings, const struct cli_args *a
 bool recordings_is_folder(const char *operand);
 /* Whether `path` is one of the files that would be read from this operand as a folder. */
 bool recordings_folder_holds(const char *operand, const char *path);
+/* Refuses such an `output`, which may be NULL. The driver protects only the operands themselves. */
+bool recordings_spare_folders(const struct cli_args *args, const char *output);

@@ -215,5 +215,7 @@ struct phrase compare_reason(const struct recording *recording)
         phrase_add(&telling.text, "; ", "%s", why_no_latency(recording));
     else if (telling.told == 1 && telling.has_new_clock)
         phrase_add(&telling.text, "; ", "the levels changed no more than the clock explains");
+    if (recording->throttle && telling.told > 0)
+        phrase_add(&telling.text, "; ", "the clock was held down (cause: %s)", recording->throttle);
     return telling.text;
 }

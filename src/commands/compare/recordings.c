@@ -106,6 +106,9 @@ bool recordings_warn(const struct recordings *recordings, struct result *result)
                 result, "%s: %zu of %zu rows are disturbed; %s", recording_name(recording).text,
                 recording->disturbed_rows, recording->row_count,
                 recording->defect ? "measure it again when it is idle" : "they are left out");
+        if (recording->throttle)
+            result_warn(result, "%s: the clock was held down (cause: %s)",
+                        recording_name(recording).text, recording->throttle);
         struct clock_range clocks = estimate_clock_range(&recording->compared);
         if (clock_range_is_wide(clocks))
             result_warn(result, "%s: the clock went %s during the run, and is compared at %.0f",

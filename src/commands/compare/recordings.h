@@ -35,7 +35,8 @@ struct recording {
     size_t part_count;
     struct compared_run compared;
     size_t row_count, disturbed_rows;
-    const char *defect; /* why it cannot be compared; NULL if it can */
+    const char *throttle; /* what held its clock down; NULL if its rows name nothing */
+    const char *defect;   /* why it cannot be compared; NULL if it can */
     bool is_unreadable;
     bool has_mixed_curves; /* the defect is that repeats of a size disagree */
 

@@ -74,7 +74,7 @@ static bool add_row(const struct device_run *run, const struct asked_question *a
                    point_status_name(evidence->disturbed ? POINT_DISTURBED : POINT_OK));
     rows_put_context(run);
     table_put(rows, COL(set_aside_bytes), evidence->set_aside_bytes);
-    return result_end_row(run->result);
+    return rows_end(run);
 }
 
 struct told {

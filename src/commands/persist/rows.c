@@ -89,7 +89,7 @@ bool persist_add_rows(const struct device_run *run, const struct advisor *adviso
         rows_put_context(run);
         put_step(rows, &one->score, &all->list->score);
         put_workload(rows, &advice->workload);
-        if (!result_end_row(run->result))
+        if (!rows_end(run))
             return false;
     }
     return true;

@@ -76,8 +76,9 @@ struct launch {
     void *job;
     int blocks, threads;
     int shared_bytes, carveout_pct;
-    bool in_pairs;      /* clusters of two blocks */
-    int cluster_blocks; /* for clusters of another size */
+    bool in_pairs;       /* clusters of two blocks */
+    int cluster_blocks;  /* for clusters of another size */
+    bool waits_for_link; /* its loads queue for so long that a stall shows nothing */
     struct lane lane;
     /* Called just before the launch. Loading the kernel and building its graph come earlier, since
      * they may wait for running kernels. */
@@ -119,6 +120,7 @@ bool cuda_loop(struct device *device, const struct loop_step *step, struct loop_
 bool cuda_flow(struct device *device, const struct flow_step *step, struct flow_timing *timing);
 bool cuda_handoff(struct device *device, const struct handoff_step *step,
                   struct handoff_timing *timing);
+bool cuda_transfer(struct device *device, const struct transfer_step *step, double *elapsed_ns);
 bool cuda_census(struct device *device, struct census *census);
 struct link_format cuda_links(const struct buffer *buffer, uint64_t offset,
                               const struct chain *chain, bool as_indices);

@@ -97,9 +97,13 @@ bool cuda_describe(int index, struct device_info *info)
         .max_window_bytes = (uint64_t)properties.accessPolicyMaxWindowSize,
         .has_watchdog = cuda_attribute(cudaDevAttrKernelExecTimeout, index),
         .is_under_mps = is_under_mps(index),
+        .is_integrated = cuda_attribute(cudaDevAttrIntegrated, index),
         .block_threads = CHASE_THREADS,
     };
     snprintf(info->name, sizeof info->name, "%s", properties.name);
+    snprintf(info->bus_id, sizeof info->bus_id, "%04x:%02x:%02x.0",
+             (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID,
+             (unsigned)properties.pciDeviceID);
     int version = 0;
     cuda_check(cudaDriverGetVersion(&version), "to query the driver");
     facts_complete(info, properties.uuid.bytes, version);

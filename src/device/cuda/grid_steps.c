@@ -12,7 +12,7 @@ static bool launch_grid(struct gpu *gpu, struct launch launch, double *elapsed_n
     struct block_summary summary;
     launch.threads = launch.threads ? launch.threads : GRID_THREADS;
     bool ok = cuda_launch(gpu, &launch, &summary);
-    gpu->device.disturbed |= summary.longest_cycles > STALL_CYCLES;
+    gpu->device.disturbed |= !launch.waits_for_link && summary.longest_cycles > STALL_CYCLES;
     if (elapsed_ns)
         *elapsed_ns += summary.elapsed_ns;
     return ok && error_none();
@@ -126,6 +126,7 @@ bool cuda_stream_step(struct device *device, const struct stream_step *step, dou
     };
     int blocks = step->order == ORDER_SAME ? device->info.sm_count : gpu->grid_blocks;
     struct launch launch = {kernel_stream(step->mode), &job, blocks, .lane = step->lane};
+    launch.waits_for_link = step->region.buffer->memory.kind != MEMORY_DEVICE;
     if (step->order == ORDER_SAME) /* so that any chip's SM has room for two such kernels */
         launch.threads = GRID_THREADS / 2;
     for (uint64_t done = 0; done < step->region.bytes; done += job.bytes) {

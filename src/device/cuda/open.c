@@ -177,7 +177,7 @@ static struct device *cuda_open(int index)
     static const struct device_ops ops = {
         cuda_room, cuda_alloc,  cuda_place,     cuda_chase, cuda_close,     cuda_stream_step,
         cuda_loop, cuda_census, cuda_set_aside, cuda_unpin, cuda_order_room};
-    static const struct pipeline_ops pipeline_ops = {cuda_flow, cuda_handoff};
+    static const struct pipeline_ops pipeline_ops = {cuda_flow, cuda_handoff, cuda_transfer};
     struct gpu *gpu = cuda_driver() ? alloc_array(1, sizeof *gpu) : NULL;
     if (!gpu)
         return NULL;

@@ -33,6 +33,13 @@ bool flow_bench_open(struct flow_bench *bench, struct measure_context *context, 
     return ok;
 }
 
+/* Every kind of GPU memory moves data on both edges of the clock that the driver states. */
+double flow_rated_gb_s(const struct device_info *info)
+{
+    double gb_s = 2 * info->memory_clock_mhz / 1e3 * info->memory_bus_bits / 8;
+    return gb_s > 0 ? gb_s : NAN;
+}
+
 struct flow_step flow_pass(enum traffic_kind kind, uint64_t ws_bytes)
 {
     return (struct flow_step){(enum flow_kind)kind, .region.bytes = ws_bytes, .sm = FLOW_EVERY_SM,

@@ -22,6 +22,10 @@ struct flow_point {
 bool flow_bench_open(struct flow_bench *bench, struct measure_context *context, uint64_t bytes,
                      double precision_pct);
 
+enum { DRAM_CAPACITIES = 8 }; /* of L2; a set of as many has next to no hits */
+/* What the memory's clock and bus allow; NAN if the driver does not state them. */
+double flow_rated_gb_s(const struct device_info *info);
+
 /* `ws_bytes` is a multiple of FLOW_GRAIN_BYTES. For a copy it includes both source and
  * destination. */
 enum { FLOW_GRAIN_BYTES = 2 * FLOW_MOST_HOP_BYTES };
