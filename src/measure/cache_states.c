@@ -152,7 +152,7 @@ static bool check_states(struct timed_function *timed)
     const uint64_t last_bytes = min_u64(controls.bytes, prober->guest->info.cache_bytes[1] / 8);
     const struct guest_range last = {flush.address + flush.bytes - last_bytes, last_bytes, 1};
     prober_empty_arena(prober);
-    for (int state = CACHE_DIRTY; state <= CACHE_COLD; state++) {
+    for (enum cache_state state = CACHE_DIRTY; state <= CACHE_COLD; state++) {
         prober_load(prober, &controls, 1);
         prepare(timed, state);
         if (state == CACHE_DIRTY)
@@ -193,12 +193,12 @@ static bool time_rounds(struct timed_function *timed, struct state_times *times)
     size_t count = 0;
     for (; error_none() && count < MOST_ROUNDS && (count < LEAST_ROUNDS || host_now_ns() < end_ns);
          count++)
-        for (int state = 0; state < CACHE_STATES; state++) {
+        for (enum cache_state state = CACHE_DIRTY; state < CACHE_STATES; state++) {
             without[state][count] = time_once(timed, state, false);
             with[state][count] = time_once(timed, state, true);
         }
     const double reach = 0.98 / sqrt((double)count); /* the quantiles that bound a median */
-    for (int state = 0; error_none() && state < CACHE_STATES; state++) {
+    for (enum cache_state state = CACHE_DIRTY; error_none() && state < CACHE_STATES; state++) {
         times->ns[state] = stats_median(with[state], count) - stats_median(without[state], count);
         times->ci95_ns[state] = (stats_quantile(with[state], count, 0.5 + reach) -
                                  stats_quantile(with[state], count, 0.5 - reach)) /
