@@ -11,7 +11,7 @@ struct strip {
     uint64_t address; /* of a line */
     uint32_t stride_lines;
     uint16_t count, seed;
-    /* The results. A delay is how much longer a line's first load took than its second. */
+    /* The results. A delay is how much longer a line's first load took than later ones. */
     uint32_t sum; /* of the words that were read */
     uint32_t is_done, has_changed, unused;
     uint8_t delays[STRIP_MOST_LINES];
@@ -70,4 +70,4 @@ struct probe_job {
     } ranges[PROBE_MOST_RANGES];
 };
 
-enum { PROBE_STRIP_THREADS = 256, PROBE_RANGE_THREADS = 512 };
+enum { PROBE_STRIP_THREADS = STRIP_MOST_LINES, PROBE_RANGE_THREADS = 512 };

@@ -44,6 +44,7 @@ static struct profiler_state {
     uint64_t ranges;
     int restarts;
     CUstream visited_stream;
+    struct weave_costs in_graph;
     double launch_ns, look_ns, stage_ns, began_ns;
     struct visit *visit, *before_graph;
 } profiler = {.stage = CLOSED};
@@ -164,7 +165,7 @@ static bool has_found_step(const struct program_launch *launch)
         anchor_log_add(profiler.log, token_of(launch), kernels_of(launch), profiler.launch_ns);
     if (profiler.launch_ns < profiler.look_ns)
         return false;
-    bool is_found = anchor_find(profiler.log, profiler.launch_ns, anchor);
+    bool is_found = anchor_find(profiler.log, anchor);
     profiler.look_ns =
         profiler.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - profiler.launch_ns));
     if (profiler.setup.has_ranges) { /* the search has only waited for the start-up to pass */
@@ -200,7 +201,8 @@ static void open_guest(void)
     profiler.guest = guest_open_current(profiler.queue->kernel_stream);
     visitor->ledger = profiler.guest ? alloc_array(1, sizeof *visitor->ledger) : NULL;
     if (!visitor->ledger || !prober_open(&visitor->prober, profiler.guest, ARENA_BYTES) ||
-        !prober_calibrate(&visitor->prober))
+        !prober_calibrate(&visitor->prober) ||
+        !weave_calibrate(visitor, profiler.queue->kernel_stream, &profiler.in_graph))
         return;
     visitor->ledger->has_no_steps = !anchor.token && !profiler.setup.has_ranges;
     visitor->readable.guest = profiler.guest;
@@ -211,11 +213,8 @@ static void open_guest(void)
     enter(MEASURING);
 }
 
-static double median_of(struct graph_samples *samples)
-{
-    return stats_median(samples->ns, samples->count);
-}
-
+/* A stream leaves a longer gap between two kernels than a graph does. That counts as idle, as it
+ * does in a trace, and not as the kernel's time. */
 static void draw(struct picture *picture)
 {
     struct course *course = profiler.course;
@@ -223,19 +222,15 @@ static void draw(struct picture *picture)
     const struct prober *prober = &visitor->prober;
     const struct ledger_controls controls = {
         prober->classifier,
-        {prober->overhead_ns, median_of(&visitor->graph_samples[0])},
+        {prober->overhead_ns + prober->empty_ns - profiler.in_graph.empty_ns,
+         profiler.in_graph.overhead_ns},
         prober->keeps_marks && !own_settings_exist() ? UINT64_MAX
                                                      : prober->guest->info.cache_bytes[1] / 4};
     ledger_draw(visitor->ledger, &controls, picture);
-    uint32_t in_graphs = 0;
-    for (size_t i = 0; i < picture->launch_count; i++)
-        in_graphs += picture->launches[i].is_in_graph;
     picture->info = prober->guest->info;
     picture->step = course->step;
     picture->other_share = course->other_share;
-    picture->empty_ns = 2 * in_graphs > picture->launch_count
-                            ? median_of(&visitor->graph_samples[1]) - controls.overhead_ns[1]
-                            : prober->empty_ns;
+    picture->empty_ns = profiler.in_graph.empty_ns;
     picture->dram_bytes_per_ns = prober->dram_bytes_per_ns;
     picture->false_hits = prober->classifier.false_hits;
     picture->false_misses = prober->classifier.false_misses;

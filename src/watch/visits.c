@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { RESIDENCY_STRIPS = 16, MOST_HIDDEN = 8, MOST_POINTERS = 256, GRAPH_SAMPLES_A_PASS = 5 };
+enum { RESIDENCY_STRIPS = 16, MOST_HIDDEN = 8, MOST_POINTERS = 256 };
 #define GATE_NS 2e6 /* a launch that takes longer is waiting for the GPU */
 /* A line that the far partition's SMs read is held in both, so only this share of L2 can be loaded.
  */
@@ -24,7 +24,6 @@ struct visit {
     struct probe_stamp stamp; /* comes after all its other probes */
     struct visit *next;
     struct ledger_entry *entry;
-    struct graph_samples *samples; /* in place of an entry */
     bool is_discarded, is_scan, is_marked;
     struct strip *strips;
     size_t strip_count, span_count;
@@ -40,7 +39,7 @@ void visits_begin_pass(struct visitor *visitor, enum pass pass)
     visitor->pass_number++;
     visitor->first = visitor->last = visitor->awaited = NULL;
     visitor->count = 0;
-    visitor->is_incomplete = visitor->has_calibrated = false;
+    visitor->is_incomplete = false;
     visitor->prober.signals->is_cancelled = 0;
     prober_empty_arena(&visitor->prober);
 }
@@ -241,23 +240,6 @@ struct probe_stamp *visits_read_clock(struct visitor *visitor)
     return visit ? &visit->stamp : NULL;
 }
 
-void visits_calibrate_graph(struct visitor *visitor)
-{
-    if (visitor->pass != PASS_TIME || visitor->has_calibrated)
-        return;
-    visitor->has_calibrated = true;
-    for (int i = 0; i < 2 * GRAPH_SAMPLES_A_PASS; i++) {
-        struct visit *visit = add(visitor, NULL, NULL, 0, 0);
-        if (!visit)
-            return;
-        visit->samples = &visitor->graph_samples[i % 2];
-        prober_begin_stamp(&visitor->prober, 0);
-        if (i % 2)
-            prober_run_empty(&visitor->prober);
-        visits_end(visitor, visit);
-    }
-}
-
 void visits_discard(struct visitor *visitor, struct visit *kept)
 {
     for (struct visit *visit = kept ? kept->next : visitor->first; visit; visit = visit->next)
@@ -321,10 +303,6 @@ void visits_collect(struct visitor *visitor)
 {
     enum pass pass = visitor->pass;
     for (const struct visit *visit = visitor->first; visit; visit = visit->next) {
-        struct graph_samples *samples = visit->samples;
-        double ns = prober_stamp_ns(&visit->stamp);
-        if (samples && !isnan(ns) && samples->count < VISITS_GRAPH_SAMPLES)
-            samples->ns[samples->count++] = ns;
         if (!visit->entry || visit->is_discarded)
             continue;
         if (visit->is_scan)
@@ -336,7 +314,7 @@ void visits_collect(struct visitor *visitor)
                             pass == PASS_TIME   ? TIMING_IN_STEP
                             : pass == PASS_COLD ? TIMING_COLD
                                                 : TIMING_WARM,
-                            ns);
+                            prober_stamp_ns(&visit->stamp));
     }
     ledger_end_round(visitor->ledger);
 }

@@ -19,7 +19,6 @@ enum pass {
 };
 
 #define GRAPH_GATE_NS 20e6 /* the longest that the host may take to launch one */
-enum { VISITS_GRAPH_SAMPLES = 64 };
 
 struct visitor {
     struct prober prober;
@@ -30,13 +29,7 @@ struct visitor {
     /* The pass's visits in order. They lie in the prober's arena. */
     struct visit *first, *last, *awaited;
     size_t count;
-    bool is_incomplete;  /* the arena was too small for some */
-    bool has_calibrated; /* in a graph of this pass */
-    /* What a stamp in a graph gives around nothing, and around a kernel that does nothing. */
-    struct graph_samples {
-        double ns[VISITS_GRAPH_SAMPLES];
-        size_t count;
-    } graph_samples[2];
+    bool is_incomplete; /* the arena was too small for some */
 };
 
 /* Once all visits have arrived. */
@@ -46,7 +39,6 @@ struct visit *visits_begin(struct visitor *visitor, const struct launched *work)
 void visits_end(struct visitor *visitor, struct visit *visit);
 /* A visit that only reads the clock, into `close_ns`. NULL if there is no room. */
 struct probe_stamp *visits_read_clock(struct visitor *visitor);
-void visits_calibrate_graph(struct visitor *visitor); /* at the start of one */
 
 /* The visits after `kept`, or all if that is NULL, will not count. */
 void visits_discard(struct visitor *visitor, struct visit *kept);

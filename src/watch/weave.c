@@ -2,10 +2,13 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/stats.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { CALIBRATIONS = 21 };
 
 struct woven_node {
     CUgraphNode handle;
@@ -186,8 +189,6 @@ static void weave_in(struct visitor *visitor, CUgraph graph)
     if (read_graph(&weave) && weave.node_count > 0) {
         find_pieces(&weave);
         part_pieces(&weave);
-        visitor->prober.sink = (struct probe_sink){add_probe, &weave};
-        visits_calibrate_graph(visitor);
     }
     for (size_t from = 0, to = 0; error_none() && from < weave.node_count; from = to) {
         while (to < weave.node_count && weave.order[to]->piece == weave.order[from]->piece)
@@ -220,4 +221,42 @@ CUgraphExec weave_graph(struct visitor *visitor, CUgraph graph, CUstream stream)
     cu->cuGraphDestroy(variant);
     error_clear();
     return executable;
+}
+
+static double median_ns(const struct probe_stamp *stamps)
+{
+    double values[CALIBRATIONS];
+    for (size_t i = 0; i < CALIBRATIONS; i++)
+        values[i] = prober_stamp_ns(&stamps[i]);
+    return stats_median(values, CALIBRATIONS);
+}
+
+bool weave_calibrate(struct visitor *visitor, CUstream stream, struct weave_costs *costs)
+{
+    const struct cuda_driver *cu = cuda_driver();
+    struct prober *prober = &visitor->prober;
+    struct probe_stamp *stamps = prober_take(prober, 2, CALIBRATIONS * sizeof *stamps);
+    CUgraphNode end = NULL;
+    CUgraphExec executable = NULL;
+    struct weave weave = {visitor, .ends = &end};
+    if (!check(cu->cuGraphCreate(&weave.graph, 0)))
+        return false;
+    prober->sink = (struct probe_sink){add_probe, &weave};
+    for (int i = 0; i < 2 * CALIBRATIONS; i++) {
+        prober_begin_stamp(prober, 0);
+        if (i >= CALIBRATIONS)
+            prober_run_empty(prober);
+        prober_end_stamp(prober, &stamps[i]);
+    }
+    prober->sink = (struct probe_sink){0};
+    if (error_none() && check(cu->cuGraphInstantiateWithFlags(&executable, weave.graph, 0))) {
+        for (int turn = 0; turn < 2; turn++) /* the first also loads it */
+            check(cu->cuGraphLaunch(executable, stream));
+        prober_wait(prober);
+        cu->cuGraphExecDestroy(executable);
+    }
+    cu->cuGraphDestroy(weave.graph);
+    costs->overhead_ns = median_ns(stamps);
+    costs->empty_ns = median_ns(stamps + CALIBRATIONS) - costs->overhead_ns;
+    return error_none();
 }

@@ -9,3 +9,11 @@
 /* A variant of the graph with a visit around each piece of work, uploaded in the stream. NULL, with
  * no error, if CUDA refuses it. */
 CUgraphExec weave_graph(struct visitor *visitor, CUgraph graph, CUstream stream);
+
+/* Like a prober's, for stamps in a graph. */
+struct weave_costs {
+    double overhead_ns, empty_ns;
+};
+
+/* It waits for the stream, which must be the guest's. */
+bool weave_calibrate(struct visitor *visitor, CUstream stream, struct weave_costs *costs);

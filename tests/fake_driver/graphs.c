@@ -92,6 +92,12 @@ CUresult cuGraphClone(CUgraph *copy, CUgraph handle)
     ANSWER(copy, (CUgraph)made);
 }
 
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
+{
+    fake_gpu.graphs++;
+    ANSWER(graph, calloc(1, sizeof(struct graph)));
+}
+
 CUresult cuGraphDestroy(CUgraph graph)
 {
     free(graph);

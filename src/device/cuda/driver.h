@@ -17,7 +17,7 @@
     X(cuGraphAddKernelNode) X(cuGraphClone) X(cuGraphDestroy) X(cuGraphExecDestroy)                \
     X(cuGraphInstantiateWithFlags) X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeSetParams)  \
     X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams) X(cuGraphNodeFindInClone)          \
-    X(cuGraphUpload) X(cuMemAllocHost) X(cuMemFreeHost)                                            \
+    X(cuGraphCreate) X(cuGraphLaunch) X(cuGraphUpload) X(cuMemAllocHost) X(cuMemFreeHost)                                            \
     X(cuGraphNodeGetType) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAddressRange)     \
     X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuPointerGetAttributes) X(cuStreamGetFlags)            \

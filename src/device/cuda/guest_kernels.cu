@@ -84,7 +84,4 @@ extern "C" __global__ void l2chase_stay(guest_stay_job job)
         *job.longest_gap_ns = longest;
 }
 
-#ifndef WARM_XOR
-#define WARM_XOR 2048
-#endif
 #include "guest_probes.cuh"

@@ -79,17 +79,17 @@ extern "C" __global__ void l2chase_probe_discard(probe_job job)
                          : "memory");
 }
 
-// A warp takes a strip, and strips that follow each other go to different SMs.
+// A warp takes a strip. An SM returns loads in order, so a second warp there would make hits wait
+// for its own misses: with four, one miss in ten looks like a hit.
 template <class Visit> static __device__ void walk_strips(const probe_job &job, Visit visit)
 {
     if (is_cancelled(job))
         return;
-    for (uint32_t i = threadIdx.x / 32 * gridDim.x + blockIdx.x; i < job.count;
-         i += blockDim.x / 32 * gridDim.x) {
+    for (uint32_t i = blockIdx.x; i < job.count; i += gridDim.x) {
         const uint4 head = __ldcv((const uint4 *)&job.strips[i]);
         const strip lines = {(uint64_t)head.y << 32 | head.x, head.z, (uint16_t)head.w,
                              (uint16_t)(head.w >> 16)};
-        visit(lines, &job.strips[i], threadIdx.x % 32);
+        visit(lines, &job.strips[i], threadIdx.x);
     }
 }
 
@@ -110,25 +110,26 @@ static __device__ int64_t time_load(uint64_t address, uint32_t *word)
     return read_cycles() - start;
 }
 
-// The first load, of a sector in the same page that no strip times, fills the TLB. The third is a
-// hit next to this SM, so taking its time off leaves little of the way to the line's slice.
+// The first load, of the line's last sector, fills the TLB. The second is the one that counts. The
+// others are hits next to this SM, so taking their time off leaves little of the way to the slice.
 static __device__ void time_strip(const strip &lines, strip *result, uint32_t lane)
 {
     uint32_t own_word = 0, own_delay = 0;
 #pragma unroll 1
     for (uint32_t i = 0; i < lines.count; i++) {
         const uint64_t line = STRIP_LINE(lines, i);
-        uint64_t address = (line ^ WARM_XOR) + LAST_SECTOR;
-        int64_t first = 0, second = 0;
+        int64_t first = 0, second = 0, third = 0;
         uint32_t word = 0;
 #pragma unroll 1
-        for (int turn = 0; turn < 3; turn++, address = line) {
+        for (uint64_t turn = 0, address = line + LAST_SECTOR; turn < 4; turn++, address = line) {
             first = second;
-            second = time_load(address, &word);
+            second = third;
+            third = time_load(address, &word);
         }
         if (i == lane) {
             own_word = word;
-            own_delay = min(max(first - second, 0L) / STRIP_CYCLES_PER_DELAY, (int64_t)UINT8_MAX);
+            own_delay = min(max(first - min(second, third), (int64_t)0) / STRIP_CYCLES_PER_DELAY,
+                            (int64_t)UINT8_MAX);
         }
     }
     result->delays[lane] = own_delay;

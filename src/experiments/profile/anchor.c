@@ -4,6 +4,7 @@
 #include "picture.h"
 #include "step.h"
 
+#include <math.h>
 #include <stddef.h>
 
 enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256 };
@@ -12,6 +13,7 @@ enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256 };
 /* A rare launch may be what ends a step of many equal layers, so it gets this long to come again.
  */
 #define PATIENT_NS 3e9
+#define LONGEST_GAP_NS 0.1e9  /* a program that waits, as for a request, shows nothing meanwhile */
 #define MOST_START_UP_NS 20e9 /* some programs never stop making kernels */
 
 /* Each launch is noted under two names, since a grid may change from step to step. */
@@ -39,10 +41,11 @@ void anchor_log_add(struct anchor_log *log, uint64_t token, uint32_t kernels, do
 {
     const struct anchor_token *kernel = find(log, name_of(token, false));
     find(log, token);
-    log->first_ns = log->count == 0 ? now_ns : log->first_ns;
-    if (kernel && kernel->first == log->count && now_ns < log->first_ns + MOST_START_UP_NS) {
+    log->active_ns += log->count == 0 ? 0 : fmin(now_ns - log->last_ns, LONGEST_GAP_NS);
+    log->last_ns = now_ns;
+    if (kernel && kernel->first == log->count && log->active_ns < MOST_START_UP_NS) {
         log->steady_from = log->count + 1;
-        log->steady_ns = now_ns;
+        log->steady_ns = log->active_ns;
     }
     log->ring[log->count % ANCHOR_LOG_LAUNCHES].token = token;
     log->ring[log->count++ % ANCHOR_LOG_LAUNCHES].kernels = kernels;
@@ -110,10 +113,10 @@ static bool is_better(const struct anchor_token *a, const struct anchor_token *b
     return a->first < b->first || (a->first == b->first && a->token > b->token);
 }
 
-bool anchor_find(struct anchor_log *log, double now_ns, struct anchor *anchor)
+bool anchor_find(struct anchor_log *log, struct anchor *anchor)
 {
     uint64_t from = log->count - min_u64(log->count - log->steady_from, ANCHOR_LOG_LAUNCHES);
-    if (now_ns < log->steady_ns + STEADY_NS || log->count - from < LEAST_LAUNCHES)
+    if (log->active_ns < log->steady_ns + STEADY_NS || log->count - from < LEAST_LAUNCHES)
         return false;
     walk_gaps(log, from, vote);
     uint64_t kernels = walk_gaps(log, from, cover);
@@ -130,7 +133,8 @@ bool anchor_find(struct anchor_log *log, double now_ns, struct anchor *anchor)
     }
     *anchor = best ? (struct anchor){best->token, best->gap, is_one_graph(best)}
                    : (struct anchor){0, min_u64(kernels / LEAST_STEPS, STRETCH_KERNELS), false};
-    return (best && (!has_rare || anchor->is_graph)) || now_ns >= log->steady_ns + PATIENT_NS;
+    return (best && (!has_rare || anchor->is_graph)) ||
+           log->active_ns >= log->steady_ns + PATIENT_NS;
 }
 
 bool anchor_matches(const struct anchor *anchor, uint64_t token)

@@ -10,8 +10,8 @@ enum { ANCHOR_LOG_LAUNCHES = 1 << 16, ANCHOR_LOG_TOKENS = 1 << 15 };
 /* A zeroed one is empty. */
 struct anchor_log {
     uint64_t count, token_count;
-    uint64_t steady_from; /* the launch after the latest kernel that was new */
-    double first_ns, steady_ns;
+    uint64_t steady_from;                 /* the launch after the latest kernel that was new */
+    double last_ns, active_ns, steady_ns; /* the last two leave long pauses out */
     struct {
         uint64_t token;
         uint32_t kernels; /* over 1 for a graph */
@@ -34,7 +34,7 @@ struct anchor {
 };
 
 /* False while it is too early to tell: the program may be starting up, or its step may be long. */
-bool anchor_find(struct anchor_log *log, double now_ns, struct anchor *anchor);
+bool anchor_find(struct anchor_log *log, struct anchor *anchor);
 bool anchor_matches(const struct anchor *anchor, uint64_t token);
 /* Whether so many kernels are a usual step. */
 bool anchor_is_usual(const struct anchor *anchor, uint64_t kernels);

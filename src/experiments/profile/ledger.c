@@ -9,7 +9,8 @@
 
 enum { CROWDED = PICTURE_MOST_LAUNCHES - 512 }; /* from here on, one entry serves each name */
 enum { VIEW_TIMES = 16 };
-#define LEAST_CI95_NS 50.0 /* the clock's tick */
+#define LEAST_HIDDEN_BYTES (16 * KIB) /* the scan is too coarse to have found less */
+#define LEAST_CI95_NS 50.0            /* the clock's tick */
 
 void ledger_begin_step(struct ledger *ledger)
 {
@@ -177,6 +178,9 @@ void ledger_count_extents(struct ledger_entry *entry)
     entry->extent_count++;
     for (struct ledger_part *part = entry->parts; part < entry->parts + entry->part_count; part++) {
         part->extent = agreed_extent(part->extents, entry->extent_count);
+        if (part->word == LEDGER_NO_WORD &&
+            part->extent.to - part->extent.from < LEAST_HIDDEN_BYTES)
+            part->extent = (struct extent){0};
         if (part->word != LEDGER_NO_WORD && VIEW_TIMES * part->extent.from < part->extent.to)
             part->extent.from = 0;
     }
