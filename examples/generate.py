@@ -7,7 +7,7 @@ from stopwatch import parser, run, tensor_bytes
 TOKENS = 64
 
 parser.add_argument("--llama", action="store_true")
-parser.set_defaults(seconds=45)
+parser.set_defaults(seconds=20)
 torch.backends.cuda.enable_cudnn_sdp(False)  # it would compile a kernel for each new shape
 torch.manual_seed(1)
 if parser.parse_args().llama:
