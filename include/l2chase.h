@@ -206,7 +206,7 @@ struct l2chase_times {
 };
 
 /* The GPU's time for the work that `function` queues in `stream`, without the host's time to launch
- * it. It is called about 130 times, and a value other than 0 ends that with L2CHASE_FAILED.
+ * it. It is called up to about 130 times, and a value other than 0 ends that with L2CHASE_FAILED.
  *
  * Returns L2CHASE_USAGE if it waits for the GPU or queues nothing in the stream, and
  * L2CHASE_UNTRUSTED if timed loads do not confirm a state or another process uses the GPU. */

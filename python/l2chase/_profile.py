@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 from typing import Any, Callable
 
 from . import _library
@@ -12,12 +13,14 @@ from ._memory import memory_of, named_arrays
 OF_BUFFER = "buffer address buffer_bytes used_address used_bytes written size_guessed".split()
 
 
+def _cell_of(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
 def _row_of(found: _library.Row) -> dict[str, Any]:
-    values = {name: getattr(found, name) for name, *_ in found._fields_[1:]}
-    row = {
-        name: value.decode(errors="replace") if isinstance(value, bytes) else value
-        for name, value in values.items()
-    }
+    row = {name: _cell_of(getattr(found, name)) for name, *_ in found._fields_[1:]}
     row["buffer"] = row.pop("name") or f"buffer {found.buffer}"
     return row if found.buffer else {**row, **dict.fromkeys(OF_BUFFER)}
 
@@ -27,7 +30,8 @@ class Profile:
 
     `rows` has a dict for each launch and buffer, with the names of the command's columns, for
     pandas.DataFrame. `summary` is the text, and `action` its advice in a word. `saving_pct` is an
-    estimate of the most that any use of L2 could save. What is not known is NaN.
+    estimate of the most that any use of L2 could save. What is not known is None in a row, and
+    otherwise NaN.
     """
 
     def __init__(self, found: _library.StepProfile) -> None:

@@ -53,7 +53,7 @@ def bench(function: Callable[[], object], stream: object = None) -> Times:
     """The GPU's time for `function` with L2 warm, cold and clean, and cold but dirty.
 
     It must queue its work in `stream`, by default PyTorch's or CuPy's current one, and must not
-    wait for the GPU. It is called about 130 times.
+    wait for the GPU. It is called up to about 130 times.
     """
     found = _library.Times(size=ctypes.sizeof(_library.Times))
     call_with_step(_library.load().l2chase_bench, function, stream_handle(stream), found)

@@ -40,7 +40,7 @@ static struct l2chase_row tell_row(const struct findings *findings, const struct
         .time_ci95_us = launch->time.ci95_ns / 1e3,
         .cold_ci95_us = launch->cold.ci95_ns / 1e3,
         .warm_ci95_us = launch->warm.ci95_ns / 1e3,
-        .loaded_bytes = launch->loaded_bytes,
+        .loaded_bytes = isnan(launch->warm.ns) ? 0 : launch->loaded_bytes,
         .buffer = row->buffer,
         .name = buffer->name,
         .address = buffer->address,

@@ -28,7 +28,7 @@ class WheelTest(unittest.TestCase):
         cls.folder = Path(folder.name)
         cls.programs = cls.folder / "venv/bin"
         run("cmake", "-B", BUILD, "-S", REPOSITORY, "-DL2CHASE_TESTS=ON")
-        run("cmake", "--build", BUILD, "--target", "fake_program")
+        run("cmake", "--build", BUILD, "--target", "fake_program", "fake_cupti")
         run(sys.executable, "-m", "venv", cls.programs.parent)
         source = cls.folder / "source"
         shutil.copytree(REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "build*", "shared"))
