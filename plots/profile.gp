@@ -29,7 +29,7 @@ by_size = buffers > 24
 has_overview = by_kernel || by_size
 lanes = by_size ? 12 : int(most(buffers, 1))
 map_height = 38 + most(least(lanes * 44, 220), lanes * 16)
-height = shown * (has_overview * 270 + map_height + 370)
+height = shown * (has_overview * 270 + map_height + 410)
 flexible_rows = shown * (2 + has_overview)
 panel_height = 200
 load canvas
@@ -48,6 +48,7 @@ column_at(at) = at ? int(index[at + strlen(key):at + strlen(key) + 5] + 0) - 100
 spot = ""
 stacked(y) = (before = spot, spot = sprintf("%d %.1f", launch(row), y), same = spot eq before ? same + 1 : 0, \
     y - 0.1 * least(same, 3))
+cut(s, n) = strlen(s) > n ? s[1:n - 3]."…".s[strlen(s) - 1:*] : s
 set palette defined (0 "#0072B2", 50 "#D8D0C8", 100 "#D55E00")
 set cbrange [0:100]
 set cbtics 50 format "%g%%" scale 0
@@ -98,7 +99,8 @@ do for [p = 1:shown] {
     do for [k = 1:places * lanes] { touched[k] = found[k] = 0 }
     stats data using (!is_measured(row) || place_of[column_of[launch(row)]] > places ? 0 \
         : (k = int(place_of[column_of[launch(row)]] - 1) * lanes + lane_of(row), \
-        bytes = runs_of[launch(row)] * either(number("used_bytes"), 1), touched[k] = touched[k] + bytes, \
+        bytes = runs_of[launch(row)] * either(number("used_bytes") * number("touched_pct"), 1), \
+        touched[k] = touched[k] + bytes, \
         found[k] = found[k] + bytes * number("resident_pct"), 0)) nooutput
     about = joined(profile, known(step) ? "step of ".figure(step)." µs" : "")
     slot = plot_width / real(places)
@@ -140,7 +142,7 @@ do for [p = 1:shown] {
             :(abs(share($1) - 50) > 35 ? 0xFFFFFF : ink) with labels font ",11" textcolor rgb variable notitle, \
         for [i = 1:3] keyentry with points pointtype 5 linecolor rgb shades[i] title names[i]
 
-    panel_height = 370; gap_above = 12; gap_below = 170
+    panel_height = 410; gap_above = 12; gap_below = 215
     load panel
     set rmargin at screen across(panel_right - gap_right)
     set label (by_kernel ? "Time in a step (µs)" : "Time (µs)") @y_label
@@ -151,7 +153,7 @@ do for [p = 1:shown] {
     set xtics ("" -1)
     do for [c = 1:columns] {
         if (place_of[c] > places) { continue }
-        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").shorten(title[c], by_kernel ? 28 : 32) \
+        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").cut(title[c], by_kernel ? 28 : 33) \
             at first place_of[c], screen down(panel_bottom + 10) right rotate by (slot >= 30 ? 55 : 90) \
             font ",11" textcolor rgb ink
     }

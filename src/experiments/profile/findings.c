@@ -10,10 +10,11 @@
 #include <string.h>
 
 #define MATTERS 0.05     /* of a kernel's time */
-#define LAUNCH_BOUND 2   /* times that of an empty kernel */
+#define LAUNCH_BOUND 2e3 /* ns beyond an empty kernel: a few trips to DRAM */
 #define STREAMING 0.6    /* of DRAM's bandwidth */
 #define BEYOND_DRAM 1.05 /* then L2 has taken writes, and the rate is not DRAM's */
 #define MUCH 0.3         /* of the step */
+#define GOOD_PART 0.2
 #define LONGEST_LAUNCH                                                                             \
     50e3 /* ns; a host that takes longer for each is busy with something else                      \
           */
@@ -67,6 +68,19 @@ static double missed_bytes(const struct picture_use *use)
     return (double)use->bytes * use->touched_share * (1 - use->resident_share);
 }
 
+/* One buffer among many says nothing of the kernel. */
+static bool has_main_buffer(const struct findings *findings, uint32_t place)
+{
+    const struct merged_kernel *kernel = &findings->kernels[place];
+    double missed = 0;
+    for (size_t i = 0; kernel->most_missed && i < findings->map.row_count; i++) {
+        const struct launch_row *row = &findings->map.rows[i];
+        if (row->buffer == kernel->most_missed->buffer && findings->kernel_of[row->launch] == place)
+            missed += findings->picture->launches[row->launch].per_step * missed_bytes(&row->use);
+    }
+    return missed >= GOOD_PART * kernel->missed_bytes;
+}
+
 /* Looks back through the step, and through the end of the one before. */
 static void find_last_use(const struct findings *findings, struct merged_kernel *kernel)
 {
@@ -91,7 +105,7 @@ static void find_last_use(const struct findings *findings, struct merged_kernel 
 struct kernel_sums {
     struct picture_time time, cold, warm;
     double count, sure_missed_bytes;
-    bool is_transfer;
+    enum picture_work work;
 };
 
 static void add_row(struct merged_kernel *kernel, struct kernel_sums *sums,
@@ -125,7 +139,7 @@ static struct kernel_sums add_up(const struct findings *findings, uint32_t place
         if (i > 0 && row[-1].launch == row->launch)
             continue;
         kernel->per_step += launch->per_step;
-        sums.is_transfer |= launch->work == WORK_TRANSFER;
+        sums.work = launch->work;
         if (!isnan(launch->time.ns)) {
             timed += launch->per_step;
             add_time(&kernel->time, launch->time, launch->per_step);
@@ -161,13 +175,14 @@ static enum kernel_finding judge(const struct picture *picture, const struct mer
                                  const struct kernel_sums *sums)
 {
     bool gains = exceeds(sums->time, sums->warm);
-    if (sums->is_transfer && !isnan(kernel->time.ns))
-        return FINDING_TRANSFER;
+    if (sums->work != WORK_KERNEL && !isnan(kernel->time.ns))
+        return sums->work == WORK_GRAPH ? FINDING_WHOLE_GRAPH : FINDING_TRANSFER;
     if (!(sums->count > 0 && sums->time.ns >= kernel->time.ns / 2))
         return FINDING_UNMEASURED;
-    if (sums->time.ns + sums->time.ci95_ns <= LAUNCH_BOUND * picture->empty_ns * sums->count)
+    if (sums->time.ns + sums->time.ci95_ns <= (picture->empty_ns + LAUNCH_BOUND) * sums->count)
         return FINDING_LAUNCH_BOUND;
-    if (exceeds(sums->time, sums->cold))
+    if (exceeds(sums->time, sums->cold) &&
+        sums->time.ns - sums->cold.ns >= (sums->cold.ns - sums->warm.ns) / 2)
         return FINDING_WRITE_BACKS;
     if (gains && kernel->launches_since &&
         kernel->most_missed->use.bytes <= picture->info.cache_bytes[1])
@@ -188,6 +203,8 @@ static void conclude_kernel(struct findings *findings, uint32_t place)
     struct kernel_sums sums = add_up(findings, place);
     double share = sums.sure_missed_bytes / sums.time.ns / findings->picture->dram_bytes_per_ns;
     kernel->bandwidth_share = share <= BEYOND_DRAM && kernel->touched_bytes > 0 ? share : NAN;
+    if (!has_main_buffer(findings, place))
+        kernel->most_missed = NULL;
     find_last_use(findings, kernel);
     kernel->finding = judge(findings->picture, kernel, &sums);
 }
@@ -241,9 +258,11 @@ static enum step_advice advise(const struct findings *findings)
         return findings->plain_launches > 1 && rest_ns <= LONGEST_LAUNCH * findings->plain_launches
                    ? ADVICE_GRAPH
                    : ADVICE_HOST;
+    if (findings_share(findings, FINDING_WHOLE_GRAPH) >= GOOD_PART)
+        return ADVICE_TUNE;
     if (isnan(keepable) || findings_share(findings, FINDING_UNMEASURED) > 0.5)
         return ADVICE_NONE;
-    if (small >= MUCH && small > 3 * keepable)
+    if (small >= GOOD_PART && small > 3 * keepable)
         return ADVICE_FUSE;
     if (keepable >= FINDINGS_LEAST_GAIN)
         return ADVICE_TUNE;
@@ -270,6 +289,8 @@ bool findings_draw(struct findings *findings, const struct picture *picture,
     conclude_step(findings);
     if (!saving_estimate(findings))
         return false;
+    findings->unjudged_share = findings_share(findings, FINDING_WHOLE_GRAPH) +
+                               findings_share(findings, FINDING_UNMEASURED);
     findings->advice = advise(findings);
     return true;
 }
@@ -284,9 +305,9 @@ void findings_free(struct findings *findings)
 
 const char *findings_kernel_word(enum kernel_finding finding)
 {
-    static const char *const words[] = {"unmeasured",  "transfer", "launch_bound", "write_backs",
-                                        "evicted",     "streams",  "misses",       "cached",
-                                        "indifferent", "unclear"};
+    static const char *const words[] = {"unmeasured",  "transfer",    "whole_graph", "launch_bound",
+                                        "write_backs", "evicted",     "streams",     "misses",
+                                        "cached",      "indifferent", "unclear"};
     return words[finding];
 }
 

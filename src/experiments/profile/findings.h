@@ -9,6 +9,7 @@
 enum kernel_finding {
     FINDING_UNMEASURED,   /* it lacks a time */
     FINDING_TRANSFER,     /* a copy or memset */
+    FINDING_WHOLE_GRAPH,  /* the state in which it starts says little of its later kernels */
     FINDING_LAUNCH_BOUND, /* it takes little longer than a kernel that does nothing */
     FINDING_WRITE_BACKS,  /* slower than from a cold and clean L2 */
     FINDING_EVICTED,      /* faster warm, and another launch had used what it misses */
@@ -30,8 +31,9 @@ struct merged_kernel {
     double saving_ns;
     double touched_bytes, missed_bytes; /* the latter were not in L2 as it started */
     double bandwidth_share;             /* of DRAM's, by the missed bytes */
-    /* The row with the most missed bytes, or NULL. Its memory was last used so many launches
-     * earlier; 0 if only by the same launch, or if that is not known. */
+    /* The row with the most missed bytes; NULL unless its buffer has a good part of all. Its memory
+     * was last used so many launches earlier; 0 if only by the same launch, or if that is not
+     * known. */
     const struct launch_row *most_missed;
     uint32_t launches_since;
     bool was_written; /* by that last use */
@@ -61,6 +63,8 @@ struct findings {
     /* Estimates: the most that any use of L2 could save, and the part of it that is owed to the
      * best buffers which together are no larger than L2. */
     double saving_ns, keepable_ns;
+    double unjudged_share; /* what they leave out: whole graphs, and kernels with no cold or warm
+                              time */
     enum step_advice advice;
 };
 

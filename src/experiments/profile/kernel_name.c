@@ -16,7 +16,7 @@ enum { SHORT_LETTERS = 32, MOST_LETTERS = 96, MOST_OPERATIONS = 2 };
 #define FILLERS                                                                                    \
     " kernel kernel2 cuda gpu impl internal functor func wrapper op ops t nocast vectorized "      \
     "unrolled "
-#define SETTINGS " params traits config policy offset array tuple "
+#define SETTINGS " params traits config policy offset array tuple tensor type constant "
 #define REALS " float double half __half half_t bfloat16 __nv_bfloat16 bfloat16_t float2 float4 "
 #define INTEGERS " bool char short int long "
 #define KEYWORDS " void const signed unsigned true false operator lambda "
@@ -141,6 +141,8 @@ static int add_operations(struct phrase *name, const char *from, const char *to)
         if (*next == '<' && !*stem.text && *stem_of(at, "").text)
             next = after(next);
         if (*stem.text && !strcasestr(name->text, stem.text)) {
+            if (strncmp(stem.text, name->text, strlen(name->text)) == 0)
+                *name->text = '\0';
             phrase_add(name, " ", "%s", stem.text);
             count++;
         }

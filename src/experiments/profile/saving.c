@@ -18,13 +18,32 @@ static bool is_clear(struct picture_time difference)
     return fabs(difference.ns) > CLEAR * difference.ci95_ns;
 }
 
-/* Always taking the lower of two noisy times would find a saving in the noise. */
-static struct picture_time saving_of(const struct picture_launch *launch)
+/* How many times what was loaded L2 could have held of the launch's buffers. */
+static double room_to_spare(const struct picture *picture, const struct picture_launch *launch)
 {
+    const struct picture_use *uses = picture->uses + launch->first_use;
+    double bytes = 0;
+    for (uint32_t i = 0; i < launch->use_count; i++)
+        bytes += (double)uses[i].bytes * uses[i].touched_share;
+    double room = (double)picture->info.cache_bytes[1];
+    return launch->loaded_bytes
+               ? fmax(1, (bytes > room ? room : bytes) / (double)launch->loaded_bytes)
+               : 1;
+}
+
+/* Always taking the lower of two noisy times would find a saving in the noise. Loads fill only a
+ * part of L2, and pinning more of it, so what they gain is scaled up to all of it. */
+static struct picture_time saving_of(const struct picture *picture, uint32_t place)
+{
+    const struct picture_launch *launch = &picture->launches[place];
+    if (launch->work != WORK_KERNEL)
+        return (struct picture_time){NAN, NAN};
     struct picture_time lead = saving_between(launch->warm, launch->cold);
     bool is_cold_better = isnan(launch->warm.ns) || (lead.ns > 0 && is_clear(lead));
     struct picture_time saving =
         saving_between(launch->time, is_cold_better ? launch->cold : launch->warm);
+    if (lead.ns < 0 && is_clear(lead))
+        saving.ns += fmin(launch->warm.ns / 2, -lead.ns * (room_to_spare(picture, launch) - 1));
     return (struct picture_time){launch->per_step * saving.ns, launch->per_step * saving.ci95_ns};
 }
 
@@ -36,8 +55,10 @@ static double save_in_kernel(const struct findings *findings, uint32_t kernel, d
     struct picture_time rest = {0, 0};
     double sum = NAN, unclear = 0;
     for (uint32_t i = 0; i < picture->launch_count; i++) {
-        struct picture_time own = saving_of(&picture->launches[i]);
-        if (findings->kernel_of[i] != kernel || isnan(own.ns + own.ci95_ns))
+        if (findings->kernel_of[i] != kernel)
+            continue;
+        struct picture_time own = saving_of(picture, i);
+        if (isnan(own.ns + own.ci95_ns))
             continue;
         if (is_clear(own))
             savings[i] = fmax(own.ns, 0);
@@ -50,8 +71,10 @@ static double save_in_kernel(const struct findings *findings, uint32_t kernel, d
     if (rest.ns <= rest.ci95_ns)
         return sum;
     for (uint32_t i = 0; i < picture->launch_count; i++) {
-        struct picture_time own = saving_of(&picture->launches[i]);
-        if (findings->kernel_of[i] == kernel && !isnan(own.ns + own.ci95_ns) && !is_clear(own))
+        if (findings->kernel_of[i] != kernel)
+            continue;
+        struct picture_time own = saving_of(picture, i);
+        if (!isnan(own.ns + own.ci95_ns) && !is_clear(own))
             savings[i] = rest.ns / unclear;
     }
     return sum + rest.ns;
@@ -80,12 +103,13 @@ static double blame_of(const struct launch_row *row)
     return touched_bytes(row) * (1.01 - fmax(0, row->use.resident_share));
 }
 
-/* A launch's saving is shared among its buffers by what it misses of each. A buffer costs the room
- * that it had in the warm launch. */
+/* A launch's saving is shared among its buffers by what it misses of each. A buffer costs its part
+ * * of L2 in that launch. */
 static double keepable(const struct findings *findings, const double *savings,
                        struct buffer_worth *worths)
 {
     const struct buffer_map *map = &findings->map;
+    double room = (double)findings->picture->info.cache_bytes[1], ns = 0;
     const struct launch_row *last = map->rows + map->row_count;
     for (const struct launch_row *first = map->rows, *end = first; first < last; first = end) {
         double blame = 0, bytes = 0;
@@ -93,15 +117,15 @@ static double keepable(const struct findings *findings, const double *savings,
             blame += blame_of(end);
             bytes += touched_bytes(end);
         }
-        double loaded = (double)findings->picture->launches[first->launch].loaded_bytes;
+
         for (const struct launch_row *row = first; row < end; row++) {
             struct buffer_worth *worth = &worths[row->buffer];
             worth->ns += blame > 0 ? savings[row->launch] * blame_of(row) / blame : 0;
-            worth->bytes = fmax(worth->bytes, touched_bytes(row) * fmin(1, loaded / bytes));
+            worth->bytes = fmax(worth->bytes, touched_bytes(row) * fmin(1, room / bytes));
         }
     }
     qsort(worths, map->buffer_count + 1, sizeof *worths, by_worth);
-    double room = (double)findings->picture->info.cache_bytes[1], ns = 0;
+
     for (size_t i = 0; i <= map->buffer_count && room > 0; i++) {
         ns += worths[i].ns * (worths[i].bytes > room ? room / worths[i].bytes : 1);
         room -= worths[i].bytes;

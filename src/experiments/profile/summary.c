@@ -35,17 +35,18 @@ static struct phrase count_of(double count)
     return phrase_of(count < 9.95 ? "%.2g" : "%.0f", count);
 }
 
-/* Cuts out of the middle, since the end tells variants apart. */
+/* A number at the end stays, since it tells variants apart. */
 static struct phrase cut_to(const char *text, size_t width)
 {
-    size_t length = strlen(text), head = width - 11, tail = length - 8;
+    size_t length = strlen(text), tail = 0;
     if (text_width(text, length) <= width)
         return phrase_of("%s", text);
+    while (tail < 4 && strchr("#0123456789", text[length - 1 - tail]))
+        tail++;
+    size_t head = width - 3 - tail;
     while (head > 0 && (text[head] & 0xc0) == 0x80)
         head--;
-    while ((text[tail] & 0xc0) == 0x80)
-        tail++;
-    return phrase_of("%.*s...%s", (int)head, text, text + tail);
+    return phrase_of("%.*s...%s", (int)head, text, text + length - tail);
 }
 
 static bool has_step(const struct findings *findings)
@@ -60,15 +61,14 @@ static const char *whole_of(const struct findings *findings)
                : "the kernels' time";
 }
 
-/* "buffer 3 (16 MiB) is 4% in L2" */
-static struct phrase most_missed_of(const struct findings *findings, const struct launch_row *row)
+/* "buffer 3 (16 MiB)" */
+static struct phrase buffer_of(const struct findings *findings, const struct launch_row *row)
 {
     const char *name = findings->map.buffers[row->buffer - 1].name;
-    return phrase_of("%s (%s%s) is %.0f%% in L2",
-                     name ? cut_to(name, BRIEF_NAME).text
-                          : phrase_of("buffer %u", row->buffer).text,
-                     row->use.is_size_guessed ? "about " : "",
-                     units_size((double)row->use.bytes).text, 100 * row->use.resident_share);
+    return phrase_of(
+        "%s (%s%s)",
+        name ? cut_to(name, BRIEF_NAME).text : phrase_of("buffer %u", row->buffer).text,
+        row->use.is_size_guessed ? "about " : "", units_size((double)row->use.bytes).text);
 }
 
 struct phrase summary_of_kernel(const struct findings *findings, const struct merged_kernel *kernel)
@@ -78,6 +78,8 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
         return phrase_of("not measured%s", isnan(kernel->time.ns) ? "" : " cold and warm");
     case FINDING_TRANSFER:
         return phrase_of("a copy or memset, timed only in the step");
+    case FINDING_WHOLE_GRAPH:
+        return phrase_of("a whole graph: what the cache does between its kernels cannot be seen");
     case FINDING_LAUNCH_BOUND:
         return phrase_of("bound by launches: %s each, where an empty kernel takes %s",
                          duration_of(kernel->time.ns / kernel->per_step).text,
@@ -85,17 +87,23 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
     case FINDING_WRITE_BACKS:
         return phrase_of("slower than cold: it pays for writing back what others left in L2");
     case FINDING_EVICTED:
-        return phrase_of("%s: %s %u launch%s earlier, evicted since",
-                         most_missed_of(findings, kernel->most_missed).text,
+        return phrase_of("%s: %s %u launch%s earlier, evicted since (%.0f%% left)",
+                         buffer_of(findings, kernel->most_missed).text,
                          kernel->was_written ? "written" : "last used", kernel->launches_since,
-                         kernel->launches_since == 1 ? "" : "es");
+                         kernel->launches_since == 1 ? "" : "es",
+                         100 * kernel->most_missed->use.resident_share);
     case FINDING_STREAMS:
         return phrase_of("streams %s at %.0f%% of this GPU's measured bandwidth",
                          units_size(kernel->missed_bytes).text, 100 * kernel->bandwidth_share);
     case FINDING_MISSES:
-        return kernel->most_missed ? phrase_of("faster warm: %s",
-                                               most_missed_of(findings, kernel->most_missed).text)
-                                   : phrase_of("faster warm, though no buffer was seen to miss");
+        if (kernel->most_missed)
+            return phrase_of("faster warm: %s is %.0f%% in L2",
+                             buffer_of(findings, kernel->most_missed).text,
+                             100 * kernel->most_missed->use.resident_share);
+        return kernel->missed_bytes > 0.05 * kernel->touched_bytes
+                   ? phrase_of("faster warm: %s of its buffers are not in L2",
+                               units_size(kernel->missed_bytes).text)
+                   : phrase_of("faster warm, though no buffer was seen to miss");
     case FINDING_CACHED:
         return phrase_of("already served by L2: slower cold, and no faster warm");
     case FINDING_INDIFFERENT:
@@ -118,8 +126,10 @@ struct phrase summary_of_advice(const struct findings *findings)
         return phrase_of("The GPU waits for the host. Look there for slow code, input or "
                          "synchronisation.");
     case ADVICE_TUNE:
-        return phrase_of("Try `l2chase tune`, which keeps buffers in L2, or fuse kernels that "
-                         "share buffers.");
+        if (findings_share(findings, FINDING_WHOLE_GRAPH) > 0.5)
+            return phrase_of("Try `l2chase tune`, which also works on whole graphs.");
+        return phrase_of("Try `l2chase tune`, which keeps buffers in L2%s.",
+                         findings->launches > 1 ? ", or fuse kernels that share them" : "");
     case ADVICE_FUSE:
         return phrase_of("Fuse small kernels: those bound by launches take %s of %s.",
                          percent_of(findings_share(findings, FINDING_LAUNCH_BOUND)).text,
@@ -144,8 +154,12 @@ static struct phrase saving_in_words(const struct findings *findings)
     double keepable = findings->keepable_ns / findings->whole_ns;
     if (isnan(saving))
         return phrase_of("What L2 could save was not measured.");
+    struct phrase gap = {""};
+    if (findings->unjudged_share >= FINDINGS_LEAST_GAIN)
+        gap = phrase_of(" That leaves out the %s for which it was not measured.",
+                        percent_of(findings->unjudged_share).text);
     if (saving == 0)
-        return phrase_of("No kernel is faster warm or cold, beyond noise.");
+        return phrase_of("No kernel is faster warm or cold, beyond noise.%s", gap.text);
     struct phrase words = phrase_of("Estimate: any use of L2 could save at most %s of %s",
                                     percent_of(saving).text, whole_of(findings));
     if (has_step(findings))
@@ -154,7 +168,7 @@ static struct phrase saving_in_words(const struct findings *findings)
         TEXT_APPEND(words.text, "; keeping the best %s there, %s",
                     units_size((double)findings->picture->info.cache_bytes[1]).text,
                     percent_of(keepable).text);
-    return phrase_of("%s.", words.text);
+    return phrase_of("%s.%s", words.text, gap.text);
 }
 
 static struct phrase step_in_words(const struct findings *findings)

@@ -133,6 +133,7 @@ static void each_finding_needs_its_evidence(void **state)
     } cases[] = {
         {1.5, 3, 1.4, 0.1, 0.01, 1, "launch_bound"},
         {31, 23, 20, 0.1, 64, 0, "write_backs"},
+        {82, 76, 47, 0.1, 32, 0, "misses"},
         {31, 23, 20, 12, 8, 0, "unclear"},
         {78, 78, 70, 0.1, 204, 0, "streams"},
         {78, 78, 70, 0.1, 204, 0.5, "misses"},
@@ -173,7 +174,7 @@ static void written_is_said_only_where_it_was_seen(void **state)
     launch("writer", 5, 5, 5);
     struct picture_use *output = use(0, 16, 1);
     draw();
-    assert_says("buffer 1 (16 MiB) is 4% in L2: last used 2 launches earlier");
+    assert_says("buffer 1 (16 MiB): last used 2 launches earlier, evicted since (4% left)");
     assert_int_equal(findings.advice, ADVICE_TUNE);
     output->is_written = true;
     draw();
@@ -221,7 +222,27 @@ static void weights_that_cannot_all_stay_are_no_reason_to_tune(void **state)
     draw();
     assert_near(findings.saving_ns, 200e3, 1);
     assert_near(findings.keepable_ns, 4e3, 1);
+    assert_null(findings.kernels[0].most_missed);
     assert_int_equal(findings.advice, ADVICE_SHRINK);
+}
+
+static void a_partial_load_is_scaled_to_all_of_l2(void **state)
+{
+    (void)state;
+    launch("k", 30, 30, 22);
+    use(0, 100, 0);
+    draw();
+    assert_near(findings.saving_ns, 8e3 * 50 / 40, 1);
+}
+
+static void a_whole_graph_is_never_called_indifferent(void **state)
+{
+    (void)state;
+    launch("graph", 235, 234, 233)->work = WORK_GRAPH;
+    launch("k", 5, 5, 5);
+    draw();
+    assert_int_equal(findings.advice, ADVICE_TUNE);
+    assert_says("leaves out the 98%");
 }
 
 static void an_idle_gpu_leads_to_a_graph_or_the_host(void **state)
@@ -302,6 +323,8 @@ int main(void)
         TEST(noise_saves_nothing_but_a_small_saving_in_every_launch_is_found),
         TEST(the_saving_takes_the_better_of_warm_and_cold_and_no_loss),
         TEST(weights_that_cannot_all_stay_are_no_reason_to_tune),
+        TEST(a_partial_load_is_scaled_to_all_of_l2),
+        TEST(a_whole_graph_is_never_called_indifferent),
         TEST(an_idle_gpu_leads_to_a_graph_or_the_host),
         TEST(what_was_not_timed_is_neither_idle_nor_zero),
         TEST(no_step_has_no_time_and_overlap_has_no_idle_share),
