@@ -49,6 +49,8 @@ static bool run_profile(const struct cli_args *args, struct result *result)
                           "let it repeat for ten seconds",
                           range)
               : phrase_of("the run was too short; let it launch kernels for ten seconds");
+    if (cli_number(args, &option_delay) > 0)
+        TEXT_APPEND(silence.text, " after the --delay");
     const struct program_job job = {
         .command = &command_profile,
         .output = &option_profile_output,

@@ -193,6 +193,8 @@ static enum kernel_finding judge(const struct picture *picture, const struct mer
         return FINDING_MISSES;
     if (exceeds(sums->cold, sums->time))
         return FINDING_CACHED;
+    if (kernel->touched_bytes == 0)
+        return FINDING_UNMEASURED;
     return is_near(sums->cold, sums->time) && is_near(sums->warm, sums->time) ? FINDING_INDIFFERENT
                                                                               : FINDING_UNCLEAR;
 }

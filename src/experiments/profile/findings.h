@@ -7,7 +7,7 @@
 #define FINDINGS_LEAST_GAIN 0.02 /* of the step; less is not worth a search */
 
 enum kernel_finding {
-    FINDING_UNMEASURED,   /* it lacks a time */
+    FINDING_UNMEASURED,   /* it lacks a time, or had no buffer to load for the warm one */
     FINDING_TRANSFER,     /* a copy or memset */
     FINDING_WHOLE_GRAPH,  /* the state in which it starts says little of its later kernels */
     FINDING_LAUNCH_BOUND, /* it takes little longer than a kernel that does nothing */

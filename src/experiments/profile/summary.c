@@ -75,7 +75,10 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
 {
     switch (kernel->finding) {
     case FINDING_UNMEASURED:
-        return phrase_of("not measured%s", isnan(kernel->time.ns) ? "" : " cold and warm");
+        return phrase_of("not measured%s", isnan(kernel->time.ns) ? ""
+                                           : isnan(kernel->warm.ns)
+                                               ? " cold and warm"
+                                               : " warm: none of its buffers was found");
     case FINDING_TRANSFER:
         return phrase_of("a copy or memset, timed only in the step");
     case FINDING_WHOLE_GRAPH:

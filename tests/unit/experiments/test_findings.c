@@ -139,6 +139,7 @@ static void each_finding_needs_its_evidence(void **state)
         {78, 78, 70, 0.1, 204, 0.5, "misses"},
         {8, 12, 8, 0.1, 16, 1, "cached"},
         {200, 204, 199, 1, 16, 0, "indifferent"},
+        {200, 200, 200, 1, 0, 0, "unmeasured"},
         {20, NAN, NAN, 0.1, 16, 0, "unmeasured"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -240,6 +241,7 @@ static void a_whole_graph_is_never_called_indifferent(void **state)
     (void)state;
     launch("graph", 235, 234, 233)->work = WORK_GRAPH;
     launch("k", 5, 5, 5);
+    use(0, 1, 1);
     draw();
     assert_int_equal(findings.advice, ADVICE_TUNE);
     assert_says("leaves out the 98%");
@@ -300,6 +302,7 @@ static void kernels_that_differ_keep_different_names(void **state)
     (void)state;
     launch("_ZN1a4stepEv", 10, 10, 10);
     launch("_ZN1b4stepEv", 30, 30, 30);
+    use(0, 1, 1);
     launch("_ZN1c4stepEv", 5, 5, 5);
     launch("_ZN1a4stepEv", 10, 10, 10);
     draw();
