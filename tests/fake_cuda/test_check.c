@@ -323,6 +323,7 @@ static void a_recording_notes_what_held_its_clock_down(void **state)
     }
     assert_int_equal(drive("report -o report"), STATUS_OK);
     assert_non_null(strstr(scratch_read("report/summary.json"), "(cause: heat)"));
+    assert_refused("check --baseline report -o report/report.txt", STATUS_USAGE, "replace");
     assert_int_equal(drive("compare free.csv report"), STATUS_OK);
     assert_said("(report): the clock was held down (cause: heat)");
     assert_null(strstr(scratch_read("err"), "(free.csv): the clock"));

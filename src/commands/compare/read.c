@@ -328,8 +328,8 @@ bool recordings_read(struct recordings *recordings, const char *operand, const c
 bool recordings_folder_holds(const char *operand, const char *path)
 {
     for (size_t i = 0; recordings_is_folder(operand) && i < experiment_count; i++)
-        if (experiments[i]->compared_kind &&
-            atomic_file_same(path, report_path(operand, experiments[i]->name, ".csv").text))
+        if (atomic_file_same(path, report_path(operand, experiments[i]->name, ".csv").text) ||
+            atomic_file_same(path, REPORT_TEXT(operand)))
             return true;
     return false;
 }

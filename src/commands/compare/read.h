@@ -14,7 +14,7 @@ bool recordings_read_all(struct recordings *recordings, const struct cli_args *a
                          const char *columns, const struct result *result);
 
 bool recordings_is_folder(const char *operand);
-/* Whether `path` is one of the files that would be read from this operand as a folder. */
+/* Whether `path` is one of the recorded files of this operand, as a report's folder. */
 bool recordings_folder_holds(const char *operand, const char *path);
 /* Refuses such an `output`, which may be NULL. The driver protects only the operands themselves. */
 bool recordings_spare_folders(const struct cli_args *args, const char *output);
