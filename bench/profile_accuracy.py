@@ -1,12 +1,12 @@
 """How right and how quick `profile` is. It needs an idle GPU, and for two parts Nsight Compute.
 
-    python3 bench/profile_accuracy.py build/l2chase FOLDER [--parts library,kernels,examples,speed]
+    python3 bench/profile_accuracy.py build/l2chase FOLDER [--parts library,speed,kernels,examples]
                                       [EXAMPLE...]
 
 library   planted states of L2, `bench` beside Triton's do_bench, and what a profile leaves behind
+speed     how long a profile of a thousand kernels takes, against Nsight Compute
 kernels   each kernel of several programs, against a trace and against Nsight Compute
 examples  each example's profile, and its checksum and speed against a run without l2chase
-speed     how long a profile of a thousand kernels takes, against Nsight Compute
 
 FOLDER gets kernels.csv, and each profile as JSON, CSV and text. An example that has no .py file is
 the path of a program, such as the built examples/heat.cu; it gets only a profile.
@@ -31,14 +31,21 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Sequence
 
 ROOT = Path(__file__).resolve().parents[1]
-EXAMPLES = ["develop", "develop --by-frame", "jacobi --graph", "generate", "resnet", "train"]
+EXAMPLES = [
+    "develop",
+    "develop --graph",
+    "develop --by-frame --graph",
+    "generate",
+    "resnet",
+    "train",
+]
 EXAMPLES += ["train --range step", "server", "compiled", "recurrent_jax", "sparse"]
 COMPARED = ["jacobi", "matvec", "lstm", "conjugate_gradients", "sparse", "matmul"]
 LONG_STEP = "static_cache"
 COUNTERS = ["gpu__time_duration.sum", "dram__bytes_read.sum", "dram__bytes_write.sum"]
 NCU = "ncu --profile-from-start off --clock-control none --print-kernel-base mangled".split()
 ONE_PASS = [*NCU, "--csv", "--page=raw", "--print-units=base", "--metrics", ",".join(COUNTERS)]
-START_S, PROFILE_S, NCU_S = 90, 20, 5
+START_S, PROFILE_S = 90, 14
 Rows = Sequence["dict[str, Any]"]
 Part = Iterator[None]  # it starts its programs, yields, and then gives each its turn
 
@@ -129,7 +136,9 @@ def take_profile(subject: Subject) -> tuple[Any, Any]:
         subject.process.terminate()
         subject.file("answer").write_text("null")
     answer = subject.answer(5)
-    profile = json.loads(subject.file("json").read_text())
+    profile = json.loads(
+        subject.file("json").read_text() if subject.file("json").exists() else "{}"
+    )
     if not profile.get("profiles"):
         raise RuntimeError(f"{subject.stem.name} got no profile: {subject.words()[-1500:]}")
     write_csv(subject.file("csv"), profile["rows"])
@@ -162,22 +171,15 @@ def library() -> Part:
     print(subject.words())
 
 
-def counters_of(subject: Subject, steps: int) -> list[tuple[str, list[float]]]:
-    """Each kernel's symbol and counters: their medians over the steps after the first."""
-    subject.go(steps)
+def counters_of(subject: Subject) -> list[tuple[str, list[float]]]:
+    """Each kernel's symbol and counters, in the second of two steps."""
+    subject.go(2)
     subject.answer()
     lines = [line for line in subject.words().splitlines() if line.startswith('"')]
-    rows = [row for row in csv.DictReader(lines) if row["ID"]]
-    count = len(rows) // steps
+    rows = [row for row in csv.DictReader(lines) if row["ID"]][1:]
     return [
-        (
-            rows[i]["Kernel Name"],
-            [
-                statistics.median(float(r[name].replace(",", "")) for r in rows[i + count :: count])
-                for name in COUNTERS
-            ],
-        )
-        for i in range(count)
+        (row["Kernel Name"], [float(row[name].replace(",", "")) for name in COUNTERS])
+        for row in rows[len(rows) // 2 :]
     ]
 
 
@@ -234,7 +236,7 @@ def kernels() -> Part:
     with carrying_on():
         traced.go()
         trace = traced.answer()
-    colds, in_step = counters_of(cold, 4), counters_of(warm, 3)
+    colds, in_step = counters_of(cold), counters_of(warm)
     print(f"kernels: {len(launches)} here, {len(colds)} counted, {len(trace) / 20} traced")
     rows = []
     for ours, i in pairs_of([each["symbol"] for each in launches], [each[0] for each in colds]):
@@ -288,32 +290,23 @@ def examples() -> Part:
             compare_pair(*pair)
 
 
-def seconds_of_ncu(subject: Subject, launches: float) -> str:
-    """To spare the GPU, a long run is ended, and the rest is reckoned at the same pace."""
-    subject.go(1)
-
-    def count() -> int:
-        return subject.words().count("==PROF== Profiling")
-
-    wait_until(lambda: count() > 1 or subject.has_ended(), PROFILE_S)
-    first = count()
-    if wait_until(subject.has_ended, NCU_S):
-        return f"{subject.answer():.1f} s"
-    done = count() - first
-    subject.process.send_signal(signal.SIGINT)
-    wait_until(subject.has_ended, 1)
-    subject.end()
-    return f"about {NCU_S * launches / done:.0f} s, at the pace of {done} kernels"
-
-
 def speed() -> Part:
+    """To spare the GPU, Nsight Compute gets only the first kernels of the step."""
     pair = start_pair(LONG_STEP)
-    one_pass = Subject("ncu-one-pass", "counted", [LONG_STEP], [*NCU, "--metrics", COUNTERS[0]])
-    default = Subject("ncu-default", "counted", [LONG_STEP], NCU)
+    ways = {"one metric": (60, ["--metrics", COUNTERS[0]]), "its default metrics": (15, [])}
+    subjects = [
+        Subject(f"ncu {way}", "counted", [LONG_STEP], [*NCU, f"--launch-count={count + 1}", *flags])
+        for way, (count, flags) in ways.items()
+    ]
     yield
     launches = compare_pair(*pair)["profiles"][0]["per_step"]
-    print(f"Nsight Compute, one metric: {seconds_of_ncu(one_pass, launches)}")
-    print(f"Nsight Compute, its default metrics: {seconds_of_ncu(default, launches)}")
+    for (way, (count, _)), subject in zip(ways.items(), subjects):
+        subject.go(1)
+        seconds = subject.answer()
+        print(
+            f"Nsight Compute, with {way}: {seconds:.1f} s for {count} kernels, and at that pace "
+            f"{seconds * launches / count:.0f} s for the step"
+        )
 
 
 def run_parts(parts: dict[str, Part]) -> None:
@@ -332,7 +325,7 @@ def run_parts(parts: dict[str, Part]) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (library, kernels, examples, speed)}
+    PARTS = {part.__name__: part for part in (library, speed, kernels, examples)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("folder", type=Path)

@@ -60,27 +60,36 @@ def planted_states() -> Iterator[str]:
     yield f"flush takes {host_ms(l2chase.flush, 10):.1f} ms"
 
 
-def event_us(before: Callable[[], object], function: Callable[[], object]) -> float:
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    before()
-    torch.cuda._sleep(200_000)  # lets the host run ahead
-    start.record()
-    function()
-    end.record()
-    end.synchronize()
-    return float(1e3 * start.elapsed_time(end))
+def event_us(
+    before: list[Callable[[], object]], function: Callable[[], object], cycles: int
+) -> str:
+    """The GPU first spins for so many cycles. If the host needs longer, its time is counted too."""
+    times_us, late = [], 0
+    for _ in range(9):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        for each in before:
+            each()
+        torch.cuda._sleep(cycles)
+        start.record()
+        function()
+        end.record()
+        late += start.query()
+        end.synchronize()
+        times_us.append(1e3 * start.elapsed_time(end))
+    return f"{statistics.median(times_us):.1f} us (the host was late in {late} of 9)"
 
 
 def flush_is_clean() -> Iterator[str]:
-    befores: dict[str, Callable[[], object]] = {
-        "flush": lambda: [each() for each in (large.neg_, l2chase.flush)],
-        "reading 256 MiB": large.sum,
-        "writing 256 MiB": large.neg_,
+    befores: dict[str, list[Callable[[], object]]] = {
+        "flush": [large.neg_, l2chase.flush],
+        "reading 256 MiB": [large.sum],
+        "reading 256 MiB, and a pause": [large.sum, lambda: time.sleep(0.005)],
+        "writing 256 MiB": [large.neg_],
     }
     function = FUNCTIONS["matrix of 64 MiB times vector"]
     for name, before in befores.items():
-        median = statistics.median(event_us(before, function) for _ in range(9))
-        yield f"by events, the matrix of 64 MiB after {name}: {median:.1f} us"
+        found = "; ".join(event_us(before, function, cycles) for cycles in (200_000, 2_000_000))
+        yield f"by events, the matrix of 64 MiB after {name}: {found}"
 
 
 def times() -> Iterator[str]:
@@ -96,6 +105,10 @@ def times() -> Iterator[str]:
         )
 
 
+def launch_cost_us() -> float:
+    return round(min(1e3 * host_ms(FUNCTIONS["add, 16 KiB"], 2000) for _ in range(10)), 2)
+
+
 def planted_profile() -> Iterator[str]:
     free_bytes = []
 
@@ -107,7 +120,7 @@ def planted_profile() -> Iterator[str]:
         free_bytes.append(torch.cuda.mem_get_info()[0])
 
     step()
-    launch_us = [1e3 * host_ms(FUNCTIONS["add, 16 KiB"], 20000)]
+    launch_us = [launch_cost_us()]
     for _ in range(2):
         start = time.perf_counter()
         rows: list[dict[str, Any]] = l2chase.profile(step, {"a": a, "large": large}).rows
@@ -115,11 +128,13 @@ def planted_profile() -> Iterator[str]:
         found = [row for row in rows if "neg" in row["kernel"] and row["buffer"] == "a"]
         yield f"profile: planted {[truth for _, truth in PLANTED.values()]}"
         yield f"profile: found {[round(row['resident_pct'], 1) for row in found]}"
-        launch_us.append(1e3 * host_ms(FUNCTIONS["add, 16 KiB"], 20000))
-    step()
-    borrowed, kept = (free_bytes[0] - each for each in (min(free_bytes), free_bytes[-1]))
-    yield f"profile borrowed {borrowed / MIB:.0f} MiB, and kept {kept / MIB:.0f}"
-    yield f"a launch before and after profiles: {[round(each, 2) for each in launch_us]} us"
+        launch_us.append(launch_cost_us())
+        step()
+        borrowed, kept = (
+            (free_bytes[0] - each) / MIB for each in (min(free_bytes), free_bytes[-1])
+        )
+        yield f"profile borrowed {borrowed:.0f} MiB; all profiles so far have kept {kept:.0f}"
+    yield f"a launch before and after profiles: {launch_us} us"
     with torch.profiler.profile() as trace:
         host_ms(a.neg_, 10)
     count = sum("elementwise" in event.name for event in trace.events())

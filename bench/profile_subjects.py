@@ -128,12 +128,14 @@ def traced(examples: list[str]) -> object:
 
 
 def counted(examples: list[str]) -> object:
-    """For Nsight Compute. Its turn says how many steps."""
+    """For Nsight Compute, whose start-up goes to a spare kernel. The turn says how many steps."""
     import torch
 
     program = load_all(examples)
+    spare = torch.ones(1, device="cuda").neg_()
     steps = wait_for_turn()
     torch.cuda.profiler.start()
+    spare.neg_().item()
     start = time.perf_counter()
     for _ in range(steps):
         program.step()

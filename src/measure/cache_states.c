@@ -130,37 +130,38 @@ static void prepare(struct timed_function *timed, enum cache_state state)
         run_untimed(timed);
 }
 
-static bool check_share(struct prober *prober, struct guest_range range, double expected,
+static bool check_share(struct prober *prober, struct guest_range range, double least, double most,
                         const char *what)
 {
     const struct strip *strips = queue_timing(prober, range, STRIPS);
     if (!prober_wait(prober))
         return false;
     double share = strips_share(&prober->classifier, tally_of(prober, strips));
-    return fabs(share - expected) <= MOST_WRONG_SHARE ||
+    return (share >= least && share <= most) ||
            failure(STATUS_UNTRUSTED,
                    "timed loads found %.0f%% of the lines in L2 that %s; try again when nothing "
                    "else uses %s",
                    100 * share, what, prober->guest->info.name);
 }
 
-/* Apart from the timed rounds, which the checks would disturb. */
+/* Apart from the timed rounds, which the checks would disturb. Which of the written lines stay
+ * depends on the pace of each SM, and a line may take room in both partitions. */
 static bool check_states(struct timed_function *timed)
 {
     struct prober *prober = &timed->prober;
     const struct guest_range controls = prober->controls, flush = prober->flush;
-    const uint64_t last_bytes = min_u64(controls.bytes, prober->guest->info.cache_bytes[1] / 8);
-    const struct guest_range last = {flush.address + flush.bytes - last_bytes, last_bytes, 1};
+    const double least_written =
+        (double)prober->guest->info.cache_bytes[1] / 4 / (double)flush.bytes;
     prober_empty_arena(prober);
     for (enum cache_state state = CACHE_DIRTY; state <= CACHE_COLD; state++) {
         prober_load(prober, &controls, 1);
         prepare(timed, state);
         if (state == CACHE_DIRTY)
-            check_share(prober, last, 1, "had just been written");
-        check_share(prober, controls, 0, "had been flushed");
+            check_share(prober, flush, least_written, 1, "had just been written");
+        check_share(prober, controls, 0, MOST_WRONG_SHARE, "had been flushed");
     }
     prober_load(prober, &controls, 1);
-    return prober_wait(prober) && check_share(prober, controls, 1, "had just been read");
+    return check_share(prober, controls, 1 - MOST_WRONG_SHARE, 1, "had just been read");
 }
 
 /* Without `runs`, what the stamps themselves take in that state. */
