@@ -33,10 +33,16 @@ struct probe_stamp {
     uint64_t close_ns;
 };
 
+enum { PROBE_CANCEL_LINES = 1024 };
+
 /* What the host tells kernels that are queued already. */
 struct probe_signals {
-    uint32_t released;     /* the gates up to this ticket may open */
-    uint32_t is_cancelled; /* memory may be gone, so no more of it is read */
+    uint32_t released, unused[31]; /* the gates up to this ticket may open */
+    /* Memory may be gone, so no more of it is read. Reads of one host address take turns, at a
+     * microsecond each, so each block has a line of its own. */
+    struct {
+        uint32_t is_set, unused[31];
+    } cancels[PROBE_CANCEL_LINES];
 };
 
 enum probe_op {
@@ -61,7 +67,7 @@ struct probe_job {
     enum probe_op op;
     uint32_t count; /* of strips or ranges */
     uint32_t ticket, patience_ns;
-    struct probe_signals *signals;
+    struct probe_signals *signals; /* NULL where only the guest's own memory is touched */
     struct strip *strips;
     struct probe_stamp *stamp;
     uint64_t *slot; /* on the GPU, since a write to the host would delay the work that is timed */

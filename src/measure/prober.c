@@ -19,7 +19,7 @@ enum { FLUSH_TIMES_L2 = 4, CONTROL_STRIPS = 128, TIMINGS = 15, SLOTS = 4096 };
 static bool open_with(struct prober *prober, struct guest *guest, size_t arena_bytes,
                       uint64_t flush_bytes)
 {
-    const size_t calibration_bytes = 64 * KIB, signal_bytes = 128;
+    const size_t calibration_bytes = 64 * KIB, signal_bytes = sizeof *prober->signals;
     void *shared = NULL;
     *prober = (struct prober){.guest = guest,
                               .borrowed_bytes = 2 * CONTROL_BYTES + flush_bytes,
@@ -76,7 +76,7 @@ void prober_empty_arena(struct prober *prober)
 
 static void put(struct prober *prober, struct probe_job job)
 {
-    job.signals = prober->signals;
+    job.signals = job.ranges[0].address == prober->flush.address ? NULL : prober->signals;
     if (!error_none())
         return;
     if (prober->sink.put)
@@ -154,6 +154,12 @@ void prober_end_stamp(struct prober *prober, struct probe_stamp *stamp)
 void prober_open_gates(struct prober *prober)
 {
     __atomic_store_n(&prober->signals->released, prober->tickets, __ATOMIC_RELEASE);
+}
+
+void prober_cancel(struct prober *prober, bool is_cancelled)
+{
+    for (size_t i = 0; i < PROBE_CANCEL_LINES; i++)
+        __atomic_store_n(&prober->signals->cancels[i].is_set, is_cancelled, __ATOMIC_RELEASE);
 }
 
 bool prober_is_stamped(const struct probe_stamp *stamp)

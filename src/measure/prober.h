@@ -56,6 +56,8 @@ void prober_run_empty(struct prober *prober);
 void prober_begin_stamp(struct prober *prober, double patience_ns);
 void prober_end_stamp(struct prober *prober, struct probe_stamp *stamp);
 void prober_open_gates(struct prober *prober); /* without a stamp */
+/* Queued probes that have not begun will then read none of the program's memory. */
+void prober_cancel(struct prober *prober, bool is_cancelled);
 bool prober_is_stamped(const struct probe_stamp *stamp);
 /* With the overhead still in it; NAN if it has not arrived, or if its gate gave up. */
 double prober_stamp_ns(const struct probe_stamp *stamp);

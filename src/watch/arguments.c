@@ -35,6 +35,23 @@ static const char *name_of(void *kernel)
     return name;
 }
 
+/* Names run to a thousand letters, so their hashes are kept. A handle can be used again, but its
+ * name then lies elsewhere. */
+uint32_t arguments_name_hash(void *kernel)
+{
+    static struct hashed_name {
+        const void *kernel, *name;
+        uint32_t hash;
+    } hashed[4096];
+    const char *name = name_of(kernel);
+    struct hashed_name *known = &hashed[(step_mix((uintptr_t)kernel) >> 32) % COUNT_OF(hashed)];
+    if (known->kernel != kernel || known->name != name)
+        *known = (struct hashed_name){
+            kernel, name,
+            (uint32_t)((name ? step_hash_text(name) : step_mix((uintptr_t)kernel)) >> 32)};
+    return known->hash;
+}
+
 /* A copy that outlives the kernel's module; NULL once there is no more room. */
 static const char *keep_name(const char *name)
 {
@@ -203,7 +220,7 @@ static struct graph_traits scan_graph(const struct allocations *allocations, CUg
                            1U << CU_GRAPH_NODE_TYPE_EMPTY | 1U << CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     const struct cuda_driver *cu = cuda_driver();
     static struct node_list list;
-    uint64_t kernels = 0;
+    uint64_t kernels = 0, names = 0;
     unsigned types = 0;
     bool is_updatable = false;
     list.count = 0;
@@ -216,6 +233,7 @@ static struct graph_traits scan_graph(const struct allocations *allocations, CUg
         types |= 1U << min_u64(type, 31);
         if (read_kernel_node(*node, &call)) {
             kernels += step_token(call.kernel, call.grid);
+            names += step_mix(arguments_name_hash(call.kernel) + step_token(NULL, call.grid));
             is_updatable |= is_device_updatable(*node);
             scan_kernel(allocations, &call, uses);
         }
@@ -226,17 +244,18 @@ static struct graph_traits scan_graph(const struct allocations *allocations, CUg
             if (bodies[i].node == *node)
                 list_nodes(&list, bodies[i].graph);
     }
-    return (struct graph_traits){token_of_graph(executable, kernels), (uint32_t)list.count,
-                                 (types & host_waits) != 0,
+    return (struct graph_traits){token_of_graph(executable, kernels), (uint32_t)(names >> 32),
+                                 (uint32_t)list.count, (types & host_waits) != 0,
                                  !(types & ~plain) && !is_updatable && list.count < MOST_NODES};
 }
 
 struct graph_traits arguments_traits_of_graph(CUgraphExec executable)
 {
     const struct noted_graph *noted = &graphs[(uintptr_t)executable % MOST_GRAPHS];
+    uint64_t token = token_of_graph(executable, 0);
     return noted->executable == executable
                ? noted->traits
-               : (struct graph_traits){.token = token_of_graph(executable, 0)};
+               : (struct graph_traits){token, .name_hash = (uint32_t)(token >> 32)};
 }
 
 void arguments_note_graph(const struct allocations *allocations, CUgraphExec executable,

@@ -9,6 +9,8 @@
 void arguments_of_launch(const struct allocations *allocations, const struct program_launch *launch,
                          struct uses *uses);
 
+uint32_t arguments_name_hash(void *kernel);
+
 enum { LAUNCHED_MOST_WORDS = 1024 };
 
 struct launched {
@@ -34,8 +36,9 @@ enum { NODE_TYPE_CONDITIONAL = 13 }; /* from CUDA 12.3 on */
 void arguments_note_bodies(CUgraphNode node, const CUgraph *graphs_of_node, size_t count);
 
 struct graph_traits {
-    uint64_t token; /* differs from that of other kernels under the same, reused handle */
-    uint32_t nodes; /* counted up to a limit; 0 if unknown */
+    uint64_t token;     /* differs from that of other kernels under the same, reused handle */
+    uint32_t name_hash; /* of its kernels' names and grids, or if those are unknown of its handle */
+    uint32_t nodes;     /* counted up to a limit; 0 if unknown */
     bool waits_for_host;
     bool is_plain; /* it is small enough to copy, and a copy does just the same */
 };

@@ -74,7 +74,7 @@ static bool is_pass_queued(const struct course *course)
     return course->pass_kernels >= LEAST_PASS_KERNELS;
 }
 
-/* Reading the clock takes a launch, so it is read only every so many. */
+/* Reading the clock takes a launch, so while all steps are usual it is read only every so many. */
 static void pace_step(struct course *course, bool is_usual)
 {
     struct stretch_of_steps *stretch = course->stretch;
@@ -83,8 +83,8 @@ static void pace_step(struct course *course, bool is_usual)
     stretch->steps++;
     stretch->kernels += course->step_kernels;
     stretch->is_unusual |= !is_usual;
-    if (course->ends_with_range || stretch->kernels >= STRETCH_KERNELS || !is_usual ||
-        is_pass_queued(course)) {
+    if (course->ends_with_range || stretch->kernels >= STRETCH_KERNELS ||
+        course->has_unusual_steps || is_pass_queued(course)) {
         stretch->to = visits_read_clock(&course->visitor);
         course->stretch = NULL;
         course->stretch_count++;
@@ -98,6 +98,7 @@ void course_end_step(struct course *course)
     bool is_usual = anchor_is_usual(&course->anchor, course->step_kernels);
     course->is_in_step = false;
     course->all_steps++;
+    course->has_unusual_steps |= !is_usual;
     course->usual_step_ns = is_usual ? host_now_ns() : course->usual_step_ns;
     if (course->is_waiting)
         return;
@@ -127,9 +128,8 @@ static void collect_pace(struct course *course)
         usual_ns += ns, usual_steps += (double)stretch->steps;
         stats_add(&usual, ns / (double)stretch->steps);
     }
-    course->step = (struct picture_time){usual.count ? usual_ns / usual_steps : all_ns / all_steps,
-                                         stats_ci95(&usual)};
-    course->other_share = usual.count ? fmax(1 - course->step.ns * all_steps / all_ns, 0) : NAN;
+    course->step = (struct picture_time){usual_ns / usual_steps, stats_ci95(&usual)};
+    course->other_share = fmax(1 - course->step.ns * all_steps / all_ns, 0);
 }
 
 static void end_pass(struct course *course)
@@ -214,10 +214,10 @@ bool course_wait(struct course *course)
 void course_stop_reading(struct course *course)
 {
     struct visitor *visitor = &course->visitor;
-    if (!visits_read_memory(visitor) || visitor->prober.signals->is_cancelled ||
+    if (!visits_read_memory(visitor) || visitor->prober.signals->cancels[0].is_set ||
         course_wait(course))
         return;
-    __atomic_store_n(&visitor->prober.signals->is_cancelled, 1, __ATOMIC_SEQ_CST);
+    prober_cancel(&visitor->prober, true);
     for (double start_ns = host_now_ns(); host_now_ns() < start_ns + LONGEST_PROBE_NS;)
         continue;
     course->may_leave_marks |= visitor->pass == PASS_FOOTPRINT;

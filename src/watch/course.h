@@ -9,12 +9,12 @@ enum { COURSE_MOST_STRETCHES = 256 };
 
 struct course {
     struct visitor visitor;
-    struct anchor anchor; /* has no token if steps are marked by ranges, or do not exist */
+    struct anchor anchor; /* is of no kind if steps are marked by ranges, or do not exist */
     bool ends_with_range; /* what the program does between two ranges is no part of the step */
     size_t place;         /* in the list of passes */
     bool is_waiting;      /* the pass is queued whole, and its results have not arrived */
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;
-    bool varies, may_leave_marks;
+    bool varies, has_unusual_steps, may_leave_marks;
     int repeats, vain_waits, spoilt_passes;
     uint64_t step_kernels, pass_kernels, pass_steps, all_steps;
     struct visit *before_step;     /* the last one of earlier steps */

@@ -7,8 +7,8 @@
 #include "base/host.h"
 #include "base/stats.h"
 #include "course.h"
-#include "experiments/profile/step.h"
 #include "graph_copies.h"
+#include "marks.h"
 #include "own_settings.h"
 #include "queue.h"
 #include "weave.h"
@@ -16,7 +16,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_RESTARTS = 4, SHORT_STEP_KERNELS = 4, LEAST_CALLED_STEPS = 3 };
+enum { MOST_RESTARTS = 4, LEAST_CALLED_STEPS = 3 };
 #define ARENA_BYTES (32 * MIB)
 #define LOOK_NS 0.1e9
 #define WAIT_OVER_LOOK 100 /* so that looking takes at most 1% of the program's time */
@@ -39,13 +39,14 @@ static struct profiler_state {
     struct guest *guest;
     struct anchor_log *log;
     struct course *course;
-    bool has_finished, is_profiled, is_in_range, range_has_launched, tells_data_apart, has_overlap;
+    bool has_finished, is_profiled, is_in_range, range_has_launched, has_overlap;
     bool is_visiting; /* on some thread */
     uint64_t ranges;
     int restarts;
     CUstream visited_stream;
     struct weave_costs in_graph;
-    double launch_ns, look_ns, stage_ns, began_ns;
+    uint32_t previous_kernel;
+    double launch_ns, delayed_until_ns, look_ns, stage_ns, began_ns;
     struct visit *visit, *before_graph;
 } profiler = {.stage = CLOSED};
 
@@ -118,7 +119,7 @@ static void leave(bool is_idle)
 static bool start(const struct allocations *allocations)
 {
     profiler.allocations = allocations;
-    profiler.look_ns = host_now_ns() + profiler.setup.delay_ns;
+    profiler.delayed_until_ns = host_now_ns() + profiler.setup.delay_ns;
     profiler.course = alloc_array(1, sizeof *profiler.course);
     watch_afresh();
     if (!error_none()) {
@@ -132,22 +133,7 @@ static void restart(const char *why)
 {
     if (++profiler.restarts > MOST_RESTARTS)
         error_record(STATUS_UNTRUSTED, "%s", why);
-    profiler.tells_data_apart = false;
     watch_afresh();
-}
-
-/* In a short step, one kernel often works on several buffers in turn. The order of its arguments
- * does not count, so two buffers that change places are still one step. */
-static uint64_t token_of(const struct program_launch *launch)
-{
-    static struct uses uses;
-    uint64_t data = 0;
-    uses.count = 0;
-    if (profiler.tells_data_apart && !launch->graph)
-        arguments_of_launch(profiler.allocations, launch, &uses);
-    for (size_t i = 0; i < uses.count; i++)
-        data += step_mix(uses.list[i].address);
-    return launch->token ^ data >> 32;
 }
 
 static uint32_t kernels_of(const struct program_launch *launch)
@@ -156,13 +142,20 @@ static uint32_t kernels_of(const struct program_launch *launch)
                          : !launch->waits_for_host;
 }
 
+static struct launch_mark mark_of(const struct program_launch *launch, bool needs_data)
+{
+    return marks_of_launch(profiler.allocations, launch,
+                           needs_data ? NULL : &profiler.course->anchor, &profiler.previous_kernel);
+}
+
 static bool has_found_step(const struct program_launch *launch)
 {
     struct anchor *anchor = &profiler.course->anchor;
     if (profiler.setup.is_called)
         return profiler.ranges > LEAST_CALLED_STEPS;
-    if (!launch->waits_for_host || launch->graph)
-        anchor_log_add(profiler.log, token_of(launch), kernels_of(launch), profiler.launch_ns);
+    if (profiler.launch_ns < profiler.delayed_until_ns || kernels_of(launch) == 0)
+        return false;
+    anchor_log_add(profiler.log, mark_of(launch, true), kernels_of(launch), profiler.launch_ns);
     if (profiler.launch_ns < profiler.look_ns)
         return false;
     bool is_found = anchor_find(profiler.log, anchor);
@@ -172,12 +165,7 @@ static bool has_found_step(const struct program_launch *launch)
         *anchor = (struct anchor){0};
         return is_found && profiler.ranges > 1;
     }
-    if (!is_found || profiler.tells_data_apart || anchor->kernels > SHORT_STEP_KERNELS ||
-        launch->graph)
-        return is_found;
-    profiler.tells_data_apart = true;
-    watch_afresh();
-    return false;
+    return is_found;
 }
 
 static bool drain(const struct program_launch *launch)
@@ -204,8 +192,10 @@ static void open_guest(void)
         !prober_calibrate(&visitor->prober) ||
         !weave_calibrate(visitor, profiler.queue->kernel_stream, &profiler.in_graph))
         return;
-    visitor->ledger->has_no_steps = !anchor.token && !profiler.setup.has_ranges;
+    visitor->ledger->has_no_steps = anchor.kind == ANCHOR_NONE && !profiler.setup.has_ranges;
     visitor->readable.guest = profiler.guest;
+    visitor->readable.borrowed = (struct size_range){
+        visitor->prober.borrowed, visitor->prober.borrowed + visitor->prober.borrowed_bytes};
     visitor->readable.known = profiler.setup.known;
     visitor->readable.known_count = profiler.setup.known_count;
     readable_list(&visitor->readable, profiler.allocations, (uint32_t)profiler.queue->id);
@@ -276,10 +266,11 @@ static void approach(const struct program_launch *launch)
 static bool begins_step(const struct program_launch *launch)
 {
     const struct course *course = profiler.course;
-    return profiler.setup.has_ranges ? !profiler.range_has_launched
-           : course->anchor.token
-               ? anchor_matches(&course->anchor, token_of(launch))
-               : !course->is_in_step || course->step_kernels >= course->anchor.kernels;
+    if (profiler.setup.has_ranges)
+        return !profiler.range_has_launched;
+    if (course->anchor.kind == ANCHOR_NONE)
+        return !course->is_in_step || course->step_kernels >= course->anchor.kernels;
+    return kernels_of(launch) > 0 && anchor_matches(&course->anchor, mark_of(launch, false));
 }
 
 static void follow_steps(const struct program_launch *launch)
@@ -287,13 +278,14 @@ static void follow_steps(const struct program_launch *launch)
     struct course *course = profiler.course;
     size_t place = course->place;
     guest_use_stream(profiler.guest, launch->stream);
-    if (!profiler.is_visiting && begins_step(launch))
+    if (begins_step(launch) && !profiler.is_visiting)
         course_begin_step(course);
     if (course->place != place)
         profiler.setup.note_progress(course_progress(course));
     if (course_progress(course) == 1)
         enter(CLOSING);
-    else if (course->anchor.token && course->step_kernels > 16 * course->anchor.kernels &&
+    else if (course->anchor.kind != ANCHOR_NONE &&
+             course->step_kernels > 16 * course->anchor.kernels &&
              profiler.launch_ns > course->usual_step_ns + STEP_GONE_NS)
         restart("its step keeps changing; mark it with an NVTX range");
 }

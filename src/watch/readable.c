@@ -50,6 +50,8 @@ uint64_t readable_bytes(const struct readable *readable, uint64_t word)
 {
     const struct allocation *listed = allocations_find(&readable->large, word);
     struct allocation asked;
+    if (word >= readable->borrowed.from && word < readable->borrowed.to)
+        return 0;
     if (!listed && !ask_driver(readable, word, &asked))
         return 0;
     uint64_t bytes = (listed ? listed->to : asked.to) - word, known_bytes = 0;

@@ -6,7 +6,8 @@
 
 struct readable {
     struct guest *guest;
-    struct allocations large; /* as they were at the start, less what has been freed since */
+    struct allocations large;   /* as they were at the start, less what has been freed since */
+    struct size_range borrowed; /* ours, whose address a program can pick up from its stack */
     const struct guest_range *known;
     size_t known_count;
 };

@@ -40,7 +40,7 @@ void visits_begin_pass(struct visitor *visitor, enum pass pass)
     visitor->first = visitor->last = visitor->awaited = NULL;
     visitor->count = 0;
     visitor->is_incomplete = false;
-    visitor->prober.signals->is_cancelled = 0;
+    prober_cancel(&visitor->prober, false);
     prober_empty_arena(&visitor->prober);
 }
 

@@ -104,6 +104,7 @@ double fake_probe(const void *argument, double start_ns)
 {
     const struct probe_job *job = argument;
     static uint64_t opened_ns;
+    bool is_cancelled = job->signals && job->signals->cancels[0].is_set;
     static int waits_at_gate;
     double ns = PROBE_NS + (job->ticket ? GATE_NS : 0);
     if (job->op == PROBE_OPEN)
@@ -118,9 +119,9 @@ double fake_probe(const void *argument, double start_ns)
     } else if (job->op == PROBE_CLOSE) {
         *job->stamp = (struct probe_stamp){opened_ns, (uint64_t)(start_ns + PROBE_NS / 2)};
     }
-    if (job->strips && !job->signals->is_cancelled)
+    if (job->strips && !is_cancelled)
         walk_strips(job);
-    for (size_t i = 0; !job->strips && !job->signals->is_cancelled && i < job->count; i++) {
+    for (size_t i = 0; !job->strips && !is_cancelled && i < job->count; i++) {
         struct fake_work work = {job->ranges[i].address, job->ranges[i].bytes};
         size_t touched = since_marks.count;
         fake_require_memory(work.address, work.bytes);

@@ -9,7 +9,9 @@ static const uint64_t LAST_SECTOR = STRIP_LINE_BYTES - GUEST_SECTOR_BYTES;
 
 static __device__ bool is_cancelled(const probe_job &job)
 {
-    return __syncthreads_or(threadIdx.x == 0 && *(volatile uint32_t *)&job.signals->is_cancelled);
+    const volatile probe_signals *signals = job.signals;
+    return signals && __syncthreads_or(threadIdx.x == 0 &&
+                                       signals->cancels[blockIdx.x % PROBE_CANCEL_LINES].is_set);
 }
 
 extern "C" __global__ void l2chase_probe_open(probe_job job)

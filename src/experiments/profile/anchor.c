@@ -1,14 +1,16 @@
 #include "anchor.h"
 
+#include "base/macros.h"
 #include "base/units.h"
 #include "picture.h"
 #include "step.h"
 
 #include <math.h>
-#include <stddef.h>
+#include <string.h>
 
-enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256 };
+enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256, SHORT_STEP_KERNELS = 4 };
 #define LEAST_COVERED 0.75
+#define LEAST_REUSED 0.9
 #define STEADY_NS 0.4e9 /* with no new kernel */
 /* A rare launch may be what ends a step of many equal layers, so it gets this long to come again.
  */
@@ -16,39 +18,37 @@ enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256 };
 #define LONGEST_GAP_NS 0.1e9  /* a program that waits, as for a request, shows nothing meanwhile */
 #define MOST_START_UP_NS 20e9 /* some programs never stop making kernels */
 
-/* Each launch is noted under two names, since a grid may change from step to step. */
-static uint64_t name_of(uint64_t token, int with_grid)
+static struct logged_kernel *find_kernel(struct anchor_log *log, uint32_t kernel)
 {
-    return with_grid ? token : token | ~STEP_KERNEL_ONLY;
-}
-
-/* NULL once the table is too full. */
-static struct anchor_token *find(struct anchor_log *log, uint64_t token)
-{
-    uint64_t at = step_mix(token) >> 32;
-    while (log->tokens[at % ANCHOR_LOG_TOKENS].token &&
-           log->tokens[at % ANCHOR_LOG_TOKENS].token != token)
+    uint32_t at = kernel;
+    while (log->kernels[at % ANCHOR_LOG_KERNELS].order &&
+           log->kernels[at % ANCHOR_LOG_KERNELS].kernel != kernel)
         at++;
-    struct anchor_token *found = &log->tokens[at % ANCHOR_LOG_TOKENS];
-    if (!found->token && log->token_count < ANCHOR_LOG_TOKENS / 2) {
-        *found = (struct anchor_token){token, .first = log->count};
-        log->token_count++;
-    }
-    return found->token ? found : NULL;
+    return &log->kernels[at % ANCHOR_LOG_KERNELS];
 }
 
-void anchor_log_add(struct anchor_log *log, uint64_t token, uint32_t kernels, double now_ns)
+void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t kernels,
+                    double now_ns)
 {
-    const struct anchor_token *kernel = find(log, name_of(token, false));
-    find(log, token);
+    struct logged_kernel *kernel = find_kernel(log, mark.kernel);
     log->active_ns += log->count == 0 ? 0 : fmin(now_ns - log->last_ns, LONGEST_GAP_NS);
     log->last_ns = now_ns;
-    if (kernel && kernel->first == log->count && log->active_ns < MOST_START_UP_NS) {
-        log->steady_from = log->count + 1;
+    log->ring[log->count++ % ANCHOR_LOG_LAUNCHES] = (struct logged_launch){mark, kernels};
+    if (kernel->order || log->kernel_count == ANCHOR_LOG_KERNELS / 2)
+        return;
+    *kernel = (struct logged_kernel){mark.kernel, (uint32_t)++log->kernel_count};
+    if (log->active_ns < MOST_START_UP_NS) {
+        log->steady_from = log->count;
         log->steady_ns = log->active_ns;
     }
-    log->ring[log->count % ANCHOR_LOG_LAUNCHES].token = token;
-    log->ring[log->count++ % ANCHOR_LOG_LAUNCHES].kernels = kernels;
+}
+
+static uint64_t name_of(struct launch_mark mark, enum anchor_kind kind)
+{
+    const uint32_t details[ANCHOR_KINDS] = {[BY_DATA] = mark.grid ^ mark.data,
+                                            [BY_GRID] = mark.grid,
+                                            [BY_PREVIOUS] = mark.previous_kernel};
+    return (uint64_t)mark.kernel << 32 | details[kind];
 }
 
 static bool are_alike(uint64_t usual, uint64_t kernels)
@@ -56,93 +56,142 @@ static bool are_alike(uint64_t usual, uint64_t kernels)
     return 4 * kernels >= 3 * usual && 4 * kernels <= 5 * usual;
 }
 
+/* One look at the steady launches. */
+struct anchor_search {
+    struct anchor_log *log;
+    uint64_t from, kernels;
+    size_t slots;
+    /* Of the later half's kernels, how many were launched on the same data within 2^(i/4) kernels.
+     */
+    uint64_t reused[4 * 32], later_kernels;
+    uint64_t most_gap;
+    bool has_rare;
+};
+
 /* Boyer and Moore's vote finds the gap that covers most of the run, if one does. */
-static void vote(struct anchor_token *token, uint64_t gap)
+static void vote(struct anchor_candidate *candidate, uint64_t gap)
 {
-    token->votes += are_alike(token->gap, gap) ? (int64_t)gap : -(int64_t)gap;
-    if (token->votes < 0) {
-        token->votes = -token->votes;
-        token->gap = gap;
+    candidate->votes += are_alike(candidate->gap, gap) ? (int64_t)gap : -(int64_t)gap;
+    if (candidate->votes < 0) {
+        candidate->votes = -candidate->votes;
+        candidate->gap = gap;
     }
 }
 
-static void cover(struct anchor_token *token, uint64_t gap)
+/* The first walk makes the candidates and votes, and the second adds up what each gap covers. */
+static void walk_gaps(struct anchor_search *search, enum anchor_kind kind, bool is_second)
 {
-    token->covered += are_alike(token->gap, gap) ? gap : 0;
-}
-
-/* Returns the number of kernels. */
-static uint64_t walk_gaps(struct anchor_log *log, uint64_t from,
-                          void (*note)(struct anchor_token *, uint64_t gap))
-{
+    struct anchor_log *log = search->log;
     uint64_t place = 0;
-    for (size_t i = 0; i < ANCHOR_LOG_TOKENS; i++)
-        log->tokens[i].count = log->tokens[i].covered = 0, log->tokens[i].votes = 0;
-    for (uint64_t at = from; at < log->count; at++) {
-        uint32_t kernels = log->ring[at % ANCHOR_LOG_LAUNCHES].kernels;
-        for (int with_grid = 0; with_grid < 2; with_grid++) {
-            struct anchor_token *token =
-                find(log, name_of(log->ring[at % ANCHOR_LOG_LAUNCHES].token, with_grid));
-            if (token && token->count++ > 0)
-                note(token, place - token->last);
-            if (token)
-                token->last = place, token->kernels = kernels;
+    for (uint64_t at = search->from; at < log->count; at++) {
+        const struct logged_launch *launch = &log->ring[at % ANCHOR_LOG_LAUNCHES];
+        uint64_t name = name_of(launch->mark, kind), slot = step_mix(name) >> 32;
+        while (log->candidates[slot %= search->slots].count && log->candidates[slot].name != name)
+            slot++;
+        struct anchor_candidate *candidate = &log->candidates[slot];
+        bool has_gap = candidate->count > 0 && candidate->last < place;
+        uint64_t gap = place - candidate->last;
+        if (has_gap && is_second)
+            candidate->covered += are_alike(candidate->gap, gap) ? gap : 0;
+        else if (has_gap)
+            vote(candidate, gap);
+        if (kind == BY_DATA && is_second && 2 * place >= search->kernels) {
+            search->later_kernels += launch->kernels;
+            if (has_gap)
+                search->reused[(size_t)ceil(4 * log2((double)gap))] += launch->kernels;
         }
-        place += kernels;
+        candidate->name = name, candidate->last = place, candidate->launch = *launch;
+        candidate->count += !is_second;
+        place += launch->kernels;
     }
-    return place;
+    search->kernels = place;
 }
 
-static bool is_one_graph(const struct anchor_token *token)
+/* After how many kernels nearly all launches have got the same addresses again; 0 if they do not.
+ */
+static uint64_t data_period(const struct anchor_search *search)
 {
-    return token->kernels > 1 && are_alike(token->gap, token->kernels);
+    uint64_t reused = 0;
+    for (size_t i = 0; i < COUNT_OF(search->reused); i++)
+        if ((double)(reused += search->reused[i]) >= LEAST_REUSED * (double)search->later_kernels)
+            return (uint64_t)exp2((double)i / 4);
+    return 0;
+}
+
+static bool is_one_graph(const struct anchor_candidate *candidate)
+{
+    return candidate->launch.kernels > 1 && are_alike(candidate->gap, candidate->launch.kernels);
 }
 
 /* A graph that makes up the run is the step, whatever comes between requests. Otherwise the longest
- * wins, as the shorter ones are layers. Of equals, the one that ran first is the likeliest start.
- */
-static bool is_better(const struct anchor_token *a, const struct anchor_token *b)
+ * wins that is no epoch. Of equals, the one that ran first is the likeliest start. */
+static bool is_better(const struct anchor_search *search, const struct anchor_candidate *a,
+                      const struct anchor_candidate *b)
 {
-    if (is_one_graph(a) != is_one_graph(b))
-        return is_one_graph(a);
+    if (!b->count || is_one_graph(a) != is_one_graph(b))
+        return !b->count || is_one_graph(a);
     if (!are_alike(b->gap, a->gap))
-        return a->gap > b->gap;
+        return (a->gap > b->gap) == (max_u64(a->gap, b->gap) <= search->most_gap);
     uint64_t slack = 2 * max_u64(a->gap, b->gap);
     if (a->covered > b->covered + slack || b->covered > a->covered + slack)
         return a->covered > b->covered;
-    return a->first < b->first || (a->first == b->first && a->token > b->token);
+    return find_kernel(search->log, a->launch.mark.kernel)->order <
+           find_kernel(search->log, b->launch.mark.kernel)->order;
+}
+
+/* It has no count if there is none. */
+static struct anchor_candidate best_of_kind(struct anchor_search *search, enum anchor_kind kind)
+{
+    struct anchor_candidate *candidates = search->log->candidates, best = {0};
+    memset(candidates, 0, search->slots * sizeof *candidates);
+    walk_gaps(search, kind, false);
+    walk_gaps(search, kind, true);
+    /* Allocators let buffers take turns, so the addresses may repeat only after two steps. */
+    if (kind == BY_DATA)
+        search->most_gap = data_period(search) ? 3 * data_period(search) / 2 : UINT64_MAX;
+    for (const struct anchor_candidate *at = candidates; at < candidates + search->slots; at++) {
+        search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS;
+        if (at->count > LEAST_STEPS && at->gap <= PICTURE_MOST_LAUNCHES &&
+            at->covered > (LEAST_STEPS - 1) * at->gap &&
+            (double)(at->covered + at->gap) >= LEAST_COVERED * (double)search->kernels &&
+            is_better(search, at, &best))
+            best = *at;
+    }
+    return best;
 }
 
 bool anchor_find(struct anchor_log *log, struct anchor *anchor)
 {
-    uint64_t from = log->count - min_u64(log->count - log->steady_from, ANCHOR_LOG_LAUNCHES);
-    if (log->active_ns < log->steady_ns + STEADY_NS || log->count - from < LEAST_LAUNCHES)
+    uint64_t count = min_u64(log->count - log->steady_from, ANCHOR_LOG_LAUNCHES);
+    if (log->active_ns < log->steady_ns + STEADY_NS || count < LEAST_LAUNCHES)
         return false;
-    walk_gaps(log, from, vote);
-    uint64_t kernels = walk_gaps(log, from, cover);
-    const struct anchor_token *best = NULL;
-    bool has_rare = false;
-    for (const struct anchor_token *at = log->tokens; at < log->tokens + ANCHOR_LOG_TOKENS; at++) {
-        has_rare |=
-            at->token == name_of(at->token, false) && at->count > 0 && at->count <= LEAST_STEPS;
-        if (at->count > LEAST_STEPS && at->gap <= PICTURE_MOST_LAUNCHES &&
-            at->covered > (LEAST_STEPS - 1) * at->gap &&
-            (double)(at->covered + at->gap) >= LEAST_COVERED * (double)kernels &&
-            (!best || is_better(at, best)))
-            best = at;
+    struct anchor_search search = {log, log->count - count, .slots = 2 * count};
+    struct anchor_candidate by_data = best_of_kind(&search, BY_DATA), best = {0};
+    enum anchor_kind best_kind = ANCHOR_NONE;
+    for (enum anchor_kind kind = BY_KERNEL; kind < ANCHOR_KINDS; kind++) {
+        struct anchor_candidate found = best_of_kind(&search, kind);
+        if (found.count && is_better(&search, &found, &best))
+            best = found, best_kind = kind;
     }
-    *anchor = best ? (struct anchor){best->token, best->gap, is_one_graph(best)}
-                   : (struct anchor){0, min_u64(kernels / LEAST_STEPS, STRETCH_KERNELS), false};
-    return (best && (!has_rare || anchor->is_graph)) ||
-           log->active_ns >= log->steady_ns + PATIENT_NS;
+    /* The same kernels work on several buffers in turn, and more than two that merely alternate. */
+    uint64_t turns = best.gap <= SHORT_STEP_KERNELS ? 2 : 3;
+    if (by_data.count && by_data.gap >= turns * best.gap && by_data.gap <= search.most_gap &&
+        !is_one_graph(&best))
+        best = by_data, best_kind = BY_DATA;
+    *anchor = (struct anchor){best_kind, best.launch.mark,
+                              best.count ? best.gap
+                                         : min_u64(search.kernels / LEAST_STEPS, STRETCH_KERNELS)};
+    bool is_sure = !search.has_rare || is_one_graph(&best) || 4 * best.gap >= search.most_gap;
+    return (best.count && is_sure) || log->active_ns >= log->steady_ns + PATIENT_NS;
 }
 
-bool anchor_matches(const struct anchor *anchor, uint64_t token)
+bool anchor_matches(const struct anchor *anchor, struct launch_mark mark)
 {
-    return anchor->token == token || anchor->token == name_of(token, false);
+    return anchor->kind != ANCHOR_NONE &&
+           name_of(anchor->mark, anchor->kind) == name_of(mark, anchor->kind);
 }
 
 bool anchor_is_usual(const struct anchor *anchor, uint64_t kernels)
 {
-    return !anchor->token || are_alike(anchor->kernels, kernels);
+    return anchor->kind == ANCHOR_NONE || are_alike(anchor->kernels, kernels);
 }

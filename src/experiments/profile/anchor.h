@@ -1,40 +1,55 @@
 /* Finds a launch that comes once in each step of a program. Unlike a period, it survives steps that
- * differ a little, as with a growing text or another batch size. Pure. */
+ * differ a little, as with a growing text or another batch size. Pure.
+ *
+ * Layers, steps and epochs all repeat their kernels. The step is told from the others by its data:
+ * it is the shortest stretch after which the kernels get the same addresses again. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { ANCHOR_LOG_LAUNCHES = 1 << 16, ANCHOR_LOG_TOKENS = 1 << 15 };
+/* A launch, by numbers that are the same in every run of the program. */
+struct launch_mark {
+    uint32_t kernel, grid;
+    uint32_t data; /* its addresses, in any order, so that two buffers may change places */
+    uint32_t previous_kernel;
+};
+
+/* What must be equal besides the kernel. */
+enum anchor_kind { ANCHOR_NONE, BY_DATA, BY_KERNEL, BY_GRID, BY_PREVIOUS, ANCHOR_KINDS };
+
+struct anchor {
+    enum anchor_kind kind; /* with none, a step is merely so many kernels */
+    struct launch_mark mark;
+    uint64_t kernels; /* in a usual step */
+};
+
+enum { ANCHOR_LOG_LAUNCHES = 1 << 15, ANCHOR_LOG_KERNELS = 1 << 15 };
 
 /* A zeroed one is empty. */
 struct anchor_log {
-    uint64_t count, token_count;
+    uint64_t count, kernel_count;
     uint64_t steady_from;                 /* the launch after the latest kernel that was new */
     double last_ns, active_ns, steady_ns; /* the last two leave long pauses out */
-    struct {
-        uint64_t token;
+    struct logged_launch {
+        struct launch_mark mark;
         uint32_t kernels; /* over 1 for a graph */
     } ring[ANCHOR_LOG_LAUNCHES];
-    struct anchor_token {
-        uint64_t token, first;
-        uint64_t count, last, gap, covered; /* as of the latest search, counted in kernels */
+    struct logged_kernel {
+        uint32_t kernel, order; /* of their first launches, from 1 */
+    } kernels[ANCHOR_LOG_KERNELS];
+    struct anchor_candidate {
+        uint64_t name, count, last, gap, covered; /* counted in kernels */
         int64_t votes;
-        uint32_t kernels;
-    } tokens[ANCHOR_LOG_TOKENS];
+        struct logged_launch launch;
+    } candidates[2 * ANCHOR_LOG_LAUNCHES];
 };
 
-/* `token` is that of step.h. */
-void anchor_log_add(struct anchor_log *log, uint64_t token, uint32_t kernels, double now_ns);
-
-struct anchor {
-    uint64_t token;   /* 0 if there is none, and a step is merely so many kernels */
-    uint64_t kernels; /* in a usual step */
-    bool is_graph;
-};
-
+void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t kernels,
+                    double now_ns);
 /* False while it is too early to tell: the program may be starting up, or its step may be long. */
 bool anchor_find(struct anchor_log *log, struct anchor *anchor);
-bool anchor_matches(const struct anchor *anchor, uint64_t token);
+/* The mark's `data` matters only to an anchor BY_DATA of the same kernel. */
+bool anchor_matches(const struct anchor *anchor, struct launch_mark mark);
 /* Whether so many kernels are a usual step. */
 bool anchor_is_usual(const struct anchor *anchor, uint64_t kernels);

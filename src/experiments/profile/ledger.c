@@ -10,7 +10,8 @@
 enum { CROWDED = PICTURE_MOST_LAUNCHES - 512 }; /* from here on, one entry serves each name */
 enum { VIEW_TIMES = 16 };
 #define LEAST_HIDDEN_BYTES (16 * KIB) /* the scan is too coarse to have found less */
-#define LEAST_CI95_NS 50.0            /* the clock's tick */
+#define SPARSE_SHARE 0.8
+#define LEAST_CI95_NS 50.0 /* the clock's tick */
 
 void ledger_begin_step(struct ledger *ledger)
 {
@@ -20,12 +21,8 @@ void ledger_begin_step(struct ledger *ledger)
 
 static struct ledger_name *find_name(struct ledger *ledger, const char *name)
 {
-    uint64_t hash = 1, word = 0;
+    uint64_t hash = step_hash_text(name);
     size_t bytes = strlen(name) + 1;
-    for (size_t at = 0; at < bytes; at += sizeof word, word = 0) {
-        memcpy(&word, name + at, min_u64(sizeof word, bytes - at));
-        hash = step_mix(hash + word) | 1;
-    }
     uint64_t at = hash >> 32;
     while (ledger->by_name[at % LEDGER_TABLE].hash &&
            ledger->by_name[at % LEDGER_TABLE].hash != hash)
@@ -158,18 +155,35 @@ static struct extent agreed_extent(const struct extent *samples, uint32_t count)
 }
 
 /* A short stretch that runs into a far longer one is a shifted view of it, as in a stencil. */
-static void join_views(struct ledger_entry *entry)
+static bool is_view(const struct ledger_part *before, const struct ledger_part *part,
+                    uint64_t shift)
+{
+    return VIEW_TIMES * shift < part->extent.to && part->extent.from < STRIP_LINE_BYTES &&
+           before->extent.to + (uint64_t)2 * STRIP_LINE_BYTES >= shift;
+}
+
+/* A scan takes a tensor that is touched only here and there for many. */
+static bool is_fragment(const struct ledger_part *before, const struct ledger_part *part,
+                        uint64_t shift)
+{
+    return part->word == LEDGER_NO_WORD && part->extent.to && 2 * before->extent.to >= shift &&
+           fmax(before->extent.touched_share, part->extent.touched_share) < SPARSE_SHARE;
+}
+
+static void join_parts(struct ledger_entry *entry)
 {
     for (size_t i = entry->part_count; i-- > 1;) {
         struct ledger_part *before = &entry->parts[i - 1], *part = &entry->parts[i];
-        uint64_t shift = part->origin - before->origin, bytes = part->extent.to;
-        if (before->extent.to && part->origin > before->origin && VIEW_TIMES * shift < bytes &&
-            before->extent.to + 2 * STRIP_LINE_BYTES + part->extent.from >= shift &&
-            part->extent.from < STRIP_LINE_BYTES) {
-            before->extent.to = shift + bytes;
-            before->extent.touched_share = part->extent.touched_share;
-            part->extent.to = 0;
-        }
+        struct extent *first = &before->extent, *second = &part->extent;
+        uint64_t shift = part->origin - before->origin;
+        if (!first->to || part->origin <= before->origin ||
+            !(is_view(before, part, shift) || is_fragment(before, part, shift)))
+            continue;
+        double touched_bytes = first->touched_share * (double)(first->to - first->from) +
+                               second->touched_share * (double)(second->to - second->from);
+        first->to = shift + second->to;
+        first->touched_share = fmin(touched_bytes / (double)(first->to - first->from), 1);
+        *second = (struct extent){0};
     }
 }
 
@@ -184,7 +198,7 @@ void ledger_count_extents(struct ledger_entry *entry)
         if (part->word != LEDGER_NO_WORD && VIEW_TIMES * part->extent.from < part->extent.to)
             part->extent.from = 0;
     }
-    join_views(entry);
+    join_parts(entry);
 }
 
 /* One round may hold a pause, so the interval leaves out the value that lies furthest off. */

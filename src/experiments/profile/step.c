@@ -17,6 +17,17 @@ uint64_t step_mix(uint64_t bits)
     return (bits ^ bits >> 29) * 0x9E3779B97F4A7C15;
 }
 
+uint64_t step_hash_text(const char *text)
+{
+    uint64_t hash = 1;
+    for (size_t at = 0, bytes = strlen(text); at < bytes; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, min_u64(sizeof word, bytes - at));
+        hash = step_mix(hash + word) | 1;
+    }
+    return hash;
+}
+
 uint64_t step_token(const void *kernel, const unsigned grid[3])
 {
     uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];

@@ -10,7 +10,8 @@
     ((uint64_t)1 << 32) /* added for copies and the like, which alone are no step */
 #define STEP_KERNEL_ONLY 0xFFFFFFFF00000000
 uint64_t step_token(const void *kernel, const unsigned grid[3]);
-uint64_t step_mix(uint64_t bits); /* a hash */
+uint64_t step_mix(uint64_t bits);          /* a hash */
+uint64_t step_hash_text(const char *text); /* never 0 */
 
 enum { STEP_HISTORY = 1 << 16, STEP_SET_BITS = 1 << 17 };
 

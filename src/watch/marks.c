@@ -1,0 +1,34 @@
+#include "marks.h"
+
+#include "arguments.h"
+#include "experiments/profile/step.h"
+
+static uint32_t data_of(const struct allocations *allocations, const struct program_launch *launch)
+{
+    static struct launched work;
+    uint64_t sum = 0;
+    arguments_describe(launch, &work);
+    for (const uint64_t *word = work.words; word < work.words + work.word_count; word++) {
+        const struct allocation *allocation = allocations_find(allocations, *word);
+        if (allocation)
+            sum += step_mix(step_mix(allocation->number) + *word - allocation->from);
+    }
+    return (uint32_t)(sum >> 32);
+}
+
+struct launch_mark marks_of_launch(const struct allocations *allocations,
+                                   const struct program_launch *launch, const struct anchor *anchor,
+                                   uint32_t *previous_kernel)
+{
+    struct launch_mark mark = {.grid = (uint32_t)launch->token,
+                               .previous_kernel = *previous_kernel};
+    if (launch->graph)
+        mark.kernel = arguments_traits_of_graph(launch->graph).name_hash;
+    else if (launch->call.kernel)
+        mark.kernel = arguments_name_hash(launch->call.kernel);
+    bool needs_data = !anchor || (anchor->kind == BY_DATA && anchor->mark.kernel == mark.kernel);
+    if (needs_data && launch->call.kernel)
+        mark.data = data_of(allocations, launch);
+    *previous_kernel = mark.kernel;
+    return mark;
+}

@@ -1,0 +1,12 @@
+/* Tells launches apart by what survives a restart: names, grids, and places in allocations. */
+#pragma once
+
+#include "experiments/profile/allocations.h"
+#include "experiments/profile/anchor.h"
+#include "launch.h"
+
+/* Reading the arguments takes a microsecond, so with an `anchor` that is done only where it needs
+ * them. `previous_kernel` carries over from one launch to the next. */
+struct launch_mark marks_of_launch(const struct allocations *allocations,
+                                   const struct program_launch *launch, const struct anchor *anchor,
+                                   uint32_t *previous_kernel);
