@@ -48,11 +48,10 @@ column_at(at) = at ? int(index[at + strlen(key):at + strlen(key) + 5] + 0) - 100
 spot = ""
 stacked(y) = (before = spot, spot = sprintf("%d %.1f", launch(row), y), same = spot eq before ? same + 1 : 0, \
     y - 0.1 * least(same, 3))
-cut(s, n) = strlen(s) > n ? s[1:n - 3]."…".s[strlen(s) - 1:*] : s
+cut(s, n) = strlen(s) > n ? s[1:n - 1]."…".(strstrt(s, " #") ? s[strstrt(s, " #") + 1:*] : "") : s
 set palette defined (0 "#0072B2", 50 "#D8D0C8", 100 "#D55E00")
-set cbrange [0:100]
 set cbtics 50 format "%g%%" scale 0
-start_map = 'set rmargin at screen across(panel_right - gap_right); unset grid; \
+start_map = 'set rmargin at screen across(panel_right - gap_right); unset grid; set cbrange [0:100]; \
     set colorbox user origin screen across(panel_right - 44), down(panel_bottom) \
     size screen across(10), (panel_bottom - panel_top) / real(height) noborder'
 
@@ -153,7 +152,7 @@ do for [p = 1:shown] {
     set xtics ("" -1)
     do for [c = 1:columns] {
         if (place_of[c] > places) { continue }
-        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").cut(title[c], by_kernel ? 28 : 33) \
+        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").cut(title[c], by_kernel ? 26 : 31) \
             at first place_of[c], screen down(panel_bottom + 10) right rotate by (slot >= 30 ? 55 : 90) \
             font ",11" textcolor rgb ink
     }

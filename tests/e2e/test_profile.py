@@ -118,6 +118,11 @@ class ProfileTest(ProgramTest):
         subprocess.run(["rsvg-convert", "a.svg", "-o", "a.png"], cwd=self.folder, check=True)
 
     @needs_gnuplot
+    def test_the_scale_of_colours_never_follows_the_data(self):
+        self.profile([("k", (9, 9, 9), [(0, 1, 3), (1, 1, 7)])], "--plot", "a.svg")
+        self.assertLessEqual({"0%", "100%"}, set(self.picture()))
+
+    @needs_gnuplot
     def test_names_stay_text(self):
         names = ["=1+1", "`touch x`", "@caption %s {/a}", "<b>&'", "12"]
         done = self.profile(

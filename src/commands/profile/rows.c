@@ -35,10 +35,11 @@ static void put_buffer(struct table *rows, const struct buffer_map *map,
     table_put(rows, COL(size_guessed), empty + row->use.is_size_guessed);
 }
 
-static void put_step(struct table *table, const struct picture *picture)
+static void put_step(struct table *table, const struct findings *findings)
 {
+    const struct picture *picture = findings->picture;
     static const char *const steps[] = {"equal", "vary", "none"};
-    double empty = picture->steps == STEPS_NONE ? NAN : 0;
+    double empty = isnan(findings->rest_share) ? NAN : 0;
     table_put_text(table, COL(steps), steps[picture->steps]);
     table_put(table, COL(step_us), empty + picture->step.ns / 1e3);
     table_put(table, COL(step_ci95_us), empty + picture->step.ci95_ns / 1e3);
@@ -73,7 +74,7 @@ static void put_row(struct result *result, const struct findings *findings,
     table_put_text(rows, COL(work), works[launch->work]);
     table_put(rows, COL(in_graph), launch->is_in_graph);
     table_put(rows, COL(per_step), launch->per_step);
-    put_step(rows, findings->picture);
+    put_step(rows, findings);
     table_put(rows, COL(pid), pid);
     rows_put_device(rows, &findings->picture->info);
     result_stamp_row(result);
@@ -86,7 +87,7 @@ static void put_profile(struct table *table, const struct findings *findings, pi
     const struct picture *picture = findings->picture;
     table_add_row(table);
     table_put(table, COL(pid), pid);
-    put_step(table, picture);
+    put_step(table, findings);
     table_put(table, COL(per_step), findings->launches);
     table_put(table, COL(untimed), findings->unmeasured_launches);
     table_put(table, COL(time_us), findings->busy_ns / 1e3);

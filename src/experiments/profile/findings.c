@@ -14,6 +14,7 @@
 #define STREAMING 0.6    /* of DRAM's bandwidth */
 #define BEYOND_DRAM 1.05 /* then L2 has taken writes, and the rate is not DRAM's */
 #define MUCH 0.3         /* of the step */
+#define DISAGREEING 1.25 /* the times of kernels that do not overlap, over that of their step */
 #define GOOD_PART 0.2
 #define LONGEST_LAUNCH                                                                             \
     50e3 /* ns; a host that takes longer for each is busy with something else                      \
@@ -81,7 +82,8 @@ static bool has_main_buffer(const struct findings *findings, uint32_t place)
     return missed >= GOOD_PART * kernel->missed_bytes;
 }
 
-/* Looks back through the step, and through the end of the one before. */
+/* Looks back through the step, and through the end of the one before. That may have had other data,
+ * so a use there counts only if enough has passed through L2 since to explain the misses. */
 static void find_last_use(const struct findings *findings, struct merged_kernel *kernel)
 {
     const struct buffer_map *map = &findings->map;
@@ -89,11 +91,17 @@ static void find_last_use(const struct findings *findings, struct merged_kernel 
     uint32_t launches = findings->picture->launch_count;
     if (!own || findings->picture->steps != STEPS_EQUAL)
         return;
+    double passed = 0;
     for (size_t back = 1; back < map->row_count; back++) {
         const struct launch_row *row =
             &map->rows[((size_t)(own - map->rows) + map->row_count - back) % map->row_count];
+        if (row->buffer && row->launch != own->launch)
+            passed += (double)row->use.bytes * row->use.touched_share;
         if (row->launch != own->launch && row->use.touched_share > own->use.touched_share / 2 &&
             buffer_map_overlap(&own->use, row->use.address, row->use.bytes) > own->use.bytes / 2) {
+            if (row->launch > own->launch &&
+                passed < (double)findings->picture->info.cache_bytes[1] / 2)
+                return;
             kernel->launches_since = (own->launch + launches - row->launch) % launches;
             kernel->was_written = row->use.is_written;
             return;
@@ -104,20 +112,21 @@ static void find_last_use(const struct findings *findings, struct merged_kernel 
 /* Of the launches of a kernel that have all three times, so that like is set against like. */
 struct kernel_sums {
     struct picture_time time, cold, warm;
-    double count, sure_missed_bytes;
+    double count;
     enum picture_work work;
 };
 
-static void add_row(struct merged_kernel *kernel, struct kernel_sums *sums,
-                    const struct picture_launch *launch, const struct launch_row *row,
-                    double *most_missed)
+static void add_row(struct merged_kernel *kernel, const struct picture *picture,
+                    const struct launch_row *row, double *most_missed)
 {
+    const struct picture_launch *launch = &picture->launches[row->launch];
     double missed = launch->per_step * missed_bytes(&row->use);
     if (!row->buffer || !has_all_times(launch))
         return;
     kernel->touched_bytes += launch->per_step * (double)row->use.bytes * row->use.touched_share;
     kernel->missed_bytes += missed;
-    sums->sure_missed_bytes += row->use.is_size_guessed ? NAN : missed;
+    if (!row->use.is_written || row->use.bytes > picture->info.cache_bytes[1])
+        kernel->streamed_bytes += row->use.is_size_guessed ? NAN : missed;
     if (missed > *most_missed &&
         1 - row->use.resident_share > fmax(MATTERS, row->use.resident_ci95)) {
         *most_missed = missed;
@@ -135,7 +144,7 @@ static struct kernel_sums add_up(const struct findings *findings, uint32_t place
         const struct picture_launch *launch = &findings->picture->launches[row->launch];
         if (findings->kernel_of[row->launch] != place)
             continue;
-        add_row(kernel, &sums, launch, row, &most_missed);
+        add_row(kernel, findings->picture, row, &most_missed);
         if (i > 0 && row[-1].launch == row->launch)
             continue;
         kernel->per_step += launch->per_step;
@@ -189,10 +198,11 @@ static enum kernel_finding judge(const struct picture *picture, const struct mer
         return FINDING_EVICTED;
     if (kernel->bandwidth_share >= STREAMING)
         return FINDING_STREAMS;
+    if (exceeds(sums->cold, sums->time) &&
+        (!gains || kernel->missed_bytes < MATTERS * kernel->touched_bytes))
+        return FINDING_CACHED;
     if (gains)
         return FINDING_MISSES;
-    if (exceeds(sums->cold, sums->time))
-        return FINDING_CACHED;
     if (kernel->touched_bytes == 0)
         return FINDING_UNMEASURED;
     return is_near(sums->cold, sums->time) && is_near(sums->warm, sums->time) ? FINDING_INDIFFERENT
@@ -203,7 +213,7 @@ static void conclude_kernel(struct findings *findings, uint32_t place)
 {
     struct merged_kernel *kernel = &findings->kernels[place];
     struct kernel_sums sums = add_up(findings, place);
-    double share = sums.sure_missed_bytes / sums.time.ns / findings->picture->dram_bytes_per_ns;
+    double share = kernel->streamed_bytes / sums.time.ns / findings->picture->dram_bytes_per_ns;
     kernel->bandwidth_share = share <= BEYOND_DRAM && kernel->touched_bytes > 0 ? share : NAN;
     if (!has_main_buffer(findings, place))
         kernel->most_missed = NULL;
@@ -232,6 +242,8 @@ static void conclude_step(struct findings *findings)
             findings->busy_ns += launch->per_step * launch->time.ns;
     }
     double step_ns = picture->steps == STEPS_NONE ? NAN : picture->step.ns;
+    if (!picture->has_overlap && findings->busy_ns > DISAGREEING * step_ns)
+        step_ns = NAN;
     findings->whole_ns = fmax(step_ns, findings->busy_ns);
     findings->rest_share = isnan(step_ns) ? NAN : 1 - findings->busy_ns / findings->whole_ns;
     bool is_idle = findings->unmeasured_launches == 0 && !picture->has_overlap;

@@ -15,7 +15,7 @@ enum kernel_finding {
     FINDING_EVICTED,      /* faster warm, and another launch had used what it misses */
     FINDING_STREAMS,      /* what it misses takes most of DRAM's bandwidth */
     FINDING_MISSES,       /* faster warm */
-    FINDING_CACHED,       /* slower cold, and no faster warm */
+    FINDING_CACHED,       /* slower cold, and either no faster warm or all in L2 */
     FINDING_INDIFFERENT,
     FINDING_UNCLEAR, /* the intervals are too wide for any of these */
 };
@@ -30,7 +30,8 @@ struct merged_kernel {
     double share; /* of `whole_ns` */
     double saving_ns;
     double touched_bytes, missed_bytes; /* the latter were not in L2 as it started */
-    double bandwidth_share;             /* of DRAM's, by the missed bytes */
+    double streamed_bytes;  /* the missed ones, but for written buffers that L2 may have taken */
+    double bandwidth_share; /* of DRAM's, by those */
     /* The row with the most missed bytes; NULL unless its buffer has a good part of all. Its memory
      * was last used so many launches earlier; 0 if only by the same launch, or if that is not
      * known. */

@@ -15,7 +15,7 @@ enum { SHORT_LETTERS = 32, MOST_LETTERS = 96, MOST_OPERATIONS = 2 };
  * second holds settings, and is no operation. */
 #define FILLERS                                                                                    \
     " kernel kernel2 cuda gpu impl internal functor func wrapper op ops t nocast vectorized "      \
-    "unrolled "
+    "unrolled launch template "
 #define SETTINGS " params traits config policy offset array tuple tensor type constant "
 #define REALS " float double half __half half_t bfloat16 __nv_bfloat16 bfloat16_t float2 float4 "
 #define INTEGERS " bool char short int long "
@@ -119,9 +119,17 @@ static struct phrase without_namespaces(const char *from, const char *to)
     return plain;
 }
 
+/* A lambda's parameters have the type of the elements, and those of other functions do not. */
+static const char *next_in_types(const char *at)
+{
+    if (strncmp(at, "lambda(", strlen("lambda(")) == 0)
+        return at + strlen("lambda(");
+    return is_letter(*at) || *at == '(' ? after(at) : at + 1;
+}
+
 static struct phrase first_of(const char *list, const char *from, const char *to)
 {
-    for (const char *at = from; at < to; at += is_letter(*at) ? name_length(at) : 1)
+    for (const char *at = from; at < to; at = next_in_types(at))
         if (is_letter(*at) && is_in(list, at, name_length(at)))
             return stem_of(at, "");
     return (struct phrase){""};

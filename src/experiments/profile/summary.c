@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { MOST_KERNELS = 6, BRIEF_KERNELS = 3, FIGURES_WIDTH = 41, INDENT = 4, BRIEF_NAME = 48 };
+#define SMALL_GAIN 0.04
 #define LEAST_SHARE 0.01 /* of the launches' time, for a kernel to be listed */
 
 static struct phrase figure_of(double value)
@@ -97,7 +98,7 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
                          100 * kernel->most_missed->use.resident_share);
     case FINDING_STREAMS:
         return phrase_of("streams %s at %.0f%% of this GPU's measured bandwidth",
-                         units_size(kernel->missed_bytes).text, 100 * kernel->bandwidth_share);
+                         units_size(kernel->streamed_bytes).text, 100 * kernel->bandwidth_share);
     case FINDING_MISSES:
         if (kernel->most_missed)
             return phrase_of("faster warm: %s is %.0f%% in L2",
@@ -108,7 +109,8 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
                                units_size(kernel->missed_bytes).text)
                    : phrase_of("faster warm, though no buffer was seen to miss");
     case FINDING_CACHED:
-        return phrase_of("already served by L2: slower cold, and no faster warm");
+        return phrase_of("already served by L2: from cold it takes %s longer",
+                         percent_of(kernel->cold.ns / kernel->time.ns - 1).text);
     case FINDING_INDIFFERENT:
         return phrase_of("indifferent to the cache");
     case FINDING_UNCLEAR:
@@ -131,6 +133,9 @@ struct phrase summary_of_advice(const struct findings *findings)
     case ADVICE_TUNE:
         if (findings_share(findings, FINDING_WHOLE_GRAPH) > 0.5)
             return phrase_of("Try `l2chase tune`, which also works on whole graphs.");
+        if (findings->keepable_ns < SMALL_GAIN * findings->whole_ns)
+            return phrase_of(
+                "There is little to win from the cache. `l2chase tune` can try for it.");
         return phrase_of("Try `l2chase tune`, which keeps buffers in L2%s.",
                          findings->launches > 1 ? ", or fuse kernels that share them" : "");
     case ADVICE_FUSE:
@@ -180,6 +185,13 @@ static struct phrase step_in_words(const struct findings *findings)
     struct phrase words =
         phrase_of("No step repeats, so these are shares of a stretch of the run.");
     struct phrase rest = percent_of(findings->rest_share);
+    if (!has_step(findings) && picture->steps != STEPS_NONE)
+        words =
+            phrase_of("The step has %s launches. Its own time and the idle share are not known%s.",
+                      count_of(findings->launches).text,
+                      isnan(picture->step.ns)
+                          ? ""
+                          : ", as its kernels' times add up to more than it was timed at");
     if (has_step(findings)) {
         words = phrase_of("%s takes %s and has %s launch%s.",
                           picture->steps == STEPS_EQUAL ? "The step" : "Steps vary. A typical one",

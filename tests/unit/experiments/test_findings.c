@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "near.h"
+#include "recorded_picture.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -170,12 +171,13 @@ static void written_is_said_only_where_it_was_seen(void **state)
 {
     (void)state;
     launch("other", 5, 5, 5);
+    use(100, 64, 0);
     launch("reader", 20, 20, 10);
     use(0, 16, 0.04);
     launch("writer", 5, 5, 5);
     struct picture_use *output = use(0, 16, 1);
     draw();
-    assert_says("buffer 1 (16 MiB): last used 2 launches earlier, evicted since (4% left)");
+    assert_says("buffer 2 (16 MiB): last used 2 launches earlier, evicted since (4% left)");
     assert_int_equal(findings.advice, ADVICE_TUNE);
     output->is_written = true;
     draw();
@@ -312,6 +314,54 @@ static void kernels_that_differ_keep_different_names(void **state)
     assert_non_null(strstr(brief.text, "step #3 (9%;"));
 }
 
+static void a_step_shorter_than_its_kernels_is_not_stated(void **state)
+{
+    (void)state;
+    launch("k", 400, 400, 400);
+    picture.step.ns = 67e3;
+    draw();
+    assert_true(isnan(findings.idle_share));
+    assert_silent("67");
+}
+
+static void draw_recording(const char *name)
+{
+    struct picture *recorded =
+        recorded_picture(phrase_of(L2CHASE_SOURCE_DIR "/tests/profiles/h200-%s.csv", name).text);
+    assert_non_null(recorded);
+    picture = *recorded;
+    free(recorded);
+    draw();
+}
+
+/* Pinning makes this program 30% faster on that GPU. */
+static void jacobi_is_sent_to_tune_with_a_bound_above_its_gain(void **state)
+{
+    (void)state;
+    draw_recording("jacobi-graph");
+    assert_int_equal(findings.advice, ADVICE_TUNE);
+    assert_int_equal(findings.kernels[0].finding, FINDING_WRITE_BACKS);
+    assert_near(findings.saving_ns / findings.whole_ns, 0.35, 0.05);
+}
+
+static void a_matrix_that_others_evict_is_named(void **state)
+{
+    (void)state;
+    draw_recording("recurrent-jax");
+    assert_says("buffer 1 (32 MiB): last used 3 launches earlier");
+}
+
+/* Each step has another frame, which its first kernel fetches and the others find in L2. */
+static void data_that_is_new_in_each_step_is_not_called_evicted(void **state)
+{
+    (void)state;
+    draw_recording("develop-by-frame");
+    assert_silent("evicted");
+    assert_silent("streams"); /* its output stays in L2 */
+    for (size_t i = 0; i < findings.kernel_count; i++)
+        assert_int_equal(findings.kernels[i].finding == FINDING_CACHED, i != findings.kernel_of[0]);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, end)
 
 int main(void)
@@ -332,6 +382,10 @@ int main(void)
         TEST(what_was_not_timed_is_neither_idle_nor_zero),
         TEST(no_step_has_no_time_and_overlap_has_no_idle_share),
         TEST(kernels_that_differ_keep_different_names),
+        TEST(a_step_shorter_than_its_kernels_is_not_stated),
+        TEST(jacobi_is_sent_to_tune_with_a_bound_above_its_gain),
+        TEST(a_matrix_that_others_evict_is_named),
+        TEST(data_that_is_new_in_each_step_is_not_called_evicted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
