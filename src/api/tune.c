@@ -83,7 +83,7 @@ static void write_plan(const struct tuning *tuning, const struct l2chase_range *
 {
     const struct tune_outcome *outcome = &tuning->outcome;
     const struct tune_choice choice =
-        outcome->verdict == TUNE_PIN ? outcome->best.choice : (struct tune_choice){0};
+        outcome->verdict == TUNE_GAIN ? outcome->best.choice : (struct tune_choice){0};
     struct l2chase_plan ours = {
         .size = plan->size,
         .verdict = tune_verdict_name(outcome->verdict),

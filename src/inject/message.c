@@ -1,5 +1,7 @@
 #include "message.h"
 
+#include "base/alloc.h"
+#include "base/error.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -23,6 +25,7 @@ static struct sockaddr_un listener;
 static socklen_t length;
 static uint64_t delay_ms;
 static bool asks_for_profile, has_range;
+static struct phrase plan_path;
 
 /* As the library is loaded, since the program may change its environment. */
 __attribute__((constructor)) static void read_environment(void)
@@ -33,6 +36,8 @@ __attribute__((constructor)) static void read_environment(void)
     const char *job = getenv(MESSAGE_JOB_VARIABLE);
     asks_for_profile = job && strcmp(job, "profile") == 0;
     has_range = getenv(MESSAGE_RANGE_VARIABLE);
+    const char *plan = getenv(MESSAGE_PLAN_VARIABLE);
+    plan_path = phrase_of("%s", plan ? plan : "");
 }
 
 bool message_asks_for_profile(void)
@@ -48,6 +53,20 @@ bool message_has_range(void)
 double message_delay_ns(void)
 {
     return 1e6 * (double)delay_ms;
+}
+
+struct saved_plan *message_read_plan(void)
+{
+    struct saved_plan *plan = *plan_path.text ? alloc_array(1, sizeof *plan) : NULL;
+    FILE *file = plan ? fopen(plan_path.text, "re") : NULL;
+    bool is_read = file && fread(plan, sizeof *plan, 1, file) == 1;
+    if (plan && !is_read)
+        error_record(STATUS_FAILED, "it cannot read the plan from l2chase: %s", strerror(errno));
+    if (file)
+        fclose(file);
+    if (!is_read)
+        free(plan);
+    return is_read ? plan : NULL;
 }
 
 /* A socket is made for each message, so the program has no descriptor of ours to close or reuse. */
@@ -93,13 +112,6 @@ void message_send_pending(const char *why)
         last = phrase_of("%s", why);
 }
 
-void message_send_decision(const struct decision *decision)
-{
-    message.note = NOTE_DECIDED;
-    message.decision = *decision;
-    send_bytes(sizeof message, -1);
-}
-
 void message_send_progress(double share)
 {
     unsigned pct = share > 0 ? (unsigned)(100 * share) : 0;
@@ -119,15 +131,26 @@ static bool write_picture(int file, const struct picture *picture)
     return false;
 }
 
-void message_send_picture(const struct picture *picture)
+static void send_with_picture(enum note note, size_t bytes, const struct picture *picture)
 {
     int file = (int)syscall(SYS_memfd_create, "l2chase", MFD_CLOEXEC); /* new in glibc 2.27 */
-    message.note = NOTE_PROFILED;
+    message.note = note;
     bool is_sent = file >= 0 && write_picture(file, picture) &&
-                   send_bytes(offsetof(struct message, decision), file);
+                   send_bytes(bytes, file);
     int cause = errno;
     if (file >= 0)
         close(file);
     if (!is_sent)
         message_send(NOTE_DECLINED, "its profile could not be handed over: %s", strerror(cause));
+}
+
+void message_send_picture(const struct picture *picture)
+{
+    send_with_picture(NOTE_PROFILED, offsetof(struct message, decision), picture);
+}
+
+void message_send_decision(const struct decision *decision, const struct picture *picture)
+{
+    message.decision = *decision;
+    send_with_picture(NOTE_DECIDED, sizeof message, picture);
 }

@@ -3,7 +3,7 @@
 
 #include "base/macros.h"
 #include "experiments/profile/picture.h"
-#include "experiments/tune/search.h"
+#include "experiments/tune/plan.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -14,11 +14,12 @@
 #define MESSAGE_SOCKET_VARIABLE "L2CHASE_SOCKET"
 #define MESSAGE_DELAY_VARIABLE "L2CHASE_DELAY_MS"
 #define MESSAGE_RANGE_VARIABLE "L2CHASE_RANGE"
+#define MESSAGE_PLAN_VARIABLE "L2CHASE_PLAN" /* the path of a file that holds a struct saved_plan */
 
 enum note {
     NOTE_STARTED, /* the process uses CUDA */
     NOTE_SEARCHING,
-    NOTE_DECIDED,
+    NOTE_DECIDED, /* with the picture too */
     NOTE_PROGRESS,
     NOTE_PROFILED, /* with the descriptor of a file that holds the picture */
     NOTE_PENDING,  /* with text, as are those below: why there is no answer, if the process ends now
@@ -26,24 +27,6 @@ enum note {
     NOTE_WITHDRAWN, /* a pin was undone */
     NOTE_DECLINED,
     NOTE_WARNING,
-};
-
-/* How a user can recognise a buffer. */
-struct buffer_label {
-    uint64_t allocation; /* counted from 1, over all that the process made on GPUs */
-    uint64_t offset_bytes;
-    bool is_size_guessed; /* it is a part of the allocation, and nothing shows where it ends */
-    char kernels[2048];   /* mangled names, each followed by a newline */
-};
-
-struct decision {
-    struct device_info info;
-    struct tune_space space;
-    struct buffer_label labels[TUNE_MAX_BUFFERS];
-    struct tune_outcome outcome;
-    double kept_share, busy_share; /* NAN if unknown */
-    uint64_t step_launches;
-    double search_s;
 };
 
 /* One datagram. Only NOTE_DECIDED has the last member. */
@@ -61,11 +44,13 @@ socklen_t message_address(const char *name, struct sockaddr_un *address);
 bool message_asks_for_profile(void);
 bool message_has_range(void);
 double message_delay_ns(void);
+/* NULL if the command gave none, or with the error. The caller frees it. */
+struct saved_plan *message_read_plan(void);
 /* False if the command is not listening. */
 bool message_send(enum note note, const char *format, ...) PRINTF_LIKE(2);
 /* A repeat of the last one is not sent. `why` may be empty. */
 void message_send_pending(const char *why);
-void message_send_decision(const struct decision *decision);
+void message_send_decision(const struct decision *decision, const struct picture *picture);
 /* Never waits. */
 void message_send_progress(double share);
 /* Or why it cannot be sent. */

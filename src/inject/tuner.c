@@ -256,7 +256,7 @@ static void decide(void)
     const struct tune_outcome *outcome = &decision->outcome;
     struct pin pin = tune_pin(&decision->space, &outcome->best.choice);
     decision->kept_share = NAN;
-    if (outcome->verdict == TUNE_PIN) {
+    if (outcome->verdict == TUNE_GAIN) {
         keeper_take(&tuner.keeper, &pin, &tuner.searcher.timing, &tuner.searcher.survey.uses,
                     outcome->baseline_ns * (1 + outcome->best.change.pct / 200));
         tuner.stage = KEEPING;
@@ -266,7 +266,7 @@ static void decide(void)
     }
     message_send_decision(decision);
     tuner.has_decided = true;
-    tuner.searches_no_more = outcome->verdict != TUNE_PIN;
+    tuner.searches_no_more = outcome->verdict != TUNE_GAIN;
     if (tuner.searches_no_more)
         watch_again(0);
 }

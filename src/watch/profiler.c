@@ -218,6 +218,7 @@ static void draw(struct picture *picture)
                                                      : prober->guest->info.cache_bytes[1] / 4};
     ledger_draw(visitor->ledger, &controls, picture);
     picture->info = prober->guest->info;
+    picture->anchor = course->anchor;
     picture->step = course->step;
     picture->other_share = course->other_share;
     picture->empty_ns = profiler.in_graph.empty_ns;
@@ -309,6 +310,7 @@ static bool visit_graph(struct program_launch *launch, CUgraph copy)
 {
     struct visitor *visitor = &profiler.course->visitor;
     profiler.before_graph = visitor->last;
+    visitor->graph = arguments_traits_of_graph(launch->graph).name_hash;
     launch->substitute = weave_graph(visitor, copy, launch->stream);
     if (!launch->substitute) {
         visits_forget(visitor, profiler.before_graph);

@@ -214,6 +214,7 @@ struct visit *visits_begin(struct visitor *visitor, const struct launched *work)
         return NULL;
     }
     entry->is_in_graph = work->is_in_graph;
+    entry->graph = work->is_in_graph ? visitor->graph : 0;
     if ((work->kind == WORK_TRANSFER && pass != PASS_TIME) ||
         (entry->extent_count == 0 && (pass == PASS_RESIDENCY || pass == PASS_WARM)))
         return NULL;

@@ -26,6 +26,7 @@ struct visitor {
     struct ledger *ledger;
     enum pass pass;
     uint32_t pass_number, seed;
+    uint32_t graph; /* the mark of the one that is being woven */
     /* The pass's visits in order. They lie in the prober's arena. */
     struct visit *first, *last, *awaited;
     size_t count;

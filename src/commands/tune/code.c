@@ -26,7 +26,7 @@ struct code tune_c_code(const struct decision *decision)
 {
     const struct tune_choice *choice = &decision->outcome.best.choice;
     struct code code = {""};
-    if (decision->outcome.verdict != TUNE_PIN)
+    if (decision->outcome.verdict != TUNE_GAIN)
         return code;
     if (tune_guesses_size(decision, choice->buffers))
         TEXT_APPEND(code.text, "// The sizes rest on a guess; keep each within its array.\n");
@@ -56,7 +56,7 @@ struct code tune_python_code(const struct decision *decision)
 {
     const struct tune_choice *choice = &decision->outcome.best.choice;
     struct code code = {""};
-    if (decision->outcome.verdict == TUNE_PIN)
+    if (decision->outcome.verdict == TUNE_GAIN)
         TEXT_APPEND(code.text,
                     "with l2chase.pinned(buffer%s, size=%s%s, set_aside=%s):\n"
                     "    ...  # the steps",

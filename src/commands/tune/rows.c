@@ -83,7 +83,7 @@ void tune_put_rows(struct result *result, const struct tuned *tuned)
     const struct tune_trial nothing = {tune_baseline(&tuned->decision->space),
                                        {.rounds = outcome->best.change.rounds, .ci95_pct = NAN}};
     put_row(result, tuned, "none", &nothing, outcome->verdict == TUNE_LEAVE);
-    put_row(result, tuned, "pin", &outcome->best, outcome->verdict == TUNE_PIN);
+    put_row(result, tuned, "pin", &outcome->best, outcome->verdict == TUNE_GAIN);
     put_row(result, tuned, "recipe", &outcome->recipe, false);
     for (size_t i = 0; i < outcome->trial_count; i++)
         if (!tune_is_same_choice(&outcome->trials[i].choice, &outcome->best.choice))

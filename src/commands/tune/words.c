@@ -88,7 +88,7 @@ static void list_buffers(struct result *result, const struct decision *decision)
 {
     const struct tune_outcome *outcome = &decision->outcome;
     uint32_t named = outcome->recipe.choice.buffers;
-    named |= outcome->verdict == TUNE_PIN ? outcome->best.choice.buffers : 0;
+    named |= outcome->verdict == TUNE_GAIN ? outcome->best.choice.buffers : 0;
     size_t others = 0;
     result_heading(result, "The buffers that were tried");
     for (size_t i = 0; i < decision->space.buffer_count; i++)
@@ -106,7 +106,7 @@ void tune_put_words(struct result *result, const struct tuned *tuned)
     result_heading(result, "l2chase: %s: process %d on GPU %d, %s",
                    tune_verdict_name(outcome->verdict), (int)tuned->pid, decision->info.index,
                    decision->info.name);
-    if (outcome->verdict == TUNE_PIN)
+    if (outcome->verdict == TUNE_GAIN)
         say_gain(result, decision);
     else
         say_no_gain(result, decision);
@@ -115,7 +115,7 @@ void tune_put_words(struct result *result, const struct tuned *tuned)
                (unsigned long long)decision->step_launches,
                decision->step_launches == 1 ? "" : "es", decision->search_s);
     list_buffers(result, decision);
-    if (outcome->verdict != TUNE_PIN)
+    if (outcome->verdict != TUNE_GAIN)
         return;
     result_heading(result, "To make it permanent, in C or C++ with l2chase.h");
     result_verbatim(result, "%s", tune_c_code(decision).text);

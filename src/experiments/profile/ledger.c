@@ -78,6 +78,7 @@ struct ledger_entry *ledger_enter(struct ledger *ledger, enum picture_work work,
         *place = (uint16_t)++ledger->count;
         struct ledger_entry *added = &ledger->entries[*place - 1];
         added->key = key, added->grid = step_token(NULL, grid), added->place = ledger->place;
+        added->blocks = (uint64_t)grid[0] * grid[1] * grid[2];
         added->work = work, added->name = known->at;
     }
     struct ledger_entry *entry = &ledger->entries[*place - 1];
@@ -236,6 +237,8 @@ static uint32_t draw_uses(const struct ledger_entry *entry, const struct ledger_
             uses[count++] = (struct picture_use){
                 .address = part->origin + part->extent.from,
                 .bytes = part->extent.to - part->extent.from,
+                .word = part->word,
+                .word_offset = part->extent.from,
                 .touched_share = part->extent.touched_share,
                 .resident_share = strips_share(&controls->classifier, part->resident),
                 .resident_ci95 = strips_share_ci95(&controls->classifier, part->resident),
@@ -269,6 +272,8 @@ void ledger_draw(const struct ledger *ledger, const struct ledger_controls *cont
             .name = entry->name,
             .per_step = (double)entry->runs / ledger->counted_steps,
             .is_in_graph = entry->is_in_graph,
+            .graph = entry->graph,
+            .blocks = entry->blocks,
             .time = time_of(&entry->rounds[TIMING_IN_STEP], overhead_ns),
             .cold = time_of(&entry->rounds[TIMING_COLD], overhead_ns),
             .warm = time_of(&entry->rounds[TIMING_WARM], overhead_ns),

@@ -17,9 +17,9 @@ struct ledger_part {
 };
 
 struct ledger_entry {
-    uint64_t key, grid, place;
+    uint64_t key, grid, blocks, place;
     enum picture_work work;
-    uint32_t name;
+    uint32_t name, graph;
     bool is_in_graph, has_varied, is_scanned;
     uint32_t runs, extent_count, last_pass;
     struct ledger_rounds {

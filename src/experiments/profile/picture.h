@@ -2,6 +2,7 @@
  * data, with no pointers. What is not known is NAN. */
 #pragma once
 
+#include "anchor.h"
 #include "device/device.h"
 
 enum { PICTURE_MOST_LAUNCHES = 8192, PICTURE_MOST_USES = 32768, PICTURE_NAME_BYTES = 1 << 20 };
@@ -22,6 +23,9 @@ struct picture_time {
  * addresses are those of one step, unless the steps vary. */
 struct picture_use {
     uint64_t address, bytes;
+    /* It starts so far behind where this word of the arguments points. -1 if no argument leads to it. */
+    int32_t word;
+    uint64_t word_offset;
     double touched_share;                 /* of its lines */
     double resident_share, resident_ci95; /* of its lines, in L2 as the launch starts */
     bool is_written;      /* its values were seen to change; writing equal values shows nothing */
@@ -33,6 +37,8 @@ struct picture_launch {
     uint32_t name;   /* its place in `names`; mangled */
     double per_step; /* how often it runs in a step; 1 unless the steps vary */
     bool is_in_graph;
+    uint32_t graph;  /* the mark of that graph */
+    uint64_t blocks;
     /* As it runs in the step, from a cold and clean L2, and with its buffers loaded beforehand. */
     struct picture_time time, cold, warm;
     uint64_t
@@ -49,6 +55,7 @@ enum picture_steps {
 struct picture {
     struct device_info info;
     enum picture_steps steps;
+    struct anchor anchor; /* tells the first launch */
     struct picture_time step; /* by the GPU's clock, while nothing else was measured */
     double other_share;       /* of the run's time meanwhile, which went to work unlike the step */
     double empty_ns;          /* the time that a kernel gets here if it does nothing */

@@ -1,4 +1,4 @@
-/* What a choice pins. */
+/* What a choice pins and streams. */
 #include "search.h"
 
 #include "base/units.h"
@@ -11,7 +11,7 @@ struct tune_choice tune_baseline(const struct tune_space *space)
 bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *b)
 {
     return a->buffers == b->buffers && a->is_spread == b->is_spread &&
-           a->pinned_bytes == b->pinned_bytes && a->set_aside_bytes == b->set_aside_bytes;
+           a->pinned_bytes == b->pinned_bytes && a->set_aside_bytes == b->set_aside_bytes && a->streams == b->streams;
 }
 
 bool tune_is_group(uint32_t buffers)
@@ -53,7 +53,14 @@ struct pin tune_pin(const struct tune_space *space, const struct tune_choice *ch
     return pin;
 }
 
-const char *tune_verdict_name(enum tune_verdict verdict)
+bool tune_streams(const struct tune_choice *choice, const struct stream_option *option)
 {
-    return verdict == TUNE_PIN ? "pin" : verdict == TUNE_LEAVE ? "leave" : "inconclusive";
+    return (choice->streams >> 2 * option->group & TUNE_STREAM_RANKS) == option->rank;
+}
+
+const char *tune_verdict_name(const struct tune_outcome *outcome)
+{
+    if (outcome->verdict == TUNE_GAIN)
+        return outcome->best.choice.buffers ? "pin" : "stream";
+    return outcome->verdict == TUNE_LEAVE ? "leave" : "inconclusive";
 }

@@ -35,7 +35,7 @@ struct phrase tune_reason(const struct tune_space *space, const struct tune_outc
                   "%+.1f%%) in fresh rounds",
                   outcome->trial_count, change->pct, change->pct - change->ci95_pct,
                   change->pct + change->ci95_pct);
-    if (outcome->verdict == TUNE_PIN)
+    if (outcome->verdict == TUNE_GAIN)
         return phrase_of("%s.", best.text);
     struct phrase cause = cause_of_no_gain(space, outcome, busy_share);
     if (outcome->verdict == TUNE_LEAVE)

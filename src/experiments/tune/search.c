@@ -1,12 +1,12 @@
-/* The stages of the search: each buffer alone; groups of the best buffers; other set-asides and
- * amounts for the leaders; finals, which are more rounds for the fastest trials; and fresh rounds
+/* The stages of the search: streams alone; each buffer pinned alone; groups of the best buffers; other set-asides and
+ * amounts for the leaders, and for the best pins with streams; finals, which are more rounds for the fastest trials; and fresh rounds
  * for the winner. */
 #include "search.h"
 
 #include "base/macros.h"
 #include "base/stats.h"
 #include "base/units.h"
-#include "trials.h"
+#include "streaming.h"
 
 #include <math.h>
 
@@ -20,9 +20,11 @@
 enum { FEW_BUFFERS = 12, LEADERS = 3, MOST_PRUNED = 4, LEAST_ROUNDS = 5, LEAST_FRESH_ROUNDS = 8 };
 enum { REPEATS = 200 };
 /* The share of the budget at which each stage ends. The fresh rounds get the rest. */
+#define STREAMS_UNTIL 0.15
 #define BUFFERS_UNTIL 0.4
-#define GROUPS_UNTIL 0.52
-#define SET_ASIDES_UNTIL 0.6
+#define GROUPS_UNTIL 0.49
+#define SET_ASIDES_UNTIL 0.56
+#define BOTH_UNTIL 0.61
 #define AMOUNTS_UNTIL 0.65
 #define FINALS_UNTIL 0.7
 #define PRUNING_UNTIL 0.74
@@ -69,11 +71,10 @@ static void screen_buffers(struct trials *trials, size_t *by_gain)
     const struct tune_space *space = trials->space;
     const struct tune_trial *alone[TUNE_MAX_BUFFERS];
     double doubts[TUNE_MAX_BUFFERS];
-    /* Where time is short or noise hides the gains, prefer buffers that the step is seen to use,
-     * and large ones. */
+    /* Where time is short or noise hides the gains, prefer large buffers. */
     for (size_t i = 0; i < space->buffer_count; i++) {
         double bytes = fmin((double)space->buffers[i].bytes / (double)space->l2_bytes, 1.0 / 6);
-        doubts[i] = space->unseen >> i & 1 ? 1 : -0.5 - 8 * bytes;
+        doubts[i] = -0.5 - 8 * bytes;
     }
     trials_rank(doubts, space->buffer_count, by_gain);
     for (const size_t *at = by_gain; at < by_gain + space->buffer_count; at++)
@@ -97,16 +98,45 @@ static void screen_buffers(struct trials *trials, size_t *by_gain)
     screen_groups(trials, by_density);
 }
 
-static void try_set_asides(struct trials *trials, uint32_t buffers, bool also_spread)
+static void try_with(struct trials *trials, struct tune_choice choice, uint64_t streams)
+{
+    choice.streams = streams;
+    trials_try(trials, choice);
+}
+
+static void try_set_asides(struct trials *trials, uint32_t buffers, bool also_spread, uint64_t streams)
 {
     const struct tune_space *space = trials->space;
     for (size_t at = 0; at < space->set_aside_count; at++) {
-        trials_try(trials, trials_choice(space, buffers, at, TRIALS_USUAL_FILL, false));
+        try_with(trials, trials_choice(space, buffers, at, TRIALS_USUAL_FILL, false), streams);
         if (also_spread)
-            trials_try(trials, trials_choice(space, buffers, at, TRIALS_USUAL_FILL, true));
+            try_with(trials, trials_choice(space, buffers, at, TRIALS_USUAL_FILL, true), streams);
         if (at > 0 && space->set_asides[at - 1] * 3 / 4 > tune_bytes_of(space, buffers))
             return; /* a larger one would only stand empty */
     }
+}
+
+/* NULL if there is none. */
+static const struct tune_trial *best_pin(const struct trials *trials)
+{
+    const struct tune_trial *trial = NULL;
+    for (size_t place = 0; (trial = trials_in_place(trials, place)) && !trial->choice.buffers;)
+        place++;
+    return trial;
+}
+
+/* Pinned lines stay under a streaming window, so a buffer that is too large can have its start
+ * pinned and its rest streamed. Streams that gain nothing alone can gain then. */
+static void try_both(struct trials *trials, uint64_t best_streams)
+{
+    const struct tune_trial *pin = best_pin(trials);
+    if (!pin || trials->space->stream_count == 0)
+        return;
+    try_with(trials, pin->choice, streaming_first_choice(trials->space));
+    try_with(trials, pin->choice, best_streams);
+    struct tune_choice leader = best_pin(trials)->choice;
+    if (leader.streams)
+        try_set_asides(trials, leader.buffers, false, leader.streams);
 }
 
 /* Tries the set-asides for the leaders: the sets of buffers of the fastest trials. At least one
@@ -120,7 +150,7 @@ static void try_leaders(struct trials *trials)
     for (size_t place = 0; count < LEADERS && (trial = trials_in_place(trials, place)); place++) {
         uint32_t buffers = trial->choice.buffers;
         bool is_group = tune_is_group(buffers);
-        bool is_wanted = has_group || is_group || count + 1 < LEADERS;
+        bool is_wanted = buffers && (has_group || is_group || count + 1 < LEADERS);
         for (size_t i = 0; i < count; i++)
             is_wanted = is_wanted && leaders[i] != buffers;
         if (is_wanted) {
@@ -129,7 +159,7 @@ static void try_leaders(struct trials *trials)
         }
     }
     for (size_t i = 0; i < count; i++)
-        try_set_asides(trials, leaders[i], i == 0);
+        try_set_asides(trials, leaders[i], i == 0, 0);
 }
 
 /* Tries other amounts, also ones above the set-aside. Under a window, such an excess makes lines
@@ -143,10 +173,8 @@ static void try_amounts(struct trials *trials, struct tune_choice around)
     for (size_t i = 0; i < COUNT_OF(fills); i++) {
         for (size_t at = middle > 0 ? middle - 1 : 0; at <= middle + 1; at++)
             if (at < space->set_aside_count)
-                trials_try(trials,
-                           trials_choice(space, around.buffers, at, fills[i], around.is_spread));
-        trials_try(trials,
-                   trials_choice(space, around.buffers, middle, fills[i], !around.is_spread));
+                try_with(trials, trials_choice(space, around.buffers, at, fills[i], around.is_spread), around.streams);
+        try_with(trials, trials_choice(space, around.buffers, middle, fills[i], !around.is_spread), around.streams);
     }
 }
 
@@ -170,7 +198,7 @@ static struct tune_choice prune(struct trials *trials, const size_t *by_gain)
     const struct tune_trial *winner = trials_in_place(trials, 0);
     struct tune_choice best = winner->choice;
     size_t tries = 0;
-    for (size_t i = trials->space->buffer_count; i-- > 0 && tries < MOST_PRUNED;) {
+    for (size_t i = trials->space->buffer_count; i-- > 0 && tries < MOST_PRUNED && tune_is_group(best.buffers);) {
         struct tune_choice without = leave_out(trials->space, best, by_gain[i]);
         struct tune_trial *trial =
             without.buffers != best.buffers ? trials_try(trials, without) : NULL;
@@ -187,7 +215,7 @@ static struct tune_choice prune(struct trials *trials, const size_t *by_gain)
 static enum tune_verdict judge(const struct change *change)
 {
     if (change->pct <= -TUNE_LEAST_GAIN_PCT)
-        return change->pct + SURE_INTERVALS * change->ci95_pct < -SURE_GAIN_PCT ? TUNE_PIN
+        return change->pct + SURE_INTERVALS * change->ci95_pct < -SURE_GAIN_PCT ? TUNE_GAIN
                                                                                 : TUNE_INCONCLUSIVE;
     bool is_sure = change->pct - change->ci95_pct > -TUNE_LEAST_GAIN_PCT;
     return is_sure || change->ci95_pct <= PRECISE_PCT ? TUNE_LEAVE : TUNE_INCONCLUSIVE;
@@ -221,7 +249,7 @@ static void time_afresh(struct tune_rounds *rounds, enum tune_length length,
             (outcome->verdict != TUNE_INCONCLUSIVE || change->pct > -2 * TUNE_LEAST_GAIN_PCT);
         bool needs_longer = length == TUNE_LONG && is_scattered(change);
         bool is_late = tune_rounds_are_late(rounds, 0);
-        size_t least = is_late && outcome->verdict != TUNE_PIN ? LEAST_ROUNDS : LEAST_FRESH_ROUNDS;
+        size_t least = is_late && outcome->verdict != TUNE_GAIN ? LEAST_ROUNDS : LEAST_FRESH_ROUNDS;
         if (change->rounds >= least && (is_settled || needs_longer || is_late))
             break;
     }
@@ -256,21 +284,21 @@ static void confirm(struct trials *trials)
     if (is_scattered(change) && !tune_rounds_are_late(rounds, LONGEST_NEED))
         time_afresh(rounds, TUNE_LONGEST, outcome);
     /* The brief rounds flatter the winner, so a gain that not even they show is chance. */
-    if (outcome->verdict == TUNE_PIN && trials_in_place(trials, 0)->change.pct > -SURE_GAIN_PCT)
+    if (outcome->verdict == TUNE_GAIN && trials_in_place(trials, 0)->change.pct > -SURE_GAIN_PCT)
         outcome->verdict = TUNE_INCONCLUSIVE;
     if (outcome->verdict == TUNE_LEAVE && (outcome->was_hurried || was_misled(trials)))
         outcome->verdict = TUNE_INCONCLUSIVE;
 }
 
 /* Times the Programming Guide's recipe on the buffer that a user would pick: the largest of the
- * winner's, or if nothing gains, the largest that the step is seen to use. */
+ * winner's, or if nothing gains, the largest of all. */
 static void try_recipe(struct trials *trials)
 {
     const struct tune_space *space = trials->space;
     struct tune_outcome *outcome = trials->outcome;
     uint32_t buffers = outcome->best.choice.buffers;
-    if (outcome->verdict != TUNE_PIN && tune_bytes_of(space, ~space->unseen) > 0)
-        buffers = ~space->unseen;
+    if (outcome->verdict != TUNE_GAIN || !buffers)
+        buffers = UINT32_MAX;
     size_t largest = (size_t)__builtin_ctz(buffers);
     for (size_t i = largest; i < space->buffer_count; i++)
         if (buffers >> i & 1 && space->buffers[i].bytes > space->buffers[largest].bytes)
@@ -288,13 +316,15 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
                  struct tune_outcome *outcome)
 {
     struct trials trials = {
-        space, outcome, {timer, tune_baseline(space), .repeats_left = REPEATS}, BUFFERS_UNTIL};
+        space, outcome, {timer, tune_baseline(space), .repeats_left = REPEATS}, STREAMS_UNTIL};
     size_t by_gain[TUNE_MAX_BUFFERS] = {0};
     outcome->trial_count = 0;
     outcome->was_hurried = false;
     for (int i = 0; i < 2;
          i++) /* until the timer knows how long a step is, its timings are too short */
         tune_rounds_begin(&trials.rounds, TUNE_BRIEF);
+    uint64_t best_streams = streaming_search(&trials);
+    trials.most_spent = BUFFERS_UNTIL;
     screen_buffers(&trials, by_gain);
     if (outcome->trial_count == 0) { /* the baselines alone took the time for that */
         trials.most_spent = INFINITY;
@@ -305,9 +335,13 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
     trials.most_spent = SET_ASIDES_UNTIL;
     trials_hold_finals(&trials, 3, 4);
     try_leaders(&trials);
+    trials.most_spent = BOTH_UNTIL;
+    trials_hold_finals(&trials, 3, 4);
+    try_both(&trials, best_streams);
     trials.most_spent = AMOUNTS_UNTIL;
     trials_hold_finals(&trials, 3, 4);
-    try_amounts(&trials, trials_in_place(&trials, 0)->choice);
+    if (best_pin(&trials))
+        try_amounts(&trials, best_pin(&trials)->choice);
     trials.most_spent = FINALS_UNTIL;
     trials_hold_finals(&trials, 5, LEAST_ROUNDS);
     trials_hold_finals(&trials, 2, 2 * LEAST_ROUNDS);
@@ -318,4 +352,17 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
     confirm(&trials);
     try_recipe(&trials);
     return !trials.rounds.has_stopped;
+}
+
+bool tune_check(const struct tune_space *space, struct tune_timer timer,
+                struct tune_outcome *outcome)
+{
+    struct tune_rounds rounds = {timer, .baseline = tune_baseline(space)};
+    outcome->trial_count = 0;
+    outcome->recipe = (struct tune_trial){.change.pct = NAN};
+    tune_rounds_begin(&rounds, TUNE_BRIEF);
+    time_afresh(&rounds, TUNE_LONG, outcome);
+    if (is_scattered(&outcome->best.change) && !rounds.has_stopped)
+        time_afresh(&rounds, TUNE_LONGEST, outcome);
+    return !rounds.has_stopped;
 }

@@ -5,14 +5,15 @@
 #include <math.h>
 
 #define DISAGREE_PCT 2.0  /* two rounds that differ by more get a third */
-#define HANDICAP_PCT 0.15 /* for a step up in the set-aside, or a group: ties go to the simpler */
+#define HANDICAP_PCT 0.15 /* for a step up in the set-aside, a group or streams: ties go to the simpler */
+enum { PIN_HANDICAPS = 4 }; /* a pin costs other work, and must be undone before it */
 
 struct tune_choice trials_choice(const struct tune_space *space, uint32_t buffers, size_t set_aside,
                                  double fill, bool is_spread)
 {
     uint64_t set_aside_bytes = space->set_asides[set_aside], all = tune_bytes_of(space, buffers);
     uint64_t bytes = min_u64(all, (uint64_t)(fill * (double)set_aside_bytes) / KIB * KIB);
-    return (struct tune_choice){buffers, is_spread && bytes < all, bytes, set_aside_bytes};
+    return (struct tune_choice){buffers, is_spread && bytes < all, bytes, set_aside_bytes, 0};
 }
 
 size_t trials_set_aside_for(const struct tune_space *space, uint64_t bytes)
@@ -34,7 +35,7 @@ struct tune_trial *trials_try(struct trials *trials, struct tune_choice choice)
     for (size_t i = 0; i < outcome->trial_count; i++)
         if (tune_is_same_choice(&outcome->trials[i].choice, &choice))
             return &outcome->trials[i];
-    if (!goes_on(trials) || outcome->trial_count == TUNE_MAX_TRIALS || choice.pinned_bytes == 0)
+    if (!goes_on(trials) || outcome->trial_count == TUNE_MAX_TRIALS || (choice.pinned_bytes == 0 && (choice.buffers || !choice.streams)))
         return NULL;
     struct tune_trial *trial = &outcome->trials[outcome->trial_count++];
     *trial = (struct tune_trial){.choice = choice};
@@ -62,7 +63,8 @@ struct tune_trial *trials_in_place(const struct trials *trials, size_t place)
     for (size_t i = 0; i < outcome->trial_count; i++) {
         const struct tune_trial *trial = &outcome->trials[i];
         size_t handicaps = trials_set_aside_for(trials->space, trial->choice.set_aside_bytes) +
-                           tune_is_group(trial->choice.buffers);
+                           tune_is_group(trial->choice.buffers) + (trial->choice.streams != 0);
+        handicaps += trial->choice.buffers ? PIN_HANDICAPS : 0;
         scores[i] = trial->change.pct + HANDICAP_PCT * (double)handicaps;
     }
     trials_rank(scores, outcome->trial_count, order);

@@ -105,7 +105,7 @@ static void finds_the_buffer_and_the_set_aside(void **state)
     int covered = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         double change_pct = search(program, seed);
-        assert_int_equal(outcome.verdict, TUNE_PIN);
+        assert_int_equal(outcome.verdict, TUNE_GAIN);
         assert_int_equal(outcome.best.choice.buffers, 2);
         assert_near(change_pct, -28, 0.01); /* 24 MiB in eight sixteenths */
         assert_near(outcome.recipe.change.pct, -24, 1);
@@ -121,7 +121,7 @@ static void keeps_the_set_aside_where_raising_it_costs_more(void **state)
     struct program program = PROGRAM(LIST(8, 100), LIST(1, 0.1));
     program.write_cost_pct = 10;
     search(program, 1);
-    assert_int_equal(outcome.verdict, TUNE_PIN);
+    assert_int_equal(outcome.verdict, TUNE_GAIN);
     assert_in_range(outcome.best.choice.set_aside_bytes, 3 * SIXTEENTH, 4 * SIXTEENTH);
     assert_true(outcome.recipe.change.pct > 40);
 }
@@ -151,7 +151,7 @@ static void groups_small_buffers_whose_own_gains_are_lost_in_noise(void **state)
     int found = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         found += search(program, seed) < 0.8 * -9;
-        assert_int_equal(outcome.verdict, TUNE_PIN);
+        assert_int_equal(outcome.verdict, TUNE_GAIN);
     }
     assert_in_range(found, SEEDS * 9 / 10, SEEDS);
 }
@@ -165,7 +165,7 @@ static void a_stalling_host_does_not_hide_the_gain(void **state)
     program.wander_pct = 0.5;
     int found = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++)
-        found += search(program, seed) < 0.8 * -7.2 && outcome.verdict == TUNE_PIN;
+        found += search(program, seed) < 0.8 * -7.2 && outcome.verdict == TUNE_GAIN;
     assert_in_range(found, SEEDS * 9 / 10, SEEDS);
 }
 
@@ -183,7 +183,7 @@ static void drift_and_noise_are_never_a_gain(void **state)
             search(program, seed);
             verdicts[outcome.verdict]++;
         }
-        assert_in_range(verdicts[TUNE_PIN], 0, program.noise_pct > 10 ? 1 : 0);
+        assert_in_range(verdicts[TUNE_GAIN], 0, program.noise_pct > 10 ? 1 : 0);
         if (i == 0)
             assert_int_equal(verdicts[TUNE_LEAVE], SEEDS);
         if (program.noise_pct > 10)

@@ -1,0 +1,9 @@
+/* The stages of the search that choose what each kernel streams. */
+#pragma once
+
+#include "trials.h"
+
+/* Each kernel streams its first candidate. */
+uint64_t streaming_first_choice(const struct tune_space *space);
+/* Tries that, and then other candidates for one group at a time. Returns the fastest. */
+uint64_t streaming_search(struct trials *trials);
