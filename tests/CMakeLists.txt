@@ -65,8 +65,7 @@ endfunction()
 
 if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY)
   file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-  # With the parts of the injected library that are pure.
-  add_library(test_support STATIC ${support_sources} ../src/inject/buffers.c)
+  add_library(test_support STATIC ${support_sources})
   target_include_directories(test_support PUBLIC . support)
   target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
   target_compile_definitions(test_support PUBLIC L2CHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

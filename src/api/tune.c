@@ -86,7 +86,7 @@ static void write_plan(const struct tuning *tuning, const struct l2chase_range *
         outcome->verdict == TUNE_GAIN ? outcome->best.choice : (struct tune_choice){0};
     struct l2chase_plan ours = {
         .size = plan->size,
-        .verdict = tune_verdict_name(outcome->verdict),
+        .verdict = tune_verdict_name(outcome),
         .set_aside_bytes = choice.set_aside_bytes,
         .step_us = outcome->baseline_ns / 1e3,
         .change_pct = outcome->best.change.pct,

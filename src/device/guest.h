@@ -44,8 +44,6 @@ struct guest_ops {
                        float *cycles);
     /* Runs a kernel for `ns`, and tells whether the GPU turned to another process meanwhile. */
     bool (*stay)(struct guest *, uint64_t room, double ns, bool *was_interrupted);
-    /* How long the host waits for a kernel that does nothing. */
-    bool (*time_empty_kernel)(struct guest *, double *ns);
     bool (*wait_for_program)(struct guest *);
     void (*close)(struct guest *);
     /* Host memory that kernels reach by the same address. */

@@ -1,6 +1,7 @@
 #include "keeper.h"
 
 #include "base/host.h"
+#include "watch/arguments.h"
 
 #include <math.h>
 
@@ -23,17 +24,23 @@ static bool points_into(const struct uses *uses, const struct pin *pin)
     return false;
 }
 
-void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timing *timing,
-                 const struct uses *surveyed, double half_gain_ns)
+void keeper_take(struct keeper *keeper, const struct searcher *searcher)
 {
-    keeper->has_pin = true;
-    keeper->half_gain_ns = half_gain_ns;
-    keeper->has_paused = false;
-    keeper->is_in_arguments = points_into(surveyed, pin);
+    const struct decision *decision = &searcher->decision;
+    const struct tune_trial *best = &decision->outcome.best;
+    keeper->has_plan = true;
+    keeper->half_gain_ns = decision->outcome.baseline_ns * (1 + best->change.pct / 200);
+    keeper->has_paused = keeper->is_in_arguments = false;
+    for (size_t i = 0; i < decision->space.buffer_count; i++) {
+        const struct picture_use *use = &searcher->picture->uses[decision->labels[i].place.use];
+        keeper->is_in_arguments |=
+            best->choice.buffers >> i & 1 && use->word >= 0 && use->word_offset == 0;
+    }
     keeper->user = keeper->launches = keeper->last_use = keeper->longest_gap = 0;
-    keeper->pin = *pin;
-    keeper->step = *timing->step;
-    keeper->timing = (struct timing){&keeper->step, .pace = timing->pace};
+    keeper->pin = tune_pin(&decision->space, &best->choice);
+    streamer_make_rules(&keeper->rules, searcher->picture, &decision->space, &best->choice);
+    keeper->step = searcher->step;
+    keeper->timing = (struct timing){&keeper->step, .pace = searcher->timing.pace};
 }
 
 static void wait_for(struct keeper *keeper, double ns)
@@ -63,6 +70,7 @@ static void begin(struct keeper *keeper, struct pinner *pinner, bool is_pinned)
     keeper->doing = is_pinned ? KEEPER_TIMES_PIN : KEEPER_TIMES_BASELINE;
     timing_begin(&keeper->timing, pinner, is_pinned ? &keeper->pin : &nothing,
                  length_of_check(keeper));
+    keeper->timing.is_baseline = !is_pinned;
 }
 
 static double wait_after_check_ns(const struct keeper *keeper)
@@ -92,7 +100,7 @@ static void judge(struct keeper *keeper, struct pinner *pinner, double baseline_
     } else if (++keeper->failed_checks < MOST_FAILED_CHECKS) {
         begin(keeper, pinner, true);
     } else {
-        keeper->has_pin = false;
+        keeper->has_plan = false;
     }
 }
 

@@ -1,14 +1,14 @@
-/* Keeps the winner pinned, and times the step now and then. If that time has changed, it checks
- * against the baseline that the pin still gains. */
+/* Keeps the winner in force, and times the step now and then. If that time has changed, it checks
+ * against the baseline that it still gains. */
 #pragma once
 
-#include "timing.h"
-#include "watch/arguments.h"
+#include "searcher.h"
 
 struct keeper {
-    bool has_pin;    /* false once its memory is gone or it has stopped gaining */
+    bool has_plan;   /* false once its memory is gone or it has stopped gaining */
     bool has_paused; /* for other work, at least once */
     struct pin pin;
+    struct stream_rules rules;
     struct step step;
     struct timing timing;
     enum { KEEPER_WAITS, KEEPER_LOOKS, KEEPER_TIMES_PIN, KEEPER_TIMES_BASELINE } doing;
@@ -21,8 +21,7 @@ struct keeper {
     uint64_t launches, last_use, longest_gap; /* counted from the decision on */
 };
 
-void keeper_take(struct keeper *keeper, const struct pin *pin, const struct timing *timing,
-                 const struct uses *surveyed, double half_gain_ns);
+void keeper_take(struct keeper *keeper, const struct searcher *searcher);
 /* Pins, and starts the wait for the next check. Call it with the GPU idle. */
 bool keeper_resume(struct keeper *keeper, struct pinner *pinner);
 /* Call it for each launch of the step's kernels, pinned or not. False, with the step interrupted,

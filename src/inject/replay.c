@@ -30,9 +30,9 @@ static bool answer(void *user, const struct tune_choice *choice, enum tune_lengt
     return true;
 }
 
-bool replay_search(struct replay *replay, const struct tune_space *space,
-                   struct tune_outcome *outcome)
+bool replay_search(struct replay *replay, __typeof__(tune_search) *search,
+                   const struct tune_space *space, struct tune_outcome *outcome)
 {
     replay->answered = 0;
-    return tune_search(space, (struct tune_timer){answer, replay, spent_so_far}, outcome);
+    return search(space, (struct tune_timer){answer, replay, spent_so_far}, outcome);
 }

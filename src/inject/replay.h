@@ -16,5 +16,5 @@ struct replay {
 /* `spent` is the share of the search's time that had gone when the timing ended. */
 void replay_add(struct replay *replay, double step_ns, double spent);
 /* True, with the outcome, if the timings are enough. */
-bool replay_search(struct replay *replay, const struct tune_space *space,
-                   struct tune_outcome *outcome);
+bool replay_search(struct replay *replay, __typeof__(tune_search) *search,
+                   const struct tune_space *space, struct tune_outcome *outcome);

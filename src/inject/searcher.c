@@ -3,12 +3,15 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/stats.h"
+#include "base/text.h"
+#include "experiments/tune/candidates.h"
+#include "message.h"
 #include "watch/queue.h"
 
 #include <math.h>
 
 enum { MOST_SEARCHES = 8 };
-#define HOST_BOUND 0.7     /* the share of the step that the GPU works, at most */
+#define HOST_BOUND 0.3     /* the share of the step that the GPU is idle, at least */
 #define LONGEST_GAP_NS 1e9 /* a longer pause between launches is not the search's doing */
 #define SPENT "the search has used its 10 s and 1,000 steps with no answer, as "
 #define TOO_SHORT                                                                                  \
@@ -42,6 +45,42 @@ void searcher_note_hook(struct searcher *searcher, double ns)
     searcher->hook_ns[searcher->hook_count++ % COUNT_OF(searcher->hook_ns)] = ns;
 }
 
+static bool has_candidates(const struct decision *decision)
+{
+    return decision->space.buffer_count + decision->space.stream_count > 0;
+}
+
+bool searcher_take_picture(struct searcher *searcher, uint64_t last_allocation)
+{
+    const struct picture *picture = searcher->picture;
+    struct decision *decision = &searcher->decision;
+    struct findings findings;
+    *decision =
+        (struct decision){.basis = BASIS_PROFILE, .kept_share = NAN, .search_s = picture->took_s};
+    decision->space.l2_bytes = picture->info.cache_bytes[1];
+    decision->outcome.verdict = TUNE_LEAVE;
+    decision->outcome.baseline_ns = picture->steps == STEPS_NONE ? NAN : picture->step.ns;
+    searcher->is_under_way = searcher->has_lost_buffers = false;
+    bool is_drawn = findings_draw(&findings, picture, NULL, 0);
+    searcher->idle_share = findings.rest_share;
+    if (searcher->plan && plan_match(searcher->plan, picture, decision))
+        decision->basis = BASIS_PLAN;
+    if (is_drawn && !searcher->plan && candidates_are_promising(&findings)) {
+        candidates_choose(&findings, searcher->allocations, last_allocation, decision);
+        decision->basis = decision->space.buffer_count ? BASIS_SEARCH : BASIS_NO_SEARCH;
+        if (decision->basis == BASIS_NO_SEARCH) {
+            decision->space.stream_count = 0;
+            TEXT_APPEND(decision->why_not,
+                        "it has no buffer of 1 MiB or more that lives across steps");
+        }
+    }
+    findings_free(&findings);
+    candidates_label(searcher->allocations, decision);
+    bool clears = searcher->plan ? searcher->plan->clears_graphs : clearer_is_worth_trying(picture);
+    searcher->clearer = (struct clearer){.doing = clears ? CLEARER_TIMES_BEFORE : CLEARER_IS_DONE};
+    return error_none() && (clears || has_candidates(decision));
+}
+
 bool searcher_take_step(struct searcher *searcher, const struct step *step)
 {
     searcher->step = *step;
@@ -51,27 +90,18 @@ bool searcher_take_step(struct searcher *searcher, const struct step *step)
     return searcher->searches < MOST_SEARCHES;
 }
 
-void searcher_begin_survey(struct searcher *searcher, const struct program_launch *launch)
-{
-    message_send_pending(TOO_SHORT);
-    survey_begin(&searcher->survey, &searcher->step, searcher->allocations);
-    survey_before_launch(&searcher->survey, searcher->allocations, launch);
-}
-
 static void time_next_choice(struct searcher *searcher)
 {
-    struct tune_choice choice = searcher->replay.wanted;
-    struct pin pin = {.set_aside_bytes = choice.set_aside_bytes};
-    if (!(choice.buffers & searcher->freed_buffers))
-        pin = tune_pin(&searcher->decision.space, &choice);
-    timing_begin(&searcher->timing, searcher->pinner, &pin, searcher->replay.wanted_length);
-}
-
-void searcher_resume(struct searcher *searcher)
-{
-    message_send_pending(TOO_SHORT);
-    searcher->timing.interruptions++;
-    time_next_choice(searcher);
+    const struct tune_space *space = &searcher->decision.space;
+    bool is_clearing = searcher->clearer.doing != CLEARER_IS_DONE;
+    struct tune_choice choice = is_clearing ? tune_baseline(space) : searcher->replay.wanted;
+    struct pin pin = tune_pin(space, &choice);
+    streamer_make_rules(&searcher->rules, searcher->picture, space, &choice);
+    if (is_clearing)
+        timing_begin_as_is(&searcher->timing, TUNE_LONG);
+    else
+        timing_begin(&searcher->timing, searcher->pinner, &pin, searcher->replay.wanted_length);
+    searcher->timing.is_baseline = pin.count + searcher->rules.count == 0;
 }
 
 /* A failure gives true, and is left as the error. */
@@ -82,94 +112,89 @@ static bool is_alone(const struct searcher *searcher, const char **why)
     return !pinner_is_alone(searcher->pinner, &alone) || alone;
 }
 
-static enum search_news begin_timings(struct searcher *searcher, const struct queue *queue,
-                                      const char **why)
-{
-    struct decision *decision = &searcher->decision;
-    struct guest *guest = searcher->pinner->guest;
-    guest = guest ? guest : guest_open_current(queue->kernel_stream);
-    if (!guest || !pinner_start(searcher->pinner, guest))
-        return SEARCH_GOES_ON;
-    survey_choose_buffers(&searcher->survey, searcher->allocations, guest, (uint32_t)queue->id,
-                          decision);
-    *why = "it has no buffer of 1 MiB or more that lives across steps, so there is "
-           "nothing to pin";
-    if (decision->space.buffer_count == 0 || !is_alone(searcher, why))
-        return SEARCH_IS_SET_BACK;
-    if (!error_none() || !pinner_list_set_asides(searcher->pinner, decision->space.set_asides,
-                                                 &decision->space.set_aside_count))
-        return SEARCH_GOES_ON;
-    message_send(NOTE_SEARCHING, "%s", "");
-    searcher->is_under_way = true;
-    searcher->searches++;
-    searcher->began_ns = host_now_ns();
-    searcher->first_share = share_spent(searcher);
-    searcher->busy_ns = survey_busy_ns(&searcher->survey, &searcher->step, guest);
-    searcher->freed_buffers = 0;
-    searcher->timing = (struct timing){.step = &searcher->step};
-    searcher->replay.count = 0;
-    replay_search(&searcher->replay, &decision->space, &decision->outcome);
-    time_next_choice(searcher);
-    return SEARCH_GOES_ON;
-}
-
 static enum search_news finish(struct searcher *searcher, const char **why)
 {
     struct decision *decision = &searcher->decision;
     searcher->is_under_way = false;
-    if (decision->outcome.best.choice.buffers & searcher->freed_buffers)
-        return SEARCH_LOST_ITS_BUFFERS;
     if (!is_alone(searcher, why))
         return SEARCH_IS_SET_BACK;
-    decision->info = searcher->pinner->guest->info;
-    decision->busy_share = searcher->busy_ns / decision->outcome.baseline_ns;
     /* A step that waits for the host has also waited for our hooks. */
     size_t samples = min_u64(searcher->hook_count, COUNT_OF(searcher->hook_ns));
-    if (decision->busy_share < HOST_BOUND && samples > 0)
+    if (searcher->idle_share > HOST_BOUND && samples > 0 && has_candidates(decision))
         decision->outcome.baseline_ns -=
             stats_median(searcher->hook_ns, samples) * (double)searcher->step.launches;
-    decision->step_launches = searcher->step.launches;
-    decision->search_s = (host_now_ns() - searcher->began_ns) / 1e9;
+    decision->search_s += (host_now_ns() - searcher->began_ns) / 1e9;
     searcher->spent_ns = searcher->spent_steps = 0;
     searcher->wants_answer = false;
     return error_none() ? SEARCH_HAS_DECIDED : SEARCH_GOES_ON;
 }
 
-static enum search_news take_timing(struct searcher *searcher, double step_ns, const char **why)
+static enum search_news go_on(struct searcher *searcher, const char **why)
 {
     struct decision *decision = &searcher->decision;
-    if (searcher->freed_buffers & ~decision->space.unseen) { /* it works on other data now */
+    if (searcher->has_lost_buffers) {
         searcher->is_under_way = false;
         return SEARCH_LOST_ITS_BUFFERS;
     }
-    replay_add(&searcher->replay, step_ns,
-               (share_spent(searcher) - searcher->first_share) / (1 - searcher->first_share));
-    if (replay_search(&searcher->replay, &decision->space, &decision->outcome))
+    if (searcher->clearer.doing == CLEARER_IS_DONE &&
+        (!has_candidates(decision) ||
+         replay_search(&searcher->replay, searcher->plan ? tune_check : tune_search,
+                       &decision->space, &decision->outcome)))
         return finish(searcher, why);
     time_next_choice(searcher);
     return SEARCH_GOES_ON;
+}
+
+enum search_news searcher_start(struct searcher *searcher, const struct queue *queue,
+                                const char **why)
+{
+    struct decision *decision = &searcher->decision;
+    struct tune_choice *planned = &decision->outcome.best.choice;
+    message_send_pending(TOO_SHORT);
+    if (searcher->is_under_way) {
+        searcher->timing.interruptions++;
+        return go_on(searcher, why);
+    }
+    struct guest *guest = searcher->pinner->guest;
+    guest = guest ? guest : guest_open_current(queue->kernel_stream);
+    if (!guest || !pinner_start(searcher->pinner, guest) ||
+        !pinner_list_set_asides(searcher->pinner, decision->space.set_asides,
+                                &decision->space.set_aside_count))
+        return SEARCH_GOES_ON;
+    if (searcher->plan && !planned->buffers)
+        planned->set_aside_bytes = decision->space.set_asides[0];
+    if (decision->basis == BASIS_SEARCH)
+        message_send(NOTE_SEARCHING, "%s", "");
+    searcher->is_under_way = true;
+    searcher->searches++;
+    searcher->began_ns = host_now_ns();
+    searcher->first_share = share_spent(searcher);
+    searcher->timing = (struct timing){.step = &searcher->step};
+    searcher->replay.count = 0;
+    return go_on(searcher, why);
 }
 
 enum search_news searcher_advance(struct searcher *searcher, const struct program_launch *launch,
                                   const char **why)
 {
     double step_ns = 0;
-    if (searcher->is_under_way)
-        return timing_advance(&searcher->timing, searcher->pinner, launch, &step_ns)
-                   ? take_timing(searcher, step_ns, why)
-                   : SEARCH_GOES_ON;
-    if (searcher->survey.launches < searcher->survey.due)
-        survey_before_launch(&searcher->survey, searcher->allocations, launch);
-    else if (timing_drain(launch->queue, searcher->pinner, launch))
-        return begin_timings(searcher, launch->queue, why);
-    return SEARCH_GOES_ON;
+    if (!timing_advance(&searcher->timing, searcher->pinner, launch, &step_ns))
+        return SEARCH_GOES_ON;
+    if (searcher->clearer.doing == CLEARER_IS_DONE) {
+        replay_add(&searcher->replay, step_ns,
+                   (share_spent(searcher) - searcher->first_share) / (1 - searcher->first_share));
+    } else {
+        clearer_take_timing(&searcher->clearer, searcher->pinner->guest,
+                            launch->queue->kernel_stream, step_ns, &searcher->decision);
+        searcher->first_share = share_spent(searcher);
+    }
+    return go_on(searcher, why);
 }
 
 void searcher_forget_memory(struct searcher *searcher, uint64_t from, uint64_t to)
 {
     const struct tune_space *space = &searcher->decision.space;
-    for (size_t i = 0; i < space->buffer_count; i++)
-        if (space->buffers[i].address < to &&
-            from < space->buffers[i].address + space->buffers[i].bytes)
-            searcher->freed_buffers |= 1U << i;
+    const struct tune_choice all = {UINT32_MAX, .pinned_bytes = tune_bytes_of(space, UINT32_MAX)};
+    const struct pin pin = tune_pin(space, &all);
+    searcher->has_lost_buffers |= pin_overlaps(&pin, from, to);
 }

@@ -34,7 +34,6 @@ bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin
                   enum tune_length length)
 {
     timing_begin_as_is(timing, length);
-    timing->is_baseline = pin->count == 0;
     return pinner_apply(pinner, pin);
 }
 

@@ -14,7 +14,7 @@ struct timing {
     size_t part;
     uint64_t launches; /* in this part */
     double start_ns;
-    bool is_baseline;
+    bool is_baseline;  /* the caller sets it once a timing has begun */
     bool was_held_up;  /* its latest try to end a part failed */
     int interruptions; /* since a timing last came to its end */
 };

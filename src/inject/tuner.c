@@ -1,34 +1,38 @@
-/* It watches for a step, surveys it, searches, and then keeps the winner or leaves.
+/* It profiles a step, searches if that shows something to win, and then keeps the winner or leaves.
  *
  * Something is pinned only while the step runs. Any other launch first unpins, and sends the tuner
  * back to watching; from there it goes on where it was once the step is back. */
 #include "tuner.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "keeper.h"
-#include "searcher.h"
+#include "message.h"
+#include "watch/graph_copies.h"
 #include "watch/own_settings.h"
+#include "watch/profiler.h"
 #include "watch/queue.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { STRICT_LOOKS = 4, LEAST_LAUNCHES_WATCHED = 200000, MOST_SETBACKS = 3 };
-#define LOOK_NS 0.25e9     /* between looks for a step, and the least that it must have repeated */
-#define WAIT_OVER_LOOK 200 /* so that looking takes at most 0.5% of the program's time */
-#define MOST_LOOKING_NS 50e9
+enum { STRICT_LOOKS = 4, MOST_SETBACKS = 3, LEAST_OWN_LAUNCHES = 1000 };
+#define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
+#define WAIT_OVER_LOOK 200  /* so that looking takes at most 0.5% of the program's time */
+#define MOST_LOOKING_NS 3e9 /* or 20 steps, for the step that the profile has shown */
 #define MOST_STEADY_NS 16e9 /* that is ever asked of a step */
 #define NEW_STEP_NS 10e9 /* after a decision, other work is searched only if it lasts this long */
 #define REPIN_NS 50e6    /* over a hundred times what it takes to unpin and pin again */
 #define SETBACK_NS 1e9
+#define SETTING_UP 0.98 /* the idle share of a program with no step that is still setting up */
 #define MOST_APPROACH_NS 120e9
 #define SILENT_NS 0.5e9 /* after which another context is watched instead */
 #define NEVER_IDLE                                                                                 \
     "its GPU never falls idle, as with a kernel that runs for as long as the program does, or "    \
     "work that waits for the host"
 
-enum stage { WATCHING, SURVEYING, SEARCHING, KEEPING, LEAVING, LEFT };
+enum stage { WATCHING, SEARCHING, KEEPING, LEAVING, LEFT };
 
 static struct {
     enum stage stage;
@@ -38,24 +42,63 @@ static struct {
     struct searcher searcher;
     struct keeper keeper;
     struct step_history history;
+    const struct watcher *profiler; /* takes the launches while it is there */
+    uint64_t last_allocation;       /* when it began to measure */
+    bool has_picture;               /* that no search has used yet */
+    double profile_ns;              /* when the profile began, and then when it ended */
+    struct phrase profile_failure;
     bool has_decided, searches_no_more, is_profiled;
     bool has_named_other_context, has_named_profiler, has_named_delay;
     const char *why_unpinned; /* to be told once that is so */
-    double launch_ns, first_look_ns, watch_ns, approach_ns, look_ns, steady_ns;
+    double launch_ns, watch_ns, approach_ns, look_ns, steady_ns;
     int looks, setbacks;
 } tuner;
 
+static void take_profile(const struct picture *picture)
+{
+    tuner.has_picture = picture != NULL;
+    tuner.profile_failure = phrase_of("%s", error_text());
+    if (picture)
+        *tuner.searcher.picture = *picture;
+}
+
+static void note_progress(double share)
+{
+    (void)share;
+    if (!tuner.last_allocation)
+        tuner.last_allocation = tuner.searcher.allocations->made;
+}
+
+static void begin_profile(double delay_ns)
+{
+    tuner.profiler = profiler_watcher(&(struct profiler_setup){.delay_ns = delay_ns,
+                                                               .is_brief = true,
+                                                               .note_progress = note_progress,
+                                                               .note_pending = message_send_pending,
+                                                               .finish = take_profile});
+    tuner.profile_ns = host_now_ns() + delay_ns;
+    tuner.last_allocation = 0;
+    tuner.profiler->start(tuner.searcher.allocations);
+    tuner.profiler->note_profiler(tuner.is_profiled);
+}
+
 static bool start(const struct allocations *allocations)
 {
-    const char *profiler = getenv("CUDA_INJECTION64_PATH");
+    const char *other = getenv("CUDA_INJECTION64_PATH");
     tuner.searcher.allocations = allocations;
     tuner.searcher.pinner = &tuner.pinner;
-    tuner.look_ns = host_now_ns() + message_delay_ns();
+    tuner.searcher.plan = message_read_plan();
+    tuner.searcher.picture = alloc_array(1, sizeof *tuner.searcher.picture);
     tuner.steady_ns = LOOK_NS;
-    if (!profiler || !*profiler)
-        return message_send(NOTE_STARTED, "%s", "");
-    message_send(NOTE_DECLINED, "another profiler has set CUDA_INJECTION64_PATH; run without it");
-    return false;
+    if (other && *other)
+        error_record(STATUS_USAGE,
+                     "another profiler has set CUDA_INJECTION64_PATH; run without it");
+    bool starts = error_none() ? message_send(NOTE_STARTED, "%s", "")
+                               : (message_send(NOTE_DECLINED, "%s", error_text()), false);
+    error_clear();
+    if (starts)
+        begin_profile(message_delay_ns());
+    return starts;
 }
 
 static bool has_left(void)
@@ -124,7 +167,8 @@ static void pause_stage(void)
         return;
     }
     if (tuner.stage == KEEPING && !tuner.keeper.has_paused) {
-        tuner.why_unpinned = "other work has come; whenever the step is back, so is the pin";
+        if (tuner.keeper.pin.count > 0)
+            tuner.why_unpinned = "other work has come; whenever the step is back, so is the pin";
         tuner.keeper.has_paused = true;
     }
     tuner.steady_ns = fmin(4 * tuner.steady_ns, MOST_STEADY_NS);
@@ -139,14 +183,43 @@ static void approach(enum stage stage)
     queue_doubt(tuner.queue);
 }
 
-/* Ends all searching. A pin that it has found stays in use. */
-static void decline(const char *why)
+/* A plan that it has found stays in use. */
+static void end_searching(void)
 {
-    message_send(NOTE_DECLINED, "%s", why);
     error_clear();
     tuner.searches_no_more = true;
     tuner.searcher.is_under_way = tuner.searcher.wants_answer = false;
     watch_again(0);
+}
+
+static void decline(const char *why)
+{
+    message_send(NOTE_DECLINED, "%s", why);
+    end_searching();
+}
+
+static void tell_decision(void)
+{
+    message_send_decision(&tuner.searcher.decision, tuner.searcher.picture);
+    tuner.has_decided = true;
+}
+
+/* The profile is still worth telling. Where it showed nothing to win, it is the whole answer. */
+static void end_without_search(const char *why)
+{
+    struct decision *decision = &tuner.searcher.decision;
+    if (tuner.has_decided || tuner.searcher.plan) {
+        decline(why);
+        return;
+    }
+    if (decision->basis == BASIS_SEARCH) {
+        decision->basis = BASIS_NO_SEARCH;
+        decision->outcome.verdict = TUNE_INCONCLUSIVE;
+        decision->outcome.trial_count = 0;
+        TEXT_APPEND(decision->why_not, "%s", why);
+    }
+    tell_decision();
+    end_searching();
 }
 
 /* What stands in the way may pass: the program may only be setting up. */
@@ -170,7 +243,9 @@ static void leave(bool is_idle)
     else if (guest)
         guest_abandon(guest);
     tuner.pinner = (struct pinner){0};
+    clearer_wait();
     queue_release_markers();
+    free(tuner.searcher.picture);
     error_clear();
     tuner.stage = LEFT;
 }
@@ -183,26 +258,67 @@ static void warn_of_own_settings(void)
             message_send(NOTE_WARNING, "%s", warnings[i].text);
 }
 
+static bool declines_for_own_settings(void)
+{
+    if (!own_settings_exist())
+        return false;
+    warn_of_own_settings();
+    decline("it sets up L2 persistence itself, and its settings are left alone");
+    return true;
+}
+
+static bool is_setting_up(const struct searcher *searcher)
+{
+    return searcher->picture->steps == STEPS_NONE && searcher->idle_share > SETTING_UP;
+}
+
+static void end_profile(void)
+{
+    struct searcher *searcher = &tuner.searcher;
+    bool was_quick = tuner.launch_ns < tuner.profile_ns + NEW_STEP_NS;
+    tuner.profiler = NULL;
+    tuner.profile_ns = tuner.look_ns = tuner.launch_ns;
+    tuner.looks = 0;
+    if (declines_for_own_settings())
+        return;
+    if (!tuner.has_picture) {
+        (was_quick ? try_later : decline)(tuner.profile_failure.text);
+        return;
+    }
+    bool goes_on = searcher_take_picture(searcher, tuner.last_allocation);
+    if (is_setting_up(searcher)) {
+        error_clear();
+        begin_profile(NEW_STEP_NS);
+    } else if (!goes_on && error_none()) {
+        tell_decision();
+        end_searching();
+    }
+}
+
 static void look(void)
 {
     static struct step found;
-    bool has_step = step_find(&tuner.history, tuner.steady_ns, tuner.looks >= STRICT_LOOKS, &found);
+    if (declines_for_own_settings())
+        return;
+    if (!tuner.has_picture) {
+        begin_profile(0);
+        return;
+    }
+    bool has_step =
+        step_find(&tuner.history, tuner.steady_ns, tuner.looks++ >= STRICT_LOOKS, &found);
     tuner.look_ns =
         tuner.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - tuner.launch_ns));
-    tuner.first_look_ns = tuner.looks++ == 0 ? tuner.launch_ns : tuner.first_look_ns;
-    if (!has_step && (tuner.launch_ns < tuner.first_look_ns + MOST_LOOKING_NS ||
-                      tuner.history.count < LEAST_LAUNCHES_WATCHED))
+    if (!has_step &&
+        tuner.launch_ns < tuner.profile_ns + fmax(MOST_LOOKING_NS + 4 * tuner.steady_ns,
+                                                  20 * tuner.searcher.picture->step.ns))
         return;
-    if (own_settings_exist()) {
-        warn_of_own_settings();
-        decline("it sets up L2 persistence itself, and its settings are left alone");
-    } else if (!has_step) {
-        decline("its launches have no repeating step; if one begins later, give --delay");
-    } else if (!searcher_take_step(&tuner.searcher, &found)) {
-        decline("its step or its buffers keep changing");
-    } else {
-        approach(SURVEYING);
-    }
+    tuner.has_picture = false;
+    if (!has_step)
+        end_without_search("its steps differ too much to be timed against each other");
+    else if (!searcher_take_step(&tuner.searcher, &found))
+        end_without_search("its step or its buffers keep changing");
+    else
+        approach(SEARCHING);
 }
 
 static bool is_time_to_look(void)
@@ -210,7 +326,7 @@ static bool is_time_to_look(void)
     bool is_other_work = tuner.has_decided && !own_settings_exist() &&
                          !step_is_back(&tuner.keeper.step, tuner.launch_ns, 0);
     return !tuner.searches_no_more && tuner.launch_ns >= tuner.look_ns &&
-           !(is_other_work && tuner.launch_ns < tuner.watch_ns + NEW_STEP_NS);
+           !(is_other_work && !tuner.has_picture && tuner.launch_ns < tuner.watch_ns + NEW_STEP_NS);
 }
 
 static void watch(void)
@@ -218,12 +334,47 @@ static void watch(void)
     let_go();
     if (holds_anything() || tuner.is_profiled)
         return;
-    if (tuner.keeper.has_pin && step_is_back(&tuner.keeper.step, tuner.launch_ns, REPIN_NS))
+    if (tuner.keeper.has_plan && step_is_back(&tuner.keeper.step, tuner.launch_ns, REPIN_NS))
         approach(KEEPING);
     else if (tuner.searcher.is_under_way && step_is_back(&tuner.searcher.step, tuner.launch_ns, 0))
         approach(SEARCHING);
     else if (is_time_to_look())
         look();
+}
+
+static void decide(void)
+{
+    struct decision *decision = &tuner.searcher.decision;
+    bool gains = decision->outcome.verdict == TUNE_GAIN;
+    if (gains) {
+        keeper_take(&tuner.keeper, &tuner.searcher);
+        tuner.stage = KEEPING;
+        if (!keeper_resume(&tuner.keeper, &tuner.pinner) ||
+            !pinner_kept_share(&tuner.pinner, &tuner.keeper.pin, &decision->kept_share))
+            return;
+    }
+    tell_decision();
+    if (!gains)
+        end_searching();
+    tuner.searches_no_more |= tuner.searcher.plan != NULL;
+}
+
+static void hear(enum search_news news, const char *why)
+{
+    if (news == SEARCH_HAS_DECIDED)
+        decide();
+    else if (news == SEARCH_LOST_ITS_BUFFERS)
+        watch_again(0);
+    else if (news == SEARCH_IS_SET_BACK)
+        try_later(why);
+}
+
+static void search(const struct program_launch *launch, bool starts)
+{
+    const char *why = NULL;
+    enum search_news news = starts ? searcher_start(&tuner.searcher, launch->queue, &why)
+                                   : searcher_advance(&tuner.searcher, launch, &why);
+    hear(news, why);
 }
 
 static void begin_stage(const struct program_launch *launch)
@@ -239,63 +390,20 @@ static void begin_stage(const struct program_launch *launch)
     if (!is_idle || tuner.stage == LEFT)
         return;
     tuner.is_approaching = false;
-    if (tuner.stage == SURVEYING) {
-        searcher_begin_survey(&tuner.searcher, launch);
-        return;
-    }
-    tuner.steady_ns = fmax(tuner.steady_ns / 4, LOOK_NS);
+    if (tuner.stage == KEEPING || tuner.searcher.is_under_way)
+        tuner.steady_ns = fmax(tuner.steady_ns / 4, LOOK_NS);
     if (tuner.stage == SEARCHING)
-        searcher_resume(&tuner.searcher);
+        search(launch, true);
     else
         keeper_resume(&tuner.keeper, &tuner.pinner);
-}
-
-static void decide(void)
-{
-    struct decision *decision = &tuner.searcher.decision;
-    const struct tune_outcome *outcome = &decision->outcome;
-    struct pin pin = tune_pin(&decision->space, &outcome->best.choice);
-    decision->kept_share = NAN;
-    if (outcome->verdict == TUNE_GAIN) {
-        keeper_take(&tuner.keeper, &pin, &tuner.searcher.timing, &tuner.searcher.survey.uses,
-                    outcome->baseline_ns * (1 + outcome->best.change.pct / 200));
-        tuner.stage = KEEPING;
-        if (!keeper_resume(&tuner.keeper, &tuner.pinner) ||
-            !pinner_kept_share(&tuner.pinner, &pin, &decision->kept_share))
-            return;
-    }
-    message_send_decision(decision);
-    tuner.has_decided = true;
-    tuner.searches_no_more = outcome->verdict != TUNE_GAIN;
-    if (tuner.searches_no_more)
-        watch_again(0);
-}
-
-static void search(const struct program_launch *launch)
-{
-    const char *why = NULL;
-    switch (searcher_advance(&tuner.searcher, launch, &why)) {
-    case SEARCH_GOES_ON:
-        tuner.stage = tuner.searcher.is_under_way ? SEARCHING : SURVEYING;
-        break;
-    case SEARCH_HAS_DECIDED:
-        decide();
-        break;
-    case SEARCH_LOST_ITS_BUFFERS:
-        watch_again(0);
-        break;
-    case SEARCH_IS_SET_BACK:
-        try_later(why);
-        break;
-    }
 }
 
 static void keep(const struct program_launch *launch)
 {
     keeper_advance(&tuner.keeper, &tuner.pinner, launch, tuner.launch_ns);
-    if (tuner.keeper.has_pin)
+    if (tuner.keeper.has_plan)
         return;
-    tuner.why_unpinned = "the pin had stopped gaining";
+    tuner.why_unpinned = "the plan had stopped gaining";
     watch_again(0);
 }
 
@@ -324,7 +432,7 @@ static bool is_watched(const struct program_launch *launch)
 
 static void forget_findings(void)
 {
-    tuner.keeper.has_pin = tuner.searcher.is_under_way = false;
+    tuner.keeper.has_plan = tuner.searcher.is_under_way = tuner.has_picture = false;
     tuner.steady_ns = LOOK_NS;
 }
 
@@ -332,7 +440,7 @@ static void act(const struct program_launch *launch)
 {
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
     bool is_kept = step_note_launch(&tuner.keeper.step, launch->token, tuner.launch_ns);
-    if (is_kept && tuner.keeper.has_pin)
+    if (is_kept && tuner.keeper.has_plan)
         is_kept = keeper_finds_its_data(&tuner.keeper, tuner.searcher.allocations, launch,
                                         tuner.launch_ns);
     bool is_searched = step_note_launch(&tuner.searcher.step, launch->token, tuner.launch_ns);
@@ -342,7 +450,7 @@ static void act(const struct program_launch *launch)
     bool spends = is_searched && tuner.searcher.wants_answer && !tuner.is_approaching &&
                   !tuner.is_profiled && tuner.stage != KEEPING;
     if (spends && !searcher_spend(&tuner.searcher, tuner.launch_ns))
-        decline(searcher_why_spent(&tuner.searcher));
+        end_without_search(searcher_why_spent(&tuner.searcher));
     else if (tuner.stage != WATCHING && own_settings_exist())
         watch_again(0);
     else if (tuner.stage != WATCHING && !(tuner.stage == KEEPING ? is_kept : is_searched))
@@ -352,7 +460,7 @@ static void act(const struct program_launch *launch)
     else if (tuner.stage == KEEPING && !tuner.is_approaching)
         keep(launch);
     else if (!tuner.is_approaching)
-        search(launch);
+        search(launch, false);
 }
 
 static void give_up_on_error(void)
@@ -364,26 +472,62 @@ static void give_up_on_error(void)
     error_clear();
 }
 
+/* Launches are counted during a baseline too, so that the next timing starts in step. */
+static bool stream(struct program_launch *launch)
+{
+    const struct stream_rules *rules =
+        tuner.stage == KEEPING ? &tuner.keeper.rules : &tuner.searcher.rules;
+    bool counts = tuner.stage == KEEPING
+                      ? rules->count > 0
+                      : tuner.stage == SEARCHING && tuner.searcher.decision.space.stream_count > 0;
+    bool is_on = !tuner.is_approaching &&
+                 !(tuner.stage == KEEPING && tuner.keeper.doing == KEEPER_TIMES_BASELINE);
+    return counts && streamer_before_launch(rules, is_on, tuner.searcher.allocations, launch);
+}
+
 static bool before_launch(struct program_launch *launch)
 {
     bool is_ours = is_watched(launch);
-    if (is_ours && tuner.stage != LEAVING)
+    if (tuner.profiler) {
+        if (own_settings_exist() && tuner.history.count > LEAST_OWN_LAUNCHES)
+            profiler_cancel();
+        bool is_visited = !tuner.profiler->has_left() && tuner.profiler->before_launch(launch);
+        if (!tuner.profiler->has_left()) {
+            if (is_ours)
+                step_history_add(&tuner.history, launch->token, tuner.launch_ns);
+            return is_visited;
+        }
+        end_profile();
+        give_up_on_error();
+    }
+    if (launch->graph && !graph_copies_note_launch(launch->graph, launch->stream) && is_ours)
+        drain(NULL);
+    if (is_ours && tuner.stage != LEAVING && !tuner.profiler)
         act(launch);
     give_up_on_error();
-    if (is_ours && tuner.searches_no_more && !tuner.keeper.has_pin && !needs_markers())
+    if (is_ours && tuner.searches_no_more && !tuner.keeper.has_plan && !needs_markers())
         approach(LEAVING);
     if (is_ours && tuner.is_approaching)
         begin_stage(launch);
     give_up_on_error();
     if (tuner.stage != LEFT)
         queue_note_launch(launch, is_ours && needs_markers());
-    return is_ours && tuner.stage == SURVEYING && !tuner.is_approaching;
+    return launch->is_streamed = is_ours && stream(launch);
 }
 
 static void after_launch(const struct program_launch *launch, bool has_succeeded)
 {
-    if (has_succeeded && tuner.stage == SURVEYING && !tuner.is_approaching)
-        survey_after_launch(&tuner.searcher.survey, launch);
+    if (launch->is_streamed)
+        streamer_after_launch(launch);
+    else if (tuner.profiler)
+        tuner.profiler->after_launch(launch, has_succeeded);
+}
+
+static void before_allocation(uint64_t bytes)
+{
+    clearer_make_room(bytes);
+    if (tuner.profiler)
+        tuner.profiler->before_allocation(bytes);
 }
 
 static void note_hook(double ns)
@@ -407,6 +551,8 @@ static void note_profiler(bool is_recording)
     if (is_recording == tuner.is_profiled)
         return;
     tuner.is_profiled = is_recording;
+    if (tuner.profiler)
+        tuner.profiler->note_profiler(is_recording);
     interrupt();
     message_send_pending(is_recording ? "its own profiler was recording; run it without that" : "");
     if (is_recording && !tuner.has_named_profiler)
@@ -417,11 +563,13 @@ static void note_profiler(bool is_recording)
 /* Lines can be released one by one only while their memory is there. */
 static void forget_memory(uint64_t from, uint64_t to)
 {
+    if (tuner.profiler)
+        tuner.profiler->forget_memory(from, to);
     searcher_forget_memory(&tuner.searcher, from, to);
-    bool loses_pin = tuner.keeper.has_pin && pin_overlaps(&tuner.keeper.pin, from, to);
+    bool loses_pin = tuner.keeper.has_plan && pin_overlaps(&tuner.keeper.pin, from, to);
     if (loses_pin) {
         tuner.why_unpinned = "a pinned buffer was freed";
-        tuner.keeper.has_pin = false;
+        tuner.keeper.has_plan = false;
     }
     if ((loses_pin && tuner.stage == KEEPING) || pin_overlaps(&tuner.pinner.marked, from, to))
         watch_again(0);
@@ -431,6 +579,8 @@ static void forget_memory(uint64_t from, uint64_t to)
 /* The set-aside and our kernels end with the context. */
 static void forget_context(const struct queue *queue)
 {
+    if (tuner.profiler)
+        tuner.profiler->forget_context(queue);
     if (queue != tuner.queue)
         return;
     if (tuner.pinner.guest)
@@ -460,6 +610,7 @@ static uint64_t hide_set_aside(uint64_t bytes)
 }
 
 const struct watcher tuner_watcher = {
+    .copies_graphs = true,
     .start = start,
     .before_launch = before_launch,
     .after_launch = after_launch,
@@ -468,6 +619,7 @@ const struct watcher tuner_watcher = {
     .forget_context = forget_context,
     .has_left = has_left,
     .note_hook = note_hook,
+    .before_allocation = before_allocation,
     .interrupt = interrupt,
     .yield_set_aside = yield_set_aside,
     .hide_set_aside = hide_set_aside,

@@ -193,6 +193,27 @@ static void list_nodes(struct node_list *list, CUgraph graph)
         list->count = min_u64(list->count + more, MOST_NODES);
 }
 
+const CUgraphNode *arguments_list_nodes(CUgraph graph, size_t *count)
+{
+    const struct cuda_driver *cu = cuda_driver();
+    static struct node_list list;
+    list.count = 0;
+    list_nodes(&list, graph);
+    for (const CUgraphNode *node = list.nodes; node < list.nodes + list.count; node++) {
+        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+        CUgraph child = NULL;
+        cu->cuGraphNodeGetType(*node, &type);
+        if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
+            cu->cuGraphChildGraphNodeGetGraph(*node, &child) == CUDA_SUCCESS)
+            list_nodes(&list, child);
+        for (size_t i = 0; (int)type == NODE_TYPE_CONDITIONAL && i < MOST_BODIES; i++)
+            if (bodies[i].node == *node)
+                list_nodes(&list, bodies[i].graph);
+    }
+    *count = list.count;
+    return list.nodes;
+}
+
 /* Kernels may change such a node while the graph runs. */
 static bool is_device_updatable(CUgraphNode node)
 {
@@ -219,15 +240,13 @@ static struct graph_traits scan_graph(const struct allocations *allocations, CUg
                            1U << CU_GRAPH_NODE_TYPE_MEMSET | 1U << CU_GRAPH_NODE_TYPE_GRAPH |
                            1U << CU_GRAPH_NODE_TYPE_EMPTY | 1U << CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     const struct cuda_driver *cu = cuda_driver();
-    static struct node_list list;
+    size_t count = 0;
+    const CUgraphNode *nodes = arguments_list_nodes(graph, &count);
     uint64_t kernels = 0, names = 0;
     unsigned types = 0;
     bool is_updatable = false;
-    list.count = 0;
-    list_nodes(&list, graph);
-    for (const CUgraphNode *node = list.nodes; node < list.nodes + list.count; node++) {
+    for (const CUgraphNode *node = nodes; node < nodes + count; node++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-        CUgraph child = NULL;
         struct kernel_call call;
         cu->cuGraphNodeGetType(*node, &type);
         types |= 1U << min_u64(type, 31);
@@ -237,16 +256,10 @@ static struct graph_traits scan_graph(const struct allocations *allocations, CUg
             is_updatable |= is_device_updatable(*node);
             scan_kernel(allocations, &call, uses);
         }
-        if (type == CU_GRAPH_NODE_TYPE_GRAPH &&
-            cu->cuGraphChildGraphNodeGetGraph(*node, &child) == CUDA_SUCCESS)
-            list_nodes(&list, child);
-        for (size_t i = 0; (int)type == NODE_TYPE_CONDITIONAL && i < MOST_BODIES; i++)
-            if (bodies[i].node == *node)
-                list_nodes(&list, bodies[i].graph);
     }
     return (struct graph_traits){token_of_graph(executable, kernels), (uint32_t)(names >> 32),
-                                 (uint32_t)list.count, (types & host_waits) != 0,
-                                 !(types & ~plain) && !is_updatable && list.count < MOST_NODES};
+                                 (uint32_t)count, (types & host_waits) != 0,
+                                 !(types & ~plain) && !is_updatable && count < MOST_NODES};
 }
 
 struct graph_traits arguments_traits_of_graph(CUgraphExec executable)

@@ -27,6 +27,9 @@ void arguments_describe(const struct program_launch *launch, struct launched *wo
 /* If the node is a kernel, the work becomes that, and keeps the words that it had. */
 void arguments_add_node(CUgraphNode node, struct launched *work);
 
+/* With those of the graphs inside it, up to a limit. They are valid until the next call. */
+const CUgraphNode *arguments_list_nodes(CUgraph graph, size_t *count);
+
 /* An executable graph cannot be asked for its kernels, so they are noted when it is made. Only the
  * latest graphs are remembered. */
 void arguments_note_graph(const struct allocations *allocations, CUgraphExec executable,

@@ -13,6 +13,10 @@ static const enum pass passes[] = {PASS_SETTLE, PASS_PACE,      PASS_TIME, PASS_
                                    ROUND,       ROUND,          ROUND,     PASS_RESIDENCY,
                                    ROUND,       PASS_RESIDENCY, ROUND,     PASS_RESIDENCY};
 
+static const enum pass brief_passes[] = {PASS_SETTLE, PASS_PACE,     PASS_TIME, PASS_FOOTPRINT,
+                                         ROUND,       ROUND,         PASS_WARM, PASS_SETTLE,
+                                         PASS_TIME,   PASS_RESIDENCY};
+
 enum {
     SETTLING_STEPS = 2,
     LEAST_PASS_KERNELS = 16,
@@ -32,7 +36,7 @@ enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 
 
 static void begin_pass(struct course *course)
 {
-    visits_begin_pass(&course->visitor, passes[course->place]);
+    visits_begin_pass(&course->visitor, (course->is_brief ? brief_passes : passes)[course->place]);
     course->is_waiting = course->is_pass_spoilt = course->meets_host_wait = false;
     course->pass_kernels = course->pass_steps = course->stretch_count = 0;
     course->stretch = NULL;
@@ -47,14 +51,16 @@ void course_begin(struct course *course)
 
 double course_progress(const struct course *course)
 {
-    return (double)course->place / (double)COUNT_OF(passes);
+    return (double)course->place /
+           (double)(course->is_brief ? COUNT_OF(brief_passes) : COUNT_OF(passes));
 }
 
 static bool is_pass_queued(const struct course *course)
 {
     const struct ledger *ledger = course->visitor.ledger;
     uint64_t steps = course->pass_steps;
-    double took_ns = host_now_ns() - course->pass_ns;
+    /* A brief course goes on as if four times as much time had passed. */
+    double took_ns = (host_now_ns() - course->pass_ns) * (course->is_brief ? 4 : 1);
     if (course->is_pass_spoilt)
         return true;
     if (course->visitor.pass == PASS_SETTLE)
@@ -63,13 +69,15 @@ static bool is_pass_queued(const struct course *course)
         return course->stretch_count == COURSE_MOST_STRETCHES ||
                (steps >= LEAST_PACED_STEPS &&
                 (took_ns >= PACE_NS ||
-                 (steps >= ENOUGH_PACED_STEPS && course->stretch_count >= ENOUGH_STRETCHES)));
+                 (steps >= (course->is_brief ? LEAST_PACED_STEPS : ENOUGH_PACED_STEPS) &&
+                  course->stretch_count >= ENOUGH_STRETCHES)));
     /* The first timing shows whether steps vary. Those that do need more, to meet each size. */
     if (ledger->counted_steps == 0)
         return steps >= LEAST_VARYING_STEPS / 2 && course->pass_kernels >= LEAST_PASS_KERNELS;
     if (course->varies)
         return steps >= MOST_VARYING_STEPS ||
-               (steps >= LEAST_VARYING_STEPS && took_ns >= VARYING_PASS_NS) ||
+               (steps >= (course->is_brief ? 2 : LEAST_VARYING_STEPS) &&
+                took_ns >= VARYING_PASS_NS) ||
                course->pass_kernels >= PICTURE_MOST_LAUNCHES;
     return course->pass_kernels >= LEAST_PASS_KERNELS;
 }

@@ -19,3 +19,9 @@ void graph_copies_lose_all(void);
  * returns false: variants of it may still be queued. */
 bool graph_copies_note_launch(CUgraphExec executable, CUstream stream);
 CUgraph graph_copies_find(CUgraphExec executable); /* NULL if it has none */
+
+/* An executable of the copy as `change` leaves it. It is kept until the program updates the graph
+ * or another `key` is asked for. NULL if there can be none, or if updates come so often that making
+ * variants would slow the program. */
+CUgraphExec graph_copies_variant(CUgraphExec executable, uint64_t key,
+                                 void (*change)(void *user, CUgraph graph), void *user);

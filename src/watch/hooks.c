@@ -464,8 +464,10 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         queue_count_calls_under_way(1);
     if (is_sampled && !is_off && watcher->note_hook)
         watcher->note_hook(host_now_ns() - start_ns);
-    if (watcher->has_left())
+    if (!is_off && watcher->has_left()) {
+        graph_copies_lose_all();
         is_off = true;
+    }
     pthread_mutex_unlock(&lock);
     thread_state_restore(&found);
 }

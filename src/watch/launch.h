@@ -19,5 +19,6 @@ struct program_launch {
     struct kernel_call call;
     CUgraphExec graph; /* in place of the call */
     bool waits_for_host;
+    bool is_streamed;       /* a watcher has given it a window */
     CUgraphExec substitute; /* that a watcher wants to run in place of the graph */
 };

@@ -110,7 +110,6 @@ static void leave(bool is_idle)
 {
     close_guest(is_idle);
     queue_release_markers();
-    graph_copies_lose_all();
     free(profiler.log);
     free(profiler.course);
     profiler = (struct profiler_state){.stage = CLOSED};
@@ -182,6 +181,7 @@ static void open_guest(void)
     struct anchor anchor = course->anchor;
     close_guest(true); /* that of an earlier step */
     course->anchor = anchor;
+    course->is_brief = profiler.setup.is_brief;
     course->ends_with_range = profiler.setup.has_ranges && !profiler.setup.is_called;
     profiler.began_ns = host_now_ns();
     profiler.has_overlap = false;
@@ -190,7 +190,7 @@ static void open_guest(void)
     visitor->ledger = profiler.guest ? alloc_array(1, sizeof *visitor->ledger) : NULL;
     if (!visitor->ledger || !prober_open(&visitor->prober, profiler.guest, ARENA_BYTES) ||
         !prober_calibrate(&visitor->prober) ||
-        !weave_calibrate(visitor, profiler.queue->kernel_stream, &profiler.in_graph))
+        !weave_calibrate(&visitor->prober, profiler.queue->kernel_stream, &profiler.in_graph))
         return;
     visitor->ledger->has_no_steps = anchor.kind == ANCHOR_NONE && !profiler.setup.has_ranges;
     visitor->readable.guest = profiler.guest;
@@ -408,7 +408,7 @@ static void note_range(bool begins)
 
 static void note_profiler(bool is_recording)
 {
-    if (is_recording == profiler.is_profiled || profiler.has_finished)
+    if (is_recording == profiler.is_profiled || profiler.has_finished || profiler.stage == CLOSED)
         return;
     profiler.is_profiled = is_recording;
     profiler.setup.note_pending(is_recording ? "its own profiler was recording; run it without that"
@@ -442,7 +442,7 @@ static void before_allocation(uint64_t bytes)
 
 static void forget_context(const struct queue *queue)
 {
-    if (queue != profiler.queue)
+    if (queue != profiler.queue || profiler.stage == CLOSED)
         return;
     close_guest(false);
     profiler.queue = NULL;
@@ -473,6 +473,13 @@ const struct watcher *profiler_watcher(const struct profiler_setup *setup)
     };
     profiler = (struct profiler_state){*setup, .stage = FINDING_STEP};
     return &watcher;
+}
+
+void profiler_cancel(void)
+{
+    profiler.has_finished = true;
+    if (profiler.stage < CLOSING)
+        enter(CLOSING);
 }
 
 void profiler_abort(void)

@@ -11,6 +11,7 @@ struct profiler_setup {
     bool has_ranges; /* steps are told by hooks_note_range, and other launches are not measured */
     bool
         is_called; /* the program runs its step only for us, so there is no start-up to pass over */
+    bool is_brief; /* fewer rounds, which tell what a step can gain but less of each kernel */
     /* Tensors whose extent the program has told. They must outlive the profile. */
     const struct guest_range *known;
     size_t known_count;
@@ -23,6 +24,8 @@ struct profiler_setup {
 
 /* For hooks_start. A process can be profiled again once the watcher has left. */
 const struct watcher *profiler_watcher(const struct profiler_setup *setup);
+/* Leaves as soon as it can, without `finish`. */
+void profiler_cancel(void);
 /* Ends a profile at once, without `finish`, and gives back what it holds. The program must be idle,
  * with no hook under way. It does nothing if the watcher has left. */
 void profiler_abort(void);

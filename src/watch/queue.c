@@ -291,15 +291,6 @@ bool queue_drain(struct queue *queue, const struct program_launch *next)
     return !(is_risky && next) && wait_until_idle(queue, now_ns, is_risky);
 }
 
-bool queue_wait_for(const struct program_launch *launch, double deadline_ns)
-{
-    const struct queue *queue = launch->queue;
-    while (!is_stream_idle(launch->stream))
-        if (queue->host_waits_done != queue->host_waits || host_now_ns() > deadline_ns)
-            return false;
-    return true;
-}
-
 void queue_release_markers(void)
 {
     for (struct queue *queue = queues; queue < queues + MOST_CONTEXTS; queue++) {

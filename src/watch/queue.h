@@ -48,8 +48,6 @@ void queue_doubt(struct queue *queue);
  * later launch. `next` is the launch that is being held up; NULL if a better place cannot be
  * waited for, as when other work is about to run. */
 bool queue_drain(struct queue *queue, const struct program_launch *next);
-/* Waits for the launch that has just been made. False if that is not safe, or took too long. */
-bool queue_wait_for(const struct program_launch *launch, double deadline_ns);
 /* How long a wait may go on without progress. */
 double queue_patience_ns(bool may_wait_for_host);
 void queue_release_markers(void); /* of every queue */

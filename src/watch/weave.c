@@ -24,6 +24,7 @@ struct woven_edge {
 
 struct weave {
     struct visitor *visitor;
+    struct guest *guest;
     CUgraph graph;
     size_t node_count, edge_count, end_count;
     struct woven_node *nodes, **order; /* by handle; and so that edges lead forward */
@@ -129,7 +130,7 @@ static bool part_pieces(struct weave *weave)
 static void add_probe(void *user, const struct probe_job *job)
 {
     struct weave *weave = user;
-    struct probe_launch how = guest_probe_launch(weave->visitor->prober.guest, job);
+    struct probe_launch how = guest_probe_launch(weave->guest, job);
     const CUDA_KERNEL_NODE_PARAMS launch = {
         how.kernel, how.blocks, 1, 1, how.threads, 1, 1, .kernelParams = (void *[]){(void *)job}};
     CUgraphNode added = NULL;
@@ -185,7 +186,7 @@ static void weave_piece(struct weave *weave, struct woven_node **nodes, size_t c
 // NOLINTNEXTLINE(misc-no-recursion)
 static void weave_in(struct visitor *visitor, CUgraph graph)
 {
-    struct weave weave = {visitor, .graph = graph};
+    struct weave weave = {visitor, visitor->prober.guest, .graph = graph};
     if (read_graph(&weave) && weave.node_count > 0) {
         find_pieces(&weave);
         part_pieces(&weave);
@@ -231,14 +232,13 @@ static double median_ns(const struct probe_stamp *stamps)
     return stats_median(values, CALIBRATIONS);
 }
 
-bool weave_calibrate(struct visitor *visitor, CUstream stream, struct weave_costs *costs)
+bool weave_calibrate(struct prober *prober, CUstream stream, struct weave_costs *costs)
 {
     const struct cuda_driver *cu = cuda_driver();
-    struct prober *prober = &visitor->prober;
     struct probe_stamp *stamps = prober_take(prober, 2, CALIBRATIONS * sizeof *stamps);
     CUgraphNode end = NULL;
     CUgraphExec executable = NULL;
-    struct weave weave = {visitor, .ends = &end};
+    struct weave weave = {.guest = prober->guest, .ends = &end};
     if (!check(cu->cuGraphCreate(&weave.graph, 0)))
         return false;
     prober->sink = (struct probe_sink){add_probe, &weave};

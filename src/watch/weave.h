@@ -16,4 +16,4 @@ struct weave_costs {
 };
 
 /* It waits for the stream, which must be the guest's. */
-bool weave_calibrate(struct visitor *visitor, CUstream stream, struct weave_costs *costs);
+bool weave_calibrate(struct prober *prober, CUstream stream, struct weave_costs *costs);

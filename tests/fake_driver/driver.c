@@ -38,7 +38,10 @@ CUresult cuInit(unsigned flags) { return CUDA_SUCCESS; }
 CUresult cuPointerGetAttribute(void *answer, CUpointer_attribute asked, CUdeviceptr address) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) { ANSWER(flags, stream > CU_STREAM_PER_THREAD); }
 CUresult cuCtxGetLimit(size_t *bytes, CUlimit limit) { REPORT(true, (uintptr_t)bytes, limit); ANSWER(bytes, fake_gpu.set_aside_bytes); }
-CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which, const CUstreamAttrValue *value) { return CUDA_SUCCESS; }
+CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which, const CUstreamAttrValue *value) { ANSWER(&fake_gpu.streamed, fake_streamed_by(value)); }
+CUresult cuCtxDestroy(CUcontext context) { return CUDA_SUCCESS; }
+CUresult create_context(CUcontext *context, unsigned flags, CUdevice device) __asm__("cuCtxCreate_v2");
+CUresult create_context(CUcontext *context, unsigned flags, CUdevice device) { ANSWER(&fake_gpu.has_slow_graphs, false); }
 CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuMemFree(CUdeviceptr address) { return remove_block(address); }
 CUresult cuMemAllocHost(void **address, size_t bytes) { fake_gpu.guest_objects++; ANSWER(address, malloc(bytes)); }
@@ -86,8 +89,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
-    CUstreamCaptureMode found = fake_gpu.capture_mode;
-    fake_gpu.capture_mode = *mode;
+    CUstreamCaptureMode found = fake_capture_mode;
+    fake_capture_mode = *mode;
     ANSWER(mode, found);
 }
 
@@ -158,6 +161,7 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
 
 CUresult cuMemGetInfo(size_t *available, size_t *total)
 {
+    fake_gpu.has_asked_for_memory = true;
     *available = (fake_gpu_is("full") ? 100 : fake_gpu_is("small") ? 1000 : 500000) * FAKE_MIB;
     for (size_t i = 0; fake_gpu_is("small") && i < fake_gpu.block_count; i++)
         *available -= fake_gpu.blocks[i].bytes;

@@ -16,6 +16,7 @@
 
 struct fake_gpu fake_gpu = {
     .now_ns = 1e9, .slowness = 1, .queue_ns = 20e6, .set_aside_bytes = 3 * FAKE_SET_ASIDE_STEP};
+_Thread_local CUstreamCaptureMode fake_capture_mode;
 static struct fake_work cached; /* by the latest read of the guest */
 static uint64_t timed_last;
 
@@ -43,8 +44,7 @@ void fake_fail(const char *what)
 
 void fake_refuse_capture(void)
 {
-    fake_require(!fake_gpu.capturing_stream ||
-                     fake_gpu.capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
+    fake_require(!fake_gpu.capturing_stream || fake_capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED,
                  "a capture was broken");
 }
 
@@ -128,6 +128,14 @@ int fake_take_slow_graphs(void)
     return were_slow;
 }
 
+struct fake_work fake_streamed_by(const CUlaunchAttributeValue *value)
+{
+    const CUaccessPolicyWindow *window = &value->accessPolicyWindow;
+    return (struct fake_work){(uintptr_t)window->base_ptr,
+                              window->hitProp == CU_ACCESS_PROPERTY_STREAMING ? window->num_bytes
+                                                                              : 0};
+}
+
 static double held_share(void)
 {
     return fake_gpu_is("forgetful")
@@ -142,9 +150,11 @@ static double work_ns(const struct fake_kernel *kernel, const struct fake_work *
     uint64_t address = kernel->hides_address ? ~work->address : work->address;
     fake_require_memory(address, work->bytes);
     double hits = held_share() * marked_in(address, address + work->bytes);
-    if (fake_gpu_is("cached"))
-        hits = fmax(hits, fake_touch((struct fake_work){address, work->bytes},
-                                     kernel->does == FAKE_WRITES));
+    double cached_bytes =
+        fake_touch((struct fake_work){address, work->bytes}, kernel->does == FAKE_WRITES);
+    hits = fmax(hits, fake_gpu_is("cached") ? cached_bytes
+                                            : fmin(cached_bytes, (double)fake_gpu.loaded.bytes));
+    fake_gpu.loaded.bytes = 0;
     double write_cost = fake_gpu.set_aside_bytes > 8 * FAKE_SET_ASIDE_STEP   ? 2.5
                         : fake_gpu.set_aside_bytes > 4 * FAKE_SET_ASIDE_STEP ? 1.3
                                                                              : 1;
@@ -235,6 +245,7 @@ void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream s
     fake_gpu.kernel_stream = stream;
     double ns = kernel->does == FAKE_GUEST ? guest_ns(kernel->name, argument)
                                            : fake_gpu.slowness * work_ns(kernel, argument);
+    ns += fake_gpu.is_in_graph && fake_gpu.has_slow_graphs ? 400 : 0;
     fake_gpu.now_ns += fake_gpu.is_in_graph ? 0 : 1e3;
     fake_gpu.gated_ns += ns;
     if (fake_gpu.gate > 0 && --fake_gpu.gate > 0)

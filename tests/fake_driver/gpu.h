@@ -59,18 +59,21 @@ struct fake_gpu {
     size_t block_count;
     int guest_objects; /* modules and events */
     bool is_watched; /* the context has been asked for, as the injected library does at a launch */
+    struct fake_work streamed; /* by the next kernel */
+    struct fake_work loaded;   /* for it, by a probe */
     int graphs, marked_strips;
     bool is_in_graph; /* the next kernel costs the host nothing */
     bool is_soiled;   /* L2 is full of written lines */
+    bool has_asked_for_memory;
     bool is_profiled;
     int profiled_kernels;
-    CUstreamCaptureMode capture_mode;
     CUstream capturing_stream;
     int waits; /* of the host for the GPU */
     void (*report)(const char *name, bool is_exit, const uintptr_t *words); /* to CUPTI */
 };
 
 extern struct fake_gpu fake_gpu;
+extern _Thread_local CUstreamCaptureMode fake_capture_mode;
 
 #define REPORT(is_exit, ...)                                                                       \
     (fake_gpu.report ? fake_gpu.report(__func__, is_exit, (const uintptr_t[4]){__VA_ARGS__})       \
@@ -91,6 +94,7 @@ double fake_end_of(CUstream stream); /* when its work will be done; INFINITY beh
 CUresult fake_query(double end_ns);
 void fake_require_memory(uint64_t address, uint64_t bytes);
 
+struct fake_work fake_streamed_by(const CUlaunchAttributeValue *value);
 void fake_begin_graph(void);
 void fake_capture(const struct fake_kernel *kernel, const void *argument, unsigned blocks);
 

@@ -18,6 +18,7 @@ struct node {
         struct probe_job job;
     } argument;
     void *arguments[1];
+    struct fake_work streamed;
     unsigned blocks;
     const struct node *original;
     size_t waiting;
@@ -111,6 +112,7 @@ CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) { return CUDA_SU
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) { ANSWER(type, CU_GRAPH_NODE_TYPE_KERNEL); }
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID which, CUkernelNodeAttrValue *value) { return CUDA_SUCCESS; }
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID which, const CUkernelNodeAttrValue *value) { ANSWER(&((struct node *)node)->streamed, fake_streamed_by(value)); }
 CUresult cuGraphMemcpyNodeSetParams(CUgraphNode node, const CUDA_MEMCPY3D *copy) { return CUDA_ERROR_INVALID_VALUE; }
 CUresult cuGraphMemsetNodeSetParams(CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS *fill) { return CUDA_ERROR_INVALID_VALUE; }
 // clang-format on
@@ -231,6 +233,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
         fake_require(!node->kernel.is_beside || count > 0 || had_company,
                      "kernels that wait for each other hang");
         had_company = count > 0;
+        fake_gpu.streamed = node->streamed;
         fake_gpu.is_in_graph = ran > 0;
         if (node->blocks > 0 || node->kernel.does == FAKE_COMPUTES)
             fake_run(&node->kernel, &node->argument, stream);
@@ -239,8 +242,8 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
                 ready[count++] = graph->to[edge - 1];
     }
     fake_gpu.is_in_graph = false;
+    fake_gpu.streamed.bytes = 0;
     fake_require(ran == graph->count, "a graph has a cycle");
-    fake_gpu.busy_until_ns += fake_gpu.has_slow_graphs * 200.0 * (double)graph->count;
     REPORT(true, 0);
     return CUDA_SUCCESS;
 }

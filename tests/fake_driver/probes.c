@@ -42,7 +42,9 @@ double fake_touch(struct fake_work work, bool writes)
     uint64_t room = HELD_BYTES, end = work.address + work.bytes;
     size_t count = 0;
     double hits = 0;
-    keep(next, &count, &room, work.address, end);
+    bool is_streamed = work.address - fake_gpu.streamed.address < fake_gpu.streamed.bytes;
+    if (!is_streamed)
+        keep(next, &count, &room, work.address, end);
     for (size_t i = 0; i < held_count; i++) {
         uint64_t from = held[i].address, to = from + held[i].bytes;
         hits += fmax(fmin((double)to, (double)end) - fmax((double)from, (double)work.address), 0);
@@ -126,6 +128,7 @@ double fake_probe(const void *argument, double start_ns)
         size_t touched = since_marks.count;
         fake_require_memory(work.address, work.bytes);
         fake_touch(work, false);
+        fake_gpu.loaded.bytes = work.bytes > FAKE_L2_BYTES ? 0 : fake_gpu.loaded.bytes + work.bytes;
         held[0].bytes *= job->op != PROBE_DISCARD || fake_gpu_is("old");
         since_marks.count = work.bytes > FAKE_L2_BYTES ? touched : since_marks.count;
         fake_gpu.is_soiled =

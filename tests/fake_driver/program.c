@@ -16,6 +16,7 @@
  *   run:2       runs it for 2 s, and prints the state
  *   every:50    after every 50 steps it waits, idles for stall:MS, and launches burst:N others
  *   slow:10     makes kernels ten times as long
+ *   overlap     brings on the slow state of graphs; overlaps does so in every step
  *   deep        lets the host run 30 s ahead
  *   pause:5     sleeps for 5 s
  *   capture     begins a capture in another stream, until `captured`; new-capture in an unknown way
@@ -36,9 +37,11 @@
 #include <dlfcn.h>
 #include <fenv.h>
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +53,7 @@ static int own_blocks, own_graphs;
 static const char *step = "";
 static CUgraphExec graph;
 static CUgraphNode first_node;
+static bool overlaps;
 static double every, stall_ms, burst;
 static double pause_ns; /* the longest that a launch took, beyond the work that was queued */
 static __typeof__(cuLaunchKernel) *launch_kernel = cuLaunchKernel;
@@ -75,11 +79,15 @@ static void launch(const struct fake_kernel *kernel, struct fake_work work, CUst
 static void launch_step(void)
 {
     static struct fake_kernel others[1000];
+    static char names[1000][24];
     static uint64_t random = 1;
     for (const char *item = step; *item; item += strcspn(item, ","), item += *item == ',') {
         random = random * 6364136223846793005 + 1442695040888963407;
         struct fake_kernel *other = &others[(random >> 40) % 1000];
         *other = kernels['c'];
+        other->name = names[other - others];
+        if (*item == '?')
+            snprintf(names[other - others], sizeof *names, "other%d", (int)(other - others));
         struct fake_work work = buffers[(int)item[1]];
         if (*item == 'v')
             launch(&kernels['r'],
@@ -109,16 +117,27 @@ static void do_more(void)
         launch(&other, buffers[0], MAIN_STREAM);
 }
 
+/* The model's clock would run on by seconds while a thread of the guest waits for a processor. */
+static void wait_for_threads(void)
+{
+    struct stat tasks;
+    while (fake_gpu.has_asked_for_memory && stat("/proc/self/task", &tasks) == 0 &&
+           tasks.st_nlink > 3)
+        sched_yield();
+    fake_gpu.has_asked_for_memory = false;
+}
+
 static void run(double seconds, double most_steps)
 {
     double start_ns = fake_gpu.now_ns, steps = 0;
     while (fake_gpu.now_ns < start_ns + 1e9 * seconds && steps < most_steps) {
         fake_gpu.is_watched = false;
         if (graph)
-            cuGraphLaunch(graph, MAIN_STREAM);
+            cuGraphLaunch(graph, MAIN_STREAM), wait_for_threads();
         else
             launch_step();
         steps++;
+        fake_gpu.has_slow_graphs |= overlaps;
         if (every > 0 && (long)steps % (long)every == 0)
             do_more();
     }
@@ -219,6 +238,8 @@ static bool set_behaviour(const char *word, double value)
         *(IS("every:") ? &every : IS("stall:") ? &stall_ms : &burst) = value;
     else if (IS("traps"))
         feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    else if (IS("overlap"))
+        fake_gpu.has_slow_graphs = true, overlaps = IS("overlaps");
     else if (IS("orphan"))
         cuStreamDestroy(FAKE_SIDE_STREAM);
     else

@@ -23,6 +23,7 @@ static void load(void)
         FIND_IF_THERE(cuGraphAddDependencies_v2);
         FIND_IF_THERE(cuGraphRemoveDependencies_v2);
         FIND_IF_THERE(cuGraphNodeSetParams);
+        FIND_IF_THERE(cuCtxCreate_v2);
         FIND_IF_THERE(cuFuncGetName);
         FIND_IF_THERE(cuKernelGetName);
         FIND_IF_THERE(cuFuncGetParamInfo);

@@ -17,6 +17,7 @@
     X(cuGraphAddKernelNode) X(cuGraphClone) X(cuGraphDestroy) X(cuGraphExecDestroy)                \
     X(cuGraphInstantiateWithFlags) X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeSetParams)  \
     X(cuGraphMemcpyNodeSetParams) X(cuGraphMemsetNodeSetParams) X(cuGraphNodeFindInClone)          \
+    X(cuCtxDestroy) X(cuGraphKernelNodeSetAttribute) X(cuStreamSetAttribute)                      \
     X(cuGraphCreate) X(cuGraphLaunch) X(cuGraphUpload) X(cuMemAllocHost) X(cuMemFreeHost)                                            \
     X(cuGraphNodeGetType) X(cuLaunchKernel) X(cuMemAlloc) X(cuMemFree) X(cuMemGetAddressRange)     \
     X(cuMemGetInfo) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction)               \
@@ -33,6 +34,8 @@ struct cuda_driver {
     CUresult (*cuKernelGetName)(const char **name, void *kernel);
     CUresult (*cuFuncGetParamInfo)(void *function, size_t index, size_t *offset, size_t *size);
     CUresult (*cuKernelGetParamInfo)(void *kernel, size_t index, size_t *offset, size_t *size);
+    /* By the version's name, since what cuCtxCreate means depends on the toolkit. May be NULL. */
+    CUresult (*cuCtxCreate_v2)(CUcontext *context, unsigned flags, CUdevice device);
     /* NULL before CUDA 12.3. An edge's data is eight bytes. */
     CUresult (*cuGraphGetEdges_v2)(CUgraph, CUgraphNode *from, CUgraphNode *to, void *data,
                                    size_t *count);

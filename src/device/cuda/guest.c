@@ -4,7 +4,6 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/host.h"
-#include "base/stats.h"
 #include "base/units.h"
 #include "driver.h"
 #include "guest_context.h"
@@ -185,22 +184,6 @@ static bool stay(struct guest *guest, uint64_t room, double ns, bool *was_interr
     return ok;
 }
 
-static bool time_empty_kernel(struct guest *guest, double *ns)
-{
-    const struct cuda_guest *self = cuda_of(guest);
-    double waits_ns[9];
-    for (size_t i = 0; i < COUNT_OF(waits_ns); i++) {
-        if (!launch(self, self->stay, 1, 1, &(struct guest_stay_job){0}))
-            return false;
-        double start_ns = host_now_ns();
-        while (self->cu->cuStreamQuery(self->stream) == CUDA_ERROR_NOT_READY)
-            continue;
-        waits_ns[i] = host_now_ns() - start_ns;
-    }
-    *ns = stats_median(waits_ns, COUNT_OF(waits_ns));
-    return finish(self);
-}
-
 static bool wait_for_program(struct guest *guest)
 {
     return driver_check(cuda_of(guest)->cu->cuCtxSynchronize(), "while the step ran");
@@ -312,9 +295,9 @@ static bool visit(struct cuda_guest *self, void *context, uint64_t address)
 static struct guest *open_guest(void *context, uint64_t address, CUstream stream, bool visits)
 {
     static const struct guest_ops ops = {
-        check_range,      free_bytes,  borrow,     give_back,  get_set_aside, set_set_aside,
-        identify,         unmark_all,  read_range, time_loads, stay,          time_empty_kernel,
-        wait_for_program, close_guest, share,      unshare,    queue_probe,   wait_for_stream};
+        check_range, free_bytes, borrow,     give_back,   get_set_aside,  set_set_aside,
+        identify,    unmark_all, read_range, time_loads,  stay,           wait_for_program,
+        close_guest, share,      unshare,    queue_probe, wait_for_stream};
     const struct cuda_driver *cu = cuda_driver();
     struct cuda_guest *self = cu ? alloc_array(1, sizeof *self) : NULL;
     if (!self)

@@ -1,6 +1,7 @@
 #include "candidates.h"
 
 #include "base/alloc.h"
+#include "base/macros.h"
 #include "experiments/profile/ledger.h"
 
 #include <math.h>
@@ -42,13 +43,14 @@ static int by_promise(const void *first, const void *second)
 static int by_allocation(const void *first, const void *second)
 {
     const struct large_use *a = first, *b = second;
-    return a->order != b->order ? (a->order > b->order) - (a->order < b->order)
-                                : (a->use->address > b->use->address) - (a->use->address < b->use->address);
+    return a->order != b->order
+               ? (a->order > b->order) - (a->order < b->order)
+               : (a->use->address > b->use->address) - (a->use->address < b->use->address);
 }
 
 /* Of too many, those are kept that are large and are used most often. Sorts the uses. */
 static void choose_pins(struct large_use *uses, size_t count, const struct allocations *allocations,
-                        struct decision *decision)
+                        uint64_t last_allocation, struct decision *decision)
 {
     struct tune_space *space = &decision->space;
     struct large_use chosen[TUNE_MAX_BUFFERS];
@@ -58,12 +60,13 @@ static void choose_pins(struct large_use *uses, size_t count, const struct alloc
         for (size_t other = 0; other < count && users < MOST_COUNTED_USES; other++)
             users += shares_memory(uses[i].use, uses[other].use);
         double bytes = (double)uses[i].use->bytes;
-        uses[i].promise = (double)(1 + users) * fmin(bytes, (double)space->l2_bytes / 2) + bytes / 1e3;
+        uses[i].promise =
+            (double)(1 + users) * fmin(bytes, (double)space->l2_bytes / 2) + bytes / 1e3;
         uses[i].order = allocation ? allocation->number : 0;
     }
     qsort(uses, count, sizeof *uses, by_promise);
     for (size_t i = 0; i < count && space->buffer_count < TUNE_MAX_BUFFERS; i++) {
-        bool is_new = uses[i].order > 0;
+        bool is_new = uses[i].order > 0 && uses[i].order <= last_allocation;
         for (size_t other = 0; other < space->buffer_count; other++)
             is_new = is_new && !shares_memory(uses[i].use, chosen[other].use);
         if (is_new)
@@ -101,7 +104,8 @@ static double distance_to_reuse(const struct large_use *uses, size_t count, size
 /* In a short step each launch is a group. In a long one each kernel is, the costliest first. */
 static size_t group_of(const struct findings *findings, uint32_t launch)
 {
-    return findings->picture->launch_count <= TUNE_STREAM_GROUPS ? launch : findings->kernel_of[launch];
+    return findings->picture->launch_count <= TUNE_STREAM_GROUPS ? launch
+                                                                 : findings->kernel_of[launch];
 }
 
 /* A launch's first candidate is the buffer that is used again last. A window reaches only what an
@@ -119,7 +123,8 @@ static void choose_streams(const struct findings *findings, struct large_use *us
             if (uses[to].use->word >= 0 && found < COUNT_OF(own) &&
                 uses[to].use->bytes < picture->info.max_window_bytes + space->l2_bytes / 2) {
                 own[found] = uses[to];
-                own[found++].promise = distance_to_reuse(uses, count, to) + (double)uses[to].use->bytes / 1e12;
+                own[found++].promise =
+                    distance_to_reuse(uses, count, to) + (double)uses[to].use->bytes / 1e12;
             }
         if (picture->launches[launch].work != WORK_KERNEL || group >= TUNE_STREAM_GROUPS)
             continue;
@@ -132,7 +137,7 @@ static void choose_streams(const struct findings *findings, struct large_use *us
 }
 
 void candidates_choose(const struct findings *findings, const struct allocations *allocations,
-                       struct decision *decision)
+                       uint64_t last_allocation, struct decision *decision)
 {
     const struct picture *picture = findings->picture;
     struct large_use *uses = alloc_array(picture->use_count + 1, sizeof *uses);
@@ -141,12 +146,13 @@ void candidates_choose(const struct findings *findings, const struct allocations
     if (!uses)
         return;
     for (uint32_t i = 0; i < picture->launch_count; i++)
-        for (uint32_t k = 0, at = picture->launches[i].first_use; k < picture->launches[i].use_count; k++, at++)
+        for (uint32_t k = 0, at = picture->launches[i].first_use;
+             k < picture->launches[i].use_count; k++, at++)
             if (picture->uses[at].bytes >= LEAST_BYTES - LEAST_BYTES / 64)
                 uses[count++] = (struct large_use){{i, at}, .use = &picture->uses[at]};
     if (picture->steps == STEPS_EQUAL)
         choose_streams(findings, uses, count, &decision->space);
-    choose_pins(uses, count, allocations, decision);
+    choose_pins(uses, count, allocations, last_allocation, decision);
     free(uses);
 }
 

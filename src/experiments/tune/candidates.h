@@ -1,4 +1,5 @@
-/* What a picture makes worth trying: buffers to pin, and for each kernel, buffers to stream. Pure. */
+/* What a picture makes worth trying: buffers to pin, and for each kernel, buffers to stream. Pure.
+ */
 #pragma once
 
 #include "decision.h"
@@ -8,8 +9,8 @@
 /* Whether the cache may give the step enough for a search. */
 bool candidates_are_promising(const struct findings *findings);
 /* Fills the space, but for its set-asides, and the labels' places. Buffers come in the order of
- * their allocation. */
+ * their allocation. Those made after `last_allocation` do not live across steps. */
 void candidates_choose(const struct findings *findings, const struct allocations *allocations,
-                       struct decision *decision);
+                       uint64_t last_allocation, struct decision *decision);
 /* Fills the rest of the labels. */
 void candidates_label(const struct allocations *allocations, struct decision *decision);
