@@ -6,7 +6,6 @@
 #include "experiments/tune/window.h"
 #include "ranges.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,7 +92,7 @@ static void write_plan(const struct tuning *tuning, const struct l2chase_range *
         .ci95_pct = outcome->best.change.ci95_pct,
         .recipe_change_pct = outcome->recipe.change.pct,
     };
-    TEXT_APPEND(ours.reason, "%s", tune_reason(&tuning->space, outcome, NAN).text);
+    TEXT_APPEND(ours.reason, "%s", tune_reason(&tuning->space, outcome).text);
     for (size_t i = 0, buffer = 0; i < count; i++)
         if (ranges[i].bytes > 0) {
             struct guest_range range = tune_range(&tuning->space, &choice, buffer++);

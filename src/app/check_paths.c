@@ -29,8 +29,8 @@ static bool check_operands(const struct command *command, const struct cli_args 
     return true;
 }
 
-static bool check_not_input(const struct command *command, const struct cli_args *args,
-                            const struct cli_option *option)
+bool check_not_input(const struct command *command, const struct cli_args *args,
+                     const struct cli_option *option)
 {
     const char *path = cli_text(args, option);
     if (!path || command->operand_choice || strcmp(path, "-") == 0)

@@ -4,6 +4,9 @@
 #include "command.h"
 
 bool check_operands_and_paths(const struct command *command, const struct cli_args *args);
+/* Refuses an option's path that is also an operand. */
+bool check_not_input(const struct command *command, const struct cli_args *args,
+                     const struct cli_option *option);
 /* Checks the path of --plot and that of the rows. The driver does so itself, unless the command's
  * output is OUTPUT_OWN. */
 bool check_row_paths(const struct command *command, const struct cli_args *args,

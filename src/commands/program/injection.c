@@ -8,8 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/memfd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LIBRARY_NAME "libl2chase_inject.so"
@@ -47,13 +49,17 @@ static bool prepend(const char *variable, const char *value)
     return is_set;
 }
 
+static struct phrase path_of_descriptor(int file)
+{
+    return phrase_of("/proc/%d/fd/%d", (int)getpid(), file);
+}
+
 /* LD_PRELOAD has no way to quote its separators, so such a path is given as a descriptor of ours.
  * AddressSanitizer ends a program in which another library comes before its own. */
 static bool preload(const char *library)
 {
     int held = strpbrk(library, " :$") ? open(library, O_RDONLY | O_CLOEXEC) : -1;
-    return prepend("LD_PRELOAD",
-                   held < 0 ? library : phrase_of("/proc/%d/fd/%d", (int)getpid(), held).text) &&
+    return prepend("LD_PRELOAD", held < 0 ? library : path_of_descriptor(held).text) &&
            prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
@@ -71,10 +77,23 @@ static bool ask_for_range(const char *library, const char *range)
     return setenv(NVTX_VARIABLE, library, 1) == 0 && setenv(MESSAGE_RANGE_VARIABLE, range, 1) == 0;
 }
 
-int injection_open(const char *job, double delay_s, const char *range)
+/* The file stays open until l2chase ends, since the program may start a worker at any time. */
+static bool hand_over(const struct saved_plan *plan)
+{
+    if (!plan)
+        return unsetenv(MESSAGE_PLAN_VARIABLE) == 0;
+    int file = (int)syscall(SYS_memfd_create, "l2chase", MFD_CLOEXEC);
+    errno = file < 0 ? errno : EFBIG; /* of a short write */
+    return (file >= 0 && write(file, plan, sizeof *plan) == sizeof *plan &&
+            setenv(MESSAGE_PLAN_VARIABLE, path_of_descriptor(file).text, 1) == 0) ||
+           failure(STATUS_FAILED, "cannot hand the plan to the program: %s", strerror(errno));
+}
+
+int injection_open(const char *job, double delay_s, const char *range,
+                   const struct saved_plan *plan)
 {
     char library[PATH_MAX];
-    if (!find_library(job, library))
+    if (!find_library(job, library) || !hand_over(plan))
         return -1;
     struct phrase name = phrase_of("l2chase-%s-%d-%.0f", job, (int)getpid(), host_now_ns());
     struct sockaddr_un address;
@@ -105,13 +124,29 @@ static void secure_device(struct device_info *info)
     info->no_persistence = NULL;
 }
 
-static bool is_sound(struct decision *decision)
+static bool is_in_picture(struct use_place place, const struct picture *picture)
 {
-    secure_device(&decision->info);
-    for (size_t i = 0; i < TUNE_MAX_BUFFERS; i++)
-        END_TEXT(decision->labels[i].kernels);
-    return decision->space.buffer_count <= TUNE_MAX_BUFFERS &&
-           decision->outcome.trial_count <= TUNE_MAX_TRIALS;
+    return place.launch < picture->launch_count &&
+           place.use >= picture->launches[place.launch].first_use &&
+           place.use - picture->launches[place.launch].first_use <
+               picture->launches[place.launch].use_count;
+}
+
+static bool is_sound(struct decision *decision, const struct picture *picture)
+{
+    const struct tune_space *space = &decision->space;
+    END_TEXT(decision->why_not);
+    bool ok = (unsigned)decision->basis <= BASIS_PLAN &&
+              (unsigned)decision->outcome.verdict <= TUNE_INCONCLUSIVE &&
+              decision->outcome.trial_count <= TUNE_MAX_TRIALS &&
+              space->buffer_count <= TUNE_MAX_BUFFERS &&
+              space->stream_count <= COUNT_OF(space->streams);
+    for (size_t i = 0; ok && i < space->buffer_count; i++)
+        ok = is_in_picture(decision->labels[i].place, picture);
+    for (size_t i = 0; ok && i < space->stream_count; i++)
+        ok = is_in_picture(space->streams[i].place, picture) &&
+             space->streams[i].group < TUNE_STREAM_GROUPS && space->streams[i].rank > 0;
+    return ok;
 }
 
 static bool read_picture(int file, struct picture *picture)
@@ -140,8 +175,18 @@ static bool is_whole(struct message *message, size_t bytes)
     if (bytes < offsetof(struct message, decision) ||
         strncmp(message->version, L2CHASE_VERSION, sizeof message->version) != 0)
         return false;
-    return message->note != NOTE_DECIDED ||
-           (bytes == sizeof *message && is_sound(&message->decision));
+    return message->note != NOTE_DECIDED || bytes == sizeof *message;
+}
+
+static void read_answer(struct message *message, int file, struct picture *picture)
+{
+    bool is_decision = message->note == NOTE_DECIDED;
+    if (read_picture(file, picture) && (!is_decision || is_sound(&message->decision, picture)))
+        return;
+    message->note = NOTE_DECLINED;
+    snprintf(message->text, sizeof message->text,
+             "its %s arrived damaged; the program may have written over it",
+             is_decision ? "decision" : "profile");
 }
 
 static void read_controls(struct msghdr *header, struct ucred *from, int *file)
@@ -170,11 +215,8 @@ bool injection_receive(int socket, struct message *message, struct picture *pict
         read_controls(&header, &from, &file);
         *sender = from.pid;
         bool is_heard = from.uid == getuid() && is_whole(message, (size_t)bytes);
-        if (is_heard && message->note == NOTE_PROFILED && !read_picture(file, picture)) {
-            message->note = NOTE_DECLINED;
-            snprintf(message->text, sizeof message->text,
-                     "its profile arrived damaged; the program may have written over it");
-        }
+        if (is_heard && (message->note == NOTE_PROFILED || message->note == NOTE_DECIDED))
+            read_answer(message, file, picture);
         if (file >= 0)
             close(file);
         if (is_heard)

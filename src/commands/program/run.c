@@ -128,9 +128,17 @@ static void explain_silence(struct program_run *run)
 static bool run_program(struct program_run *run, const struct cli_args *args, char *const *words,
                         int *status)
 {
-    int socket = injection_open(run->record.kind, cli_number(args, &option_delay), run->job->range);
+    const struct program_job *job = run->job;
+    int socket = -1;
+    if (job->why_untouched) {
+        tell(run, job->refusal, phrase_of("%s", job->why_untouched));
+        run->has_answer = true;
+    } else {
+        socket = injection_open(run->record.kind, cli_number(args, &option_delay), job->range,
+                                job->plan);
+    }
     struct child child;
-    bool has_started = socket >= 0 && child_start(&child, words);
+    bool has_started = (socket >= 0 || job->why_untouched) && child_start(&child, words);
     if (has_started)
         attend(run, &child, socket);
     if (socket >= 0)
@@ -139,7 +147,7 @@ static bool run_program(struct program_run *run, const struct cli_args *args, ch
         return false;
     progress_hide(&run->progress);
     explain_silence(run);
-    program_files_finish(&run->files, &run->record, run->job->answer);
+    program_files_finish(&run->files, &run->record, job->answer);
     *status = child_finish(&child);
     return true;
 }

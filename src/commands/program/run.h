@@ -17,14 +17,17 @@ struct program_run;
 struct program_job {
     const struct command *command;
     const struct cli_option *output;
-    const char *range;   /* the NVTX range that is the step; may be NULL */
-    const char *answer;  /* what one is called */
-    const char *refusal; /* the label of a line that says why there is none */
+    const char *range;             /* the NVTX range that is the step; may be NULL */
+    const struct saved_plan *plan; /* to be applied; may be NULL */
+    const char *why_untouched;     /* if not NULL, the program runs without the library */
+    const char *answer;            /* what one is called */
+    const char *refusal;           /* the label of a line that says why there is none */
     const char *silence; /* why, if the program used CUDA and the library gave no reason */
     enum note answer_note;
     /* `record` is for the files, and is NULL once they are full. `words` are for the terminal. */
     void (*put_answer)(const struct program_run *run, pid_t pid, struct result *record,
                        struct result *words);
+    void *context; /* for put_answer */
 };
 
 struct program_process {

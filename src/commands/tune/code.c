@@ -1,34 +1,32 @@
-/* The lines that make a choice permanent. */
+/* The lines that put a pin into the program itself. */
 #include "tune.h"
 
 #include "base/units.h"
 
 #include <inttypes.h>
 
-struct phrase tune_buffer_numbers(uint32_t buffers, const char *separator)
+static bool is_pin(const struct decision *decision)
 {
-    struct phrase numbers = {""};
-    for (int i = 0; i < TUNE_MAX_BUFFERS; i++)
-        if (buffers >> i & 1)
-            phrase_add(&numbers, separator, "%d", i + 1);
-    return numbers;
+    return tuned_kept(decision).choice.buffers != 0;
 }
 
-bool tune_guesses_size(const struct decision *decision, uint32_t buffers)
+#define PIN_ONLY "This is only the pin; the rest of the gain needs tune --save and --plan.\n"
+
+static bool does_more(const struct decision *decision)
 {
-    bool guesses = false;
-    for (size_t i = 0; i < decision->space.buffer_count; i++)
-        guesses |= buffers >> i & 1 && decision->labels[i].is_size_guessed;
-    return guesses;
+    return decision->outcome.best.choice.streams || decision->clearing.rounds;
 }
 
-struct code tune_c_code(const struct decision *decision)
+struct long_text tune_c_code(const struct tuned *tuned)
 {
+    const struct decision *decision = tuned->decision;
     const struct tune_choice *choice = &decision->outcome.best.choice;
-    struct code code = {""};
-    if (decision->outcome.verdict != TUNE_GAIN)
+    struct long_text code = {""};
+    if (!is_pin(decision))
         return code;
-    if (tune_guesses_size(decision, choice->buffers))
+    if (does_more(decision))
+        TEXT_APPEND(code.text, "// " PIN_ONLY);
+    if (tuned_guesses_size(tuned, choice->buffers))
         TEXT_APPEND(code.text, "// The sizes rest on a guess; keep each within its array.\n");
     TEXT_APPEND(code.text, "struct l2chase_range ranges[] = {");
     size_t count = 0;
@@ -52,15 +50,17 @@ static struct phrase python_size(uint64_t bytes)
     return bytes % KIB ? phrase_of("%" PRIu64, bytes) : phrase_of("\"%" PRIu64 "K\"", bytes / KIB);
 }
 
-struct code tune_python_code(const struct decision *decision)
+struct long_text tune_python_code(const struct tuned *tuned)
 {
+    const struct decision *decision = tuned->decision;
     const struct tune_choice *choice = &decision->outcome.best.choice;
-    struct code code = {""};
-    if (decision->outcome.verdict == TUNE_GAIN)
+    struct long_text code = {""};
+    if (is_pin(decision))
         TEXT_APPEND(code.text,
-                    "with l2chase.pinned(buffer%s, size=%s%s, set_aside=%s):\n"
+                    "%swith l2chase.pinned(buffer%s, size=%s%s, set_aside=%s):\n"
                     "    ...  # the steps",
-                    tune_buffer_numbers(choice->buffers, ", buffer").text,
+                    does_more(decision) ? "# " PIN_ONLY : "",
+                    tuned_buffer_numbers(choice->buffers, ", buffer").text,
                     python_size(choice->pinned_bytes).text,
                     choice->is_spread ? ", spread=True" : "",
                     python_size(choice->set_aside_bytes).text);

@@ -3,122 +3,228 @@
 
 #include "base/units.h"
 #include "experiments/tune/reason.h"
+#include "output/console.h"
 
 #include <math.h>
 
-enum { MOST_OTHER_BUFFERS = 8 };
+enum { MOST_LISTED_BUFFERS = 8, MOST_LISTED_LAUNCHES = 4, MOST_LINES_OF_KERNEL = 3 };
 #define WELL_KEPT_SHARE 0.5
 
-static struct phrase describe_choice(const struct decision *decision,
-                                     const struct tune_choice *choice)
+static struct phrase describe_pin(const struct tuned *tuned, const struct tune_choice *choice)
 {
-    bool is_group = tune_is_group(choice->buffers);
-    struct phrase buffers = phrase_of("buffer%s %s", is_group ? "s" : "",
-                                      tune_buffer_numbers(choice->buffers, ", ").text);
+    struct phrase buffers = phrase_of("buffer%s %s", tune_is_group(choice->buffers) ? "s" : "",
+                                      tuned_buffer_numbers(choice->buffers, ", ").text);
     struct size_text size = units_size((double)choice->pinned_bytes);
-    struct phrase part = choice->pinned_bytes == tune_bytes_of(&decision->space, choice->buffers) &&
-                                 !tune_guesses_size(decision, choice->buffers)
-                             ? phrase_of("all %s of %s", size.text, buffers.text)
-                         : choice->is_spread
-                             ? phrase_of("%s spread over %s", size.text, buffers.text)
-                             : phrase_of("%s from the start of %s", size.text, buffers.text);
-    return phrase_of("%s, with %s set aside", part.text,
-                     units_size((double)choice->set_aside_bytes).text);
+    bool is_all = choice->pinned_bytes == tune_bytes_of(&tuned->decision->space, choice->buffers) &&
+                  !tuned_guesses_size(tuned, choice->buffers);
+    return phrase_of("%s%s %s %s, with %s set aside", is_all ? "all " : "", size.text,
+                     is_all              ? "of"
+                     : choice->is_spread ? "spread over"
+                                         : "from the start of",
+                     buffers.text, units_size((double)choice->set_aside_bytes).text);
 }
 
-static void say_gain(struct result *result, const struct decision *decision)
+static struct phrase describe_gain(const struct decision *decision)
 {
-    const struct tune_outcome *outcome = &decision->outcome;
-    const struct change *change = &outcome->best.change;
-    result_say(result,
-               "Pin %s. The step goes from %.1f to %.1f microseconds: %+.1f%%, with a 95%% "
-               "interval of %+.1f to %+.1f%%. It is pinned whenever this step runs.",
-               describe_choice(decision, &outcome->best.choice).text, outcome->baseline_ns / 1e3,
-               outcome->baseline_ns / 1e3 * (1 + change->pct / 100), change->pct,
-               change->pct - change->ci95_pct, change->pct + change->ci95_pct);
-    if (isnan(decision->kept_share))
-        result_say(result, "Timed loads could not tell whether its lines stay in L2.");
-    else
-        result_say(result, "Timed loads find %s%.0f%% of its lines in L2 after a flush.",
-                   decision->kept_share < WELL_KEPT_SHARE ? "only " : "",
-                   100 * decision->kept_share);
+    const struct tune_trial kept = tuned_kept(decision);
+    const struct change change = tuned_whole_change(decision, &kept.change);
+    double first_us = tuned_first_step_us(decision);
+    return phrase_of("The step goes from %.1f to %.1f microseconds: %+.1f%%, with a 95%% interval "
+                     "of %+.1f to %+.1f%%.",
+                     first_us, first_us * (1 + change.pct / 100), change.pct,
+                     change.pct - change.ci95_pct, change.pct + change.ci95_pct);
 }
 
-static void say_no_gain(struct result *result, const struct decision *decision)
+/* The streams of one kernel: all, or those of one buffer. */
+struct stream_tally {
+    size_t launch_count, buffer_count;
+    uint32_t first_launch;
+    uint64_t bytes;
+    struct phrase launches;
+};
+
+static bool is_streaming(const struct tuned *tuned, size_t option)
 {
-    const struct tune_outcome *outcome = &decision->outcome;
-    result_say(result, "%s The step takes %.1f microseconds. %s",
-               outcome->verdict == TUNE_LEAVE ? "Leave it as it is." : "Nothing is pinned.",
-               outcome->baseline_ns / 1e3,
-               tune_reason(&decision->space, outcome, decision->busy_share).text);
+    const struct decision *decision = tuned->decision;
+    return decision->outcome.verdict == TUNE_GAIN &&
+           tune_streams(&decision->outcome.best.choice, &decision->space.streams[option]);
 }
 
-static void say_recipe(struct result *result, const struct decision *decision)
+/* A NULL kernel stands for all, as does the buffer SIZE_MAX. */
+static struct stream_tally tally_streams(const struct tuned *tuned,
+                                         const struct merged_kernel *kernel, size_t buffer)
 {
-    const struct tune_trial *recipe = &decision->outcome.recipe;
+    const struct tune_space *space = &tuned->decision->space;
+    struct stream_tally tally = {0};
+    bool is_counted[COUNT_OF(tuned->buffers)] = {false};
+    for (size_t i = 0; i < space->stream_count; i++) {
+        uint32_t launch = space->streams[i].place.launch;
+        size_t own = tuned->buffer_of[i];
+        if (!is_streaming(tuned, i) || (kernel && tuned_kernel(tuned, launch) != kernel) ||
+            (buffer != SIZE_MAX && own != buffer))
+            continue;
+        if (tally.launch_count++ == 0)
+            tally.first_launch = launch;
+        tally.buffer_count += !is_counted[own];
+        tally.bytes += is_counted[own] ? 0 : tuned->buffers[own].bytes;
+        is_counted[own] = true;
+        phrase_add(&tally.launches, ", ", "%u", launch + 1);
+    }
+    tally.launches =
+        tally.launch_count > MOST_LISTED_LAUNCHES
+            ? phrase_of("%zu launches", tally.launch_count)
+            : phrase_of("launch%s %s", tally.launch_count > 1 ? "es" : "", tally.launches.text);
+    return tally;
+}
+
+/* In order of launch: a line for each kernel and buffer, or one for a kernel with many buffers.
+ * Sets `is_named` for each buffer that it names. */
+static void list_streams(struct result *result, const struct tuned *tuned, bool *is_named)
+{
+    const struct tune_space *space = &tuned->decision->space;
+    result_heading(result, "What streams, so that other data stays in L2");
+    for (size_t i = 0; i < space->stream_count; i++) {
+        uint32_t launch = space->streams[i].place.launch;
+        const struct merged_kernel *kernel = tuned_kernel(tuned, launch);
+        struct stream_tally tally = tally_streams(tuned, kernel, SIZE_MAX);
+        bool is_merged = tally.buffer_count > MOST_LINES_OF_KERNEL;
+        if (!is_merged)
+            tally = tally_streams(tuned, kernel, tuned->buffer_of[i]);
+        if (!is_streaming(tuned, i) || tally.first_launch != launch)
+            continue;
+        is_named[tuned->buffer_of[i]] |= !is_merged;
+        result_verbatim(result, "%s (%s) streams %s", kernel->name.text, tally.launches.text,
+                        is_merged ? phrase_of("%zu buffers, of %s in all", tally.buffer_count,
+                                              units_size((double)tally.bytes).text)
+                                        .text
+                                  : phrase_of("buffer %zu", tuned->buffer_of[i] + 1).text);
+    }
+}
+
+static void list_buffer(struct result *result, const struct tuned *tuned, size_t buffer)
+{
+    const struct decision *decision = tuned->decision;
+    struct phrase place = {""};
+    if (buffer < decision->space.buffer_count && decision->labels[buffer].allocation) {
+        const struct buffer_label *label = &decision->labels[buffer];
+        place = phrase_of(", in allocation %llu", (unsigned long long)label->allocation);
+        if (label->offset_bytes)
+            TEXT_APPEND(place.text, " from %s on", units_size((double)label->offset_bytes).text);
+    }
+    result_verbatim(result, "Buffer %zu: %s%s%s, used by\n%s", buffer + 1,
+                    units_size((double)tuned->buffers[buffer].bytes).text,
+                    tuned->buffers[buffer].is_size_guessed ? " by a guess" : "", place.text,
+                    tuned_users(tuned, buffer, true).text);
+}
+
+/* What streams, and then the buffers: all if they are few, or else those that the plan names. */
+static void list_plan(struct result *result, const struct tuned *tuned)
+{
+    const struct tune_choice *choice = &tuned->decision->outcome.best.choice;
+    bool is_named[COUNT_OF(tuned->buffers)] = {false};
+    size_t listed = 0;
+    if (choice->streams)
+        list_streams(result, tuned, is_named);
+    result_heading(result, "The buffers that were tried");
+    for (size_t i = 0; i < tuned->buffer_count; i++)
+        if (tuned->buffer_count <= MOST_LISTED_BUFFERS || is_named[i] ||
+            (i < TUNE_MAX_BUFFERS && choice->buffers >> i & 1)) {
+            list_buffer(result, tuned, i);
+            listed++;
+        }
+    if (listed < tuned->buffer_count)
+        result_verbatim(result, "-o FILE.json lists all %zu.", tuned->buffer_count);
+}
+
+static void say_gain(struct result *result, const struct tuned *tuned)
+{
+    const struct decision *decision = tuned->decision;
+    const struct tune_choice choice = tuned_kept(decision).choice;
+    size_t streaming = tally_streams(tuned, NULL, SIZE_MAX).launch_count;
+    struct phrase parts = {""};
+    if (decision->clearing.rounds)
+        phrase_add(&parts, " ", "Clear the slow state of graphs.");
+    if (choice.buffers)
+        phrase_add(&parts, " ", "Pin %s.", describe_pin(tuned, &choice).text);
+    if (streaming)
+        phrase_add(&parts, " ", "Stream a buffer in %zu launch%s%s.", streaming,
+                   streaming == 1 ? "" : "es", choice.buffers ? "" : ", which needs no set-aside");
+    result_say(result, "%s %s", parts.text, describe_gain(decision).text);
+    if (choice.buffers && isnan(decision->kept_share))
+        result_say(result, "Timed loads could not tell whether the pin's lines stay in L2.");
+    else if (choice.buffers)
+        result_say(
+            result,
+            "The pin was checked: timed loads find %s%.0f%% of its lines in L2 after a flush.",
+            decision->kept_share < WELL_KEPT_SHARE ? "only " : "", 100 * decision->kept_share);
+    if (decision->outcome.verdict != TUNE_GAIN)
+        result_say(result, "Nothing is pinned or streamed. %s", tuned_reason(tuned).text);
+}
+
+static void say_no_gain(struct result *result, const struct tuned *tuned)
+{
+    const struct decision *decision = tuned->decision;
+    struct phrase words =
+        phrase_of("%s", decision->outcome.verdict == TUNE_LEAVE ? "Leave it as it is."
+                                                                : "Nothing is changed.");
+    if (tuned->findings.picture->steps != STEPS_NONE && decision->outcome.baseline_ns > 0)
+        phrase_add(&words, " ", "The step takes %.1f microseconds.", tuned_first_step_us(decision));
+    result_say(result, "%s %s", words.text, tuned_reason(tuned).text);
+}
+
+static void say_slow_state(struct result *result, const struct decision *decision)
+{
+    struct phrase gain = phrase_of("The program's graphs run in a slow state. Clearing it gained, "
+                                   "but the program soon brought it on again.");
+    if (decision->clearing.rounds)
+        gain = phrase_of("Clearing alone changes the step by %s.",
+                         tune_change_in_words(&decision->clearing).text);
+    else if (!decision->falls_back)
+        return;
     result_say(
         result,
-        "The Programming Guide's recipe, applied as a pin (%s), changes it by %+.1f%% (%+.1f "
-        "to %+.1f%%).%s",
-        describe_choice(decision, &recipe->choice).text, recipe->change.pct,
-        recipe->change.pct - recipe->change.ci95_pct, recipe->change.pct + recipe->change.ci95_pct,
-        recipe->choice.is_spread
-            ? " As a window it would also stream the rest of that buffer, which cannot be "
-              "tried from outside the program, and may gain more."
-            : "");
+        "%s In the slow state every node of a graph takes longer (0.97 microseconds in "
+        "place of 0.79 on an H200). It comes on once kernels of two streams have overlapped "
+        "or taken quick turns, and ends when the GPU runs another context. To avoid it, keep "
+        "the program's work, its warm-up included, on one stream.",
+        gain.text);
 }
 
-static void list_buffer(struct result *result, const struct decision *decision, size_t buffer)
+static void say_effort(struct result *result, const struct tuned *tuned)
 {
-    const struct buffer_label *label = &decision->labels[buffer];
-    struct code kernels = tune_kernel_names(label, true);
-    struct phrase offset = phrase_of(" from %s on", units_size((double)label->offset_bytes).text);
-    result_verbatim(result, "Buffer %zu: %s%s, in allocation %llu%s%s\n%s", buffer + 1,
-                    units_size((double)decision->space.buffers[buffer].bytes).text,
-                    label->is_size_guessed ? " by a guess" : "",
-                    (unsigned long long)label->allocation, label->offset_bytes ? offset.text : "",
-                    *kernels.text                          ? ", used by"
-                    : decision->space.unseen >> buffer & 1 ? ", not seen in any kernel's arguments"
-                                                           : "",
-                    kernels.text);
-}
-
-/* All that are pinned, and the first few others. */
-static void list_buffers(struct result *result, const struct decision *decision)
-{
-    const struct tune_outcome *outcome = &decision->outcome;
-    uint32_t named = outcome->recipe.choice.buffers;
-    named |= outcome->verdict == TUNE_GAIN ? outcome->best.choice.buffers : 0;
-    size_t others = 0;
-    result_heading(result, "The buffers that were tried");
-    for (size_t i = 0; i < decision->space.buffer_count; i++)
-        if (named >> i & 1 || others++ < MOST_OTHER_BUFFERS)
-            list_buffer(result, decision, i);
-    if (others > MOST_OTHER_BUFFERS)
-        result_verbatim(result, "-o FILE.json also lists the other %zu.",
-                        others - MOST_OTHER_BUFFERS);
+    const struct findings *findings = &tuned->findings;
+    enum picture_steps steps = findings->picture->steps;
+    struct phrase step =
+        phrase_of("%s step is %.0f launch%s", steps == STEPS_VARY ? "A typical" : "A",
+                  findings->launches, findings->launches < 1.5 ? "" : "es");
+    result_say(
+        result, "%s, and the %s took %.1f s.", steps == STEPS_NONE ? "No step repeats" : step.text,
+        tuned->decision->basis == BASIS_PROFILE ? "profile" : "search", tuned->decision->search_s);
 }
 
 void tune_put_words(struct result *result, const struct tuned *tuned)
 {
     const struct decision *decision = tuned->decision;
-    const struct tune_outcome *outcome = &decision->outcome;
-    result_heading(result, "l2chase: %s: process %d on GPU %d, %s",
-                   tune_verdict_name(outcome->verdict), (int)tuned->pid, decision->info.index,
-                   decision->info.name);
-    if (outcome->verdict == TUNE_GAIN)
-        say_gain(result, decision);
-    else
-        say_no_gain(result, decision);
-    say_recipe(result, decision);
-    result_say(result, "A step is %llu launch%s, and the search took %.1f s.",
-               (unsigned long long)decision->step_launches,
-               decision->step_launches == 1 ? "" : "es", decision->search_s);
-    list_buffers(result, decision);
-    if (outcome->verdict != TUNE_GAIN)
+    const struct device_info *info = &tuned->findings.picture->info;
+    const char *verdict = decision_verdict_name(decision);
+    const struct phrase where =
+        phrase_of("process %d on GPU %d, %s", (int)tuned->pid, info->index, info->name);
+    if (decision->basis == BASIS_PLAN && !tuned_gains(decision)) {
+        /* Like the line for a plan that does not fit, it is not for --quiet to hide. */
+        console_line(verdict, "%s, runs untouched. %s", where.text, tuned_reason(tuned).text);
         return;
-    result_heading(result, "To make it permanent, in C or C++ with l2chase.h");
-    result_verbatim(result, "%s", tune_c_code(decision).text);
-    result_heading(result, "In Python");
-    result_verbatim(result, "%s", tune_python_code(decision).text);
+    }
+    result_heading(result, "l2chase: %s: %s", verdict, where.text);
+    if (decision->basis == BASIS_PLAN) {
+        bool is_whole = decision->outcome.verdict == TUNE_GAIN || !tuned_has_best(decision);
+        result_verbatim(result, "%s %s",
+                        is_whole ? "The plan is applied." : "Only the plan's clearing gains.",
+                        describe_gain(decision).text);
+        return;
+    }
+    (tuned_gains(decision) ? say_gain : say_no_gain)(result, tuned);
+    say_slow_state(result, decision);
+    say_effort(result, tuned);
+    if (decision->outcome.verdict == TUNE_GAIN)
+        list_plan(result, tuned);
 }

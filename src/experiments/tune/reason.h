@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "search.h"
 
-/* One or two sentences. `busy_share` is how much of the step the GPU works; NAN if unknown. */
-struct phrase tune_reason(const struct tune_space *space, const struct tune_outcome *outcome,
-                          double busy_share);
+/* "-25.0% (-25.2 to -24.8%)" */
+struct phrase tune_change_in_words(const struct change *change);
+/* One or two sentences. */
+struct phrase tune_reason(const struct tune_space *space, const struct tune_outcome *outcome);
