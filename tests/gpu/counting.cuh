@@ -1,9 +1,11 @@
-// A step that gains from pinning and whose result can be checked: it adds four arrays to a fifth.
+// A step that gains from pinning and whose result can be checked: it adds six arrays to a seventh.
+// A kernel can stream only one of its three, and the other two still evict the sums.
 #pragma once
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <sys/ioctl.h>
 #include <vector>
 
 #define CHECK(holds)                                                                               \
@@ -18,11 +20,12 @@ __global__ void number(uint4 *words)
     words[at] = {4 * at, 4 * at + 1, 4 * at + 2, 4 * at + 3};
 }
 
-__global__ void add(uint4 *sums, const uint4 *first, const uint4 *second)
+__global__ void add(uint4 *sums, const uint4 *first, const uint4 *second, const uint4 *third)
 {
     unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
-    uint4 a = sums[at], b = first[at], c = second[at];
-    sums[at] = {a.x + b.x + c.x, a.y + b.y + c.y, a.z + b.z + c.z, a.w + b.w + c.w};
+    uint4 a = sums[at], b = first[at], c = second[at], d = third[at];
+    sums[at] = {a.x + b.x + c.x + d.x, a.y + b.y + c.y + d.y, a.z + b.z + c.z + d.z,
+                a.w + b.w + c.w + d.w};
 }
 
 static double seconds()
@@ -38,15 +41,35 @@ static size_t set_aside()
     return bytes;
 }
 
+// The test writes to our input once `tune` has answered.
+static bool has_verdict()
+{
+    int bytes = 0;
+    return ioctl(0, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+static bool holds_multiples(cudaStream_t stream, const uint4 *words, size_t count, unsigned factor)
+{
+    std::vector<unsigned> host(count);
+    OK(cudaMemcpyAsync(host.data(), words, count * sizeof(unsigned), cudaMemcpyDeviceToHost,
+                       stream));
+    OK(cudaStreamSynchronize(stream));
+    for (unsigned at = 0; at < count; at++)
+        if (host[at] != at * factor)
+            return false;
+    return true;
+}
+
 struct counting {
     cudaStream_t stream;
-    uint4 *sums, *terms[4];
+    uint4 *sums, *terms[6];
     unsigned steps = 0;
 
     counting()
     {
         OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-        for (uint4 **array : {&terms[0], &sums, &terms[1], &terms[2], &terms[3]}) {
+        for (uint4 **array :
+             {&terms[0], &sums, &terms[1], &terms[2], &terms[3], &terms[4], &terms[5]}) {
             OK(cudaMalloc(array, BYTES));
             number<<<COUNT / 1024, 256, 0, stream>>>(*array);
         }
@@ -56,20 +79,24 @@ struct counting {
 
     void step()
     {
-        for (int i : {0, 2})
-            add<<<COUNT / 1024, 256, 0, stream>>>(sums, terms[i], terms[i + 1]);
+        for (int i : {0, 3})
+            add<<<COUNT / 1024, 256, 0, stream>>>(sums, terms[i], terms[i + 1], terms[i + 2]);
         steps++;
     }
 
     void check_sums()
     {
-        std::vector<unsigned> host(COUNT);
-        OK(cudaMemcpyAsync(host.data(), sums, BYTES, cudaMemcpyDeviceToHost, stream));
-        OK(cudaStreamSynchronize(stream));
-        for (unsigned at = 0; at < COUNT; at++)
-            CHECK(host[at] == at * (1 + 4 * steps));
+        CHECK(holds_multiples(stream, sums, COUNT, 1 + 6 * steps));
     }
 };
+
+// Until `tune` has answered, and at most for so many seconds.
+template <class Step> static void await_verdict(double length, Step step)
+{
+    for (double start = seconds(); seconds() - start < length && !has_verdict();)
+        for (int i = 0; i < 10; i++)
+            step();
+}
 
 // Microseconds for each call of `step`, over this many seconds.
 template <class Step> static double time_us(cudaStream_t stream, double length, Step step)

@@ -4,9 +4,11 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 import unittest
 from pathlib import Path
@@ -77,6 +79,23 @@ class GpuTest(ProgramTest):
             yield
             self.assertIsNone(hog.poll())
 
+    def tune_until_verdict(self, *arguments):
+        """The program's output, and our words. It gets a line of input once `tune` has answered."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command, words = [BINARY, "tune", *map(str, arguments)], ""
+        with subprocess.Popen(command, cwd=self.folder, bufsize=0, **pipes) as process:
+            limit = threading.Timer(40, process.terminate)
+            limit.start()
+            self.addCleanup(limit.cancel)
+            for line in process.stderr:
+                words += line.decode()
+                if re.match(rb"l2chase: (pin|stream|clear|leave|inconclusive|not tuned):", line):
+                    with contextlib.suppress(BrokenPipeError):
+                        process.stdin.write(b"\n")
+            output = process.stdout.read().decode()
+        self.assertEqual(process.returncode, 0, output + words)
+        return output, " ".join(words.split())
+
     def tool(self, name):
         path = f"{os.environ.get('L2CHASE_TOOLKIT_PATH', '')}:{os.environ['PATH']}"
         return shutil.which(name, path=path) or self.skipTest(f"needs {name}")
@@ -85,7 +104,8 @@ class GpuTest(ProgramTest):
         """The program of NAME.cu, built once beside the binary."""
         source = folder / f"{name}.cu"
         built = Path(BINARY).with_name(f"gpu_test_{name}")
-        if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
+        changed = max(each.stat().st_mtime for each in (source, *folder.glob("*.cuh")))
+        if not built.exists() or built.stat().st_mtime < changed:
             command = [self.tool("nvcc"), "-arch=native", source, "-o", built, *options]
             subprocess.run(command, check=True)
         return built

@@ -1,5 +1,5 @@
-// What `tune` must not harm: `hazards KIND SECONDS`. It prints its step's time before and after,
-// and fails if a call fails or a sum is wrong.
+// What `tune` must not harm: `hazards KIND SECONDS`. It runs its step until `tune` has answered,
+// or for so long, prints its time before and after, and fails if a call fails or a sum is wrong.
 //
 // plain    nothing but the step
 // threads  another thread frees and unmaps buffers and captures graphs, and the process forks
@@ -157,7 +157,8 @@ int main(int argc, char **argv)
     before = before ? before : time_us(work.stream, 0.1, step);
     std::atomic<bool> goes_on{is("threads")};
     std::thread other(churn, &goes_on);
-    for (double start = seconds(); seconds() - start < atof(argv[2]);)
+    await_verdict(atof(argv[2]), step);
+    for (double start = seconds(); is("threads") && seconds() - start < 1.5;)
         step();
     goes_on = false;
     other.join();

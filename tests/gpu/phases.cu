@@ -1,5 +1,6 @@
-// A solver with other work in between: `phases KIND SECONDS`. It first runs the step for so long,
-// and prints JSON. Changes are in percent, against the same work before the step began.
+// A solver with other work in between: `phases KIND SECONDS`. It first runs the step until `tune`
+// has answered, or for so long, and prints JSON. Changes are in percent, against the same work
+// before the step began.
 //
 // other   memsets, copies, long kernels that write, and the step's kernel on other data follow it
 // side    a kernel of 4.5 s runs in another stream
@@ -64,7 +65,8 @@ struct other_work {
         calls[2] = [=] { fill<<<4096, 256, 0, stream>>>(large, 2 * count); };
         calls[3] = [=] {
             for (uint4 *at = large; at < large + 8 * COUNT; at += COUNT)
-                add<<<COUNT / 1024, 256, 0, stream>>>(at, at + COUNT / 4, at + COUNT / 2);
+                add<<<COUNT / 1024, 256, 0, stream>>>(at, at + COUNT / 4, at + COUNT / 2,
+                                                      at + 3 * COUNT / 4);
         };
         for (int i : {0, 1, 2, 3, 0, 1, 2, 3})
             alone_us[i] = call_us(stream, calls[i]);
@@ -138,7 +140,7 @@ int main(int argc, char **argv)
     if (is("reset")) {
         counting first;
         OK(cudaCtxResetPersistingL2Cache());
-        time_us(first.stream, 0.8, [&] { first.step(); });
+        time_us(first.stream, 1.5, [&] { first.step(); });
         OK(cudaDeviceReset());
         OK(cudaFree(nullptr));
         OK(cudaCtxResetPersistingL2Cache());
@@ -155,8 +157,10 @@ int main(int argc, char **argv)
     if (is("graph"))
         step = [&] { OK(cudaGraphLaunch(graph, work.stream)), work.steps++; };
     double alone_us = time_us(work.stream, 0.05, step), pause_s = 0;
-    for (int turn = 0; turn < 10; turn++) {
-        pause_s = std::max(pause_s, longest_pause_s(work, length / 10, step));
+    const double start = seconds();
+    for (bool is_last = false; !is_last;) {
+        is_last = has_verdict() || seconds() - start > length;
+        pause_s = std::max(pause_s, longest_pause_s(work, is_last ? 0.1 : 0.4, step));
         if (is("gate"))
             pause_s = std::max(pause_s, longest_pause_s(work, 1e-9, [&] { pass_gate(work); }));
     }
@@ -173,7 +177,8 @@ int main(int argc, char **argv)
     printf("\"step\": %.2f, ", 100 * (time_us(work.stream, 0.2, step) / alone_us - 1));
     work.check_sums();
     time_us(work.stream, 0.15, step);
-    for (uint4 *array : {work.sums, work.terms[0], work.terms[1], work.terms[2], work.terms[3]})
+    OK(cudaFree(work.sums));
+    for (uint4 *array : work.terms)
         OK(cudaFree(array));
     printf("\"freed\": %.2f, \"pause_s\": %.3f}\n", other.change_pct(work.stream, 0), pause_s);
     return 0;

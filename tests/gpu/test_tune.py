@@ -12,22 +12,24 @@ from pathlib import Path
 from gpu_support import BINARY, HopperTest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+MOST_S = 12  # of a profile and a search
 
 
 class HazardTest(HopperTest):
-    def tune(self, kind, seconds):
+    def tune(self, kind, seconds=MOST_S):
         """The change in the program's own time, in percent, and our words."""
-        done = self.l2chase("tune", "--", self.program("hazards", "-lcuda"), kind, seconds)
-        before, after = map(float, done.stdout.split())
-        return 100 * (after / before - 1), " ".join(done.stderr.split())
+        program = self.program("hazards", "-lcuda")
+        output, words = self.tune_until_verdict("--", program, kind, seconds)
+        before, after = map(float, output.split())
+        return 100 * (after / before - 1), words
 
     def test_other_threads_free_unmap_capture_and_fork(self):
-        change, words = self.tune("threads", 8)
+        change, words = self.tune("threads")
         self.assertIn("l2chase: pin:", words)
         self.assertLess(change, -3)
 
     def test_a_new_step_does_not_pay_for_the_old_ones_set_aside(self):
-        change, words = self.tune("change", 4)
+        change, words = self.tune("change")
         self.assertRegex(words, "l2chase: pin: .*l2chase: unpinned: ")
         self.assertLess(change, 1.5)
 
@@ -44,14 +46,14 @@ class HazardTest(HopperTest):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([self.program("hog"), "kernels"], **pipes) as hog:
             hog.stdout.readline()
-            self.assertIn("another process is using its GPU", self.tune("plain", 3.5)[1])
+            self.assertIn("another process is using", self.tune("plain", 4.5)[1])
 
 
 class PhaseTest(HopperTest):
-    def tune(self, kind, seconds):
+    def tune(self, kind):
         """What the program measured. It has been pinned, and was never held up for long."""
-        done = self.l2chase("tune", "--", self.program("phases"), kind, seconds)
-        found, self.words = json.loads(done.stdout), " ".join(done.stderr.split())
+        output, self.words = self.tune_until_verdict("--", self.program("phases"), kind, MOST_S)
+        found = json.loads(output)
         print(kind, found, re.findall(r"goes from .*?%|took [\d.]+ s", self.words))
         self.assertRegex(self.words, "^l2chase: pin:")
         self.assertNotRegex(self.words, "warning|not tuned")
@@ -61,22 +63,21 @@ class PhaseTest(HopperTest):
         return found
 
     def test_other_work_runs_at_its_own_speed(self):
-        found = self.tune("other", 3.5)
+        found = self.tune("other")
         self.assertLess(max(found["memset"], found["copy"], found["kernel"], found["data"]), 3)
 
     def test_a_long_kernel_in_another_stream(self):
-        self.assertLess(self.tune("side", 3.5)["meanwhile"], 3)
+        self.assertLess(self.tune("side")["meanwhile"], 3)
 
     def test_host_functions_that_wait_for_later_launches(self):
-        self.tune("gate", 4)
-        # The host takes part in every step, so the search may need all its time.
-        self.tune("gates", 11)
+        self.tune("gate")
+        self.tune("gates")
 
     def test_a_reset_and_cleared_persistence(self):
-        self.tune("reset", 3.5)
+        self.tune("reset")
 
     def test_its_figures_are_the_programs_own(self):
-        found = self.tune("graph", 3.5)
+        found = self.tune("graph")
         told = re.search(r"from ([\d.]+) to [\d.]+ microseconds: (-[\d.]+)%", self.words)
         self.assert_within(float(told[1]), found["alone_us"], 3)
         self.assertAlmostEqual(float(told[2]), found["step"], delta=2)
@@ -179,7 +180,7 @@ def has(*modules):
 class PythonTest(HopperTest):
     @has("torch")
     def test_results_are_bit_for_bit_the_same(self):
-        program = [sys.executable, REPOSITORY / "examples/jacobi.py", "--steps", "36000"]
+        program = [sys.executable, REPOSITORY / "examples/jacobi.py", "--steps", "44000"]
         # Mapped memory, in place of the usual allocations.
         env = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
         tuned = self.l2chase("tune", "-o", "tried.json", "--", *program, env=env)
