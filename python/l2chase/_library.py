@@ -10,6 +10,7 @@ from typing import Any
 
 MAX_RANGES = 32
 USAGE = 2
+DEVICE = 3
 UNTRUSTED = 5
 
 

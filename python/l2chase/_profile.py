@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import math
-from typing import Any, Callable
+from typing import Any, Callable, Mapping
 
 from . import _library
 from ._calls import call_with_step
-from ._memory import memory_of, named_arrays
+from ._memory import Memory, memory_of, named_arrays
 
 OF_BUFFER = "buffer address buffer_bytes used_address used_bytes written size_guessed".split()
 
@@ -46,6 +46,17 @@ class Profile:
         return f"<Profile of a step of {self.step_us:.1f} microseconds, in {len(self.rows)} rows>"
 
 
+def take_profile(step: Callable[[], object], parts: Mapping[Any, Memory]) -> Profile:
+    names = (ctypes.c_char_p * len(parts))(*(str(name).encode() for name in parts))
+    library, found = _library.load(), ctypes.POINTER(_library.StepProfile)()
+    given = (_library.Range * len(parts))(*(_library.Range(*part) for part in parts.values()))
+    try:
+        call_with_step(library.l2chase_profile, step, given, names, len(parts), found)
+        return Profile(found.contents)
+    finally:
+        library.l2chase_free_profile(found)
+
+
 def profile(step: Callable[[], object], buffers: object = ()) -> Profile:
     """Measures each kernel of `step` and what is in L2 as it starts, and prints a summary.
 
@@ -54,14 +65,8 @@ def profile(step: Callable[[], object], buffers: object = ()) -> Profile:
     the GPU. No other thread may capture a graph meanwhile.
     """
     arrays = named_arrays(buffers)
-    ranges = [_library.Range(*memory_of(repr(name), array)) for name, array in arrays.items()]
-    names = (ctypes.c_char_p * len(arrays))(*(str(name).encode() for name in arrays))
-    library, found = _library.load(), ctypes.POINTER(_library.StepProfile)()
-    given = (_library.Range * len(ranges))(*ranges)
-    try:
-        call_with_step(library.l2chase_profile, step, given, names, len(ranges), found)
-        result = Profile(found.contents)
-    finally:
-        library.l2chase_free_profile(found)
+    result = take_profile(
+        step, {name: memory_of(repr(name), each) for name, each in arrays.items()}
+    )
     print(result.summary.rstrip("\n"))
     return result

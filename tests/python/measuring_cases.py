@@ -1,4 +1,4 @@
-"""The cases of test_package.py for profile, resident, flush and bench."""
+"""The cases of test_package.py for profile, resident, flush, bench, and a tune that profiles."""
 
 import contextlib
 import ctypes
@@ -128,6 +128,43 @@ class Cases(unittest.TestCase):
         for path, cause in (("/nowhere.so", "cannot be loaded"), ("libm.so.6", "is another")):
             os.environ.update(L2CHASE_CUPTI=path, FAKE_GPU="")
             self.assertRaisesRegex(l2chase.Error, cause, self.profile, self.step)
+
+    def tune_among_many(self):
+        """Of 42 arrays the step uses two, and the one to pin is the smallest and the last."""
+        spare = [Array(13) for _ in range(40)]
+        arrays = {"spare": spare, "net": module_of(stream=self.large, hot=self.v)}
+
+        def step():
+            launch(WRITE, self.v)
+            launch(READ, self.large)
+
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            plan = l2chase.tune(step, arrays)
+        self.assertEqual((printed.getvalue(), len(plan.tried)), ("", 32))
+        return plan
+
+    def test_tune_lets_a_profile_choose_among_many_arrays(self):
+        self.profile(self.step)  # skips without CUPTI
+        plan = self.tune_among_many()
+        self.assertEqual((plan.verdict, plan.names[-1]), ("pin", "net.hot"))
+        self.assertIn("Of 42 arrays, the 32 that promise most", str(plan))
+        with plan:
+            self.assertAlmostEqual(CUDA.fake_marked_bytes(), plan.size, delta=0.1 * MIB)
+        os.environ["FAKE_GPU"] = "cached blurred"
+        self.assertRaisesRegex(l2chase.Error, "hits from misses", self.tune_among_many)
+
+    def test_without_cupti_tune_tries_the_largest_arrays_and_says_so(self):
+        os.environ["L2CHASE_CUPTI"] = "/nowhere.so"
+        plan = self.tune_among_many()
+        self.assertEqual(plan.tried, (*(f"spare[{i}]" for i in range(31)), "net.stream"))
+        self.assertRegex(plan.reason, "the 32 largest were tried, for want of a profile: .*CUPTI")
+
+    def test_tune_takes_a_module_and_dlpack(self):
+        os.environ["FAKE_GPU"] = ""
+        exporter = SimpleNamespace(__dlpack__=lambda: capsule_of(self.v.address, (6 * MIB,)))
+        for arrays, name in ((module_of(w=self.v), "w"), ({"kv": [exporter]}, "kv[0]")):
+            with l2chase.tune(self.step, arrays) as plan:
+                self.assertEqual((plan.names, CUDA.fake_marked_bytes()), ((name,), 12 * MIB))
 
     def test_resident_leaves_l2_as_it_is_and_flush_empties_it(self):
         launch(READ, self.u)
