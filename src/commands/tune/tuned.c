@@ -97,9 +97,7 @@ struct phrase tuned_reason(const struct tuned *tuned)
     if (decision->basis == BASIS_SEARCH)
         reason = tune_reason(&decision->space, &decision->outcome);
     if (decision->basis == BASIS_NO_SEARCH)
-        reason =
-            phrase_of("The cache may have something to give, but no search came to an end: %s.",
-                      decision->why_not);
+ reason = phrase_of("No search could be %s: %s.", decision->outcome.verdict == TUNE_LEAVE ? "made" : "finished", decision->why_not);
     if (decision->outcome.verdict != TUNE_GAIN)
         phrase_add(&reason, " ", "%s", summary_in_brief(&tuned->findings).text);
     return reason;

@@ -199,7 +199,7 @@ static void say_effort(struct result *result, const struct tuned *tuned)
                   findings->launches, findings->launches < 1.5 ? "" : "es");
     result_say(
         result, "%s, and the %s took %.1f s.", steps == STEPS_NONE ? "No step repeats" : step.text,
-        tuned->decision->basis == BASIS_PROFILE ? "profile" : "search", tuned->decision->search_s);
+        tuned->decision->basis == BASIS_SEARCH ? "search" : "profile", tuned->decision->search_s);
 }
 
 void tune_put_words(struct result *result, const struct tuned *tuned)
