@@ -9,7 +9,7 @@ import unittest
 from pictures import marks
 from support import REPOSITORY, ProgramTest, csv_rows
 
-RELEASES = sorted((REPOSITORY / "tests" / "releases").iterdir())
+RELEASES = sorted(path.parent for path in REPOSITORY.glob("tests/releases/*/commands.txt"))
 # Shown as a table, as an image, and in part. unit/results/test_releases.c checks their cells.
 WITHOUT_A_MARK_PER_ROW = ("hops", "handoff", "addresses")
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -89,6 +89,8 @@ class ReleaseTest(ProgramTest):
             elif word.endswith(".csv") and before != "-o":
                 (self.folder / word).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(RELEASES[-1] / "sweep.csv", self.folder / word)
+            if before == "--plan":
+                shutil.copy(RELEASES[0].parent / "1.1-plans/pin.json", self.folder / word)
             if before == "--from" or (word.endswith("-report") and before != "-o"):
                 shutil.copytree(RELEASES[-1] / "report", self.folder / word)
         if "--" in words:  # the user's own program follows

@@ -1,10 +1,7 @@
-"""What `tune` decides, says and writes."""
+"""What `tune` decides."""
 
 import json
 import re
-import shutil
-import subprocess
-import unittest
 
 from tuned import GONE, PINNED, SOLVER, UNTOUCHED, TuneTest
 
@@ -200,47 +197,3 @@ class ChangeTest(TuneTest):
     def test_buffers_that_keep_changing_are_given_up(self):
         self.assert_state(self.tune("step:ra " + "a=99 run:0.7 free:a " * 10)[-1], GONE)
         self.assertIn("keep changing", self.words)
-
-
-class FileTest(TuneTest):
-    def test_every_candidate_is_a_row_and_one_is_recommended(self):
-        self.tune(f"{SOLVER} run:5", "-o", "tried.csv")
-        rows = self.file_rows("tried.csv")
-        self.assertGreater(len(rows), 20)
-        self.assertEqual({(row["kind"], row["verdict"]) for row in rows}, {("tune", "pin")})
-        self.assertEqual([row["strategy"] for row in rows[:3]], ["none", "pin", "recipe"])
-        (best,) = (row for row in rows if row["recommended"] == "1")
-        self.assertEqual((best["buffers"], best["pinned_bytes"]), ("2", str(24 * 2**20)))
-
-    def test_json_has_the_decision_the_buffers_and_the_code(self):
-        self.tune(f"{SOLVER} run:5", "-o", "tried.json")
-        result = json.loads((self.folder / "tried.json").read_text())
-        (decision,) = result["decisions"]
-        self.assertIn('pinned(buffer2, size="24576K", set_aside="24576K")', decision["python"])
-        self.assertEqual(
-            result["buffers"][2]["kernels"], "void solver::gather<float>(float const*)"
-        )
-        source = "#include <l2chase.h>\nvoid pin(float *buffer2) {\n" + decision["cuda"] + "\n}\n"
-        include = ["-I", __file__.rsplit("/", 3)[0] + "/include"]
-        for language in ("c", "c++"):
-            command = ["cc", "-x", language, "-Wall", "-Werror", "-fsyntax-only", *include, "-"]
-            subprocess.run(command, input=source, text=True, check=True)
-
-    def test_with_no_decision_json_says_why_and_an_earlier_csv_stays(self):
-        self.tune(f"{SOLVER} run:1", "-o", "tried.json")
-        self.assertIn(
-            "too short", json.loads((self.folder / "tried.json").read_text())["warnings"][0]
-        )
-        (self.folder / "tried.csv").write_text("earlier")
-        self.tune(f"{SOLVER} run:1", "-o", "tried.csv")
-        self.assertIn("'tried.csv' was not written", self.words)
-        self.assertEqual((self.folder / "tried.csv").read_text(), "earlier")
-
-    @unittest.skipUnless(shutil.which("gnuplot"), "needs gnuplot")
-    def test_it_is_drawn_at_once_or_later(self):
-        self.tune(f"{SOLVER} run:5", "-o", "tried.csv", "--plot", "now.svg")
-        self.l2chase("plot", "tried.csv", "-o", "later.svg", "--plot-size", "85mm")
-        for name in ("now.svg", "later.svg"):
-            picture = (self.folder / name).read_text()
-            self.assertIn("best buffers: 2", picture)
-            self.assertGreater(picture.count("<use "), len(self.file_rows("tried.csv")) - 2)

@@ -28,8 +28,12 @@ fuzz() {
     echo "fuzz: $name: $(tail -n 1 "$log")"
 }
 
-fuzz size src/cli/size.c src/base/text.c &
-size_job=$!
+{
+    fuzz size src/cli/size.c src/base/text.c
+    fuzz plan src/base/*.c src/results/*.c src/commands/tune/plan_file.c src/experiments/tune/plan.c \
+        src/experiments/tune/choice.c src/experiments/profile/kernel_name.c
+} &
+other_job=$!
 fuzz csv src/base/*.c src/analysis/*.c src/device/modes.c src/results/*.c src/results/csv_read/*.c \
     src/output/terminal_table.c src/output/levels_summary/*.c
-wait $size_job
+wait $other_job

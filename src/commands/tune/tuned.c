@@ -94,11 +94,16 @@ struct phrase tuned_reason(const struct tuned *tuned)
     struct phrase reason = {""};
     if (decision->basis == BASIS_PLAN)
         return reason_of_plan(decision);
+    if (decision->clearing.rounds)
+        reason = phrase_of("Clearing changes the step by %s.",
+                           tune_change_in_words(&decision->clearing).text);
     if (decision->basis == BASIS_SEARCH)
-        reason = tune_reason(&decision->space, &decision->outcome);
+        phrase_add(&reason, " ", "%s", tune_reason(&decision->space, &decision->outcome).text);
     if (decision->basis == BASIS_NO_SEARCH)
- reason = phrase_of("No search could be %s: %s.", decision->outcome.verdict == TUNE_LEAVE ? "made" : "finished", decision->why_not);
-    if (decision->outcome.verdict != TUNE_GAIN)
+        phrase_add(&reason, " ", "No search could be %s: %s.",
+                   decision->outcome.verdict == TUNE_LEAVE ? "made" : "finished",
+                   decision->why_not);
+    if (!tuned_gains(decision))
         phrase_add(&reason, " ", "%s", summary_in_brief(&tuned->findings).text);
     return reason;
 }

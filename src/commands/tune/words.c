@@ -158,7 +158,7 @@ static void say_gain(struct result *result, const struct tuned *tuned)
             "The pin was checked: timed loads find %s%.0f%% of its lines in L2 after a flush.",
             decision->kept_share < WELL_KEPT_SHARE ? "only " : "", 100 * decision->kept_share);
     if (decision->outcome.verdict != TUNE_GAIN)
-        result_say(result, "Nothing is pinned or streamed. %s", tuned_reason(tuned).text);
+        result_say(result, "Nothing is pinned or streamed.");
 }
 
 static void say_no_gain(struct result *result, const struct tuned *tuned)
@@ -174,20 +174,20 @@ static void say_no_gain(struct result *result, const struct tuned *tuned)
 
 static void say_slow_state(struct result *result, const struct decision *decision)
 {
-    struct phrase gain = phrase_of("The program's graphs run in a slow state. Clearing it gained, "
-                                   "but the program soon brought it on again.");
-    if (decision->clearing.rounds)
-        gain = phrase_of("Clearing alone changes the step by %s.",
-                         tune_change_in_words(&decision->clearing).text);
-    else if (!decision->falls_back)
+    if (decision->falls_back)
+        result_say(result, "Its graphs run in a slow state. That was cleared, but the program soon "
+                           "brought it on again.");
+    else if (!decision->clearing.rounds)
         return;
+    else if (decision->outcome.verdict == TUNE_GAIN)
+        result_say(result, "Clearing alone changes the step by %s.",
+                   tune_change_in_words(&decision->clearing).text);
     result_say(
         result,
-        "%s In the slow state every node of a graph takes longer (0.97 microseconds in "
+        "In the slow state every node of a graph takes longer (0.97 microseconds in "
         "place of 0.79 on an H200). It comes on once kernels of two streams have overlapped "
         "or taken quick turns, and ends when the GPU runs another context. To avoid it, keep "
-        "the program's work, its warm-up included, on one stream.",
-        gain.text);
+        "the program's work, its warm-up included, on one stream.");
 }
 
 static void say_effort(struct result *result, const struct tuned *tuned)
