@@ -88,6 +88,13 @@ class ProfileTest(ProgramTest):
                 ["profile", "--", *program], "no profile", cause, status=0, **options
             )
 
+    def test_a_decision_is_checked_against_its_profile(self):
+        write_profile(self.folder / "sent", FIVE)
+        words = ["tune", "--", SEND, "sent", "decision"]
+        self.assertRegex(self.l2chase(*words, 0).stderr, r"(?s)^l2chase: leave: .*costliest")
+        for fault in range(1, 9):
+            self.assert_refused([*words, fault], "not tuned", "decision arrived damaged", status=0)
+
     def test_a_range_reaches_the_program_unless_another_tool_has_nvtx(self):
         show = ["--", "sh", "-c", 'echo "$L2CHASE_RANGE:${NVTX_INJECTION64_PATH##*/}"']
         done = self.l2chase("profile", "--range", "my step", *show)

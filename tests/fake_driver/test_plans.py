@@ -72,7 +72,7 @@ class ApplyTest(PlanTest):
         text = (RELEASED / "pin.json").read_text()
         for script, plan, cause in [
             (STREAMS, text, "a step of 7 launches, and this one has 4"),
-            ("a=24 b=24 c=24 step:ra,rb,rc,c,ra,rc,c", text, "other kernels"),
+            ("a=24 b=24 c=24 step:ra,rb,rb,rc,ra,rb,c", text, "other kernels"),
             (f"a=24 b=12 c=24 {STEP}", text, "other sizes"),
             (PINS, text.replace("Stand-in GPU", "Other GPU"), "for Other GPU, and this is"),
         ]:
@@ -110,7 +110,7 @@ class SaveTest(PlanTest):
 
     def test_only_a_clear_verdict_replaces_an_earlier_plan(self):
         (self.folder / "plan.json").write_text("earlier")
-        varying = "a=24 b=24 c=24 step:ra,vb,wb,wb,rc,wa run:40"
+        varying = f"{PINS} step:{'ra,wb,wb,wb,rc,wa,' * 8}? run:30"
         for script, cause in [(f"{PINS} run:0.1", "no decision"), (varying, "inconclusive")]:
             self.tune(script, "--save", "plan.json")
             self.assertIn(cause, self.words)
