@@ -197,7 +197,13 @@ class ReadTest(PlanTest):
         }.items():
             for value in values:
                 self.refuse(json.dumps({**plan, key: value}), f'"{key}" must be')
-        for key, value in [("launch", 0), ("launch", 8), ("word", -1), ("bytes", 0), ("symbol", "")]:
+        for key, value in [
+            ("launch", 0),
+            ("launch", 8),
+            ("word", -1),
+            ("bytes", 0),
+            ("symbol", ""),
+        ]:
             self.refuse(json.dumps({**plan, "streams": [{**pin, key: value}]}), f'"{key}" must be')
         self.refuse(json.dumps({**plan, "streams": [pin, pin]}), "only one buffer")
         self.refuse(json.dumps({**plan, "pins": []}), '"pinned_bytes" must be 0')

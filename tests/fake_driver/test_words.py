@@ -69,7 +69,9 @@ class WordsTest(TuneTest):
         self.assertRegex(self.words, "^l2chase: leave: .* waits for the host .* costliest: compute")
         self.assertIn(self.decision["reason"], self.words)
         (row,) = self.result["rows"]
-        self.assertEqual((row["strategy"], row["recommended"], row["basis"]), ("none", 1, "profile"))
+        self.assertEqual(
+            (row["strategy"], row["recommended"], row["basis"]), ("none", 1, "profile")
+        )
         self.assertEqual((set(self.result), set(self.decision), set(row)), keys)
 
     def test_so_does_one_after_a_search(self):

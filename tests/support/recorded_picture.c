@@ -38,9 +38,14 @@ static struct picture_launch launch_of(const struct table *rows, size_t row)
 
 static struct picture_use use_of(const struct table *rows, size_t row)
 {
-    return (struct picture_use){(uint64_t)NUMBER(used_address),  (uint64_t)NUMBER(used_bytes),
-                                NUMBER(touched_pct) / 100,       NUMBER(resident_pct) / 100,
-                                NUMBER(resident_ci95_pct) / 100, NUMBER(written) == 1,
+    return (struct picture_use){(uint64_t)NUMBER(used_address),
+                                (uint64_t)NUMBER(used_bytes),
+                                0,
+                                0,
+                                NUMBER(touched_pct) / 100,
+                                NUMBER(resident_pct) / 100,
+                                NUMBER(resident_ci95_pct) / 100,
+                                NUMBER(written) == 1,
                                 NUMBER(size_guessed) == 1};
 }
 

@@ -54,8 +54,15 @@ static struct picture_use *use(double place, double size, double resident)
 {
     struct picture_launch *last = &picture.launches[picture.launch_count - 1];
     struct picture_use *added = &picture.uses[picture.use_count++];
-    *added = (struct picture_use){
-        BASE + (uint64_t)(place * MIB), (uint64_t)(size * MIB), 1, resident, 0.02, false, false};
+    *added = (struct picture_use){BASE + (uint64_t)(place * MIB),
+                                  (uint64_t)(size * MIB),
+                                  0,
+                                  0,
+                                  1,
+                                  resident,
+                                  0.02,
+                                  false,
+                                  false};
     last->use_count++;
     last->loaded_bytes = min_u64(40 * MIB, last->loaded_bytes + added->bytes);
     return added;
