@@ -39,7 +39,9 @@ class ApplyTest(PlanTest):
         self.tune(f"{PINS} run:9", "--save", "plan.json")
         self.assertIn("The plan is in 'plan.json'", self.words)
         self.assertEqual(self.files(), ["plan.json"])
-        for script in (f"x=5 c=24 b=24 y=70 a=24 {STEP}", f"{PINS} step:rc,wa,rb,c,ra,wb,wb"):
+        kernels = STEP[len("step:") :].split(",")
+        for turn in range(len(kernels)):
+            script = "x=5 c=24 b=24 y=70 a=24 step:" + ",".join(kernels[turn:] + kernels[:turn])
             self.assertAlmostEqual(self.change(script), self.saved()["change_pct"], delta=0.5)
             self.assert_state(self.state, PINNED)
             self.assertEqual(len(self.lines), 2)
@@ -73,6 +75,7 @@ class ApplyTest(PlanTest):
         for script, plan, cause in [
             (STREAMS, text, "a step of 7 launches, and this one has 4"),
             ("a=24 b=24 c=24 step:ra,rb,rb,rc,ra,rb,c", text, "other kernels"),
+            ("a=24 b=24 c=24 step:ra,rb,rb,rc,wa,rb,c", text, "other kernels"),
             (f"a=24 b=12 c=24 {STEP}", text, "other sizes"),
             (PINS, text.replace("Stand-in GPU", "Other GPU"), "for Other GPU, and this is"),
         ]:
@@ -175,7 +178,7 @@ class ReadTest(PlanTest):
             ('{"new": [{}], "l2chase_plan": 2}', "format 2"),
             (self.text.encode("utf-16"), "UTF-16"),
             (self.text * 2, "not valid JSON"),
-            (self.text.replace("false", "fal\0e"), "line 8: this is not valid JSON"),
+            (self.text.replace("false", "fal\0e"), "line 10: this is not valid JSON"),
             (self.text.replace('"clear"', '"claer"'), '"clear" is missing'),
             (self.text.replace("{", '{"clear": true,', 1), "one key twice"),
             (self.text.replace('"word"', '"other": 1, "word"'), "unknown key"),

@@ -30,8 +30,8 @@ fuzz() {
 
 {
     fuzz size src/cli/size.c src/base/text.c
-    fuzz plan src/base/*.c src/results/*.c src/commands/tune/plan_file.c src/experiments/tune/plan.c \
-        src/experiments/tune/choice.c src/experiments/profile/kernel_name.c
+    fuzz plan src/base/*.c src/results/{json_*,csv_write,table,columns}.c src/commands/tune/plan_file.c \
+        src/experiments/tune/{plan,choice}.c src/experiments/profile/kernel_name.c
 } &
 other_job=$!
 fuzz csv src/base/*.c src/analysis/*.c src/device/modes.c src/results/*.c src/results/csv_read/*.c \

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLAN_KEYS = 12, BUFFER_KEYS = 6, MOST_WORDS = 4096 };
+enum { PLAN_KEYS = 14, BUFFER_KEYS = 6, MOST_WORDS = 4096 };
 #define MOST_FILE_BYTES (64 * MIB)
 #define MOST_WHOLE 0x1p53
 #define REMEDY "; make the plan anew with l2chase tune --save"
@@ -48,12 +48,14 @@ bool plan_file_write(FILE *stream, const void *saved)
     fprintf(stream, "{\n  \"l2chase_plan\": %d,\n  \"device\": ", PLAN_FORMAT);
     write_json_string(stream, plan->device);
     fprintf(stream,
-            ",\n  \"l2_bytes\": %" PRIu64 ",\n  \"launches\": %u,\n  \"step_us\": %s,\n"
+            ",\n  \"l2_bytes\": %" PRIu64 ",\n  \"launches\": %u,\n"
+            "  \"kernels_hash\": %u,\n  \"grids_hash\": %u,\n  \"step_us\": %s,\n"
             "  \"change_pct\": %s,\n  \"clear\": %s,\n  \"set_aside_bytes\": %" PRIu64 ",\n"
             "  \"pinned_bytes\": %" PRIu64 ",\n  \"spread\": %s",
-            plan->l2_bytes, plan->launch_count, figure_or_null(plan->step_us).text,
-            figure_or_null(plan->change_pct).text, plan->clears_graphs ? "true" : "false",
-            plan->set_aside_bytes, plan->pinned_bytes, plan->is_spread ? "true" : "false");
+            plan->l2_bytes, plan->launch_count, plan->kernels_hash, plan->grids_hash,
+            figure_or_null(plan->step_us).text, figure_or_null(plan->change_pct).text,
+            plan->clears_graphs ? "true" : "false", plan->set_aside_bytes, plan->pinned_bytes,
+            plan->is_spread ? "true" : "false");
     write_buffers(stream, plan, "pins", plan->pins, plan->pin_count);
     write_buffers(stream, plan, "streams", plan->streams, plan->stream_count);
     fputs("\n}\n", stream);
@@ -173,6 +175,8 @@ static void read_plan(const struct plan_reader *reader)
     read_name(reader, "device", plan->device, sizeof plan->device);
     plan->l2_bytes = (uint64_t)read_whole(reader, "l2_bytes", 1, MOST_WHOLE);
     plan->launch_count = (uint32_t)read_whole(reader, "launches", 0, PICTURE_MOST_LAUNCHES);
+    plan->kernels_hash = (uint32_t)read_whole(reader, "kernels_hash", 0, UINT32_MAX);
+    plan->grids_hash = (uint32_t)read_whole(reader, "grids_hash", 0, UINT32_MAX);
     plan->step_us = read_figure(reader, "step_us", 0);
     plan->change_pct = read_figure(reader, "change_pct", -100);
     plan->clears_graphs = read_truth(reader, "clear");

@@ -8,6 +8,37 @@
 
 #define SAME_SIZE 0.05 /* an end is found only to about 1% */
 
+#define HASH_BASE 16777619U /* saved plans hold these hashes, so they can never change */
+
+/* A polynomial in the launches, so that the step can be turned with one operation. */
+struct step_hashes {
+    uint32_t kernels, grids;
+    uint32_t power; /* of the base, by the number of launches */
+};
+
+static uint32_t hash_of_name(const struct picture *picture, uint32_t launch)
+{
+    uint32_t hash = 0;
+    for (const char *at = picture->names + picture->launches[launch].name; *at; at++)
+        hash = (hash ^ (unsigned char)*at) * HASH_BASE;
+    return hash;
+}
+
+static void add_launch(struct step_hashes *hashes, const struct picture *picture, uint32_t launch,
+                       uint32_t weight)
+{
+    hashes->kernels = hashes->kernels * HASH_BASE + weight * hash_of_name(picture, launch);
+    hashes->grids = hashes->grids * HASH_BASE + weight * (uint32_t)picture->launches[launch].blocks;
+}
+
+static struct step_hashes hash_step(const struct picture *picture, uint32_t launch_count)
+{
+    struct step_hashes hashes = {0, 0, 1};
+    for (uint32_t i = 0; i < launch_count; i++, hashes.power *= HASH_BASE)
+        add_launch(&hashes, picture, i, 1);
+    return hashes;
+}
+
 bool plan_add_symbol(struct saved_plan *plan, const char *symbol, uint32_t *place)
 {
     size_t at = 0, bytes = strlen(symbol) + 1;
@@ -41,6 +72,8 @@ bool plan_make(struct saved_plan *plan, const struct decision *decision,
     TEXT_APPEND(plan->device, "%s", picture->info.name);
     plan->l2_bytes = picture->info.cache_bytes[1];
     plan->launch_count = picture->steps == STEPS_EQUAL ? picture->launch_count : 0;
+    const struct step_hashes hashes = hash_step(picture, plan->launch_count);
+    plan->kernels_hash = hashes.kernels, plan->grids_hash = hashes.grids;
     plan->clears_graphs = decision->clearing.rounds > 0;
     plan->step_us = outcome->baseline_ns / cleared / 1e3;
     plan->change_pct = 100 * (cleared * (1 + best.change.pct / 100) - 1);
@@ -132,9 +165,14 @@ bool plan_match(const struct saved_plan *plan, const struct picture *picture,
     if (plan->launch_count && plan->launch_count != picture->launch_count)
         return failure(STATUS_USAGE, "the plan is for a step of %u launches, and this one has %u",
                        plan->launch_count, picture->launch_count);
+    struct step_hashes hashes = hash_step(picture, plan->launch_count);
     for (uint32_t turn = 0; best != FITS && (turn == 0 || turn < plan->launch_count); turn++) {
-        enum plan_fit fit = match_turned(plan, picture, turn, decision);
+        enum plan_fit fit = hashes.kernels != plan->kernels_hash ? OTHER_KERNELS
+                            : hashes.grids != plan->grids_hash
+                                ? OTHER_SHAPE
+                                : match_turned(plan, picture, turn, decision);
         best = fit > best ? fit : best;
+        add_launch(&hashes, picture, turn, 1 - hashes.power); /* the first becomes the last */
     }
     if (best != FITS)
         return failure(STATUS_USAGE, "the plan is for %s",
