@@ -197,8 +197,7 @@ static void a_gain_of_one_percent_is_left_with_the_reason(void **state)
     struct program program = PROGRAM(LIST(10), LIST(0.1));
     search(program, 1);
     assert_int_equal(outcome.verdict, TUNE_LEAVE);
-    assert_non_null(strstr(tune_reason(&program.space, &outcome, 0.9).text, "come to 10 MiB"));
-    assert_non_null(strstr(tune_reason(&program.space, &outcome, 0.2).text, "only about 20%"));
+    assert_non_null(strstr(tune_reason(&program.space, &outcome).text, "come to 10 MiB"));
 }
 
 static void works_where_nothing_is_set_aside_at_first(void **state)
