@@ -46,14 +46,14 @@ do for [p = 1:count(panels)] {
     # A spreadsheet saves the number of a lone buffer as 2.0.
     names_of_best = best eq "" || strstrt(best, "+") ? best : figure(real(best))
     set label fit(joined(item(panels, p), best eq "" ? "" : "best buffers: ".names_of_best), \
-        width - 100) @caption
+        width - (narrow ? 40 : 100)) @caption
     if (!known(best_row)) {
         set label "No pin or stream was tried" at graph 0.5, 0.85 center textcolor rgb ink
         set xtics (1e30)
     } else {
         set label "Set-aside (MiB)" @x_label
     }
-    set label "Change in the time of a step (%)" @y_label
+    set label (narrow ? "Change of the step (%)" : "Change in the time of a step (%)") @y_label
     # The axis is stretched near 0, and compressed towards the losses of a hundred percent.
     set nonlinear y via asinh(y / 8.) inverse 8 * sinh(y)
     set ytics (-50, -30, -20, -10, -5, -2, 0, 2, 5, 10, 20, 50, 100, 200, 500)

@@ -12,7 +12,7 @@
 /* It has the one fault of this number, or none for 0. */
 static void send_decision(const struct picture *picture, long fault)
 {
-    static struct decision decision;
+    static struct decision decision = {.falls_back = true};
     struct use_place place = {0};
     while (picture->launches[place.launch].use_count == 0)
         place.launch++;

@@ -91,7 +91,8 @@ class ProfileTest(ProgramTest):
     def test_a_decision_is_checked_against_its_profile(self):
         write_profile(self.folder / "sent", FIVE)
         words = ["tune", "--", SEND, "sent", "decision"]
-        self.assertRegex(self.l2chase(*words, 0).stderr, r"(?s)^l2chase: leave: .*costliest")
+        sound = " ".join(self.l2chase(*words, 0).stderr.split())
+        self.assertRegex(sound, "^l2chase: leave: .*costliest.*brought it on again.*one stream")
         for fault in range(1, 9):
             self.assert_refused([*words, fault], "not tuned", "decision arrived damaged", status=0)
 
