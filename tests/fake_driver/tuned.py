@@ -29,10 +29,10 @@ class TuneTest(ProgramTest):
         self.lines = done.stderr.splitlines()
         return [json.loads(line) for line in done.stdout.splitlines()]
 
-    def alone(self, script):
+    def alone(self, script, gpu=""):
         done = subprocess.run(
             [PROGRAM, *script.split()],
-            env={**os.environ, **STAND_IN},
+            env={**os.environ, **STAND_IN, "FAKE_GPU": gpu},
             capture_output=True,
             check=True,
         )

@@ -1,0 +1,133 @@
+"""`profile` on a model GPU whose L2 holds the 32 MiB that were touched last. The stand-in aborts at
+a read of freed memory, a broken capture or a wait that would not end."""
+
+import json
+
+from tuned import GONE, PROGRAM, STAND_IN, TuneTest
+
+MIB = 2**20
+STEP = "a=24 b=8 c=100 step:ra,wb,hb,rc,c"
+# From while it watches to after its end.
+MOMENTS = [0.3 + i / 50 for i in range(22)]
+
+
+class ProfileTest(TuneTest):
+    def profile(self, script, gpu="cached"):
+        """The state after each `run`. The rows are in self.found."""
+        env = {**STAND_IN, "FAKE_GPU": gpu}
+        done = self.l2chase("profile", "-o", "step.json", "--", PROGRAM, *script.split(), env=env)
+        self.words, self.lines = " ".join(done.stderr.split()), done.stderr.splitlines()
+        result = json.loads((self.folder / "step.json").read_text())
+        self.found, self.whole = result["rows"], (result.get("profiles") or [None])[0]
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def column(self, name, unit=1):
+        return [row[name] and round(row[name] / unit) for row in self.found]
+
+    def assert_profiled(self, script):
+        state = self.profile(script)[-1]
+        self.assertTrue(self.whole, f"{script}: {self.words}")
+        self.assert_state(state, GONE)
+        self.assertLess(state["pause_s"], 0.3)
+
+
+class FiguresTest(ProfileTest):
+    def test_times_buffers_and_residency_are_the_models_in_streams_and_graphs(self):
+        for way in ("", "graph", "lookup"):
+            *_, after = self.profile(f"{STEP} {way} run:2 run:1")
+            self.assertEqual(self.column("buffer_bytes", MIB), [24, 8, 8, 100, None])
+            self.assertEqual(self.column("resident_pct", 5), [0, 0, 20, 0, None])
+            self.assertEqual(self.column("written"), [0, 1, 0, 0, None])
+            self.assertEqual(self.column("time_us", 0.1), [126, 42, 17, 524, 500])
+            self.assertEqual(self.column("cold_us", 0.1), [126, 42, 42, 524, 500])
+            self.assertEqual(self.column("warm_us", 0.1), [50, 17, 17, 441, 500])
+            self.assertAlmostEqual(self.whole["step_us"], after["step_us"], delta=0.2)
+            self.assertLessEqual(self.whole["borrowed_bytes"], 256 * MIB)
+            self.assert_state(after, GONE)
+            self.assertEqual(after["step_us"], self.alone(f"{STEP} {way} run:2 run:1", "cached")[-1]["step_us"])
+
+    def test_tensors_in_a_pool_are_found_and_its_unused_part_is_no_buffer(self):
+        self.profile("p=100000 view:z=900 view:a=48 view:b=25 view:c=25 step:ha,rb,wc run:2")
+        self.assertEqual(self.column("buffer_bytes", MIB)[1:], [25, 25])
+        self.assertAlmostEqual(self.found[0]["buffer_bytes"] / MIB, 98 - 50, delta=0.5)
+
+    def test_without_marks_a_large_size_is_called_a_guess(self):
+        self.profile("a=80 b=2 step:ra,wb run:2", "cached,forgetful")
+        self.assertEqual(self.column("size_guessed"), [1, 0])
+
+    def test_one_kernel_on_two_buffers_is_two_launches(self):
+        self.profile("a=30 b=30 step:ra,rb run:2")
+        self.assertEqual(self.column("buffer"), [1, 2])
+
+    def test_a_slow_host_is_idle_time_and_not_a_kernels(self):
+        self.profile("a=24 step:ra,i,c,i run:3")
+        self.assertEqual(self.column("time_us"), [5, 50])
+        self.assertAlmostEqual(self.whole["idle_pct"], 86, delta=1)
+
+    def test_an_evaluation_now_and_then_is_no_part_of_the_step(self):
+        self.profile(f"{STEP} every:50 burst:10 run:5")
+        self.assertEqual(self.column("launch"), [1, 2, 3, 4, 5])
+        self.assertAlmostEqual(self.whole["step_us"], 121, delta=1)
+
+    def test_steps_that_vary_or_do_not_repeat_get_an_answer(self):
+        for step, steps in (("va,wb,i", "vary"), ("?,ra,?,vb,?", "vary"), ("?", "none")):
+            self.assert_profiled(f"a=64 b=8 step:{step} run:10")
+            self.assertEqual(self.whole["steps"], steps)
+
+    def test_a_thousand_kernels_take_under_300_steps(self):
+        self.assert_profiled(f"a=2 b=2 step:{'ra,wb,' * 500}c graph calls:1500")
+        self.assertEqual(len(self.found), 1001)
+        self.assertLess(self.whole["elapsed_steps"], 300)
+
+
+class RefusalTest(ProfileTest):
+    def test_one_line_says_why_and_nothing_is_left(self):
+        causes = {"busy": "another process", "blurred": "cannot tell hits", "full": "too little"}
+        for gpu, why in causes.items():
+            self.assert_state(self.profile(f"{STEP} run:2", gpu)[-1], GONE)
+            self.assertEqual((len(self.lines), self.found), (1, []))
+            self.assertIn(why, self.words)
+        for script, why in (("run:0.45", "too short"), ("slow:99 endless run:130", "never falls")):
+            self.profile(f"{STEP} {script}")
+            self.assertEqual(self.found, [])
+            self.assertIn(why, self.words)
+
+    def test_it_gives_its_memory_back_when_the_program_needs_it(self):
+        for moment in MOMENTS:
+            state = self.profile(f"{STEP} run:{moment} d=800 run:1", "cached,small")[-1]
+            self.assert_state(state, GONE)
+
+
+class NoHarmTest(ProfileTest):
+    def test_at_any_time_the_program_may(self):
+        for doing in (
+            "free:b step:ra,rc,c",
+            "map:d=8 step:ra,rd run:0.05 free:d step:ra",
+            "capture run:0.3 captured",
+            "side:0 new-capture run:0.3 captured",
+            "side:2",
+            f"reset {STEP}",
+            "step:g,ra,ra,ra,ra,ra,ra,ra,ra,ra,c calls:1 step:ra,wb,hb,rc,c",
+            "traps",
+        ):
+            for moment in MOMENTS[::2]:
+                self.assert_profiled(f"{STEP} run:{moment} {doing} run:8")
+
+    def test_its_own_profiler_sees_none_of_our_kernels(self):
+        for moment in MOMENTS[::2]:
+            *_, count, _ = self.profile(f"{STEP} run:{moment} profile calls:900 profiled run:2")
+            self.assertEqual(count, 5 * 900)
+            self.assertTrue(self.whole)
+
+    def test_work_that_waits_for_the_host_in_every_step(self):
+        for wait in "gs":
+            self.assert_profiled(f"a=8 step:{wait},{'ra,' * 9}c run:30")
+
+    def test_kernels_side_by_side_stay_so(self):
+        self.assert_profiled("a=8 b=8 c=8 step:ra,wb,bc,rb graph run:2")
+        self.assertEqual([row["work"] for row in self.found], ["kernel", "graph", "graph", "kernel"])
+
+    def test_an_updated_graph_never_runs_stale(self):
+        for moment in MOMENTS:
+            for update in ("update:b", "disable"):
+                self.assert_profiled(f"a=8 b=8 step:ra,c graph run:{moment} {update} free:a run:8")
