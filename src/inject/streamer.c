@@ -124,11 +124,10 @@ bool streamer_before_launch(const struct stream_rules *rules, bool is_on,
 {
     static struct kernel_counts counts = {.step = 1};
     static struct launched work;
-    static uint32_t previous_kernel;
+    static uint32_t previous;
     if (launch->waits_for_host && !launch->graph)
         return false;
-    struct launch_mark mark =
-        marks_of_launch(allocations, launch, &rules->anchor, &previous_kernel);
+    struct launch_mark mark = marks_of_launch(allocations, launch, &rules->anchor, &previous);
     counts.step += anchor_matches(&rules->anchor, mark);
     if (launch->graph)
         return is_on && stream_in_graph(rules, mark.kernel, launch);

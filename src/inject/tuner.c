@@ -25,7 +25,6 @@ enum { STRICT_LOOKS = 4, MOST_SETBACKS = 3, LEAST_OWN_LAUNCHES = 1000 };
 #define NEW_STEP_NS 10e9 /* after a decision, other work is searched only if it lasts this long */
 #define REPIN_NS 50e6    /* over a hundred times what it takes to unpin and pin again */
 #define SETBACK_NS 1e9
-#define SETTING_UP 0.98 /* the idle share of a program with no step that is still setting up */
 #define MOST_APPROACH_NS 120e9
 #define SILENT_NS 0.5e9 /* after which another context is watched instead */
 #define NEVER_IDLE                                                                                 \
@@ -45,12 +44,12 @@ static struct {
     const struct watcher *profiler; /* takes the launches while it is there */
     uint64_t last_allocation;       /* when it began to measure */
     bool has_picture;               /* that no search has used yet */
-    double profile_ns;              /* when the profile began, and then when it ended */
+    double profile_ns;              /* when it began */
     struct phrase profile_failure;
     bool has_decided, searches_no_more, is_profiled;
     bool has_named_other_context, has_named_profiler, has_named_delay;
     const char *why_unpinned; /* to be told once that is so */
-    double launch_ns, watch_ns, approach_ns, look_ns, steady_ns;
+    double launch_ns, first_look_ns, watch_ns, approach_ns, look_ns, steady_ns;
     int looks, setbacks;
 } tuner;
 
@@ -78,6 +77,7 @@ static void begin_profile(double delay_ns)
                                                                .finish = take_profile});
     tuner.profile_ns = host_now_ns() + delay_ns;
     tuner.last_allocation = 0;
+    tuner.searcher.is_under_way = false;
     tuner.profiler->start(tuner.searcher.allocations);
     tuner.profiler->note_profiler(tuner.is_profiled);
 }
@@ -267,17 +267,12 @@ static bool declines_for_own_settings(void)
     return true;
 }
 
-static bool is_setting_up(const struct searcher *searcher)
-{
-    return searcher->picture->steps == STEPS_NONE && searcher->idle_share > SETTING_UP;
-}
-
 static void end_profile(void)
 {
     struct searcher *searcher = &tuner.searcher;
     bool was_quick = tuner.launch_ns < tuner.profile_ns + NEW_STEP_NS;
     tuner.profiler = NULL;
-    tuner.profile_ns = tuner.look_ns = tuner.launch_ns;
+    tuner.look_ns = tuner.launch_ns;
     tuner.looks = 0;
     if (declines_for_own_settings())
         return;
@@ -285,11 +280,7 @@ static void end_profile(void)
         (was_quick ? try_later : decline)(tuner.profile_failure.text);
         return;
     }
-    bool goes_on = searcher_take_picture(searcher, tuner.last_allocation);
-    if (is_setting_up(searcher)) {
-        error_clear();
-        begin_profile(NEW_STEP_NS);
-    } else if (!goes_on && error_none()) {
+    if (!searcher_take_picture(searcher, tuner.last_allocation) && error_none()) {
         tell_decision();
         end_searching();
     }
@@ -300,18 +291,20 @@ static void look(void)
     static struct step found;
     if (declines_for_own_settings())
         return;
+    tuner.first_look_ns = tuner.looks == 0 ? tuner.launch_ns : tuner.first_look_ns;
+    double start_ns = host_now_ns();
+    bool has_step =
+        step_find(&tuner.history, tuner.steady_ns, tuner.looks++ >= STRICT_LOOKS, &found);
+    tuner.look_ns =
+        tuner.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - start_ns));
+    if (!has_step &&
+        tuner.launch_ns < tuner.first_look_ns + fmax(MOST_LOOKING_NS + 4 * tuner.steady_ns,
+                                                     20 * tuner.searcher.picture->step.ns))
+        return;
     if (!tuner.has_picture) {
         begin_profile(0);
         return;
     }
-    bool has_step =
-        step_find(&tuner.history, tuner.steady_ns, tuner.looks++ >= STRICT_LOOKS, &found);
-    tuner.look_ns =
-        tuner.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - tuner.launch_ns));
-    if (!has_step &&
-        tuner.launch_ns < tuner.profile_ns + fmax(MOST_LOOKING_NS + 4 * tuner.steady_ns,
-                                                  20 * tuner.searcher.picture->step.ns))
-        return;
     tuner.has_picture = false;
     if (!has_step)
         end_without_search("its steps differ too much to be timed against each other");

@@ -107,6 +107,7 @@ void course_end_step(struct course *course)
     course->is_in_step = false;
     course->all_steps++;
     course->has_unusual_steps |= !is_usual;
+    course->unusual_kernels = is_usual ? 0 : course->unusual_kernels + course->step_kernels;
     course->usual_step_ns = is_usual ? host_now_ns() : course->usual_step_ns;
     if (course->is_waiting)
         return;
@@ -163,10 +164,23 @@ static void end_pass(struct course *course)
         course->place++;
 }
 
+/* Work that waits for the host may need the launch that is being held up. A wait for it that is in
+ * vain would draw out the stretches that have not ended. */
+static bool has_arrived(struct course *course)
+{
+    int vain_waits = course->vain_waits;
+    bool is_so =
+        course->meets_host_wait ? visits_have_arrived(&course->visitor) : course_wait(course);
+    for (size_t i = 0; course->vain_waits > vain_waits && i < course->stretch_count; i++)
+        if (course->stretches[i].to && !prober_is_stamped(course->stretches[i].to))
+            course->stretches[i].to = NULL;
+    return is_so;
+}
+
 void course_begin_step(struct course *course)
 {
     course_end_step(course);
-    if (course->is_waiting && course_progress(course) < 1 && course_wait(course)) {
+    if (course->is_waiting && course_progress(course) < 1 && has_arrived(course)) {
         end_pass(course);
         if (course_progress(course) < 1)
             begin_pass(course);

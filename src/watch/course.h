@@ -17,7 +17,7 @@ struct course {
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;
     bool varies, has_unusual_steps, may_leave_marks;
     int repeats, vain_waits, spoilt_passes;
-    uint64_t step_kernels, pass_kernels, pass_steps, all_steps;
+    uint64_t step_kernels, pass_kernels, pass_steps, all_steps, unusual_kernels;
     struct visit *before_step;     /* the last one of earlier steps */
     double pass_ns, usual_step_ns; /* when the pass began, and when a usual step last ended */
     /* Whole steps between two readings of the GPU's clock. */

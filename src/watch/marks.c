@@ -18,10 +18,9 @@ static uint32_t data_of(const struct allocations *allocations, const struct prog
 
 struct launch_mark marks_of_launch(const struct allocations *allocations,
                                    const struct program_launch *launch, const struct anchor *anchor,
-                                   uint32_t *previous_kernel)
+                                   uint32_t *previous)
 {
-    struct launch_mark mark = {.grid = (uint32_t)launch->token,
-                               .previous_kernel = *previous_kernel};
+    struct launch_mark mark = {.grid = (uint32_t)launch->token, .previous = *previous};
     if (launch->graph)
         mark.kernel = arguments_traits_of_graph(launch->graph).name_hash;
     else if (launch->call.kernel)
@@ -29,6 +28,6 @@ struct launch_mark marks_of_launch(const struct allocations *allocations,
     bool needs_data = !anchor || (anchor->kind == BY_DATA && anchor->mark.kernel == mark.kernel);
     if (needs_data && launch->call.kernel)
         mark.data = data_of(allocations, launch);
-    *previous_kernel = mark.kernel;
+    *previous = *previous << 4 ^ mark.kernel;
     return mark;
 }

@@ -6,7 +6,7 @@
 #include "launch.h"
 
 /* Reading the arguments takes a microsecond, so with an `anchor` that is done only where it needs
- * them. `previous_kernel` carries over from one launch to the next. */
+ * them. `previous` carries over from one launch to the next. */
 struct launch_mark marks_of_launch(const struct allocations *allocations,
                                    const struct program_launch *launch, const struct anchor *anchor,
-                                   uint32_t *previous_kernel);
+                                   uint32_t *previous);

@@ -21,7 +21,7 @@ enum { MOST_RESTARTS = 4, LEAST_CALLED_STEPS = 3 };
 #define LOOK_NS 0.1e9
 #define WAIT_OVER_LOOK 100 /* so that looking takes at most 1% of the program's time */
 #define SILENT_NS 0.5e9    /* after which another context is watched instead */
-#define STEP_GONE_NS 5e9
+#define STEP_GONE_NS 2e9
 #define MOST_APPROACH_NS 120e9
 #define TOO_SHORT                                                                                  \
     "the run was too short; its step must repeat for up to 10 s, or 300 times if that is longer"
@@ -45,7 +45,7 @@ static struct profiler_state {
     int restarts;
     CUstream visited_stream;
     struct weave_costs in_graph;
-    uint32_t previous_kernel;
+    uint32_t previous;
     double launch_ns, delayed_until_ns, look_ns, stage_ns, began_ns;
     struct visit *visit, *before_graph;
 } profiler = {.stage = CLOSED};
@@ -144,7 +144,7 @@ static uint32_t kernels_of(const struct program_launch *launch)
 static struct launch_mark mark_of(const struct program_launch *launch, bool needs_data)
 {
     return marks_of_launch(profiler.allocations, launch,
-                           needs_data ? NULL : &profiler.course->anchor, &profiler.previous_kernel);
+                           needs_data ? NULL : &profiler.course->anchor, &profiler.previous);
 }
 
 static bool has_found_step(const struct program_launch *launch)
@@ -286,7 +286,7 @@ static void follow_steps(const struct program_launch *launch)
     if (course_progress(course) == 1)
         enter(CLOSING);
     else if (course->anchor.kind != ANCHOR_NONE &&
-             course->step_kernels > 16 * course->anchor.kernels &&
+             course->unusual_kernels + course->step_kernels > 16 * course->anchor.kernels &&
              profiler.launch_ns > course->usual_step_ns + STEP_GONE_NS)
         restart("its step keeps changing; mark it with an NVTX range");
 }

@@ -1,6 +1,5 @@
 #include "visits.h"
 
-#include "base/error.h"
 #include "own_settings.h"
 
 #include <math.h>
@@ -209,10 +208,6 @@ struct visit *visits_begin(struct visitor *visitor, const struct launched *work)
 {
     enum pass pass = visitor->pass;
     struct ledger_entry *entry = ledger_enter(visitor->ledger, work->kind, work->name, work->grid);
-    if (!entry) {
-        error_record(STATUS_FAILED, "its step has too many different kernels; mark a part of it");
-        return NULL;
-    }
     entry->is_in_graph = work->is_in_graph;
     entry->graph = work->is_in_graph ? visitor->graph : 0;
     if ((work->kind == WORK_TRANSFER && pass != PASS_TIME) ||

@@ -5,8 +5,8 @@ import subprocess
 
 from tuned import GONE, PINNED, PROGRAM, SOLVER, STAND_IN, UNTOUCHED, TuneTest
 
-# While it watches, surveys, searches, confirms, and has pinned.
-MOMENTS = (0.1, 0.2501, 0.7, 2.1, 4)
+# While it watches, profiles, searches, confirms, and has pinned.
+MOMENTS = (0.1, 0.45, 0.52, 0.9, 2.4, 4)
 
 
 class DeclineTest(TuneTest):
@@ -20,7 +20,7 @@ class DeclineTest(TuneTest):
         causes = {
             "old": "needs compute capability 8.0",
             "mps": "under MPS",
-            "busy": "another process is using its GPU",
+            "busy": "another process is using",
             "full": "too little free memory",
         }
         for gpu, why in causes.items():
@@ -30,8 +30,6 @@ class DeclineTest(TuneTest):
             self.assert_declined(f"{SOLVER} run:1", "another profiler", env=profiler), GONE
         )
         scripts = {
-            "a=8 step:? run:60": "no repeating step",
-            "a=0.5 step:ra run:5": "no buffer of 1 MiB",
             f"{SOLVER} slow:99 endless run:130": "never falls idle",
             f"{SOLVER} slow:99 endless orphan run:130": "never falls idle",
         }

@@ -120,8 +120,14 @@ class NoHarmTest(ProfileTest):
             self.assertTrue(self.whole)
 
     def test_work_that_waits_for_the_host_in_every_step(self):
-        for wait in "gs":
-            self.assert_profiled(f"a=8 step:{wait},{'ra,' * 9}c run:30")
+        self.assert_profiled(f"a=8 step:g,{'ra,' * 9}c run:30")
+        self.assertAlmostEqual(self.whole["step_us"], 65, delta=15)
+
+    def test_kernels_that_do_so_unseen_hold_it_up_little_and_only_at_first(self):
+        script = f"a=8 step:s,{'ra,' * 9}c run:15 run:15"
+        state, alone = self.profile(script)[-1], self.alone(script, "cached")[-1]
+        self.assertLess(state["pause_s"], 0.3)
+        self.assertLess(state["step_us"], 1.02 * alone["step_us"])
 
     def test_kernels_side_by_side_stay_so(self):
         self.assert_profiled("a=8 b=8 c=8 step:ra,wb,bc,rb graph run:2")

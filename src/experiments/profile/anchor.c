@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256, SHORT_STEP_KERNELS = 4 };
+enum { MOST_MISSED_STEPS = 200, LEAST_STEPLESS_LAUNCHES = 1024 }; /* fewer may be a slow set-up */
 #define LEAST_COVERED 0.75
 #define LEAST_REUSED 0.9
 #define STEADY_NS 0.4e9 /* with no new kernel */
@@ -22,7 +23,7 @@ static struct logged_kernel *find_kernel(struct anchor_log *log, uint32_t kernel
 {
     uint32_t at = kernel;
     while (log->kernels[at % ANCHOR_LOG_KERNELS].order &&
-           log->kernels[at % ANCHOR_LOG_KERNELS].kernel != kernel)
+           log->kernels[at % ANCHOR_LOG_KERNELS].first.kernel != kernel)
         at++;
     return &log->kernels[at % ANCHOR_LOG_KERNELS];
 }
@@ -36,7 +37,7 @@ void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t ke
     log->ring[log->count++ % ANCHOR_LOG_LAUNCHES] = (struct logged_launch){mark, kernels};
     if (kernel->order || log->kernel_count == ANCHOR_LOG_KERNELS / 2)
         return;
-    *kernel = (struct logged_kernel){mark.kernel, (uint32_t)++log->kernel_count};
+    *kernel = (struct logged_kernel){mark, (uint32_t)++log->kernel_count};
     if (log->active_ns < MOST_START_UP_NS) {
         log->steady_from = log->count;
         log->steady_ns = log->active_ns;
@@ -45,9 +46,8 @@ void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t ke
 
 static uint64_t name_of(struct launch_mark mark, enum anchor_kind kind)
 {
-    const uint32_t details[ANCHOR_KINDS] = {[BY_DATA] = mark.grid ^ mark.data,
-                                            [BY_GRID] = mark.grid,
-                                            [BY_PREVIOUS] = mark.previous_kernel};
+    const uint32_t details[ANCHOR_KINDS] = {
+        [BY_DATA] = mark.grid ^ mark.data, [BY_GRID] = mark.grid, [BY_PREVIOUS] = mark.previous};
     return (uint64_t)mark.kernel << 32 | details[kind];
 }
 
@@ -91,9 +91,9 @@ static void walk_gaps(struct anchor_search *search, enum anchor_kind kind, bool 
         struct anchor_candidate *candidate = &log->candidates[slot];
         bool has_gap = candidate->count > 0 && candidate->last < place;
         uint64_t gap = place - candidate->last;
-        if (has_gap && is_second)
-            candidate->covered += are_alike(candidate->gap, gap) ? gap : 0;
-        else if (has_gap)
+        if (has_gap && is_second && are_alike(candidate->gap, gap))
+            candidate->covered += gap, candidate->last_usual = place;
+        else if (has_gap && !is_second)
             vote(candidate, gap);
         if (kind == BY_DATA && is_second && 2 * place >= search->kernels) {
             search->later_kernels += launch->kernels;
@@ -123,6 +123,14 @@ static bool is_one_graph(const struct anchor_candidate *candidate)
     return candidate->launch.kernels > 1 && are_alike(candidate->gap, candidate->launch.kernels);
 }
 
+static uint32_t lateness_of(const struct anchor_search *search,
+                            const struct anchor_candidate *candidate)
+{
+    struct launch_mark mark = candidate->launch.mark;
+    const struct logged_kernel *kernel = find_kernel(search->log, mark.kernel);
+    return 2 * kernel->order + (name_of(kernel->first, BY_DATA) != name_of(mark, BY_DATA));
+}
+
 /* A graph that makes up the run is the step, whatever comes between requests. Otherwise the longest
  * wins that is no epoch. Of equals, the one that ran first is the likeliest start. */
 static bool is_better(const struct anchor_search *search, const struct anchor_candidate *a,
@@ -135,8 +143,7 @@ static bool is_better(const struct anchor_search *search, const struct anchor_ca
     uint64_t slack = 2 * max_u64(a->gap, b->gap);
     if (a->covered > b->covered + slack || b->covered > a->covered + slack)
         return a->covered > b->covered;
-    return find_kernel(search->log, a->launch.mark.kernel)->order <
-           find_kernel(search->log, b->launch.mark.kernel)->order;
+    return lateness_of(search, a) < lateness_of(search, b);
 }
 
 /* It has no count if there is none. */
@@ -181,8 +188,16 @@ bool anchor_find(struct anchor_log *log, struct anchor *anchor)
     *anchor = (struct anchor){best_kind, best.launch.mark,
                               best.count ? best.gap
                                          : min_u64(search.kernels / LEAST_STEPS, STRETCH_KERNELS)};
-    bool is_sure = !search.has_rare || is_one_graph(&best) || 4 * best.gap >= search.most_gap;
-    return (best.count && is_sure) || log->active_ns >= log->steady_ns + PATIENT_NS;
+    if (!best.count)
+        return count >= LEAST_STEPLESS_LAUNCHES && log->active_ns >= log->steady_ns + PATIENT_NS;
+    uint64_t missed_steps = (search.kernels - best.last_usual) / best.gap;
+    if (missed_steps > MOST_MISSED_STEPS) { /* another phase has begun, with no new kernel */
+        log->steady_from = log->count;
+        log->steady_ns = log->active_ns;
+    }
+    return missed_steps <= 1 &&
+           (!search.has_rare || is_one_graph(&best) || 4 * best.gap >= search.most_gap ||
+            log->active_ns >= log->steady_ns + PATIENT_NS);
 }
 
 bool anchor_matches(const struct anchor *anchor, struct launch_mark mark)

@@ -11,8 +11,8 @@
 /* A launch, by numbers that are the same in every run of the program. */
 struct launch_mark {
     uint32_t kernel, grid;
-    uint32_t data; /* its addresses, in any order, so that two buffers may change places */
-    uint32_t previous_kernel;
+    uint32_t data;     /* its addresses, in any order, so that two buffers may change places */
+    uint32_t previous; /* the eight kernels before it */
 };
 
 /* What must be equal besides the kernel. */
@@ -36,10 +36,11 @@ struct anchor_log {
         uint32_t kernels; /* over 1 for a graph */
     } ring[ANCHOR_LOG_LAUNCHES];
     struct logged_kernel {
-        uint32_t kernel, order; /* of their first launches, from 1 */
+        struct launch_mark first;
+        uint32_t order; /* of their first launches, from 1 */
     } kernels[ANCHOR_LOG_KERNELS];
     struct anchor_candidate {
-        uint64_t name, count, last, gap, covered; /* counted in kernels */
+        uint64_t name, count, last, last_usual, gap, covered; /* counted in kernels */
         int64_t votes;
         struct logged_launch launch;
     } candidates[2 * ANCHOR_LOG_LAUNCHES];

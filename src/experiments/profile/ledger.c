@@ -13,6 +13,8 @@ enum { VIEW_TIMES = 16 };
 #define SPARSE_SHARE 0.8
 #define LEAST_CI95_NS 50.0 /* the clock's tick */
 
+static const char others[] = "other kernels"; /* for those that find no room */
+
 void ledger_begin_step(struct ledger *ledger)
 {
     ledger->step++;
@@ -30,8 +32,8 @@ static struct ledger_name *find_name(struct ledger *ledger, const char *name)
     struct ledger_name *found = &ledger->by_name[at % LEDGER_TABLE];
     if (found->hash)
         return found;
-    if (ledger->name_count == PICTURE_MOST_LAUNCHES ||
-        bytes > sizeof ledger->names - ledger->name_bytes)
+    if (name != others && (ledger->name_count >= PICTURE_MOST_LAUNCHES ||
+                           bytes + sizeof others > sizeof ledger->names - ledger->name_bytes))
         return NULL;
     *found = (struct ledger_name){hash, .at = (uint32_t)ledger->name_bytes};
     memcpy(ledger->names + found->at, name, bytes);
@@ -66,14 +68,14 @@ struct ledger_entry *ledger_enter(struct ledger *ledger, enum picture_work work,
                                   const unsigned grid[3])
 {
     struct ledger_name *known = find_name(ledger, name);
-    if (!known)
-        return NULL;
-    uint64_t key = key_of(ledger, known, (uint64_t)grid[0] * grid[1] * grid[2]);
-    if (!*find_key(ledger, key) && ledger->count >= CROWDED)
+    uint64_t key = known ? key_of(ledger, known, (uint64_t)grid[0] * grid[1] * grid[2]) : 0;
+    if (known && !*find_key(ledger, key) && ledger->count >= CROWDED)
         key = known->hash;
+    if (!known || (!*find_key(ledger, key) && ledger->count >= PICTURE_MOST_LAUNCHES - 1)) {
+        known = find_name(ledger, others);
+        key = known->hash;
+    }
     uint16_t *place = find_key(ledger, key);
-    if (!*place && ledger->count == PICTURE_MOST_LAUNCHES)
-        return NULL;
     if (!*place) {
         *place = (uint16_t)++ledger->count;
         struct ledger_entry *added = &ledger->entries[*place - 1];

@@ -50,7 +50,7 @@ struct ledger {
 };
 
 void ledger_begin_step(struct ledger *ledger);
-/* The entry of the step's next launch. NULL if there is no room for another. */
+/* The entry of the step's next launch. */
 struct ledger_entry *ledger_enter(struct ledger *ledger, enum picture_work work, const char *name,
                                   const unsigned grid[3]);
 /* Whether some launches come in only some steps, or change their grids. */

@@ -13,7 +13,8 @@ static uint32_t previous;
 
 static struct launch_mark mark_of(char kernel, uint32_t grid, uint32_t data)
 {
-    return (struct launch_mark){(uint32_t)(step_mix((uint64_t)kernel) >> 32), grid, data << 8, previous};
+    return (struct launch_mark){(uint32_t)(step_mix((uint64_t)kernel) >> 32), grid, data << 8,
+                                previous};
 }
 
 /* Each letter is a kernel, which takes 100 microseconds. G is a graph of 200. */
@@ -22,7 +23,7 @@ static void launch(const char *kernels, uint32_t grid, uint32_t data)
     for (const char *kernel = kernels; *kernel; kernel++) {
         struct launch_mark mark = mark_of(*kernel, grid, data);
         anchor_log_add(&launches, mark, *kernel == 'G' ? 200 : 1, now_ns += 100e3);
-        previous = mark.kernel;
+        previous = previous << 4 ^ mark.kernel;
     }
 }
 

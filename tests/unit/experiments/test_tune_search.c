@@ -140,14 +140,11 @@ static void groups_small_buffers_whose_own_gains_are_lost_in_noise(void **state)
 {
     (void)state;
     double sizes_mib[TUNE_MAX_BUFFERS], gains_pct[TUNE_MAX_BUFFERS];
-    uint32_t unseen = 0;
     for (size_t i = 0; i < TUNE_MAX_BUFFERS; i++) {
-        sizes_mib[i] = i % 8 ? 2 : 32;
+        sizes_mib[i] = 2;
         gains_pct[i] = i % 8 ? 0.3 : 0;
-        unseen |= (uint32_t)(i % 8 == 0) << i;
     }
     struct program program = program_with(sizes_mib, gains_pct, TUNE_MAX_BUFFERS);
-    program.space.unseen = unseen;
     int found = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         found += search(program, seed) < 0.8 * -9;
@@ -160,7 +157,6 @@ static void a_stalling_host_does_not_hide_the_gain(void **state)
 {
     (void)state;
     struct program program = PROGRAM(LIST(12, 12, 2, 64, 32, 2), LIST(0.3, 0.3, 0, 0, 0, 0));
-    program.space.unseen = 8 | 16;
     program.stall_pct = 60;
     program.wander_pct = 0.5;
     int found = 0;
