@@ -295,8 +295,7 @@ static void look(void)
     double start_ns = host_now_ns();
     bool has_step =
         step_find(&tuner.history, tuner.steady_ns, tuner.looks++ >= STRICT_LOOKS, &found);
-    tuner.look_ns =
-        tuner.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - start_ns));
+    tuner.look_ns = tuner.launch_ns + fmax(LOOK_NS, WAIT_OVER_LOOK * (host_now_ns() - start_ns));
     if (!has_step &&
         tuner.launch_ns < tuner.first_look_ns + fmax(MOST_LOOKING_NS + 4 * tuner.steady_ns,
                                                      20 * tuner.searcher.picture->step.ns))
@@ -305,7 +304,6 @@ static void look(void)
         begin_profile(0);
         return;
     }
-    tuner.has_picture = false;
     if (!has_step)
         end_without_search("its steps differ too much to be timed against each other");
     else if (!searcher_take_step(&tuner.searcher, &found))
@@ -365,6 +363,7 @@ static void hear(enum search_news news, const char *why)
 static void search(const struct program_launch *launch, bool starts)
 {
     const char *why = NULL;
+    tuner.has_picture = false;
     enum search_news news = starts ? searcher_start(&tuner.searcher, launch->queue, &why)
                                    : searcher_advance(&tuner.searcher, launch, &why);
     hear(news, why);

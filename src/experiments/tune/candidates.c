@@ -12,12 +12,15 @@ enum { MOST_COUNTED_USES = 8 };
 #define LEAST_BYTES MIB
 #define MUCH_UNJUDGED 0.25
 
-/* While the GPU waits for the host, faster kernels mostly make it wait longer. */
+/* While the GPU waits for the host, faster kernels mostly make it wait longer. A pause that fell
+ * into the few steps that were timed must not hide a gain, so the step is taken at its shortest. */
 bool candidates_are_promising(const struct findings *findings)
 {
-    double busy_share = 1 - fmax(findings->rest_share, 0);
-    return findings->keepable_ns / findings->whole_ns * busy_share >= FINDINGS_LEAST_GAIN ||
-           findings->unjudged_share * busy_share >= MUCH_UNJUDGED;
+    double step_ns =
+        fmax(findings->whole_ns - fmax(findings->picture->step.ci95_ns, 0), findings->busy_ns);
+    double weight = findings->busy_ns / step_ns / step_ns;
+    return findings->keepable_ns * weight >= FINDINGS_LEAST_GAIN ||
+           findings->unjudged_share * findings->whole_ns * weight >= MUCH_UNJUDGED;
 }
 
 /* A use of a large buffer. */

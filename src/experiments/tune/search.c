@@ -1,6 +1,6 @@
-/* The stages of the search: streams alone; each buffer pinned alone; groups of the best buffers; other set-asides and
- * amounts for the leaders, and for the best pins with streams; finals, which are more rounds for the fastest trials; and fresh rounds
- * for the winner. */
+/* The stages of the search: streams alone; each buffer pinned alone; groups of the best buffers;
+ * other set-asides and amounts for the leaders, and for the best pins with streams; finals, which
+ * are more rounds for the fastest trials; and fresh rounds for the winner. */
 #include "search.h"
 
 #include "base/macros.h"
@@ -104,7 +104,8 @@ static void try_with(struct trials *trials, struct tune_choice choice, uint64_t 
     trials_try(trials, choice);
 }
 
-static void try_set_asides(struct trials *trials, uint32_t buffers, bool also_spread, uint64_t streams)
+static void try_set_asides(struct trials *trials, uint32_t buffers, bool also_spread,
+                           uint64_t streams)
 {
     const struct tune_space *space = trials->space;
     for (size_t at = 0; at < space->set_aside_count; at++) {
@@ -173,8 +174,11 @@ static void try_amounts(struct trials *trials, struct tune_choice around)
     for (size_t i = 0; i < COUNT_OF(fills); i++) {
         for (size_t at = middle > 0 ? middle - 1 : 0; at <= middle + 1; at++)
             if (at < space->set_aside_count)
-                try_with(trials, trials_choice(space, around.buffers, at, fills[i], around.is_spread), around.streams);
-        try_with(trials, trials_choice(space, around.buffers, middle, fills[i], !around.is_spread), around.streams);
+                try_with(trials,
+                         trials_choice(space, around.buffers, at, fills[i], around.is_spread),
+                         around.streams);
+        try_with(trials, trials_choice(space, around.buffers, middle, fills[i], !around.is_spread),
+                 around.streams);
     }
 }
 
@@ -198,7 +202,8 @@ static struct tune_choice prune(struct trials *trials, const size_t *by_gain)
     const struct tune_trial *winner = trials_in_place(trials, 0);
     struct tune_choice best = winner->choice;
     size_t tries = 0;
-    for (size_t i = trials->space->buffer_count; i-- > 0 && tries < MOST_PRUNED && tune_is_group(best.buffers);) {
+    for (size_t i = trials->space->buffer_count;
+         i-- > 0 && tries < MOST_PRUNED && tune_is_group(best.buffers);) {
         struct tune_choice without = leave_out(trials->space, best, by_gain[i]);
         struct tune_trial *trial =
             without.buffers != best.buffers ? trials_try(trials, without) : NULL;
@@ -307,7 +312,8 @@ static void try_recipe(struct trials *trials)
     *recipe = (struct tune_trial){
         .choice = trials_choice(space, 1U << largest, space->set_aside_count - 1, 1, true)};
     tune_rounds_begin(&trials->rounds, TUNE_BRIEF);
-    tune_rounds_add_up_to(&trials->rounds, recipe, LEAST_ROUNDS);
+    tune_rounds_add_up_to(&trials->rounds, recipe,
+                          tune_rounds_are_late(&trials->rounds, 0) ? 2 : LEAST_ROUNDS);
     if (recipe->change.ci95_pct > PRECISE_PCT && !tune_rounds_are_late(&trials->rounds, 0))
         tune_rounds_add_up_to(&trials->rounds, recipe, 2 * LEAST_ROUNDS);
 }
