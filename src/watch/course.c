@@ -30,6 +30,9 @@ enum {
     ENOUGH_STRETCHES = 8
 };
 enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 };
+#define STRETCH_NS 5e6
+enum { MOST_MISSED_STEPS = 16 };
+#define STEP_GONE_NS 2e9
 #define PACE_NS 0.4e9
 #define VARYING_PASS_NS 0.15e9
 #define LONGEST_PROBE_NS 5e6
@@ -45,7 +48,7 @@ static void begin_pass(struct course *course)
 
 void course_begin(struct course *course)
 {
-    course->usual_step_ns = host_now_ns();
+    course->began_ns = course->usual_step_ns = host_now_ns();
     begin_pass(course);
 }
 
@@ -67,7 +70,7 @@ static bool is_pass_queued(const struct course *course)
         return steps >= SETTLING_STEPS && course->pass_kernels >= LEAST_PASS_KERNELS;
     if (course->visitor.pass == PASS_PACE)
         return course->stretch_count == COURSE_MOST_STRETCHES ||
-               (steps >= LEAST_PACED_STEPS &&
+               (steps >= LEAST_PACED_STEPS && course->stretch_count >= ENOUGH_STRETCHES / 2 &&
                 (took_ns >= PACE_NS ||
                  (steps >= (course->is_brief ? LEAST_PACED_STEPS : ENOUGH_PACED_STEPS) &&
                   course->stretch_count >= ENOUGH_STRETCHES)));
@@ -92,7 +95,8 @@ static void pace_step(struct course *course, bool is_usual)
     stretch->kernels += course->step_kernels;
     stretch->is_unusual |= !is_usual;
     if (course->ends_with_range || stretch->kernels >= STRETCH_KERNELS ||
-        course->has_unusual_steps || is_pass_queued(course)) {
+        course->unusual_steps > 0 || host_now_ns() > stretch->began_ns + STRETCH_NS ||
+        is_pass_queued(course)) {
         stretch->to = visits_read_clock(&course->visitor);
         course->stretch = NULL;
         course->stretch_count++;
@@ -106,7 +110,7 @@ void course_end_step(struct course *course)
     bool is_usual = anchor_is_usual(&course->anchor, course->step_kernels);
     course->is_in_step = false;
     course->all_steps++;
-    course->has_unusual_steps |= !is_usual;
+    course->unusual_steps += !is_usual;
     course->unusual_kernels = is_usual ? 0 : course->unusual_kernels + course->step_kernels;
     course->usual_step_ns = is_usual ? host_now_ns() : course->usual_step_ns;
     if (course->is_waiting)
@@ -195,7 +199,8 @@ void course_begin_step(struct course *course)
     bool follows = course->stretch_count > 0 && !course->ends_with_range;
     course->stretch = &course->stretches[course->stretch_count];
     *course->stretch = (struct stretch_of_steps){
-        .from = follows ? course->stretch[-1].to : visits_read_clock(&course->visitor)};
+        .from = follows ? course->stretch[-1].to : visits_read_clock(&course->visitor),
+        .began_ns = host_now_ns()};
 }
 
 bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_host)
@@ -207,6 +212,17 @@ bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_
            course->visitor.pass >= PASS_TIME &&
            (course->step_kernels <= anchor->kernels ||
             anchor_is_usual(anchor, course->step_kernels));
+}
+
+bool course_has_lost_step(const struct course *course, double now_ns)
+{
+    bool is_gone = course->unusual_kernels + course->step_kernels >
+                       MOST_MISSED_STEPS * course->anchor.kernels &&
+                   now_ns > course->usual_step_ns + STEP_GONE_NS;
+    bool is_rare = course->unusual_steps > MOST_MISSED_STEPS &&
+                   3 * course->unusual_steps > 2 * course->all_steps &&
+                   now_ns > course->began_ns + STEP_GONE_NS;
+    return course->anchor.kind != ANCHOR_NONE && (is_gone || is_rare);
 }
 
 void course_spoil_pass(struct course *course)

@@ -15,15 +15,17 @@ struct course {
     size_t place;    /* in the list of passes */
     bool is_waiting; /* the pass is queued whole, and its results have not arrived */
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;
-    bool varies, has_unusual_steps, may_leave_marks;
+    bool varies, may_leave_marks;
     int repeats, vain_waits, spoilt_passes;
-    uint64_t step_kernels, pass_kernels, pass_steps, all_steps, unusual_kernels;
-    struct visit *before_step;     /* the last one of earlier steps */
+    uint64_t step_kernels, pass_kernels, pass_steps, all_steps, unusual_steps, unusual_kernels;
+    struct visit *before_step; /* the last one of earlier steps */
+    double began_ns;
     double pass_ns, usual_step_ns; /* when the pass began, and when a usual step last ended */
     /* Whole steps between two readings of the GPU's clock. */
     struct stretch_of_steps {
         struct probe_stamp *from, *to;
         uint64_t steps, kernels;
+        double began_ns;
         bool is_unusual;
     } stretches[COURSE_MOST_STRETCHES], *stretch;
     size_t stretch_count;
@@ -37,6 +39,8 @@ void course_begin_step(struct course *course); /* which also ends the one before
 void course_end_step(struct course *course);
 /* True if the launch is to be visited. */
 bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_host);
+/* Whether the step has not come for long, or comes only now and then. */
+bool course_has_lost_step(const struct course *course, double now_ns);
 /* Its results will not count, and it will be repeated. */
 void course_spoil_pass(struct course *course);
 

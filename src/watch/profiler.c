@@ -16,12 +16,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_RESTARTS = 4, LEAST_CALLED_STEPS = 3 };
+enum { MOST_RESTARTS = 3, LEAST_CALLED_STEPS = 3 };
 #define ARENA_BYTES (32 * MIB)
 #define LOOK_NS 0.1e9
 #define WAIT_OVER_LOOK 100 /* so that looking takes at most 1% of the program's time */
 #define SILENT_NS 0.5e9    /* after which another context is watched instead */
-#define STEP_GONE_NS 2e9
 #define MOST_APPROACH_NS 120e9
 #define TOO_SHORT                                                                                  \
     "the run was too short; its step must repeat for up to 10 s, or 300 times if that is longer"
@@ -164,6 +163,8 @@ static bool has_found_step(const struct program_launch *launch)
         *anchor = (struct anchor){0};
         return is_found && profiler.ranges > 1;
     }
+    if (is_found && profiler.restarts == MOST_RESTARTS)
+        anchor_give_up(anchor);
     return is_found;
 }
 
@@ -285,9 +286,7 @@ static void follow_steps(const struct program_launch *launch)
         profiler.setup.note_progress(course_progress(course));
     if (course_progress(course) == 1)
         enter(CLOSING);
-    else if (course->anchor.kind != ANCHOR_NONE &&
-             course->unusual_kernels + course->step_kernels > 16 * course->anchor.kernels &&
-             profiler.launch_ns > course->usual_step_ns + STEP_GONE_NS)
+    else if (course_has_lost_step(course, profiler.launch_ns))
         restart("its step keeps changing; mark it with an NVTX range");
 }
 

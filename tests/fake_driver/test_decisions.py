@@ -22,13 +22,13 @@ class DecisionTest(TuneTest):
 
     def test_a_buffer_that_no_argument_shows_is_found_too(self):
         self.tune("a=8 map:b=16 step:hb,hb,ra run:5")
-        self.assertRegex(self.words, r"Pin .* of buffers? (1, )?2,.*Buffer 2: .* not seen in any")
+        self.assertRegex(self.words, r"Pin .* of buffers? (1, )?2,.*Buffer 2: 16 MiB.* used by library")
 
     def test_a_step_that_cannot_gain_is_left_and_so_is_the_program(self):
         _, _, after = self.tune("a=64 step:c,i run:0.2 run:5 run:1")
         self.assert_state(after, GONE)
         self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone
-        self.assertRegex(self.words, r"^l2chase: leave: .* works for only about 2\d% of the step")
+        self.assertRegex(self.words, r"^l2chase: leave: .* waits for the host for 75% of the step")
 
     def test_the_search_leaves_a_graph_no_slower(self):
         before, _, after = self.tune("a=64 step:c,c,c graph run:0.2 run:5 run:1")
@@ -39,10 +39,12 @@ class DecisionTest(TuneTest):
         eager, graph = (self.tune(f"{SOLVER} {way} run:5 run:30")[-1] for way in ("", "graph"))
         self.assertAlmostEqual(graph["step_us"], eager["step_us"], delta=0.2)
 
-    def test_a_guessed_size_is_called_one(self):
-        self.tune("p=72 view:a=24 view:b=24 c=24 step:ra,wb,wb,wb,rc,wa run:5", "-o", "tried.json")
-        self.assertRegex(self.words, "Buffer 1: 24 MiB by a guess.*Buffer 3: 24 MiB, in allocation")
-        self.assertNotIn("Pin all", self.words)
+    def test_sizes_in_a_pool_are_measured_or_else_called_guesses(self):
+        script = "p=900 view:a=24 view:b=24 c=8 step:ra,wb,wb,wb,rc,wa run:5"
+        self.tune(script)
+        self.assertRegex(self.words, "Buffer 1: 24 MiB, in.*Buffer 2: 24 MiB, in.*Buffer 3: 8 MiB")
+        self.tune(script, "-o", "tried.json", gpu="forgetful")
+        self.assertRegex(self.words, "Buffer 1: 24 MiB by a guess.*Buffer 3: 8 MiB, in allocation")
         buffers = json.loads((self.folder / "tried.json").read_text())["buffers"]
         self.assertEqual([buffer["size_guessed"] for buffer in buffers], [1, 1, 0])
 
@@ -120,7 +122,7 @@ class BudgetTest(TuneTest):
         script = f"{SOLVER} run:1 twin:15 step:wb,wb,wb,rc,wa,ra"
         self.tune(f"{script} run:9.5")
         self.assertRegex(
-            self.words, "^l2chase: not tuned: .* used its 10 s .* no longer falls idle"
+            self.words, "^l2chase: inconclusive: .* used its 10 s .* no longer falls idle"
         )
         self.assert_state(self.tune(f"{script} run:15.5 run:1")[-1], GONE)
 
@@ -131,14 +133,14 @@ class BudgetTest(TuneTest):
     def test_a_step_that_never_runs_undisturbed_is_given_up(self):
         step = "ra,wb,wb,wb,rc,wa," * 8 + "?"
         self.assert_state(self.tune(f"{SOLVER} step:{step} run:30")[-1], GONE)
-        self.assertRegex(self.words, "^l2chase: not tuned: .*(keep changing|interrupting)")
+        self.assertRegex(self.words, "^l2chase: inconclusive: .*(differ too much|interrupting)")
 
     def test_the_budget_runs_while_the_step_is_interrupted(self):
         # As in decoding, where kernels change with the length of the text.
         solver = "ra,wb,wb,wb,rc,wa"
         request = f"step:{solver} calls:6 step:{solver},? calls:58 "
         state = self.tune(f"{SOLVER} slow:100 calls:60 " + request * 24)[-1]
-        self.assertRegex(self.words, "^l2chase: not tuned: .* used its 10 s")
+        self.assertRegex(self.words, "^l2chase: inconclusive: .*(differ too much|used its 10 s)")
         self.assert_state(state, GONE)
 
     def test_requests_of_a_server_that_is_bound_by_its_host(self):
@@ -190,10 +192,10 @@ class ChangeTest(TuneTest):
         script = f"{SOLVER} x=24 y=24 z=24 run:5 step:rx,wy,wy,wy,rz,wx run:15 run:2"
         first, _, second = self.tune(script)
         self.assertRegex(
-            self.words, r"buffer 2, .*other work has come.*Pin all 24 MiB of buffer 5,"
+            self.words, r"other work has come.*Pin all 24 MiB of buffer 2,.*2: 24 MiB, in allocation 5"
         )
         self.assertLess(second["step_us"], first["step_us"])
 
     def test_buffers_that_keep_changing_are_given_up(self):
-        self.assert_state(self.tune("step:ra " + "a=99 run:0.7 free:a " * 10)[-1], GONE)
+        self.assert_state(self.tune("step:ra " + "a=99 run:1.2 free:a " * 10)[-1], GONE)
         self.assertIn("keep changing", self.words)

@@ -30,7 +30,7 @@ class StreamTest(TuneTest):
         self.assertEqual(self.tune(script)[-1]["step_us"], self.alone(script, "cached")[-1]["step_us"])
 
     def test_an_updated_graph_never_runs_stale(self):
-        for moment in (0.8, 1.0, 1.5, 9):
+        for moment in (0.48, 0.6, 1.5, 9):
             for update in ("update:d", "disable"):
                 self.tune(f"d=30 {REUSE} graph run:{moment} {update} free:a run:9")
 

@@ -8,7 +8,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_STEPS = 4, LEAST_LAUNCHES = 8, STRETCH_KERNELS = 256, SHORT_STEP_KERNELS = 4 };
+enum {
+    LEAST_STEPS = 4,
+    LEAST_UNEQUAL_STEPS = 12,
+    LEAST_LAUNCHES = 8,
+    STRETCH_KERNELS = 256,
+    SHORT_STEP_KERNELS = 4
+};
 enum { MOST_MISSED_STEPS = 200, LEAST_STEPLESS_LAUNCHES = 1024 }; /* fewer may be a slow set-up */
 #define LEAST_COVERED 0.75
 #define LEAST_REUSED 0.9
@@ -92,7 +98,8 @@ static void walk_gaps(struct anchor_search *search, enum anchor_kind kind, bool 
         bool has_gap = candidate->count > 0 && candidate->last < place;
         uint64_t gap = place - candidate->last;
         if (has_gap && is_second && are_alike(candidate->gap, gap))
-            candidate->covered += gap, candidate->last_usual = place;
+            candidate->covered += gap, candidate->last_usual = place,
+                                       candidate->equal_gaps += gap == candidate->gap;
         else if (has_gap && !is_second)
             vote(candidate, gap);
         if (kind == BY_DATA && is_second && 2 * place >= search->kernels) {
@@ -158,8 +165,9 @@ static struct anchor_candidate best_of_kind(struct anchor_search *search, enum a
         search->most_gap = data_period(search) ? 3 * data_period(search) / 2 : UINT64_MAX;
     for (const struct anchor_candidate *at = candidates; at < candidates + search->slots; at++) {
         search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS;
-        if (at->count > LEAST_STEPS && at->gap <= PICTURE_MOST_LAUNCHES &&
-            at->covered > (LEAST_STEPS - 1) * at->gap &&
+        /* Among thousands of kernels, a few gaps that are only alike come by chance. */
+        if ((at->equal_gaps >= LEAST_STEPS || at->covered > LEAST_UNEQUAL_STEPS * at->gap) &&
+            at->gap <= PICTURE_MOST_LAUNCHES && at->covered > (LEAST_STEPS - 1) * at->gap &&
             (double)(at->covered + at->gap) >= LEAST_COVERED * (double)search->kernels &&
             is_better(search, at, &best))
             best = *at;
@@ -198,6 +206,11 @@ bool anchor_find(struct anchor_log *log, struct anchor *anchor)
     return missed_steps <= 1 &&
            (!search.has_rare || is_one_graph(&best) || 4 * best.gap >= search.most_gap ||
             log->active_ns >= log->steady_ns + PATIENT_NS);
+}
+
+void anchor_give_up(struct anchor *anchor)
+{
+    *anchor = (struct anchor){ANCHOR_NONE, .kernels = STRETCH_KERNELS};
 }
 
 bool anchor_matches(const struct anchor *anchor, struct launch_mark mark)

@@ -40,7 +40,7 @@ struct anchor_log {
         uint32_t order; /* of their first launches, from 1 */
     } kernels[ANCHOR_LOG_KERNELS];
     struct anchor_candidate {
-        uint64_t name, count, last, last_usual, gap, covered; /* counted in kernels */
+        uint64_t name, count, last, last_usual, gap, covered, equal_gaps; /* counted in kernels */
         int64_t votes;
         struct logged_launch launch;
     } candidates[2 * ANCHOR_LOG_LAUNCHES];
@@ -50,6 +50,7 @@ void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t ke
                     double now_ns);
 /* False while it is too early to tell: the program may be starting up, or its step may be long. */
 bool anchor_find(struct anchor_log *log, struct anchor *anchor);
+void anchor_give_up(struct anchor *anchor); /* for one of no kind */
 /* The mark's `data` matters only to an anchor BY_DATA of the same kernel. */
 bool anchor_matches(const struct anchor *anchor, struct launch_mark mark);
 /* Whether so many kernels are a usual step. */
