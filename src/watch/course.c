@@ -34,7 +34,7 @@ enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 
 enum { MOST_MISSED_STEPS = 16 };
 #define STEP_GONE_NS 2e9
 #define PACE_NS 0.4e9
-#define VARYING_PASS_NS 0.15e9
+#define VARYING_PASS_NS 0.12e9
 #define LONGEST_PROBE_NS 5e6
 
 static void begin_pass(struct course *course)

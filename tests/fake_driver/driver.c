@@ -215,9 +215,11 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     static struct fake_kernel kernels[64];
-    static size_t count;
-    kernels[count % 64] = (struct fake_kernel){name, .does = FAKE_GUEST};
-    ANSWER(function, (CUfunction)&kernels[count++ % 64]);
+    struct fake_kernel *kernel = kernels;
+    while (kernel->name && strcmp(kernel->name, name) != 0)
+        kernel++;
+    *kernel = (struct fake_kernel){name, .does = FAKE_GUEST};
+    ANSWER(function, (CUfunction)kernel);
 }
 
 CUresult cuStreamQuery(CUstream stream)

@@ -225,6 +225,7 @@ void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream s
 {
     fake_gpu.profiled_kernels += fake_gpu.is_profiled;
     fake_gpu.queries = 0;
+    stream = stream ? stream : CU_STREAM_LEGACY;
     if (stream == FAKE_SIDE_STREAM && kernel->does == FAKE_GUEST) {
         if (!isinf(fake_gpu.side_until_ns)) {
             fake_gpu.side_until_ns = fmax(fake_gpu.side_until_ns, fake_gpu.now_ns);

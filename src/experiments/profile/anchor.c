@@ -12,7 +12,7 @@ enum {
     LEAST_STEPS = 4,
     LEAST_UNEQUAL_STEPS = 12,
     LEAST_LAUNCHES = 8,
-    STRETCH_KERNELS = 256,
+    STRETCH_KERNELS = 64,
     SHORT_STEP_KERNELS = 4
 };
 enum { MOST_MISSED_STEPS = 200, LEAST_STEPLESS_LAUNCHES = 1024 }; /* fewer may be a slow set-up */

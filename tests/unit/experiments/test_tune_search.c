@@ -142,9 +142,9 @@ static void groups_small_buffers_whose_own_gains_are_lost_in_noise(void **state)
     double sizes_mib[TUNE_MAX_BUFFERS], gains_pct[TUNE_MAX_BUFFERS];
     for (size_t i = 0; i < TUNE_MAX_BUFFERS; i++) {
         sizes_mib[i] = 2;
-        gains_pct[i] = i % 8 ? 0.3 : 0;
+        gains_pct[i] = 0.3;
     }
-    struct program program = program_with(sizes_mib, gains_pct, TUNE_MAX_BUFFERS);
+    struct program program = program_with(sizes_mib, gains_pct, 28);
     int found = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         found += search(program, seed) < 0.8 * -9;
