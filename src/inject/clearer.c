@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/stats.h"
 #include "watch/weave.h"
 
 #include <math.h>
@@ -109,14 +110,16 @@ void clearer_take_timing(struct clearer *clearer, struct guest *guest, CUstream 
     } else if (clearer->doing == CLEARER_TIMES_AFTER &&
                host_now_ns() > clearer->switched_ns + LASTING_NS) {
         double before_ns = clearer->before_ns[change->rounds];
+        clearer->after_ns[change->rounds] = step_ns;
         change_add_round(change, before_ns, step_ns, before_ns);
-        decision->outcome.baseline_ns = step_ns;
         if (change->rounds < CLEARER_ROUNDS)
             return;
         decision->falls_back = !has_fast_nodes(clearer, guest, stream);
         if (!decision->falls_back && change->pct <= -TUNE_LEAST_GAIN_PCT &&
-            change->pct + change->ci95_pct < 0)
+            change->pct + change->ci95_pct < 0) {
             decision->clearing = *change;
+            decision->outcome.baseline_ns = stats_median(clearer->after_ns, CLEARER_ROUNDS);
+        }
         clearer->doing = CLEARER_IS_DONE;
     }
 }

@@ -14,7 +14,7 @@ enum { CLEARER_ROUNDS = 5 };
 struct clearer {
     enum { CLEARER_IS_DONE, CLEARER_TIMES_BEFORE, CLEARER_SWITCHES, CLEARER_TIMES_AFTER } doing;
     size_t rounds;
-    double before_ns[CLEARER_ROUNDS], slow_node_ns, switched_ns;
+    double before_ns[CLEARER_ROUNDS], after_ns[CLEARER_ROUNDS], slow_node_ns, switched_ns;
     struct change change;
 };
 

@@ -83,7 +83,15 @@ bool searcher_take_picture(struct searcher *searcher, uint64_t last_allocation)
 
 bool searcher_take_step(struct searcher *searcher, const struct step *step)
 {
+    const struct picture *picture = searcher->picture;
+    uint64_t launches = (uint64_t)llround(picture->step_launches);
     searcher->step = *step;
+    /* Only the profile tells equal launches apart by their data. */
+    if (picture->steps == STEPS_EQUAL && launches > step->launches &&
+        launches % step->cycle_launches == 0)
+        searcher->step.launches = searcher->step.cycle_launches = launches;
+    searcher->step_share =
+        picture->steps == STEPS_NONE ? 1 : picture->step_launches / (double)searcher->step.launches;
     searcher->is_under_way = false;
     searcher->wants_answer = true;
     searcher->launch_ns = host_now_ns();
@@ -123,6 +131,8 @@ static enum search_news finish(struct searcher *searcher, const char **why)
     if (searcher->idle_share > HOST_BOUND && samples > 0 && has_candidates(decision))
         decision->outcome.baseline_ns -=
             stats_median(searcher->hook_ns, samples) * (double)searcher->step.launches;
+    if (has_candidates(decision) || decision->clearing.rounds > 0)
+        decision->outcome.baseline_ns *= searcher->step_share;
     decision->search_s += (host_now_ns() - searcher->began_ns) / 1e9;
     searcher->spent_ns = searcher->spent_steps = 0;
     searcher->wants_answer = false;

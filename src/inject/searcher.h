@@ -25,6 +25,8 @@ struct searcher {
     /* One budget serves all searches until one decides. This one began with `first_share` gone. */
     double spent_ns, spent_steps, first_share;
     double idle_share;
+    double step_share;  /* the profile's step, in which the decision is told, over the one that is
+                           timed */
     double hook_ns[32]; /* samples of what watching adds to a launch */
     size_t hook_count;
 };

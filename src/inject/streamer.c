@@ -7,15 +7,24 @@
 
 enum { COUNTED_KERNELS = 1024 };
 
-/* A window of exactly the largest size is accepted and then ignored. */
-static uint64_t window_bytes(const struct picture *picture, const struct picture_use *use)
+/* A window over pinned lines takes away some of their gain, so it starts behind them. */
+static uint64_t pinned_start(const struct pin *pin, const struct picture_use *use)
 {
-    return min_u64(use->bytes, picture->info.max_window_bytes - 4 * KIB);
+    for (const struct guest_range *range = pin->ranges; range < pin->ranges + pin->count; range++) {
+        uint64_t end = range->address + range->bytes;
+        if (range->share == 1 && end > use->address && end + MIB < use->address + use->bytes &&
+            range->address < use->address + MIB)
+            return end - use->address;
+    }
+    return 0;
 }
 
 void streamer_make_rules(struct stream_rules *rules, const struct picture *picture,
                          const struct tune_space *space, const struct tune_choice *choice)
 {
+    const struct pin pin = tune_pin(space, choice);
+    /* A window of exactly the largest size is accepted and then ignored. */
+    const uint64_t most_bytes = picture->info.max_window_bytes - 4 * KIB;
     rules->anchor = picture->anchor;
     rules->count = rules->key = 0;
     for (size_t i = 0; i < space->stream_count && rules->count < TUNE_MAX_STREAMS; i++) {
@@ -23,17 +32,18 @@ void streamer_make_rules(struct stream_rules *rules, const struct picture *pictu
         const struct picture_use *use = &picture->uses[space->streams[i].place.use];
         if (!tune_streams(choice, &space->streams[i]) || use->word < 0)
             continue;
+        uint64_t skipped = pinned_start(&pin, use);
         struct stream_rule *rule = &rules->list[rules->count++];
         *rule =
             (struct stream_rule){launch->graph,
                                  (uint32_t)(step_hash_text(picture->names + launch->name) >> 32),
                                  0,
                                  (uint32_t)use->word,
-                                 use->word_offset,
-                                 window_bytes(picture, use)};
+                                 use->word_offset + skipped,
+                                 min_u64(use->bytes - skipped, most_bytes)};
         for (const struct picture_launch *earlier = picture->launches; earlier < launch; earlier++)
             rule->occurrence += earlier->name == launch->name && earlier->graph == launch->graph;
-        rules->key = step_mix(rules->key + space->streams[i].place.use + use->address);
+        rules->key = step_mix(rules->key + space->streams[i].place.use + use->address + skipped);
     }
 }
 

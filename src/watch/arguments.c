@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "experiments/profile/step.h"
+#include "kernels.h"
 
 #include <string.h>
 
-enum { MOST_NODES = 4096, GRAPH_USES = 4 * USES_MOST, MOST_ARGUMENTS = 1024, MOST_GRAPHS = 1021 };
+enum { MOST_NODES = 4096, GRAPH_USES = 4 * USES_MOST, MOST_GRAPHS = 1021 };
 enum { MOST_BODIES = 256 };
 enum { ATTRIBUTE_DEVICE_UPDATABLE = 13 }; /* from CUDA 12.4 on */
 
@@ -23,34 +24,6 @@ static struct graph_body {
     CUgraph graph;
 } bodies[MOST_BODIES];
 static size_t body_count;
-
-/* NULL before CUDA 12.3. */
-static const char *name_of(void *kernel)
-{
-    const struct cuda_driver *cu = cuda_driver();
-    const char *name = NULL;
-    if (cu->cuFuncGetName && cu->cuKernelGetName &&
-        cu->cuFuncGetName(&name, kernel) != CUDA_SUCCESS)
-        cu->cuKernelGetName(&name, kernel);
-    return name;
-}
-
-/* Names run to a thousand letters, so their hashes are kept. A handle can be used again, but its
- * name then lies elsewhere. */
-uint32_t arguments_name_hash(void *kernel)
-{
-    static struct hashed_name {
-        const void *kernel, *name;
-        uint32_t hash;
-    } hashed[4096];
-    const char *name = name_of(kernel);
-    struct hashed_name *known = &hashed[(step_mix((uintptr_t)kernel) >> 32) % COUNT_OF(hashed)];
-    if (known->kernel != kernel || known->name != name)
-        *known = (struct hashed_name){
-            kernel, name,
-            (uint32_t)((name ? step_hash_text(name) : step_mix((uintptr_t)kernel)) >> 32)};
-    return known->hash;
-}
 
 /* A copy that outlives the kernel's module; NULL once there is no more room. */
 static const char *keep_name(const char *name)
@@ -92,19 +65,11 @@ static void add_packed(struct launched *work, void **extra)
 
 static void add_arguments(struct launched *work, const struct kernel_call *call)
 {
-    const struct cuda_driver *cu = cuda_driver();
+    const struct kernel_facts *facts = kernels_describe(call->kernel);
     if (call->extra)
         add_packed(work, call->extra);
-    if (!call->arguments || !cu->cuFuncGetParamInfo || !cu->cuKernelGetParamInfo)
-        return;
-    size_t offset = 0, size = 0;
-    __typeof__(cu->cuFuncGetParamInfo) describe =
-        cu->cuFuncGetParamInfo(call->kernel, 0, &offset, &size) == CUDA_SUCCESS
-            ? cu->cuFuncGetParamInfo
-            : cu->cuKernelGetParamInfo;
-    for (size_t i = 0;
-         i < MOST_ARGUMENTS && describe(call->kernel, i, &offset, &size) == CUDA_SUCCESS; i++)
-        add_words(work, call->arguments[i], size);
+    for (size_t i = 0; call->arguments && i < facts->parameter_count; i++)
+        add_words(work, call->arguments[i], facts->parameter_bytes[i]);
 }
 
 static void scan_kernel(const struct allocations *allocations, const struct kernel_call *call,
@@ -117,7 +82,7 @@ static void scan_kernel(const struct allocations *allocations, const struct kern
     for (size_t i = 0; i < work.word_count; i++) {
         if (!allocations_find(allocations, work.words[i]))
             continue;
-        name = name ? name : keep_name(name_of(call->kernel));
+        name = name ? name : keep_name(kernels_describe(call->kernel)->name);
         uses_add(uses, (struct use){work.words[i], name});
     }
 }
@@ -142,7 +107,7 @@ static void add_kernel(struct launched *work, const struct kernel_call *call)
 {
     static struct phrase unnamed;
     work->kind = WORK_KERNEL;
-    work->name = name_of(call->kernel);
+    work->name = kernels_describe(call->kernel)->name;
     if (!work->name) {
         unnamed = phrase_of("kernel %p", call->kernel);
         work->name = unnamed.text;
@@ -252,7 +217,8 @@ static struct graph_traits scan_graph(const struct allocations *allocations, CUg
         types |= 1U << min_u64(type, 31);
         if (read_kernel_node(*node, &call)) {
             kernels += step_token(call.kernel, call.grid);
-            names += step_mix(arguments_name_hash(call.kernel) + step_token(NULL, call.grid));
+            names +=
+                step_mix(kernels_describe(call.kernel)->name_hash + step_token(NULL, call.grid));
             is_updatable |= is_device_updatable(*node);
             scan_kernel(allocations, &call, uses);
         }

@@ -9,8 +9,6 @@
 void arguments_of_launch(const struct allocations *allocations, const struct program_launch *launch,
                          struct uses *uses);
 
-uint32_t arguments_name_hash(void *kernel);
-
 enum { LAUNCHED_MOST_WORDS = 1024 };
 
 struct launched {

@@ -33,6 +33,7 @@ enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 
 #define STRETCH_NS 5e6
 enum { MOST_MISSED_STEPS = 16 };
 #define STEP_GONE_NS 2e9
+#define HOST_BOUND 0.3 /* the share of the step that the GPU works, gaps included */
 #define PACE_NS 0.4e9
 #define VARYING_PASS_NS 0.12e9
 #define LONGEST_PROBE_NS 5e6
@@ -41,7 +42,7 @@ static void begin_pass(struct course *course)
 {
     visits_begin_pass(&course->visitor, (course->is_brief ? brief_passes : passes)[course->place]);
     course->is_waiting = course->is_pass_spoilt = course->meets_host_wait = false;
-    course->pass_kernels = course->pass_steps = course->stretch_count = 0;
+    course->pass_kernels = course->pass_launches = course->pass_steps = course->stretch_count = 0;
     course->stretch = NULL;
     course->pass_ns = host_now_ns();
 }
@@ -118,6 +119,7 @@ void course_end_step(struct course *course)
     if (is_usual && !course->is_step_spoilt) {
         course->pass_steps++;
         course->pass_kernels += course->step_kernels;
+        course->pass_launches += course->launches;
     } else {
         visits_discard(&course->visitor, course->before_step);
     }
@@ -128,6 +130,7 @@ void course_end_step(struct course *course)
 static void collect_pace(struct course *course)
 {
     double usual_ns = 0, usual_steps = 0, all_ns = 0, all_steps = 0;
+    double steps_ns[COURSE_MOST_STRETCHES];
     struct stats usual = {0};
     for (size_t i = 0; i < course->stretch_count; i++) {
         const struct stretch_of_steps *stretch = &course->stretches[i];
@@ -139,10 +142,21 @@ static void collect_pace(struct course *course)
         if (stretch->is_unusual)
             continue;
         usual_ns += ns, usual_steps += (double)stretch->steps;
-        stats_add(&usual, ns / (double)stretch->steps);
+        steps_ns[usual.count] = ns / (double)stretch->steps;
+        stats_add(&usual, steps_ns[usual.count]);
     }
     course->step = (struct picture_time){usual_ns / usual_steps, stats_ci95(&usual)};
+    course->median_step_ns = stats_median(steps_ns, usual.count);
+    course->step_launches = (double)course->pass_launches / (double)course->pass_steps;
     course->other_share = fmax(1 - course->step.ns * all_steps / all_ns, 0);
+}
+
+/* Then no use of the cache shortens the step by much, and the rest need not be measured. */
+static bool is_bound_by_host(const struct course *course)
+{
+    const struct visitor *visitor = &course->visitor;
+    return ledger_busy_ns(visitor->ledger, visitor->prober.overhead_ns) <
+           HOST_BOUND * course->median_step_ns;
 }
 
 static void end_pass(struct course *course)
@@ -164,8 +178,10 @@ static void end_pass(struct course *course)
     if (visitor->is_incomplete && visitor->pass != PASS_FOOTPRINT)
         error_record(STATUS_FAILED, "its step has too many launches; mark a part of it");
     if (visitor->pass != PASS_FOOTPRINT || visitor->count == 0 ||
-        ++course->repeats == MOST_FOOTPRINT_PASSES)
+        ++course->repeats == (course->is_brief ? 1 + LEDGER_EXTENTS : MOST_FOOTPRINT_PASSES))
         course->place++;
+    if (course->is_brief && visitor->pass == PASS_TIME && is_bound_by_host(course))
+        course->place = COUNT_OF(brief_passes);
 }
 
 /* Work that waits for the host may need the launch that is being held up. A wait for it that is in
@@ -191,7 +207,7 @@ void course_begin_step(struct course *course)
     }
     course->is_in_step = true;
     course->is_step_spoilt = false;
-    course->step_kernels = 0;
+    course->step_kernels = course->launches = 0;
     course->before_step = course->visitor.last;
     ledger_begin_step(course->visitor.ledger);
     if (course->is_waiting || course->visitor.pass != PASS_PACE || course->stretch)
@@ -207,6 +223,7 @@ bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_
 {
     const struct anchor *anchor = &course->anchor;
     course->step_kernels += kernels;
+    course->launches++;
     course->meets_host_wait |= waits_for_host;
     return course->is_in_step && !course->is_waiting && !course->is_pass_spoilt &&
            course->visitor.pass >= PASS_TIME &&

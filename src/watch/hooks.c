@@ -9,6 +9,7 @@
 #include "base/host.h"
 #include "experiments/profile/step.h"
 #include "graph_copies.h"
+#include "kernels.h"
 #include "own_settings.h"
 #include "queue.h"
 #include "thread_state.h"
@@ -349,6 +350,7 @@ static void forget_ended_contexts(CUcontext destroyed)
     for (struct queue *queue = NULL; (queue = queue_find_ended(destroyed));) {
         watcher->forget_context(queue);
         queue_forget(queue);
+        kernels_forget();
     }
 }
 
@@ -395,6 +397,12 @@ static void before_clear_persistence(const struct driver_call *call)
     (void)call;
     if (watcher->interrupt)
         watcher->interrupt();
+}
+
+static void forget_kernels(const struct driver_call *call)
+{
+    (void)call;
+    kernels_forget();
 }
 
 static void before_get_function(const struct driver_call *call)
@@ -495,6 +503,7 @@ void hooks_start(const struct watcher *given)
     pthread_once(&once, prepare_for_forks);
     watcher = given;
     allocations.count = 0;
+    kernels_forget();
     is_off = !watcher->start(&allocations);
     thread_state_restore(&found);
 }

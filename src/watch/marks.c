@@ -2,6 +2,7 @@
 
 #include "arguments.h"
 #include "experiments/profile/step.h"
+#include "kernels.h"
 
 static uint32_t data_of(const struct allocations *allocations, const struct program_launch *launch)
 {
@@ -24,7 +25,7 @@ struct launch_mark marks_of_launch(const struct allocations *allocations,
     if (launch->graph)
         mark.kernel = arguments_traits_of_graph(launch->graph).name_hash;
     else if (launch->call.kernel)
-        mark.kernel = arguments_name_hash(launch->call.kernel);
+        mark.kernel = kernels_describe(launch->call.kernel)->name_hash;
     bool needs_data = !anchor || (anchor->kind == BY_DATA && anchor->mark.kernel == mark.kernel);
     if (needs_data && launch->call.kernel)
         mark.data = data_of(allocations, launch);

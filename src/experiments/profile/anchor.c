@@ -16,6 +16,9 @@ enum {
     SHORT_STEP_KERNELS = 4
 };
 enum { MOST_MISSED_STEPS = 200, LEAST_STEPLESS_LAUNCHES = 1024 }; /* fewer may be a slow set-up */
+enum {
+    LONGEST_TURN_KERNELS = 32
+}; /* in a longer stretch, other addresses are an allocator's doing */
 #define LEAST_COVERED 0.75
 #define LEAST_REUSED 0.9
 #define STEADY_NS 0.4e9 /* with no new kernel */
@@ -164,7 +167,9 @@ static struct anchor_candidate best_of_kind(struct anchor_search *search, enum a
     if (kind == BY_DATA)
         search->most_gap = data_period(search) ? 3 * data_period(search) / 2 : UINT64_MAX;
     for (const struct anchor_candidate *at = candidates; at < candidates + search->slots; at++) {
-        search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS;
+        uint64_t least_gap = at->count > 1 ? at->gap : search->kernels / 2;
+        search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS &&
+                            least_gap <= PICTURE_MOST_LAUNCHES;
         /* Among thousands of kernels, a few gaps that are only alike come by chance. */
         if ((at->equal_gaps >= LEAST_STEPS || at->covered > LEAST_UNEQUAL_STEPS * at->gap) &&
             at->gap <= PICTURE_MOST_LAUNCHES && at->covered > (LEAST_STEPS - 1) * at->gap &&
@@ -188,10 +193,10 @@ bool anchor_find(struct anchor_log *log, struct anchor *anchor)
         if (found.count && is_better(&search, &found, &best))
             best = found, best_kind = kind;
     }
-    /* The same kernels work on several buffers in turn, and more than two that merely alternate. */
+    /* A few kernels work on several buffers in turn, and on more than two that merely alternate. */
     uint64_t turns = best.gap <= SHORT_STEP_KERNELS ? 2 : 3;
-    if (by_data.count && by_data.gap >= turns * best.gap && by_data.gap <= search.most_gap &&
-        !is_one_graph(&best))
+    if (by_data.count && best.gap <= LONGEST_TURN_KERNELS && by_data.gap >= turns * best.gap &&
+        by_data.gap <= search.most_gap && !is_one_graph(&best))
         best = by_data, best_kind = BY_DATA;
     *anchor = (struct anchor){best_kind, best.launch.mark,
                               best.count ? best.gap

@@ -92,7 +92,7 @@ size_t footprint_hidden_origins(const struct delay_classifier *classifier,
             continue;
         uint64_t origin = origin_before(at), first = address_of(at), slack = 2 * stride_of(at);
         for (struct line_cursor ahead = next(at);
-             is_inside(ahead) && address_of(ahead) - address_of(at) <= 2 * slack;
+             is_inside(ahead) && address_of(ahead) - address_of(at) <= 4 * slack;
              ahead = next(ahead))
             at = is_hit(ahead) ? ahead : at;
         bool is_known = false;

@@ -165,12 +165,15 @@ static bool is_view(const struct ledger_part *before, const struct ledger_part *
            before->extent.to + (uint64_t)2 * STRIP_LINE_BYTES >= shift;
 }
 
-/* A scan takes a tensor that is touched only here and there for many. */
+/* A scan takes a tensor for several where it misses a few lines in a row, as it often does in one
+ * that is touched only here and there. */
 static bool is_fragment(const struct ledger_part *before, const struct ledger_part *part,
                         uint64_t shift)
 {
-    return part->word == LEDGER_NO_WORD && part->extent.to && 2 * before->extent.to >= shift &&
-           fmax(before->extent.touched_share, part->extent.touched_share) < SPARSE_SHARE;
+    bool is_sparse = fmax(before->extent.touched_share, part->extent.touched_share) < SPARSE_SHARE;
+    double gap = (double)shift + (double)part->extent.from - (double)before->extent.to;
+    return part->word == LEDGER_NO_WORD && part->extent.to &&
+           gap <= (is_sparse ? 0.5 : 0.05) * (double)shift;
 }
 
 static void join_parts(struct ledger_entry *entry)
@@ -218,6 +221,17 @@ static struct picture_time time_of(const struct ledger_rounds *rounds, double ov
         stats_add(&rest, values[first + i]);
     return (struct picture_time){count ? fmax(median - overhead_ns, LEAST_CI95_NS) : NAN,
                                  stats_combine(1.25 * stats_ci95(&rest), LEAST_CI95_NS)};
+}
+
+double ledger_busy_ns(const struct ledger *ledger, double overhead_ns)
+{
+    double ns = 0;
+    for (const struct ledger_entry *at = ledger->entries; at < ledger->entries + ledger->count;
+         at++)
+        if (at->runs > 0)
+            ns += at->runs *
+                  time_of(&at->rounds[TIMING_IN_STEP], at->is_in_graph ? 0 : overhead_ns).ns;
+    return ns / ledger->counted_steps;
 }
 
 static int by_address(const void *first, const void *second)

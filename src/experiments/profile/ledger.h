@@ -56,6 +56,9 @@ struct ledger_entry *ledger_enter(struct ledger *ledger, enum picture_work work,
 /* Whether some launches come in only some steps, or change their grids. */
 bool ledger_steps_vary(const struct ledger *ledger);
 
+/* How long the GPU works in a step, roughly. NAN if a launch has no time. */
+double ledger_busy_ns(const struct ledger *ledger, double overhead_ns);
+
 void ledger_add_time(struct ledger_entry *entry, enum ledger_timing timing, double ns);
 /* The times since the last call become one value for each entry. */
 void ledger_end_round(struct ledger *ledger);

@@ -23,7 +23,8 @@ struct picture_time {
  * addresses are those of one step, unless the steps vary. */
 struct picture_use {
     uint64_t address, bytes;
-    /* It starts so far behind where this word of the arguments points. -1 if no argument leads to it. */
+    /* It starts so far behind where this word of the arguments points. -1 if no argument leads to
+     * it. */
     int32_t word;
     uint64_t word_offset;
     double touched_share;                 /* of its lines */
@@ -37,7 +38,7 @@ struct picture_launch {
     uint32_t name;   /* its place in `names`; mangled */
     double per_step; /* how often it runs in a step; 1 unless the steps vary */
     bool is_in_graph;
-    uint32_t graph;  /* the mark of that graph */
+    uint32_t graph; /* the mark of that graph */
     uint64_t blocks;
     /* As it runs in the step, from a cold and clean L2, and with its buffers loaded beforehand. */
     struct picture_time time, cold, warm;
@@ -55,8 +56,10 @@ enum picture_steps {
 struct picture {
     struct device_info info;
     enum picture_steps steps;
-    struct anchor anchor; /* tells the first launch */
+    struct anchor anchor;     /* tells the first launch */
     struct picture_time step; /* by the GPU's clock, while nothing else was measured */
+    double median_step_ns;    /* which leaves out the program's pauses */
+    double step_launches;     /* as the host makes them, a graph counting as one */
     double other_share;       /* of the run's time meanwhile, which went to work unlike the step */
     double empty_ns;          /* the time that a kernel gets here if it does nothing */
     double dram_bytes_per_ns; /* measured, by reading */

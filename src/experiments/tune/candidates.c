@@ -13,11 +13,10 @@ enum { MOST_COUNTED_USES = 8 };
 #define MUCH_UNJUDGED 0.25
 
 /* While the GPU waits for the host, faster kernels mostly make it wait longer. A pause that fell
- * into the few steps that were timed must not hide a gain, so the step is taken at its shortest. */
+ * into the few steps that were timed must not hide a gain, so the step is taken by its median. */
 bool candidates_are_promising(const struct findings *findings)
 {
-    double step_ns =
-        fmax(findings->whole_ns - fmax(findings->picture->step.ci95_ns, 0), findings->busy_ns);
+    double step_ns = fmax(findings->picture->median_step_ns, findings->busy_ns);
     double weight = findings->busy_ns / step_ns / step_ns;
     return findings->keepable_ns * weight >= FINDINGS_LEAST_GAIN ||
            findings->unjudged_share * findings->whole_ns * weight >= MUCH_UNJUDGED;

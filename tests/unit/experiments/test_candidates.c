@@ -23,7 +23,8 @@ static uint64_t address_of(char buffer, uint64_t base)
 static void draw(const char *step, uint64_t base, uint64_t bytes)
 {
     memset(&picture, 0, sizeof picture);
-    picture.info = (struct device_info){.name = "Model", .cache_bytes = {0, 50 * MIB}, .max_window_bytes = 128 * MIB};
+    picture.info = (struct device_info){
+        .name = "Model", .cache_bytes = {0, 50 * MIB}, .max_window_bytes = 128 * MIB};
     picture.step = (struct picture_time){100e3, 0};
     allocations.count = allocations.made = 0;
     for (char letter = 'a'; letter <= 'z'; letter++) {
@@ -32,9 +33,14 @@ static void draw(const char *step, uint64_t base, uint64_t bytes)
     }
     for (const char *at = step; *at; at += *at == ' ') {
         struct picture_launch *launch = &picture.launches[picture.launch_count++];
-        *launch = (struct picture_launch){.name = 2 * (uint32_t)(*at++ - 'a'), .per_step = 1, .blocks = bytes / KIB,
-                                          .time = {20e3, 50}, .cold = {20e3, 50}, .warm = {15e3, 50},
-                                          .loaded_bytes = bytes, .first_use = picture.use_count};
+        *launch = (struct picture_launch){.name = 2 * (uint32_t)(*at++ - 'a'),
+                                          .per_step = 1,
+                                          .blocks = bytes / KIB,
+                                          .time = {20e3, 50},
+                                          .cold = {20e3, 50},
+                                          .warm = {15e3, 50},
+                                          .loaded_bytes = bytes,
+                                          .first_use = picture.use_count};
         for (; *at && *at != ' '; at++)
             picture.uses[picture.use_count++] =
                 (struct picture_use){address_of(*at, base), bytes, (int32_t)launch->use_count++,
@@ -58,7 +64,9 @@ static const char *streamed(const struct tune_choice *choice, uint64_t base)
     size_t count = 0;
     for (size_t i = 0; i < decision.space.stream_count; i++)
         if (tune_streams(choice, &decision.space.streams[i]))
-            letters[count++] = (char)('a' + (picture.uses[decision.space.streams[i].place.use].address - base) / (256 * MIB));
+            letters[count++] =
+                (char)('a' + (picture.uses[decision.space.streams[i].place.use].address - base) /
+                                 (256 * MIB));
     letters[count] = '\0';
     return letters;
 }
@@ -71,7 +79,9 @@ static void each_kernel_first_streams_what_is_used_again_last(void **state)
     draw(JACOBI, GIB, 25 * MIB);
     assert_true(choose(99));
     assert_int_equal(decision.space.buffer_count, 3);
-    assert_string_equal(streamed(&(struct tune_choice){.streams = streaming_first_choice(&decision.space)}, GIB), "uuufv");
+    assert_string_equal(
+        streamed(&(struct tune_choice){.streams = streaming_first_choice(&decision.space)}, GIB),
+        "uuufv");
 }
 
 static void small_short_lived_and_overlong_buffers_are_no_candidates(void **state)
@@ -91,6 +101,8 @@ static void a_step_that_waits_for_the_host_is_not_promising(void **state)
     (void)state;
     draw(JACOBI, GIB, 25 * MIB);
     picture.step.ns = 600e3;
+    assert_true(choose(99)); /* by a pause */
+    picture.median_step_ns = 600e3;
     assert_false(choose(99));
 }
 
@@ -99,7 +111,8 @@ static void make_plan(void)
     draw(JACOBI, GIB, 25 * MIB);
     choose(99);
     decision.outcome.verdict = TUNE_GAIN;
-    decision.outcome.best.choice = (struct tune_choice){4, false, 20 * MIB, 25 * MIB, streaming_first_choice(&decision.space)};
+    decision.outcome.best.choice =
+        (struct tune_choice){4, false, 20 * MIB, 25 * MIB, streaming_first_choice(&decision.space)};
     assert_true(plan_make(&plan, &decision, &picture));
     memset(&decision, 0, sizeof decision);
 }
