@@ -16,10 +16,12 @@ enum { LEARNED_STEPS = 6, LEAST_LEARNED_LAUNCHES = 2000 };
 #define SHORT_STEP_NS 200e3 /* a brief timing holds enough of these */
 #define WAIT_OVER_CHECK 100 /* so that checks cannot take more than 1% of the program's time */
 
-static bool points_into(const struct uses *uses, const struct pin *pin)
+static bool points_into(const struct program_launch *launch, const struct pin *pin)
 {
-    for (size_t i = 0; i < uses->count; i++)
-        if (pin_overlaps(pin, uses->list[i].address, uses->list[i].address + 1))
+    static struct launched work;
+    arguments_describe(launch, &work);
+    for (size_t i = 0; i < work.word_count; i++)
+        if (pin_overlaps(pin, work.words[i], work.words[i] + 1))
             return true;
     return false;
 }
@@ -105,17 +107,15 @@ static void judge(struct keeper *keeper, struct pinner *pinner, double baseline_
     }
 }
 
-bool keeper_finds_its_data(struct keeper *keeper, const struct allocations *allocations,
-                           const struct program_launch *launch, double now_ns)
+bool keeper_finds_its_data(struct keeper *keeper, const struct program_launch *launch,
+                           double now_ns)
 {
-    static struct uses uses;
     uint64_t gap = ++keeper->launches - keeper->last_use;
     bool is_learning =
         keeper->launches < max_u64(LEARNED_STEPS * keeper->step.launches, LEAST_LEARNED_LAUNCHES);
-    uses.count = 0;
-    if (keeper->user ? launch->token == keeper->user : keeper->is_in_arguments && is_learning)
-        arguments_of_launch(allocations, launch, &uses);
-    if (points_into(&uses, &keeper->pin)) {
+    bool may_use =
+        (keeper->user ? launch->token == keeper->user : keeper->is_in_arguments && is_learning);
+    if (may_use && points_into(launch, &keeper->pin)) {
         if (is_learning && keeper->user)
             keeper->longest_gap = max_u64(keeper->longest_gap, gap);
         keeper->user = launch->token;

@@ -26,8 +26,8 @@ void keeper_take(struct keeper *keeper, const struct searcher *searcher);
 bool keeper_resume(struct keeper *keeper, struct pinner *pinner);
 /* Call it for each launch of the step's kernels, pinned or not. False, with the step interrupted,
  * while they work on other data. */
-bool keeper_finds_its_data(struct keeper *keeper, const struct allocations *allocations,
-                           const struct program_launch *launch, double now_ns);
+bool keeper_finds_its_data(struct keeper *keeper, const struct program_launch *launch,
+                           double now_ns);
 /* Call it before each launch while the step runs. */
 void keeper_advance(struct keeper *keeper, struct pinner *pinner,
                     const struct program_launch *launch, double now_ns);

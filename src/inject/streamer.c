@@ -1,8 +1,8 @@
 #include "streamer.h"
 
 #include "experiments/profile/step.h"
-#include "watch/arguments.h"
 #include "watch/graph_copies.h"
+#include "watch/graph_facts.h"
 #include "watch/marks.h"
 
 enum { COUNTED_KERNELS = 1024 };
@@ -93,7 +93,7 @@ static void add_windows(void *user, CUgraph graph)
     static struct launched work;
     const struct graph_rules *own = user;
     size_t count = 0;
-    const CUgraphNode *nodes = arguments_list_nodes(graph, &count);
+    const CUgraphNode *nodes = graph_facts_list_nodes(graph, &count);
     counts.step++;
     for (const CUgraphNode *node = nodes; node < nodes + count; node++) {
         work.name = NULL, work.word_count = 0;

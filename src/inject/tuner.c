@@ -7,17 +7,17 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/host.h"
+#include "briefing.h"
 #include "keeper.h"
 #include "message.h"
 #include "watch/graph_copies.h"
 #include "watch/own_settings.h"
-#include "watch/profiler.h"
 #include "watch/queue.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { STRICT_LOOKS = 4, MOST_SETBACKS = 3, LEAST_OWN_LAUNCHES = 1000 };
+enum { STRICT_LOOKS = 4, MOST_SETBACKS = 3 };
 #define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
 #define WAIT_OVER_LOOK 200  /* so that looking takes at most 0.5% of the program's time */
 #define MOST_LOOKING_NS 3e9 /* or 20 steps, for the step that the profile has shown */
@@ -41,11 +41,7 @@ static struct {
     struct searcher searcher;
     struct keeper keeper;
     struct step_history history;
-    const struct watcher *profiler; /* takes the launches while it is there */
-    uint64_t last_allocation;       /* when it began to measure */
-    bool has_picture;               /* that no search has used yet */
-    double profile_ns;              /* when it began */
-    struct phrase profile_failure;
+    struct briefing briefing;
     bool has_decided, searches_no_more, is_profiled;
     bool has_named_other_context, has_named_profiler, has_named_delay;
     const char *why_unpinned; /* to be told once that is so */
@@ -53,42 +49,14 @@ static struct {
     int looks, setbacks;
 } tuner;
 
-static void take_profile(const struct picture *picture)
-{
-    tuner.has_picture = picture != NULL;
-    tuner.profile_failure = phrase_of("%s", error_text());
-    if (picture)
-        *tuner.searcher.picture = *picture;
-}
-
-static void note_progress(double share)
-{
-    (void)share;
-    if (!tuner.last_allocation)
-        tuner.last_allocation = tuner.searcher.allocations->made;
-}
-
-static void begin_profile(double delay_ns)
-{
-    tuner.profiler = profiler_watcher(&(struct profiler_setup){.delay_ns = delay_ns,
-                                                               .is_brief = true,
-                                                               .note_progress = note_progress,
-                                                               .note_pending = message_send_pending,
-                                                               .finish = take_profile});
-    tuner.profile_ns = host_now_ns() + delay_ns;
-    tuner.last_allocation = 0;
-    tuner.searcher.is_under_way = false;
-    tuner.profiler->start(tuner.searcher.allocations);
-    tuner.profiler->note_profiler(tuner.is_profiled);
-}
-
 static bool start(const struct allocations *allocations)
 {
     const char *other = getenv("CUDA_INJECTION64_PATH");
-    tuner.searcher.allocations = allocations;
+    tuner.searcher.allocations = tuner.briefing.allocations = allocations;
     tuner.searcher.pinner = &tuner.pinner;
     tuner.searcher.plan = message_read_plan();
-    tuner.searcher.picture = alloc_array(1, sizeof *tuner.searcher.picture);
+    tuner.searcher.picture = tuner.briefing.picture =
+        alloc_array(1, sizeof *tuner.searcher.picture);
     tuner.steady_ns = LOOK_NS;
     if (other && *other)
         error_record(STATUS_USAGE,
@@ -97,7 +65,7 @@ static bool start(const struct allocations *allocations)
                                : (message_send(NOTE_DECLINED, "%s", error_text()), false);
     error_clear();
     if (starts)
-        begin_profile(message_delay_ns());
+        briefing_begin(&tuner.briefing, message_delay_ns());
     return starts;
 }
 
@@ -270,17 +238,16 @@ static bool declines_for_own_settings(void)
 static void end_profile(void)
 {
     struct searcher *searcher = &tuner.searcher;
-    bool was_quick = tuner.launch_ns < tuner.profile_ns + NEW_STEP_NS;
-    tuner.profiler = NULL;
+    bool was_quick = tuner.launch_ns < tuner.briefing.began_ns + NEW_STEP_NS;
     tuner.look_ns = tuner.launch_ns;
     tuner.looks = 0;
     if (declines_for_own_settings())
         return;
-    if (!tuner.has_picture) {
-        (was_quick ? try_later : decline)(tuner.profile_failure.text);
+    if (!tuner.briefing.has_picture) {
+        (was_quick ? try_later : decline)(tuner.briefing.failure.text);
         return;
     }
-    if (!searcher_take_picture(searcher, tuner.last_allocation) && error_none()) {
+    if (!searcher_take_picture(searcher, tuner.briefing.last_allocation) && error_none()) {
         tell_decision();
         end_searching();
     }
@@ -300,8 +267,9 @@ static void look(void)
         tuner.launch_ns < tuner.first_look_ns + fmax(MOST_LOOKING_NS + 4 * tuner.steady_ns,
                                                      20 * tuner.searcher.picture->step.ns))
         return;
-    if (!tuner.has_picture) {
-        begin_profile(0);
+    if (!tuner.briefing.has_picture) {
+        tuner.searcher.is_under_way = false;
+        briefing_begin(&tuner.briefing, 0);
         return;
     }
     if (!has_step)
@@ -317,7 +285,8 @@ static bool is_time_to_look(void)
     bool is_other_work = tuner.has_decided && !own_settings_exist() &&
                          !step_is_back(&tuner.keeper.step, tuner.launch_ns, 0);
     return !tuner.searches_no_more && tuner.launch_ns >= tuner.look_ns &&
-           !(is_other_work && !tuner.has_picture && tuner.launch_ns < tuner.watch_ns + NEW_STEP_NS);
+           !(is_other_work && !tuner.briefing.has_picture &&
+             tuner.launch_ns < tuner.watch_ns + NEW_STEP_NS);
 }
 
 static void watch(void)
@@ -363,7 +332,7 @@ static void hear(enum search_news news, const char *why)
 static void search(const struct program_launch *launch, bool starts)
 {
     const char *why = NULL;
-    tuner.has_picture = false;
+    tuner.briefing.has_picture = false;
     enum search_news news = starts ? searcher_start(&tuner.searcher, launch->queue, &why)
                                    : searcher_advance(&tuner.searcher, launch, &why);
     hear(news, why);
@@ -424,7 +393,7 @@ static bool is_watched(const struct program_launch *launch)
 
 static void forget_findings(void)
 {
-    tuner.keeper.has_plan = tuner.searcher.is_under_way = tuner.has_picture = false;
+    tuner.keeper.has_plan = tuner.searcher.is_under_way = tuner.briefing.has_picture = false;
     tuner.steady_ns = LOOK_NS;
 }
 
@@ -433,8 +402,7 @@ static void act(const struct program_launch *launch)
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
     bool is_kept = step_note_launch(&tuner.keeper.step, launch->token, tuner.launch_ns);
     if (is_kept && tuner.keeper.has_plan)
-        is_kept = keeper_finds_its_data(&tuner.keeper, tuner.searcher.allocations, launch,
-                                        tuner.launch_ns);
+        is_kept = keeper_finds_its_data(&tuner.keeper, launch, tuner.launch_ns);
     bool is_searched = step_note_launch(&tuner.searcher.step, launch->token, tuner.launch_ns);
     if (own_settings_exist())
         forget_findings();
@@ -480,11 +448,9 @@ static bool stream(struct program_launch *launch)
 static bool before_launch(struct program_launch *launch)
 {
     bool is_ours = is_watched(launch);
-    if (tuner.profiler) {
-        if (own_settings_exist() && tuner.history.count > LEAST_OWN_LAUNCHES)
-            profiler_cancel();
-        bool is_visited = !tuner.profiler->has_left() && tuner.profiler->before_launch(launch);
-        if (!tuner.profiler->has_left()) {
+    if (tuner.briefing.profiler) {
+        bool is_visited = briefing_before_launch(&tuner.briefing, launch);
+        if (tuner.briefing.profiler) {
             if (is_ours)
                 step_history_add(&tuner.history, launch->token, tuner.launch_ns);
             return is_visited;
@@ -494,7 +460,7 @@ static bool before_launch(struct program_launch *launch)
     }
     if (launch->graph && !graph_copies_note_launch(launch->graph, launch->stream) && is_ours)
         drain(NULL);
-    if (is_ours && tuner.stage != LEAVING && !tuner.profiler)
+    if (is_ours && tuner.stage != LEAVING && !tuner.briefing.profiler)
         act(launch);
     give_up_on_error();
     if (is_ours && tuner.searches_no_more && !tuner.keeper.has_plan && !needs_markers())
@@ -511,15 +477,15 @@ static void after_launch(const struct program_launch *launch, bool has_succeeded
 {
     if (launch->is_streamed)
         streamer_after_launch(launch);
-    else if (tuner.profiler)
-        tuner.profiler->after_launch(launch, has_succeeded);
+    else if (tuner.briefing.profiler)
+        tuner.briefing.profiler->after_launch(launch, has_succeeded);
 }
 
 static void before_allocation(uint64_t bytes)
 {
     clearer_make_room(bytes);
-    if (tuner.profiler)
-        tuner.profiler->before_allocation(bytes);
+    if (tuner.briefing.profiler)
+        tuner.briefing.profiler->before_allocation(bytes);
 }
 
 static void note_hook(double ns)
@@ -543,8 +509,8 @@ static void note_profiler(bool is_recording)
     if (is_recording == tuner.is_profiled)
         return;
     tuner.is_profiled = is_recording;
-    if (tuner.profiler)
-        tuner.profiler->note_profiler(is_recording);
+    if (tuner.briefing.profiler)
+        tuner.briefing.profiler->note_profiler(is_recording);
     interrupt();
     message_send_pending(is_recording ? "its own profiler was recording; run it without that" : "");
     if (is_recording && !tuner.has_named_profiler)
@@ -555,8 +521,8 @@ static void note_profiler(bool is_recording)
 /* Lines can be released one by one only while their memory is there. */
 static void forget_memory(uint64_t from, uint64_t to)
 {
-    if (tuner.profiler)
-        tuner.profiler->forget_memory(from, to);
+    if (tuner.briefing.profiler)
+        tuner.briefing.profiler->forget_memory(from, to);
     searcher_forget_memory(&tuner.searcher, from, to);
     bool loses_pin = tuner.keeper.has_plan && pin_overlaps(&tuner.keeper.pin, from, to);
     if (loses_pin) {
@@ -571,8 +537,8 @@ static void forget_memory(uint64_t from, uint64_t to)
 /* The set-aside and our kernels end with the context. */
 static void forget_context(const struct queue *queue)
 {
-    if (tuner.profiler)
-        tuner.profiler->forget_context(queue);
+    if (tuner.briefing.profiler)
+        tuner.briefing.profiler->forget_context(queue);
     if (queue != tuner.queue)
         return;
     if (tuner.pinner.guest)
@@ -602,7 +568,6 @@ static uint64_t hide_set_aside(uint64_t bytes)
 }
 
 const struct watcher tuner_watcher = {
-    .copies_graphs = true,
     .start = start,
     .before_launch = before_launch,
     .after_launch = after_launch,

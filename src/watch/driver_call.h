@@ -16,6 +16,8 @@ struct driver_call {
     int result; /* once it has returned; 0 is success */
 };
 
+#define WORD(place, type) ((type)call->words[place])
+
 /* The second is called if the first returned true. Calls to the driver that they make themselves
  * must not come here. */
 bool hooks_before(struct driver_call *call);

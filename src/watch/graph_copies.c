@@ -1,7 +1,7 @@
 #include "graph_copies.h"
 
-#include "arguments.h"
 #include "base/host.h"
+#include "graph_facts.h"
 
 enum { MOST_COPIES = 1024 };
 #define WAIT_OVER_VARIANT 100 /* so that following updates takes at most 1% of the time */
@@ -67,8 +67,7 @@ void graph_copies_add(CUgraphExec executable, CUgraph graph, uint64_t flags)
     graph_copies_lose(executable);
     if (count < MOST_COPIES && cu->cuGraphGetEdges_v2 &&
         !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) &&
-        arguments_traits_of_graph(executable).is_plain &&
-        cu->cuGraphClone(&copy, graph) == CUDA_SUCCESS)
+        graph_facts_of(executable).is_plain && cu->cuGraphClone(&copy, graph) == CUDA_SUCCESS)
         copies[count++] = (struct graph_copy){
             executable, copy, .flags = flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY};
 }

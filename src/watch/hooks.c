@@ -4,11 +4,12 @@
  * uses the GPU, and the watcher knows of it before it takes effect. */
 #include "hooks.h"
 
-#include "arguments.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "experiments/profile/step.h"
 #include "graph_copies.h"
+#include "graph_facts.h"
+#include "graph_hooks.h"
 #include "kernels.h"
 #include "own_settings.h"
 #include "queue.h"
@@ -23,7 +24,6 @@
 enum { CUPTI_KERNELS = 3, CUPTI_CONCURRENT_KERNELS = 10 }; /* the kinds of activity */
 
 #define AT(place) ((place) + 1) /* so that 0 is none */
-#define WORD(place, type) ((type)call->words[place])
 
 struct hook {
     void (*before)(const struct driver_call *);
@@ -33,19 +33,6 @@ struct hook {
         uint64_t unit_bytes;
         uint8_t count, rows;
     } size;
-};
-
-/* CUgraphNodeParams, which older headers lack. */
-struct node_parameters {
-    int type, reserved[3];
-    union {
-        uint64_t words[30];
-        struct {
-            uint64_t handle;
-            unsigned kind, body_count;
-            const CUgraph *bodies;
-        } conditional;
-    };
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -120,7 +107,7 @@ static void on_configured_kernel(const struct driver_call *call)
 static void on_graph(const struct driver_call *call)
 {
     CUgraphExec graph = WORD(0, CUgraphExec);
-    struct graph_traits traits = arguments_traits_of_graph(graph);
+    struct graph_facts traits = graph_facts_of(graph);
     if (graph)
         pass_launch((struct program_launch){.stream = stream_of(call),
                                             .token = traits.token,
@@ -190,8 +177,8 @@ static void before_destroy_stream(const struct driver_call *call)
 
 static void note_graph(const struct driver_call *call, uint64_t flags)
 {
-    arguments_note_graph(&allocations, *WORD(0, CUgraphExec *), WORD(1, CUgraph));
-    if (watcher->copies_graphs && !call->is_fixed)
+    graph_facts_note(&allocations, *WORD(0, CUgraphExec *), WORD(1, CUgraph));
+    if (!call->is_fixed)
         graph_copies_add(*WORD(0, CUgraphExec *), WORD(1, CUgraph), flags);
 }
 
@@ -208,68 +195,6 @@ static void after_instantiate_with_flags(const struct driver_call *call)
 static void after_instantiate_with_parameters(const struct driver_call *call)
 {
     note_graph(call, WORD(2, CUDA_GRAPH_INSTANTIATE_PARAMS *)->flags);
-}
-
-static void note_node(const struct driver_call *call, const struct node_parameters *node)
-{
-    if (node->type == NODE_TYPE_CONDITIONAL)
-        arguments_note_bodies(*WORD(0, CUgraphNode *), node->conditional.bodies,
-                              node->conditional.body_count);
-}
-
-static void after_add_node(const struct driver_call *call)
-{
-    note_node(call, WORD(4, void *));
-}
-
-static void after_add_node_with_edges(const struct driver_call *call)
-{
-    note_node(call, WORD(5, void *));
-}
-
-static void lose_copy(const struct driver_call *call)
-{
-    graph_copies_lose(WORD(0, CUgraphExec));
-}
-
-static void after_update_graph(const struct driver_call *call)
-{
-    graph_copies_replace(WORD(0, CUgraphExec), WORD(1, CUgraph));
-}
-
-typedef CUresult node_setter(CUgraphNode node, void *parameters);
-
-static void repeat_update(const struct driver_call *call, void *setter, void *parameters)
-{
-    CUgraphNode node = graph_copies_node(WORD(0, CUgraphExec), WORD(1, CUgraphNode));
-    if (!node || !setter || ((node_setter *)setter)(node, parameters) != CUDA_SUCCESS)
-        lose_copy(call);
-}
-
-static void after_update_kernel(const struct driver_call *call)
-{
-    repeat_update(call, (void *)cuda_driver()->cuGraphKernelNodeSetParams, WORD(2, void *));
-}
-
-static void after_update_copy(const struct driver_call *call)
-{
-    repeat_update(call, (void *)cuda_driver()->cuGraphMemcpyNodeSetParams, WORD(2, void *));
-}
-
-static void after_update_memset(const struct driver_call *call)
-{
-    repeat_update(call, (void *)cuda_driver()->cuGraphMemsetNodeSetParams, WORD(2, void *));
-}
-
-static void after_update_node(const struct driver_call *call)
-{
-    repeat_update(call, (void *)cuda_driver()->cuGraphNodeSetParams, WORD(2, void *));
-}
-
-static void after_update_child(const struct driver_call *call)
-{
-    struct node_parameters child = {CU_GRAPH_NODE_TYPE_GRAPH, .words = {WORD(2, uintptr_t)}};
-    repeat_update(call, (void *)cuda_driver()->cuGraphNodeSetParams, &child);
 }
 
 static void before_alloc(const struct driver_call *call)
@@ -504,6 +429,7 @@ void hooks_start(const struct watcher *given)
     watcher = given;
     allocations.count = 0;
     kernels_forget();
+    graph_facts_forget_all();
     is_off = !watcher->start(&allocations);
     thread_state_restore(&found);
 }

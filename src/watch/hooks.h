@@ -7,7 +7,6 @@
 
 /* Calls never overlap. Those from `note_hook` on may be NULL. */
 struct watcher {
-    bool copies_graphs; /* see graph_copies.h */
     /* False if there is nothing to do in this process. */
     bool (*start)(const struct allocations *allocations);
     /* True if it wants `after_launch` too, which comes even if the launch fails. */

@@ -1,7 +1,7 @@
 #include "marks.h"
 
-#include "arguments.h"
 #include "experiments/profile/step.h"
+#include "graph_facts.h"
 #include "kernels.h"
 
 static uint32_t data_of(const struct allocations *allocations, const struct program_launch *launch)
@@ -23,7 +23,7 @@ struct launch_mark marks_of_launch(const struct allocations *allocations,
 {
     struct launch_mark mark = {.grid = (uint32_t)launch->token, .previous = *previous};
     if (launch->graph)
-        mark.kernel = arguments_traits_of_graph(launch->graph).name_hash;
+        mark.kernel = graph_facts_of(launch->graph).name_hash;
     else if (launch->call.kernel)
         mark.kernel = kernels_describe(launch->call.kernel)->name_hash;
     bool needs_data = !anchor || (anchor->kind == BY_DATA && anchor->mark.kernel == mark.kernel);

@@ -8,6 +8,7 @@
 #include "base/stats.h"
 #include "course.h"
 #include "graph_copies.h"
+#include "graph_facts.h"
 #include "marks.h"
 #include "own_settings.h"
 #include "queue.h"
@@ -136,7 +137,7 @@ static void restart(const char *why)
 
 static uint32_t kernels_of(const struct program_launch *launch)
 {
-    return launch->graph ? (uint32_t)max_u64(arguments_traits_of_graph(launch->graph).nodes, 1)
+    return launch->graph ? (uint32_t)max_u64(graph_facts_of(launch->graph).nodes, 1)
                          : !launch->waits_for_host;
 }
 
@@ -311,7 +312,7 @@ static bool visit_graph(struct program_launch *launch, CUgraph copy)
 {
     struct visitor *visitor = &profiler.course->visitor;
     profiler.before_graph = visitor->last;
-    visitor->graph = arguments_traits_of_graph(launch->graph).name_hash;
+    visitor->graph = graph_facts_of(launch->graph).name_hash;
     launch->substitute = weave_graph(visitor, copy, launch->stream);
     if (!launch->substitute) {
         visits_forget(visitor, profiler.before_graph);
@@ -461,7 +462,6 @@ static bool has_left(void)
 const struct watcher *profiler_watcher(const struct profiler_setup *setup)
 {
     static const struct watcher watcher = {
-        .copies_graphs = true,
         .start = start,
         .before_launch = before_launch,
         .after_launch = after_launch,

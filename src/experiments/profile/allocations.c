@@ -55,12 +55,3 @@ const struct allocation *allocations_find(const struct allocations *all, uint64_
     size_t at = place_of(all, address);
     return at < all->count && all->list[at].from <= address ? &all->list[at] : NULL;
 }
-
-void uses_add(struct uses *uses, struct use use)
-{
-    for (size_t i = 0; i < uses->count; i++)
-        if (uses->list[i].address == use.address && uses->list[i].kernel == use.kernel)
-            return;
-    if (uses->count < USES_MOST)
-        uses->list[uses->count++] = use;
-}

@@ -25,18 +25,3 @@ struct allocations {
 void allocations_add(struct allocations *all, uint64_t from, uint64_t bytes, uint32_t context_id);
 void allocations_remove(struct allocations *all, uint64_t from, uint64_t to);
 const struct allocation *allocations_find(const struct allocations *all, uint64_t address);
-
-/* An address that a kernel was given. */
-struct use {
-    uint64_t address;
-    const char *kernel; /* its mangled name; NULL if unknown */
-};
-
-enum { USES_MOST = 4096 };
-
-struct uses {
-    struct use list[USES_MOST];
-    size_t count;
-};
-
-void uses_add(struct uses *uses, struct use use);
