@@ -4,8 +4,9 @@
 #define COMMANDS(X)                                                                                \
     X(sweep)                                                                                       \
     X(devices)                                                                                     \
-    X(check) X(hist) X(map) X(persist) X(profile) X(tune) X(explain) X(geometry) X(load)           \
-        X(bandwidth) X(handoff) X(report) X(levels) X(plot) X(compare)
+    X(check)                                                                                       \
+    X(hist) X(map) X(persist) X(profile) X(tune) X(explain) X(geometry) X(load) X(bandwidth)       \
+        X(handoff) X(report) X(levels) X(plot) X(compare)
 
 #define DECLARE(name) extern const struct command command_##name;
 COMMANDS(DECLARE)

@@ -135,8 +135,7 @@ static void send_with_picture(enum note note, size_t bytes, const struct picture
 {
     int file = (int)syscall(SYS_memfd_create, "l2chase", MFD_CLOEXEC); /* new in glibc 2.27 */
     message.note = note;
-    bool is_sent = file >= 0 && write_picture(file, picture) &&
-                   send_bytes(bytes, file);
+    bool is_sent = file >= 0 && write_picture(file, picture) && send_bytes(bytes, file);
     int cause = errno;
     if (file >= 0)
         close(file);

@@ -22,7 +22,9 @@ class DecisionTest(TuneTest):
 
     def test_a_buffer_that_no_argument_shows_is_found_too(self):
         self.tune("a=8 map:b=16 step:hb,hb,ra run:5")
-        self.assertRegex(self.words, r"Pin .* of buffers? (1, )?2,.*Buffer 2: 16 MiB.* used by library")
+        self.assertRegex(
+            self.words, r"Pin .* of buffers? (1, )?2,.*Buffer 2: 16 MiB.* used by library"
+        )
 
     def test_a_step_that_cannot_gain_is_left_and_so_is_the_program(self):
         _, _, after = self.tune("a=64 step:c,i run:0.2 run:5 run:1")
@@ -191,7 +193,8 @@ class ChangeTest(TuneTest):
         script = f"{SOLVER} x=24 y=24 z=24 run:5 step:rx,wy,wy,wy,rz,wx run:15 run:2"
         first, _, second = self.tune(script)
         self.assertRegex(
-            self.words, r"other work has come.*Pin all 24 MiB of buffer 2,.*2: 24 MiB, in allocation 5"
+            self.words,
+            r"other work has come.*Pin all 24 MiB of buffer 2,.*2: 24 MiB, in allocation 5",
         )
         self.assertLess(second["step_us"], first["step_us"])
 

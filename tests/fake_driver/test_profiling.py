@@ -44,7 +44,9 @@ class FiguresTest(ProfileTest):
             self.assertAlmostEqual(self.whole["step_us"], after["step_us"], delta=0.2)
             self.assertLessEqual(self.whole["borrowed_bytes"], 256 * MIB)
             self.assert_state(after, GONE)
-            self.assertEqual(after["step_us"], self.alone(f"{STEP} {way} run:2 run:1", "cached")[-1]["step_us"])
+            self.assertEqual(
+                after["step_us"], self.alone(f"{STEP} {way} run:2 run:1", "cached")[-1]["step_us"]
+            )
 
     def test_tensors_in_a_pool_are_found_and_its_unused_part_is_no_buffer(self):
         self.profile("p=100000 view:z=900 view:a=48 view:b=25 view:c=25 step:ha,rb,wc run:2")
@@ -131,7 +133,9 @@ class NoHarmTest(ProfileTest):
 
     def test_kernels_side_by_side_stay_so(self):
         self.assert_profiled("a=8 b=8 c=8 step:ra,wb,bc,rb graph run:2")
-        self.assertEqual([row["work"] for row in self.found], ["kernel", "graph", "graph", "kernel"])
+        self.assertEqual(
+            [row["work"] for row in self.found], ["kernel", "graph", "graph", "kernel"]
+        )
 
     def test_an_updated_graph_never_runs_stale(self):
         for moment in MOMENTS:

@@ -27,7 +27,9 @@ class StreamTest(TuneTest):
 
     def test_other_work_gets_no_window(self):
         script = f"{REUSE} run:9 step:ra,ra run:1"
-        self.assertEqual(self.tune(script)[-1]["step_us"], self.alone(script, "cached")[-1]["step_us"])
+        self.assertEqual(
+            self.tune(script)[-1]["step_us"], self.alone(script, "cached")[-1]["step_us"]
+        )
 
     def test_an_updated_graph_never_runs_stale(self):
         for moment in (0.48, 0.6, 1.5, 9):

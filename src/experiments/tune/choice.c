@@ -11,7 +11,8 @@ struct tune_choice tune_baseline(const struct tune_space *space)
 bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *b)
 {
     return a->buffers == b->buffers && a->is_spread == b->is_spread &&
-           a->pinned_bytes == b->pinned_bytes && a->set_aside_bytes == b->set_aside_bytes && a->streams == b->streams;
+           a->pinned_bytes == b->pinned_bytes && a->set_aside_bytes == b->set_aside_bytes &&
+           a->streams == b->streams;
 }
 
 bool tune_is_group(uint32_t buffers)

@@ -27,7 +27,7 @@ struct decision {
     /* What ending the slow state of graphs has gained, before anything else was tried. It has no
      * rounds unless that gain was there and lasted. `baseline_ns` is the step after it. */
     struct change clearing;
-    bool falls_back; /* clearing gained, but the program soon brought the slow state on again */
+    bool falls_back;   /* clearing gained, but the program soon brought the slow state on again */
     double kept_share; /* of the pinned lines; NAN if unknown */
     double search_s;   /* the profile included */
 };

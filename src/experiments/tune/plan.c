@@ -66,7 +66,8 @@ bool plan_make(struct saved_plan *plan, const struct decision *decision,
 {
     const struct tune_outcome *outcome = &decision->outcome;
     const struct tune_space *space = &decision->space;
-    const struct tune_trial best = outcome->verdict == TUNE_GAIN ? outcome->best : (struct tune_trial){0};
+    const struct tune_trial best =
+        outcome->verdict == TUNE_GAIN ? outcome->best : (struct tune_trial){0};
     double cleared = 1 + (decision->clearing.rounds ? decision->clearing.pct / 100 : 0);
     memset(plan, 0, sizeof *plan);
     TEXT_APPEND(plan->device, "%s", picture->info.name);
@@ -98,9 +99,11 @@ static enum plan_fit find_in_launch(const struct saved_plan *plan, const struct 
     const struct picture_launch *launch = &picture->launches[place->launch];
     if (strcmp(picture->names + launch->name, plan->symbols + buffer->symbol) != 0)
         return OTHER_KERNELS;
-    for (place->use = launch->first_use; place->use < launch->first_use + launch->use_count; place->use++) {
+    for (place->use = launch->first_use; place->use < launch->first_use + launch->use_count;
+         place->use++) {
         const struct picture_use *use = &picture->uses[place->use];
-        if (use->word == buffer->word && (launch->blocks == buffer->blocks || !plan->launch_count) &&
+        if (use->word == buffer->word &&
+            (launch->blocks == buffer->blocks || !plan->launch_count) &&
             fabs((double)use->bytes - (double)buffer->bytes) <= SAME_SIZE * (double)buffer->bytes)
             return FITS;
     }
@@ -112,7 +115,8 @@ static enum plan_fit find(const struct saved_plan *plan, const struct plan_buffe
                           const struct picture *picture, uint32_t turn, struct use_place *place)
 {
     enum plan_fit best = OTHER_KERNELS;
-    for (uint32_t i = 0; best != FITS && i < (plan->launch_count ? 1 : picture->launch_count); i++) {
+    for (uint32_t i = 0; best != FITS && i < (plan->launch_count ? 1 : picture->launch_count);
+         i++) {
         place->launch = (buffer->launch + turn + i) % picture->launch_count;
         enum plan_fit fit = find_in_launch(plan, buffer, picture, place);
         best = fit > best ? fit : best;
@@ -150,9 +154,9 @@ static void choose_all(const struct saved_plan *plan, const struct picture *pict
         space->streams[i].group = 0, space->streams[i].rank = 1;
     uint32_t buffers = (uint32_t)(((uint64_t)1 << plan->pin_count) - 1);
     uint64_t bytes = tune_bytes_of(space, buffers);
-    decision->outcome.best.choice =
-        (struct tune_choice){buffers, plan->is_spread, plan->pinned_bytes < bytes ? plan->pinned_bytes : bytes,
-                             plan->set_aside_bytes, plan->stream_count > 0};
+    decision->outcome.best.choice = (struct tune_choice){
+        buffers, plan->is_spread, plan->pinned_bytes < bytes ? plan->pinned_bytes : bytes,
+        plan->set_aside_bytes, plan->stream_count > 0};
 }
 
 /* A step is a cycle, so another run may find it starting at another launch. */
@@ -160,8 +164,10 @@ bool plan_match(const struct saved_plan *plan, const struct picture *picture,
                 struct decision *decision)
 {
     enum plan_fit best = OTHER_KERNELS;
-    if (strcmp(plan->device, picture->info.name) != 0 || plan->l2_bytes != picture->info.cache_bytes[1])
-        return failure(STATUS_USAGE, "the plan is for %s, and this is %s", plan->device, picture->info.name);
+    if (strcmp(plan->device, picture->info.name) != 0 ||
+        plan->l2_bytes != picture->info.cache_bytes[1])
+        return failure(STATUS_USAGE, "the plan is for %s, and this is %s", plan->device,
+                       picture->info.name);
     if (plan->launch_count && plan->launch_count != picture->launch_count)
         return failure(STATUS_USAGE, "the plan is for a step of %u launches, and this one has %u",
                        plan->launch_count, picture->launch_count);

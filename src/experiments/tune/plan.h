@@ -19,7 +19,7 @@ enum { PLAN_SYMBOL_BYTES = 512 << 10 };
 struct saved_plan {
     char device[256];
     uint64_t l2_bytes;
-    uint32_t launch_count; /* of the step; 0 if steps vary */
+    uint32_t launch_count;             /* of the step; 0 if steps vary */
     uint32_t kernels_hash, grids_hash; /* of all its launches, in their order */
     bool clears_graphs;
     double step_us, change_pct; /* before all of it, and by all of it, when it was found */

@@ -1,5 +1,5 @@
-/* The search for the pin and the streams that make a program's step fastest. Pure: it only asks for timings, and
- * given the same answers it asks the same questions. */
+/* The search for the pin and the streams that make a program's step fastest. Pure: it only asks for
+ * timings, and given the same answers it asks the same questions. */
 #pragma once
 
 #include "change.h"

@@ -19,7 +19,8 @@ uint64_t streaming_first_choice(const struct tune_space *space)
 static unsigned ranks_of(const struct tune_space *space, unsigned group)
 {
     unsigned most = 0;
-    for (const struct stream_option *at = space->streams; at < space->streams + space->stream_count; at++)
+    for (const struct stream_option *at = space->streams; at < space->streams + space->stream_count;
+         at++)
         most = at->group == group && at->rank > most ? at->rank : most;
     return most;
 }

@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-#define DISAGREE_PCT 2.0  /* two rounds that differ by more get a third */
-#define HANDICAP_PCT 0.15 /* for a step up in the set-aside, a group or streams: ties go to the simpler */
+#define DISAGREE_PCT 2.0 /* two rounds that differ by more get a third */
+#define HANDICAP_PCT                                                                               \
+    0.15 /* for a step up in the set-aside, a group or streams: ties go to the simpler */
 enum { PIN_HANDICAPS = 4 }; /* a pin costs other work, and must be undone before it */
 
 struct tune_choice trials_choice(const struct tune_space *space, uint32_t buffers, size_t set_aside,
@@ -35,7 +36,8 @@ struct tune_trial *trials_try(struct trials *trials, struct tune_choice choice)
     for (size_t i = 0; i < outcome->trial_count; i++)
         if (tune_is_same_choice(&outcome->trials[i].choice, &choice))
             return &outcome->trials[i];
-    if (!goes_on(trials) || outcome->trial_count == TUNE_MAX_TRIALS || (choice.pinned_bytes == 0 && (choice.buffers || !choice.streams)))
+    if (!goes_on(trials) || outcome->trial_count == TUNE_MAX_TRIALS ||
+        (choice.pinned_bytes == 0 && (choice.buffers || !choice.streams)))
         return NULL;
     struct tune_trial *trial = &outcome->trials[outcome->trial_count++];
     *trial = (struct tune_trial){.choice = choice};

@@ -41,7 +41,8 @@ static void flush_and_mark(size_t count)
     model_cache_empty(&cache);
     for (const struct strip *strip = strips; strip < strips + count; strip++)
         for (uint32_t i = 0; i < strip->count; i++)
-            model_cache_access(&cache, STRIP_LINE(*strip, i) / LINE, LAST_SECTOR, RANK_PERSISTING, false);
+            model_cache_access(&cache, STRIP_LINE(*strip, i) / LINE, LAST_SECTOR, RANK_PERSISTING,
+                               false);
 }
 
 /* So many in a thousand are misjudged. */
@@ -49,9 +50,11 @@ static void time_lines(struct strip *timed, size_t count, uint64_t errors)
 {
     for (struct strip *strip = timed; strip < timed + count; strip++) {
         for (uint32_t i = 0; i < strip->count; i++) {
-            bool is_hit = model_cache_line(&cache, STRIP_LINE(*strip, i) / LINE)->sectors & FIRST_SECTOR;
+            bool is_hit =
+                model_cache_line(&cache, STRIP_LINE(*strip, i) / LINE)->sectors & FIRST_SECTOR;
             bool is_wrong = chain_random(1, draws++, 1000) < errors;
-            strip->delays[i] = (uint8_t)((is_hit != is_wrong ? 0 : 112) + chain_random(3, draws, 96));
+            strip->delays[i] =
+                (uint8_t)((is_hit != is_wrong ? 0 : 112) + chain_random(3, draws, 96));
         }
         strip->is_done = 1;
     }
@@ -122,7 +125,9 @@ static void a_scan_finds_what_no_argument_leads_to(void **state)
     touch(40 * MIB, 8 * MIB, 100);
     time_lines(strips, count, 0);
     uint64_t origins[4];
-    assert_int_equal(footprint_hidden_origins(&classifier, strips, count, (const uint64_t[]){2 * MIB}, 1, origins, 4), 1);
+    assert_int_equal(footprint_hidden_origins(&classifier, strips, count,
+                                              (const uint64_t[]){2 * MIB}, 1, origins, 4),
+                     1);
     assert_in_range(origins[0], 40 * MIB - 32 * KIB, 40 * MIB);
 }
 
@@ -133,7 +138,8 @@ static void no_line_lies_outside_its_range(void **state)
         uint64_t address = GIB + chain_random(4, seed, 4096);
         uint64_t bytes = 1 + chain_random(5, seed, (uint64_t)2 << seed % 37);
         size_t count = seed % 2 ? strips_spread(address, bytes, seed, strips, 16)
-                                : footprint_ladder(address, bytes, chain_random(6, seed, 2 * bytes), seed, strips);
+                                : footprint_ladder(address, bytes, chain_random(6, seed, 2 * bytes),
+                                                   seed, strips);
         assert_true(count > 0);
         for (const struct strip *strip = strips; strip < strips + count; strip++)
             for (uint32_t i = 0; i < strip->count; i++)
