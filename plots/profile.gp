@@ -15,7 +15,7 @@ if (launches < 1 || launches > 1e5) { print "the rows are not the launches of a 
 launches = int(launches)
 shown = least(count(profiles), 4)
 
-array names[3] = ["in the step", "from a cold L2", "from a warm L2"]
+array names[3] = ["time in the step", "time from cold", "time from warm"]
 array times[3] = ["time_us", "cold_us", "warm_us"]
 array shades[3] = [ink, colour(1), colour(2)]
 do for [i = 1:3] { legend = add(legend, names[i]) }
@@ -29,7 +29,7 @@ by_size = buffers > 24
 has_overview = by_kernel || by_size
 lanes = by_size ? 12 : int(most(buffers, 1))
 map_height = 38 + most(least(lanes * 44, 220), lanes * 16)
-height = shown * (has_overview * 270 + map_height + 410)
+height = shown * (has_overview * 270 + map_height + 455)
 flexible_rows = shown * (2 + has_overview)
 panel_height = 200
 load canvas
@@ -48,7 +48,8 @@ column_at(at) = at ? int(index[at + strlen(key):at + strlen(key) + 5] + 0) - 100
 spot = ""
 stacked(y) = (before = spot, spot = sprintf("%d %.1f", launch(row), y), same = spot eq before ? same + 1 : 0, \
     y - 0.1 * least(same, 3))
-cut(s, n) = strlen(s) > n ? s[1:n - 1]."…".(strstrt(s, " #") ? s[strstrt(s, " #") + 1:*] : "") : s
+# The end of a name tells variants apart.
+cut(s, n) = strlen(s) > n ? s[1:n - 13]."…".s[strlen(s) - 11:*] : s
 set palette defined (0 "#0072B2", 50 "#D8D0C8", 100 "#D55E00")
 set cbtics 50 format "%g%%" scale 0
 start_map = 'set rmargin at screen across(panel_right - gap_right); unset grid; set cbrange [0:100]; \
@@ -92,8 +93,6 @@ do for [p = 1:shown] {
     places = by_kernel ? least(columns, int(plot_width / 44)) : most(columns, 1)
     is_ahead(a, b) = total[3 * a - 2] > total[3 * b - 2] || (total[3 * a - 2] == total[3 * b - 2] && a < b)
     do for [c = 1:columns] { place_of[c] = by_kernel ? 1 + (sum [d = 1:columns] is_ahead(d, c)) : c }
-    levels = 0
-    do for [n = 1:lanes] { level_of[n] = levels = levels + (lane_bytes[n] > 0) }
     array touched[places * lanes]; array found[places * lanes]
     do for [k = 1:places * lanes] { touched[k] = found[k] = 0 }
     stats data using (!is_measured(row) || place_of[column_of[launch(row)]] > places ? 0 \
@@ -101,6 +100,11 @@ do for [p = 1:shown] {
         bytes = runs_of[launch(row)] * either(number("used_bytes") * number("touched_pct"), 1), \
         touched[k] = touched[k] + bytes, \
         found[k] = found[k] + bytes * number("resident_pct"), 0)) nooutput
+    levels = 0
+    do for [n = 1:lanes] {
+        if ((sum [c = 1:places] touched[(c - 1) * lanes + n]) == 0) { lane_bytes[n] = 0 }
+        level_of[n] = levels = levels + (lane_bytes[n] > 0)
+    }
     about = joined(profile, known(step) ? "step of ".figure(step)." µs" : "")
     slot = plot_width / real(places)
 
@@ -141,7 +145,7 @@ do for [p = 1:shown] {
             :(abs(share($1) - 50) > 35 ? 0xFFFFFF : ink) with labels font ",11" textcolor rgb variable notitle, \
         for [i = 1:3] keyentry with points pointtype 5 linecolor rgb shades[i] title names[i]
 
-    panel_height = 410; gap_above = 12; gap_below = 215
+    panel_height = 455; gap_above = 12; gap_below = 260
     load panel
     set rmargin at screen across(panel_right - gap_right)
     set label (by_kernel ? "Time in a step (µs)" : "Time (µs)") @y_label
@@ -152,8 +156,8 @@ do for [p = 1:shown] {
     set xtics ("" -1)
     do for [c = 1:columns] {
         if (place_of[c] > places) { continue }
-        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").cut(title[c], by_kernel ? 26 : 31) \
-            at first place_of[c], screen down(panel_bottom + 10) right rotate by (slot >= 30 ? 55 : 90) \
+        set label (by_kernel ? sprintf("%s × ", figure(tally[c])) : "").cut(title[c], by_kernel ? 32 : 37) \
+            at first place_of[c], screen down(panel_bottom + 10) right rotate by (slot >= 30 ? 65 : 90) \
             font ",11" textcolor rgb ink
     }
     plot for [i = 1:3] place_of using ($1 <= columns ? place_of[$1] + (i - 2) * 0.27 : NaN) \

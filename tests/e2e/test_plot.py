@@ -172,7 +172,8 @@ class Rendering(PlotTest):
         report = (path for path in RECORDINGS.glob("report/*.csv") if path.stem != "hops")
         kinds = set()
         link = self.folder / self.write("link.csv", "bandwidth-link")
-        for path in (*report, link, *(RECORDINGS / f"{name}.csv" for name in names)):
+        profile = REPOSITORY / "results/h200-profile.csv"
+        for path in (*report, link, profile, *(RECORDINGS / f"{name}.csv" for name in names)):
             kinds.add(csv_rows(path.read_text("utf-8"))[0]["kind"].replace("-", "_"))
             for size in ([], ["--plot-size", "2.75in"]):
                 with self.subTest(path=path.name, size=size):
