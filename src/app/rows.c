@@ -81,8 +81,8 @@ static void put_throttle(const struct device_run *run)
                                    FULL_CLOCK_SHARE * info->peak_mhz) {
         causes = throttle_names(gpu_throttle(info));
         result_warn(run->result,
-                    "the clock of GPU %d was held below its rated %.0f MHz (cause: %s); see "
-                    "l2chase check",
+                    ROWS_THROTTLE_WARNING " %d was held below its rated %.0f MHz (cause: %s); see "
+                                          "l2chase check",
                     info->index, info->peak_mhz, causes.text);
     }
     table_put_text(rows, COL(throttle), causes.text);

@@ -6,6 +6,9 @@
 #include "results/result.h"
 #include "settings.h"
 
+/* So starts the warning of a low clock, which is about the device and not about one command. */
+#define ROWS_THROTTLE_WARNING "the clock of GPU"
+
 struct device_run {
     const struct settings *settings;
     struct result *result;

@@ -322,6 +322,10 @@ static void a_recording_notes_what_held_its_clock_down(void **state)
         assert_said("held below its rated 4000 MHz (cause: heat)");
     }
     assert_int_equal(drive("report -o report"), STATUS_OK);
+    const char *warning = strstr(scratch_read("err"), "warning: the clock of GPU 0");
+    assert_non_null(warning);
+    assert_null(strstr(strchr(warning, '\n'), "warning: the clock"));
+    assert_null(strstr(scratch_read("err"), "sweep: the clock"));
     assert_non_null(strstr(scratch_read("report/summary.json"), "(cause: heat)"));
     assert_refused("check --baseline report -o report/report.txt", STATUS_USAGE, "replace");
     assert_int_equal(drive("compare free.csv report"), STATUS_OK);

@@ -49,7 +49,10 @@ static bool goes_on(void *context, const struct result *result)
 static void pass_warning(void *context, const char *text)
 {
     const struct report_step *step = context;
-    result_warn(step->report->result, "%s: %s", step_name(step), text);
+    if (strncmp(text, ROWS_THROTTLE_WARNING, strlen(ROWS_THROTTLE_WARNING)) == 0)
+        result_warn(step->report->result, "%s", text);
+    else
+        result_warn(step->report->result, "%s: %s", step_name(step), text);
 }
 
 static void pass_progress(void *context, const char *what, size_t done, size_t total)
