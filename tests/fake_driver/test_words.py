@@ -68,11 +68,17 @@ class WordsTest(TuneTest):
         self.decide("a=64 step:c,i")
         self.assertRegex(self.words, "^l2chase: leave: .* waits for the host .* costliest: compute")
         self.assertIn(self.decision["reason"], self.words)
+        self.assertNotIn("not measured", self.words)
         (row,) = self.result["rows"]
         self.assertEqual(
             (row["strategy"], row["recommended"], row["basis"]), ("none", 1, "profile")
         )
         self.assertEqual((set(self.result), set(self.decision), set(row)), keys)
+
+    def test_a_step_without_buffers_is_told_so_and_nothing_of_what_was_not_measured(self):
+        self.decide("a=0.1 step:c,c")
+        self.assertRegex(self.words, r"nothing to pin or stream, as it has no buffer .* \(\d+%\)")
+        self.assertNotIn("not measured", self.words)
 
     def test_so_does_one_after_a_search(self):
         self.decide(SOLVER, gpu="forgetful")

@@ -36,6 +36,9 @@ struct tune_trial tuned_kept(const struct decision *decision);
 /* Trials are timed after any clearing. These give the step before that, and a change from there. */
 double tuned_first_step_us(const struct decision *decision);
 struct change tuned_whole_change(const struct decision *decision, const struct change *change);
+/* The reason is the cause, and then so many of the costliest kernels. */
+struct phrase tuned_cause(const struct tuned *tuned);
+size_t tuned_costliest(const struct tuned *tuned);
 struct phrase tuned_reason(const struct tuned *tuned);
 
 const struct merged_kernel *tuned_kernel(const struct tuned *tuned, uint32_t launch);

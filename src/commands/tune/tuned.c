@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_COSTLIEST = 3 };
+
 /* The first buffer that holds most of it, or else a new one. */
 static size_t buffer_holding(struct tuned *tuned, const struct picture_use *use)
 {
@@ -88,7 +90,7 @@ static struct phrase reason_of_plan(const struct decision *decision)
                                                       : ", which is no sure gain");
 }
 
-struct phrase tuned_reason(const struct tuned *tuned)
+struct phrase tuned_cause(const struct tuned *tuned)
 {
     const struct decision *decision = tuned->decision;
     struct phrase reason = {""};
@@ -99,12 +101,38 @@ struct phrase tuned_reason(const struct tuned *tuned)
                            tune_change_in_words(&decision->clearing).text);
     if (decision->basis == BASIS_SEARCH)
         phrase_add(&reason, " ", "%s", tune_reason(&decision->space, &decision->outcome).text);
-    if (decision->basis == BASIS_NO_SEARCH)
-        phrase_add(&reason, " ", "No search could be %s: %s.",
-                   decision->outcome.verdict == TUNE_LEAVE ? "made" : "finished",
+    if (decision->basis == BASIS_NO_SEARCH && decision->outcome.verdict == TUNE_LEAVE) {
+        phrase_add(&reason, " ", "The step has nothing to pin or stream, as %s.",
                    decision->why_not);
-    if (!tuned_gains(decision))
-        phrase_add(&reason, " ", "%s", summary_in_brief(&tuned->findings).text);
+        return reason;
+    }
+    if (decision->basis == BASIS_NO_SEARCH)
+        phrase_add(&reason, " ", "The search could not be finished: %s.", decision->why_not);
+    if (tuned_gains(decision))
+        return reason;
+    phrase_add(&reason, " ", "%s", summary_in_brief(&tuned->findings).text);
+    if (decision->basis == BASIS_PROFILE)
+        phrase_add(&reason, " ", "Too little can be won to be worth a search.");
+    return reason;
+}
+
+size_t tuned_costliest(const struct tuned *tuned)
+{
+    size_t count = 0;
+    if (tuned->decision->basis == BASIS_PLAN || tuned_gains(tuned->decision))
+        return 0;
+    while (count < min_u64(MOST_COSTLIEST, tuned->findings.kernel_count) &&
+           !isnan(tuned->findings.kernels[count].share))
+        count++;
+    return count;
+}
+
+struct phrase tuned_reason(const struct tuned *tuned)
+{
+    struct phrase reason = tuned_cause(tuned);
+    for (size_t i = 0; i < tuned_costliest(tuned); i++)
+        phrase_add(&reason, i ? " " : " The costliest: ", "%s.",
+                   summary_of_cost(&tuned->findings, &tuned->findings.kernels[i], " ").text);
     return reason;
 }
 

@@ -2,6 +2,7 @@
 #include "tune.h"
 
 #include "base/units.h"
+#include "experiments/profile/summary.h"
 #include "experiments/tune/reason.h"
 #include "output/console.h"
 
@@ -169,7 +170,11 @@ static void say_no_gain(struct result *result, const struct tuned *tuned)
                                                                 : "Nothing is changed.");
     if (tuned->findings.picture->steps != STEPS_NONE && decision->outcome.baseline_ns > 0)
         phrase_add(&words, " ", "The step takes %.1f microseconds.", tuned_first_step_us(decision));
-    result_say(result, "%s %s", words.text, tuned_reason(tuned).text);
+    result_say(result, "%s %s", words.text, tuned_cause(tuned).text);
+    for (size_t i = 0; i < tuned_costliest(tuned); i++)
+        result_verbatim(
+            result, "%s  %s.", i ? "" : "The costliest:\n",
+            summary_of_cost(&tuned->findings, &tuned->findings.kernels[i], "\n      ").text);
 }
 
 static void say_slow_state(struct result *result, const struct decision *decision)
@@ -195,7 +200,7 @@ static void say_effort(struct result *result, const struct tuned *tuned)
     const struct findings *findings = &tuned->findings;
     enum picture_steps steps = findings->picture->steps;
     struct phrase step =
-        phrase_of("%s step is %.0f launch%s", steps == STEPS_VARY ? "A typical" : "A",
+        phrase_of("%s step is %.0f launch%s", steps == STEPS_VARY ? "An average" : "A",
                   findings->launches, findings->launches < 1.5 ? "" : "es");
     result_say(
         result, "%s, and the %s took %.1f s.", steps == STEPS_NONE ? "No step repeats" : step.text,

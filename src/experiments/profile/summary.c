@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_KERNELS = 6, BRIEF_KERNELS = 3, FIGURES_WIDTH = 41, INDENT = 4, BRIEF_NAME = 48 };
+enum { MOST_KERNELS = 6, FIGURES_WIDTH = 41, INDENT = 4, BRIEF_NAME = 48, KEPT_END = 12 };
 #define SMALL_GAIN 0.04
 #define LEAST_SHARE 0.01 /* of the launches' time, for a kernel to be listed */
 
@@ -36,14 +36,14 @@ static struct phrase count_of(double count)
     return phrase_of(count < 9.95 ? "%.2g" : "%.0f", count);
 }
 
-/* A number at the end stays, since it tells variants apart. */
+/* The end stays, since it tells variants apart. */
 static struct phrase cut_to(const char *text, size_t width)
 {
-    size_t length = strlen(text), tail = 0;
+    size_t length = strlen(text), tail = KEPT_END;
     if (text_width(text, length) <= width)
         return phrase_of("%s", text);
-    while (tail < 4 && strchr("#0123456789", text[length - 1 - tail]))
-        tail++;
+    while (tail > 0 && (text[length - tail] & 0xc0) == 0x80)
+        tail--;
     size_t head = width - 3 - tail;
     while (head > 0 && (text[head] & 0xc0) == 0x80)
         head--;
@@ -105,7 +105,7 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
                              buffer_of(findings, kernel->most_missed).text,
                              100 * kernel->most_missed->use.resident_share);
         return kernel->missed_bytes > 0.05 * kernel->touched_bytes
-                   ? phrase_of("faster warm: %s of its buffers are not in L2",
+                   ? phrase_of("faster warm: it misses %s in a step",
                                units_size(kernel->missed_bytes).text)
                    : phrase_of("faster warm, though no buffer was seen to miss");
     case FINDING_CACHED:
@@ -194,9 +194,11 @@ static struct phrase step_in_words(const struct findings *findings)
                           : ", as its kernels' times add up to more than it was timed at");
     if (has_step(findings)) {
         words = phrase_of("%s takes %s and has %s launch%s.",
-                          picture->steps == STEPS_EQUAL ? "The step" : "Steps vary. A typical one",
+                          picture->steps == STEPS_EQUAL
+                              ? "The step"
+                              : "Steps vary, so all figures are averages. A step",
                           duration_of(picture->step.ns).text, count_of(findings->launches).text,
-                          findings->launches == 1 ? "" : "es");
+                          strcmp(count_of(findings->launches).text, "1") == 0 ? "" : "es");
         if (findings->unmeasured_launches > 0)
             phrase_add(&words, " ", "The timed ones leave %s of it unexplained.", rest.text);
         else if (!picture->has_overlap || findings->rest_share > 0)
@@ -283,16 +285,21 @@ char *summary_of_findings(const struct findings *findings, size_t width)
 
 struct phrase summary_in_brief(const struct findings *findings)
 {
-    struct phrase words = saving_in_words(findings);
+    double waiting = 1 - findings->busy_ns / findings->picture->median_step_ns;
     if (findings->advice == ADVICE_GRAPH || findings->advice == ADVICE_HOST)
-        words = phrase_of("The GPU waits for the host for %s of the step, which no cache shortens.",
-                          percent_of(findings->rest_share).text);
-    for (size_t i = 0; i < findings->kernel_count && i < BRIEF_KERNELS; i++) {
-        const struct merged_kernel *kernel = &findings->kernels[i];
-        if (!isnan(kernel->share))
-            TEXT_APPEND(words.text, "%s %s (%s; %s)",
-                        i ? "," : " The costliest:", cut_to(kernel->name.text, BRIEF_NAME).text,
-                        percent_of(kernel->share).text, summary_of_kernel(findings, kernel).text);
-    }
-    return phrase_of("%s%s", words.text, findings->busy_ns > 0 ? "." : "");
+        waiting = findings->rest_share;
+    else if (!(isnan(findings->saving_ns) && findings->busy_ns > 0 && waiting >= 0.5))
+        return saving_in_words(findings);
+    return phrase_of("The GPU waits for the host for %s of the %s, which no cache shortens.",
+                     percent_of(waiting).text, has_step(findings) ? "step" : "time");
+}
+
+struct phrase summary_of_cost(const struct findings *findings, const struct merged_kernel *kernel,
+                              const char *separator)
+{
+    struct phrase words = phrase_of("%s (%s)", cut_to(kernel->name.text, BRIEF_NAME).text,
+                                    percent_of(kernel->share).text);
+    if (kernel->finding != FINDING_UNMEASURED && kernel->finding != FINDING_UNCLEAR)
+        TEXT_APPEND(words.text, ":%s%s", separator, summary_of_kernel(findings, kernel).text);
+    return words;
 }

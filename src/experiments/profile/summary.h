@@ -13,5 +13,8 @@ struct phrase summary_of_kernel(const struct findings *findings,
                                 const struct merged_kernel *kernel);
 /* What to do next, in a sentence or two. */
 struct phrase summary_of_advice(const struct findings *findings);
-/* What L2 can give and why, then the three costliest kernels. */
+/* What L2 can give and why. The kernels need no cold or warm times if the GPU mostly waits. */
 struct phrase summary_in_brief(const struct findings *findings);
+/* "gather (36%)", and if anything was found of it, a colon, the separator and that. */
+struct phrase summary_of_cost(const struct findings *findings, const struct merged_kernel *kernel,
+                              const char *separator);

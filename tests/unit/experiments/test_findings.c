@@ -282,6 +282,7 @@ static void what_was_not_timed_is_neither_idle_nor_zero(void **state)
     draw();
     assert_true(isnan(findings.idle_share) && isnan(findings.kernels[1].share));
     assert_near(findings.kernels[0].share, 0.3, 1e-9);
+    assert_says("all figures are averages");
     assert_says("25% of the launches were not timed");
     assert_silent("is idle");
     assert_silent("waits");
@@ -316,9 +317,33 @@ static void kernels_that_differ_keep_different_names(void **state)
     launch("_ZN1a4stepEv", 10, 10, 10);
     draw();
     assert_int_equal(findings.kernel_count, 3);
-    struct phrase brief = summary_in_brief(&findings);
-    assert_non_null(strstr(brief.text, "step #2 (55%; indifferent to the cache), step (36%;"));
-    assert_non_null(strstr(brief.text, "step #3 (9%;"));
+    const char *costs[] = {"step #2 (55%): indifferent to the cache", "step (36%)", "step #3 (9%)"};
+    for (size_t i = 0; i < COUNT_OF(costs); i++)
+        assert_string_equal(summary_of_cost(&findings, &findings.kernels[i], " ").text, costs[i]);
+}
+
+static void long_names_keep_the_ends_that_tell_them_apart(void **state)
+{
+    (void)state;
+    launch("nvjet_sm90_hsh_64x8_64x16_4x1_v_bz_bias_TNN", 10, 10, 10);
+    launch("nvjet_sm90_hsh_64x8_64x16_4x1_v_bz_bias_TNT", 10, 10, 10);
+    draw();
+    free(summary);
+    summary = summary_of_findings(&findings, 80);
+    assert_says("..._bz_bias_TNN ");
+    assert_says("..._bz_bias_TNT ");
+}
+
+static void a_gpu_that_mostly_waits_needs_no_cold_times_for_a_reason(void **state)
+{
+    (void)state;
+    launch("k", 10, NAN, NAN);
+    picture.step.ns = picture.median_step_ns = 100e3;
+    for (picture.steps = STEPS_EQUAL; picture.steps <= STEPS_NONE; picture.steps++) {
+        draw();
+        assert_non_null(strstr(summary_in_brief(&findings).text, "waits for the host for 90%"));
+        assert_null(strchr(summary_of_cost(&findings, findings.kernels, " ").text, ':'));
+    }
 }
 
 static void a_step_shorter_than_its_kernels_is_not_stated(void **state)
@@ -389,6 +414,8 @@ int main(void)
         TEST(what_was_not_timed_is_neither_idle_nor_zero),
         TEST(no_step_has_no_time_and_overlap_has_no_idle_share),
         TEST(kernels_that_differ_keep_different_names),
+        TEST(long_names_keep_the_ends_that_tell_them_apart),
+        TEST(a_gpu_that_mostly_waits_needs_no_cold_times_for_a_reason),
         TEST(a_step_shorter_than_its_kernels_is_not_stated),
         TEST(jacobi_is_sent_to_tune_with_a_bound_above_its_gain),
         TEST(a_matrix_that_others_evict_is_named),
