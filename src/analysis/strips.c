@@ -26,11 +26,11 @@ size_t strips_spread(uint64_t address, uint64_t bytes, uint32_t seed, struct str
 
 static double fill_histogram(const struct strip *strips, size_t count, double *histogram)
 {
-    double lines = 0;
+    size_t lines = 0;
     for (const struct strip *strip = strips; strip < strips + count; strip++)
         for (size_t i = 0; strip->is_done && i < strip->count; i++, lines++)
             histogram[strip->delays[i]]++;
-    return lines;
+    return (double)lines;
 }
 
 /* Of thresholds that are equally good, the middle one. */

@@ -38,6 +38,11 @@ enum { MOST_MISSED_STEPS = 16 };
 #define VARYING_PASS_NS 0.12e9
 #define LONGEST_PROBE_NS 5e6
 
+static size_t pass_count(const struct course *course)
+{
+    return course->is_brief ? COUNT_OF(brief_passes) : COUNT_OF(passes);
+}
+
 static void begin_pass(struct course *course)
 {
     visits_begin_pass(&course->visitor, (course->is_brief ? brief_passes : passes)[course->place]);
@@ -55,8 +60,7 @@ void course_begin(struct course *course)
 
 double course_progress(const struct course *course)
 {
-    return (double)course->place /
-           (double)(course->is_brief ? COUNT_OF(brief_passes) : COUNT_OF(passes));
+    return (double)course->place / (double)pass_count(course);
 }
 
 static bool is_pass_queued(const struct course *course)
@@ -181,7 +185,7 @@ static void end_pass(struct course *course)
         ++course->repeats == (course->is_brief ? 1 + LEDGER_EXTENTS : MOST_FOOTPRINT_PASSES))
         course->place++;
     if (course->is_brief && visitor->pass == PASS_TIME && is_bound_by_host(course))
-        course->place = COUNT_OF(brief_passes);
+        course->place = pass_count(course);
 }
 
 /* Work that waits for the host may need the launch that is being held up. A wait for it that is in
@@ -200,9 +204,9 @@ static bool has_arrived(struct course *course)
 void course_begin_step(struct course *course)
 {
     course_end_step(course);
-    if (course->is_waiting && course_progress(course) < 1 && has_arrived(course)) {
+    if (course->is_waiting && course->place < pass_count(course) && has_arrived(course)) {
         end_pass(course);
-        if (course_progress(course) < 1)
+        if (course->place < pass_count(course))
             begin_pass(course);
     }
     course->is_in_step = true;

@@ -105,9 +105,8 @@ void graph_facts_note(const struct allocations *allocations, CUgraphExec executa
     uint64_t kernels = 0, names = 0;
     unsigned types = 0;
     bool is_updatable = false;
-    free(facts->addresses);
-    *facts = (struct graph_facts){executable, .nodes = (uint32_t)count,
-                                  .addresses = malloc(sizeof work.words)};
+    uint64_t *addresses = facts->addresses ? facts->addresses : malloc(sizeof work.words);
+    *facts = (struct graph_facts){executable, .nodes = (uint32_t)count, .addresses = addresses};
     for (const CUgraphNode *node = nodes; node < nodes + count; node++) {
         CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
         cuda_driver()->cuGraphNodeGetType(*node, &type);

@@ -28,5 +28,5 @@ struct watcher {
 };
 
 /* From now until the watcher has left. */
-void hooks_start(const struct watcher *watcher);
+void hooks_start(const struct watcher *given);
 void hooks_stop(void); /* sooner, while no hook is under way */

@@ -167,14 +167,12 @@ static void weave_piece(struct weave *weave, struct woven_node **nodes, size_t c
         check(cu->cuGraphChildGraphNodeGetGraph(nodes[0]->handle, &child)))
         weave_in(weave->visitor, child);
     bool is_transfer = type == CU_GRAPH_NODE_TYPE_MEMCPY || type == CU_GRAPH_NODE_TYPE_MEMSET;
-    struct phrase name = {""};
+    const struct phrase name = phrase_of("%zu nodes side by side", count);
     work = (struct launched){WORK_TRANSFER, "copy or memset", .is_in_graph = true};
     for (size_t i = 0; i < count; i++)
         arguments_add_node(nodes[i]->handle, &work);
-    if (count > 1) {
-        name = phrase_of("%zu nodes side by side", count);
+    if (count > 1)
         work.kind = WORK_GRAPH, work.name = name.text;
-    }
     weave->visitor->prober.sink = (struct probe_sink){add_probe, weave};
     struct visit *visit =
         is_transfer || work.kind != WORK_TRANSFER ? visits_begin(weave->visitor, &work) : NULL;

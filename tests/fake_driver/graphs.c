@@ -96,7 +96,8 @@ CUresult cuGraphClone(CUgraph *copy, CUgraph handle)
 CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
 {
     fake_gpu.graphs++;
-    ANSWER(graph, calloc(1, sizeof(struct graph)));
+    struct graph *made = calloc(1, sizeof *made);
+    ANSWER(graph, (CUgraph)made);
 }
 
 CUresult cuGraphDestroy(CUgraph graph)

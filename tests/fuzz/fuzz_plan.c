@@ -17,7 +17,7 @@ static void check_round_trip(void)
     REQUIRE(plan_file_parse(&again, text, bytes, "written"));
     again.step_us = plan.step_us; /* these are rounded */
     again.change_pct = plan.change_pct;
-    REQUIRE(memcmp(&plan, &again, sizeof plan) == 0);
+    REQUIRE(memcmp((const char *)&plan, (const char *)&again, sizeof plan) == 0);
     free(text);
 }
 

@@ -279,7 +279,7 @@ void ledger_draw(const struct ledger *ledger, const struct ledger_controls *cont
     for (size_t i = 0; i < ledger->count; i++)
         if (ledger->entries[i].runs > 0)
             order[picture->launch_count++] = &ledger->entries[i];
-    qsort((void *)order, picture->launch_count, sizeof *order, by_place);
+    qsort((void *)order, picture->launch_count, sizeof(void *), by_place);
     for (size_t i = 0; i < picture->launch_count; i++) {
         const struct ledger_entry *entry = order[i];
         double overhead_ns = controls->overhead_ns[entry->is_in_graph];

@@ -27,9 +27,9 @@ static void draw(const char *step, uint64_t base, uint64_t bytes)
         .name = "Model", .cache_bytes = {0, 50 * MIB}, .max_window_bytes = 128 * MIB};
     picture.step = (struct picture_time){100e3, 0};
     allocations.count = allocations.made = 0;
-    for (char letter = 'a'; letter <= 'z'; letter++) {
-        picture.names[2 * (size_t)(letter - 'a')] = letter;
-        allocations_add(&allocations, address_of(letter, base), 200 * MIB, 1);
+    for (int letter = 'a'; letter <= 'z'; letter++) {
+        picture.names[2 * (size_t)(letter - 'a')] = (char)letter;
+        allocations_add(&allocations, address_of((char)letter, base), 200 * MIB, 1);
     }
     for (const char *at = step; *at; at += *at == ' ') {
         struct picture_launch *launch = &picture.launches[picture.launch_count++];
