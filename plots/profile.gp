@@ -36,6 +36,7 @@ load canvas
 
 here(row) = profile_of(row) eq profile && number("launch") >= 1
 launch(row) = int(number("launch"))
+name_of(row) = text("kernel")."" eq "" ? "unnamed" : text("kernel").""
 is_measured(row) = here(row) && known(number("resident_pct")) && number("buffer") >= 1
 # Sizes go in steps of four, from 1 KiB.
 lane_of(row) = int(by_size ? most(1, least(lanes, floor(log(most(number("buffer_bytes"), 1)) / log(4) + 1e-9) - 3)) \
@@ -65,7 +66,7 @@ do for [p = 1:shown] {
     do for [k = 1:3 * launches] { total[k] = 0 }
     do for [n = 1:lanes] { lane_bytes[n] = 0 }
     step = smallest = largest = NaN
-    stats data using (!here(row) ? 0 : (k = launch(row), kernel[k] = text("kernel")."", \
+    stats data using (!here(row) ? 0 : (k = launch(row), kernel[k] = name_of(row), \
         runs_of[k] = either(number("per_step"), 1), step = number("step_us"), \
         sum [i = 1:3] (spent[3 * k - 3 + i] = number(times[i]), 0), !is_measured(row) ? 0 \
         : (bytes = most(number("buffer_bytes"), 1), lane_bytes[lane_of(row)] = bytes, \

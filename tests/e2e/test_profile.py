@@ -117,6 +117,22 @@ class ProfileTest(ProgramTest):
         self.assertCountEqual([text for text in shown if text.endswith("%")], cells + scale)
 
     @needs_gnuplot
+    def test_rows_from_a_spreadsheet_give_the_same_plot_or_name_their_fault(self):
+        self.profile(FIVE, "-o", "a.csv", "--plot", "a.svg")
+        text = (self.folder / "a.csv").read_text()
+        edited, command = self.folder / "b.csv", ["plot", "b.csv", "-o", "b.svg"]
+        for old, new in [("\n", ",\r\n"), (",95.0,", ",95.0%,"), (",11.000,", ",11 us,")]:
+            self.assertIn(old, text)
+            edited.write_text(text.replace(old, new))
+            self.l2chase(*command)
+            self.assertEqual(self.picture("b.svg"), self.picture(), new)
+        edited.write_text(text.replace(",11.000,", ",11 ms,"))
+        self.assert_refused(command, 'line 2: time_us is "11 ms"', status=1)
+        edited.write_text(text.replace("launch,kernel,", "launch,other,"))
+        self.l2chase(*command)
+        self.assertIn("unnamed", self.picture("b.svg"))
+
+    @needs_gnuplot
     @needs_librsvg
     def test_a_thousand_launches_are_drawn_by_kernel(self):
         self.profile(list(layers(200)), "--plot", "a.svg")

@@ -87,6 +87,7 @@ static void adopt_title(struct layout *layout, const struct fields *titles, cons
 void layout_name_fields(struct layout *layout, const struct fields *titles)
 {
     layout->width = titles->used;
+    layout->empty_titles = titles->count - titles->used;
     layout->is_quoted = titles->starts_quoted;
     for (size_t i = 0; i < fields_kept(titles); i++) {
         char name[COLUMN_NAME_BYTES];
@@ -109,7 +110,7 @@ void layout_name_fields(struct layout *layout, const struct fields *titles)
  * unquoted numbers, or count from 1 where that cannot be the size. */
 static enum row_names find_row_names(const struct layout *layout, const struct fields *fields)
 {
-    if (fields->count != layout->width + 1)
+    if (fields->count != layout->width + layout->empty_titles + 1)
         return ROW_NAMES_NONE;
     if (layout->is_quoted && fields->starts_quoted && fields->quoted < fields->count)
         return ROW_NAMES_QUOTED;
@@ -177,13 +178,18 @@ static bool read_with_unit(const struct layout *layout, size_t field, const char
     return is_own_unit(layout, field, unit);
 }
 
+bool layout_read_number(const struct layout *layout, size_t field, const char *text,
+                        struct number *number)
+{
+    return number_read(text, number) || read_with_unit(layout, field, text, number);
+}
+
 size_t layout_read_numbers(const struct layout *layout, const struct fields *fields,
                            struct number *numbers)
 {
     for (size_t i = 0; i < layout->needed && i < fields->first_repeated; i++)
         if (layout->slot[i].content >= CONTENT_SIGNED &&
-            !number_read(fields->text[i], &numbers[i]) &&
-            !read_with_unit(layout, i, fields->text[i], &numbers[i]))
+            !layout_read_number(layout, i, fields->text[i], &numbers[i]))
             return i;
     return layout->needed;
 }

@@ -25,6 +25,7 @@ struct layout {
     size_t header_line;
     size_t rows; /* read so far */
     size_t width;
+    size_t empty_titles; /* after those, as a spreadsheet leaves them */
     /* How many fields every row must have: all but the CONTENT_OTHER ones at the end. */
     size_t needed;
     /* Two fields that may each be the size, or each the latency; equal if there are none. */
@@ -47,6 +48,9 @@ void layout_split_row(struct layout *layout, const char *line, size_t length,
                       struct fields *fields);
 /* Whether the fields only repeat the units of the header, as in "bytes,ns". */
 bool layout_is_units_row(const struct layout *layout, const struct fields *fields);
+/* Reads a field as a number, with or without its column's unit. */
+bool layout_read_number(const struct layout *layout, size_t field, const char *text,
+                        struct number *number);
 /* The first field that should be a number and is not; `needed` if all are. The numbers of repeated
  * fields stay as they are. */
 size_t layout_read_numbers(const struct layout *layout, const struct fields *fields,

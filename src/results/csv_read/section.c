@@ -79,6 +79,12 @@ bool section_part_runs(struct section *section, const struct fields *first_row)
     return error_none();
 }
 
+bool section_refuse_number(const struct section *section, const struct fields *fields, size_t field)
+{
+    return FAIL_HERE(section, "%s is \"%.40s\", not a number; correct it, or remove the row",
+                     section_name_of(section, section->layout.slot[field]), fields->text[field]);
+}
+
 bool section_refuse(const struct section *section, const struct fields *fields)
 {
     if (fields->count < section->layout.needed)
@@ -89,9 +95,8 @@ bool section_refuse(const struct section *section, const struct fields *fields)
                          section->layout.width,
                          "quote values that hold a separator, or split joined lines");
     struct number numbers[CSV_MAX_COLUMNS];
-    size_t wrong = layout_read_numbers(&section->layout, fields, numbers);
-    return FAIL_HERE(section, "%s is \"%.40s\", not a number; correct it, or remove the row",
-                     section_name_of(section, section->layout.slot[wrong]), fields->text[wrong]);
+    return section_refuse_number(section, fields,
+                                 layout_read_numbers(&section->layout, fields, numbers));
 }
 
 /* Refuses a last row that was cut off. A missing line ending does not prove that, since editors

@@ -40,6 +40,8 @@ bool section_begin(struct section *section, const struct layout *layout);
 bool section_part_runs(struct section *section, const struct fields *first_row);
 /* Records why layout_fits was false. */
 bool section_refuse(const struct section *section, const struct fields *fields);
+bool section_refuse_number(const struct section *section, const struct fields *fields,
+                           size_t field);
 bool section_add_row(struct section *section, const struct fields *fields,
                      const struct number *numbers);
 /* Fills the cells of the last row. */

@@ -126,6 +126,18 @@ static bool is_open(const struct number *number)
     return number->is_ambiguous || number->decimals < 0;
 }
 
+/* Elsewhere such a name may be a user's own column, but a profile's figures are all of this role.
+ */
+static bool add_derived(struct section *section, const struct fields *fields, size_t field)
+{
+    struct slot slot = section->layout.slot[field];
+    struct number number;
+    if (layout_read_number(&section->layout, field, fields->text[field], &number))
+        return add_number(section, slot, &number);
+    return section->kind_field < 0 || strcmp(fields->text[section->kind_field], "profile") != 0 ||
+           section_refuse_number(section, fields, field);
+}
+
 bool section_put_cells(struct section *section, const struct fields *fields,
                        const struct number *numbers)
 {
@@ -137,8 +149,7 @@ bool section_put_cells(struct section *section, const struct fields *fields,
             continue;
         union cell *cells = section->table->columns[slot->column].cells;
         if (slot->derived >= CONTENT_SIGNED) {
-            struct number number;
-            if (number_read(fields->text[i], &number) && !add_number(section, *slot, &number))
+            if (!add_derived(section, fields, i))
                 return false;
         } else if (i >= fields->first_repeated && !(is_number && is_open(&numbers[i])))
             cells[row] = cells[row - 1];
