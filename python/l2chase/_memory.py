@@ -103,6 +103,15 @@ def memory_of(name: str, array: Any) -> Memory:
     )
 
 
+def is_stretch(tensor: Any) -> bool:
+    """A module's owner cannot leave out its empty, sparse or expanded tensors, so this does."""
+    try:
+        tensor_memory("", tensor)
+    except ValueError:
+        return False
+    return True
+
+
 def members(name: str, holder: Any) -> list[tuple[Any, object]] | None:
     """The named members of a dict, a list or a module; None for anything else."""
     if isinstance(holder, (list, tuple)):
@@ -111,8 +120,8 @@ def members(name: str, holder: Any) -> list[tuple[Any, object]] | None:
         found = list(holder.items())
     elif hasattr(holder, "named_parameters"):
         tensors = [*holder.named_parameters(), *holder.named_buffers()]
-        found = [(key, tensor) for key, tensor in tensors if tensor.is_cuda and tensor.numel()]
-        if tensors and not found:
+        found = [(key, tensor) for key, tensor in tensors if is_stretch(tensor)]
+        if tensors and not any(tensor.is_cuda for _, tensor in tensors):
             raise host_error(name or "the module")
     else:
         return None

@@ -31,10 +31,9 @@ def capsule_of(address, shape, strides=None, device=2, bits=16, kept=[]):  # noq
 def module_of(**arrays):
     """As a torch.nn.Module."""
     tensors = [(name, each.tensor((each.work[1] // 2,), (1,))) for name, each in arrays.items()]
-    for _, tensor in tensors:
-        tensor.numel = lambda: 1
-    on_host = ("count", SimpleNamespace(is_cuda=False))
-    return SimpleNamespace(named_parameters=lambda: tensors, named_buffers=lambda: [on_host])
+    others = [("count", SimpleNamespace(is_cuda=False))]
+    others += [(f"{name}_expanded", each.tensor((4, 8), (0, 1))) for name, each in arrays.items()]
+    return SimpleNamespace(named_parameters=lambda: tensors, named_buffers=lambda: others)
 
 
 class Cases(unittest.TestCase):
