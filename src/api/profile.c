@@ -72,7 +72,7 @@ static bool tell(struct held_profile *held, const struct named_range *names, siz
         .size = sizeof held->told,
         .summary = held->summary,
         .action = findings_advice_word(findings->advice),
-        .step_us = held->picture.steps == STEPS_NONE ? NAN : held->picture.step.ns / 1e3,
+        .step_us = isnan(findings->rest_share) ? NAN : held->picture.step.ns / 1e3,
         .idle_pct = 100 * findings->idle_share,
         .saving_pct = 100 * findings->saving_ns / findings->whole_ns,
         .rows = held->row_pointers,

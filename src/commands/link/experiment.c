@@ -38,7 +38,7 @@ static struct phrase say(const struct figures *figures)
     struct reading out = figures_get(figures, "host_from_gpu_gb_s");
     return isnan(in.value + out.value)
                ? (struct phrase){""}
-               : phrase_of("Copies from pinned host memory reach %s GB/s, and back %s GB/s.",
+               : phrase_of("Large copies from pinned host memory run at %s GB/s, and back at %s.",
                            reading_number(in).text, reading_number(out).text);
 }
 

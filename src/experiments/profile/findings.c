@@ -16,9 +16,8 @@
 #define MUCH 0.3         /* of the step */
 #define DISAGREEING 1.25 /* the times of kernels that do not overlap, over that of their step */
 #define GOOD_PART 0.2
-#define LONGEST_LAUNCH                                                                             \
-    50e3 /* ns; a host that takes longer for each is busy with something else                      \
-          */
+/* In ns. A host that takes longer for each is busy with something else. */
+#define LONGEST_LAUNCH 50e3
 
 static const char *symbol_of(const struct picture *picture, uint32_t launch)
 {

@@ -104,7 +104,7 @@ static double blame_of(const struct launch_row *row)
 }
 
 /* A launch's saving is shared among its buffers by what it misses of each. A buffer costs its part
- * * of L2 in that launch. */
+ * of L2 in that launch. */
 static double keepable(const struct findings *findings, const double *savings,
                        struct buffer_worth *worths)
 {
