@@ -48,6 +48,7 @@ static void begin_pass(struct course *course)
     visits_begin_pass(&course->visitor, (course->is_brief ? brief_passes : passes)[course->place]);
     course->is_waiting = course->is_pass_spoilt = course->meets_host_wait = false;
     course->pass_kernels = course->pass_launches = course->pass_steps = course->stretch_count = 0;
+    course->spoilt_steps = 0;
     course->stretch = NULL;
     course->pass_ns = host_now_ns();
 }
@@ -127,6 +128,11 @@ void course_end_step(struct course *course)
     } else {
         visits_discard(&course->visitor, course->before_step);
     }
+    course->spoilt_steps += course->is_step_spoilt;
+    if (course->spoilt_steps > MOST_MISSED_STEPS * (1 + course->pass_steps) &&
+        host_now_ns() > course->pass_ns + STEP_GONE_NS)
+        error_record(STATUS_UNTRUSTED, "its kernels cannot be timed one at a time, as its threads "
+                                       "or streams keep each other busy; mark a part of its step");
     pace_step(course, is_usual);
     course->is_waiting = !course->stretch && is_pass_queued(course);
 }

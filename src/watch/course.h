@@ -17,6 +17,7 @@ struct course {
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;
     bool varies, may_leave_marks;
     int repeats, vain_waits, spoilt_passes;
+    uint64_t spoilt_steps;            /* in this pass */
     uint64_t launches, pass_launches; /* in this step, and in the pass's usual ones */
     uint64_t step_kernels, pass_kernels, pass_steps, all_steps, unusual_steps, unusual_kernels;
     struct visit *before_step; /* the last one of earlier steps */

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "graph_facts.h"
+#include "queue.h"
 
 enum { MOST_COPIES = 1024 };
 #define WAIT_OVER_VARIANT 100 /* so that following updates takes at most 1% of the time */
@@ -9,6 +10,7 @@ enum { MOST_COPIES = 1024 };
 static struct graph_copy {
     CUgraphExec executable;
     CUgraph graph;
+    const struct queue *queue;
     CUstream stream;
     uint64_t flags;
     CUgraphExec variant;
@@ -59,6 +61,13 @@ void graph_copies_lose_all(void)
         graph_copies_lose(copies[count - 1].executable);
 }
 
+void graph_copies_forget(const struct queue *queue)
+{
+    for (size_t i = count; i-- > 0;)
+        if (copies[i].queue == queue)
+            copies[i] = copies[--count];
+}
+
 /* A graph that the GPU launches may launch itself again. */
 void graph_copies_add(CUgraphExec executable, CUgraph graph, uint64_t flags)
 {
@@ -68,8 +77,9 @@ void graph_copies_add(CUgraphExec executable, CUgraph graph, uint64_t flags)
     if (count < MOST_COPIES && cu->cuGraphGetEdges_v2 &&
         !(flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) &&
         graph_facts_of(executable).is_plain && cu->cuGraphClone(&copy, graph) == CUDA_SUCCESS)
-        copies[count++] = (struct graph_copy){
-            executable, copy, .flags = flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY};
+        copies[count++] =
+            (struct graph_copy){executable, copy, queue_current(),
+                                .flags = flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY};
 }
 
 void graph_copies_replace(CUgraphExec executable, CUgraph graph)

@@ -13,6 +13,9 @@ void graph_copies_replace(CUgraphExec executable, CUgraph graph);
 CUgraphNode graph_copies_node(CUgraphExec executable, CUgraphNode node);
 void graph_copies_lose(CUgraphExec executable);
 void graph_copies_lose_all(void);
+struct queue;
+/* Those of a context that ends, and may take them with it, so the driver is not called. */
+void graph_copies_forget(const struct queue *queue);
 
 /* Call it for every launch. CUDA runs the launches of one executable in order, in any streams, and
  * would not do so for a variant. So a graph that changes its stream loses its copy, and this

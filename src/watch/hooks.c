@@ -274,6 +274,7 @@ static void forget_ended_contexts(CUcontext destroyed)
 {
     for (struct queue *queue = NULL; (queue = queue_find_ended(destroyed));) {
         watcher->forget_context(queue);
+        graph_copies_forget(queue);
         queue_forget(queue);
         kernels_forget();
     }
@@ -451,10 +452,18 @@ void hooks_note_range(bool begins)
         run_hook(note_range, &(struct driver_call){.words = {begins}}, false);
 }
 
+static void count_free(const struct driver_call *call, int change)
+{
+    void (*before)(const struct driver_call *) = hook_of(call)->before;
+    if (before == before_free || before == before_unmap || before == before_set_access)
+        queue_count_frees_under_way(change);
+}
+
 bool hooks_before(struct driver_call *call)
 {
     if (is_off)
         return false;
+    count_free(call, 1);
     run_hook(hook_of(call)->before, call, true);
     if (awaited.substitute)
         call->words[0] = (uintptr_t)awaited.substitute;
@@ -464,6 +473,7 @@ bool hooks_before(struct driver_call *call)
 void hooks_after(struct driver_call *call)
 {
     queue_count_calls_under_way(-1);
+    count_free(call, -1);
     if (awaited.queue || (call->result == 0 && hook_of(call)->after))
         run_hook(awaited.queue ? after_awaited_launch : hook_of(call)->after, call, false);
     awaited.queue = NULL;

@@ -22,6 +22,7 @@ enum { MOST_RESTARTS = 3, LEAST_CALLED_STEPS = 3 };
 #define LOOK_NS 0.1e9
 #define WAIT_OVER_LOOK 100 /* so that looking takes at most 1% of the program's time */
 #define SILENT_NS 0.5e9    /* after which another context is watched instead */
+#define DESERTED_NS 10e9   /* of launches in other contexts, or outside the range */
 #define MOST_APPROACH_NS 120e9
 #define TOO_SHORT                                                                                  \
     "the run was too short; its step must repeat for up to 10 s, or 300 times if that is longer"
@@ -47,6 +48,7 @@ static struct profiler_state {
     struct weave_costs in_graph;
     uint32_t previous;
     double launch_ns, delayed_until_ns, look_ns, stage_ns, began_ns;
+    double any_launch_ns, deserted_ns;
     struct visit *visit, *before_graph;
 } profiler = {.stage = CLOSED};
 
@@ -188,6 +190,7 @@ static void open_guest(void)
     profiler.began_ns = host_now_ns();
     profiler.has_overlap = false;
     profiler.visited_stream = NULL;
+    profiler.queue->lead = profiler.queue->counted = 0;
     profiler.guest = guest_open_current(profiler.queue->kernel_stream);
     visitor->ledger = profiler.guest ? alloc_array(1, sizeof *visitor->ledger) : NULL;
     if (!visitor->ledger || !prober_open(&visitor->prober, profiler.guest, ARENA_BYTES) ||
@@ -278,13 +281,25 @@ static bool begins_step(const struct program_launch *launch)
     return kernels_of(launch) > 0 && anchor_matches(&course->anchor, mark_of(launch, false));
 }
 
+/* A side stream, as for copies, runs ahead of the step, so the clock is read in the main one. */
+static void use_clock_stream(CUstream otherwise)
+{
+    CUstream stream = queue_main_stream(profiler.queue, otherwise);
+    guest_use_stream(profiler.guest, stream);
+    queue_note_stream(profiler.queue, stream);
+}
+
 static void follow_steps(const struct program_launch *launch)
 {
     struct course *course = profiler.course;
     size_t place = course->place;
-    guest_use_stream(profiler.guest, launch->stream);
-    if (begins_step(launch) && !profiler.is_visiting)
+    if (begins_step(launch) && !profiler.is_visiting) {
+        use_clock_stream(launch->stream);
         course_begin_step(course);
+    }
+    guest_use_stream(profiler.guest, launch->stream);
+    if (course->place == 0 && (launch->graph || launch->call.kernel))
+        queue_count_kernels(profiler.queue, launch->stream, kernels_of(launch));
     if (course->place != place)
         profiler.setup.note_progress(course_progress(course));
     if (course_progress(course) == 1)
@@ -332,7 +347,8 @@ static bool visit(struct program_launch *launch)
     bool changes_stream = profiler.visited_stream && profiler.visited_stream != launch->stream;
     profiler.has_overlap |= changes_stream;
     profiler.visited_stream = launch->stream;
-    if (profiler.is_visiting || (changes_stream && !course_wait(course))) {
+    bool meets_free = visits_read_memory(&course->visitor) && queue_is_free_under_way();
+    if (profiler.is_visiting || meets_free || (changes_stream && !course_wait(course))) {
         course->is_step_spoilt = true;
         return false;
     }
@@ -345,6 +361,30 @@ static bool visit(struct program_launch *launch)
     return profiler.visit != NULL;
 }
 
+/* A program that has gone on to other work gets its memory back, and is watched afresh. */
+static void follow_elsewhere(bool is_elsewhere)
+{
+    const struct cuda_driver *cu = cuda_driver();
+    double now_ns = is_elsewhere ? host_now_ns() : profiler.launch_ns;
+    profiler.deserted_ns =
+        is_elsewhere ? profiler.deserted_ns + fmin(now_ns - profiler.any_launch_ns, LOOK_NS) : 0;
+    profiler.any_launch_ns = now_ns;
+    CUcontext found = NULL;
+    if (profiler.deserted_ns < DESERTED_NS || !profiler.guest || profiler.is_visiting ||
+        cu->cuCtxGetCurrent(&found) != CUDA_SUCCESS)
+        return;
+    cu->cuCtxSetCurrent(profiler.queue->context);
+    bool is_idle = drain(NULL);
+    if (is_idle && profiler.stage == CLOSING && !profiler.has_finished)
+        conclude();
+    if (is_idle)
+        close_guest(true);
+    cu->cuCtxSetCurrent(found);
+    if (is_idle && !profiler.has_finished)
+        restart("its step keeps giving way to other work");
+    give_up_on_error();
+}
+
 static bool before_launch(struct program_launch *launch)
 {
     bool is_ours = is_watched(launch);
@@ -353,6 +393,8 @@ static bool before_launch(struct program_launch *launch)
         error_record(STATUS_UNTRUSTED, "it launches one graph in several streams");
     bool counts =
         is_ours && !profiler.is_profiled && (profiler.is_in_range || !profiler.setup.has_ranges);
+    if (!profiler.is_profiled && !profiler.setup.is_called)
+        follow_elsewhere(!counts);
     if (counts && profiler.stage == FINDING_STEP && has_found_step(launch))
         enter(OPENING);
     if (counts && profiler.stage == MEASURING)
@@ -398,9 +440,8 @@ static void note_range(bool begins)
     if (!begins && profiler.stage == MEASURING && course->ends_with_range &&
         !profiler.is_visiting && profiler.queue == queue_current() &&
         !queue_is_capturing(profiler.queue->kernel_stream)) {
-        guest_use_stream(profiler.guest, profiler.queue->kernel_stream);
+        use_clock_stream(profiler.queue->kernel_stream);
         course_end_step(course);
-        queue_note_stream(profiler.queue, profiler.queue->kernel_stream);
     }
     profiler.ranges += profiler.range_has_launched;
     profiler.is_in_range = begins;
@@ -433,12 +474,13 @@ static void before_allocation(uint64_t bytes)
     if (!profiler.guest || profiler.is_visiting || profiler.queue != queue_current())
         return;
     uint64_t free_bytes = 0;
-    if (!profiler.guest->ops->free_bytes(profiler.guest, &free_bytes) ||
-        free_bytes < bytes + 32 * MIB)
+    bool is_short = !profiler.guest->ops->free_bytes(profiler.guest, &free_bytes) ||
+                    free_bytes < bytes + 32 * MIB;
+    if (is_short)
         error_record(STATUS_DEVICE, "it needs the memory that was borrowed for flushing L2; give "
                                     "it a smaller batch");
     give_up_on_error();
-    if (profiler.has_finished && drain(NULL))
+    if (profiler.has_finished && (drain(NULL) || (is_short && queue_insist(profiler.queue))))
         leave(true);
 }
 

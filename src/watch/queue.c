@@ -19,7 +19,7 @@ enum { MOST_CONTEXTS = 32, WIDEST_SPACING = 61 }; /* a prime, so that every stre
 #define FIRST_VAIN_NS 0.5e9
 
 static struct queue queues[MOST_CONTEXTS];
-static atomic_int calls_under_way, threads_held;
+static atomic_int calls_under_way, threads_held, frees_under_way;
 
 void queue_count_calls_under_way(int change)
 {
@@ -29,6 +29,16 @@ void queue_count_calls_under_way(int change)
 void queue_count_threads_held(int change)
 {
     threads_held += change;
+}
+
+void queue_count_frees_under_way(int change)
+{
+    frees_under_way += change;
+}
+
+bool queue_is_free_under_way(void)
+{
+    return frees_under_way > 0;
 }
 
 struct queue *queue_current(void)
@@ -198,6 +208,8 @@ void queue_note_destroyed(CUstream stream)
         CUcontext found = NULL;
         if (queue->kernel_stream == stream)
             queue->kernel_stream = CU_STREAM_LEGACY;
+        if (queue->main_stream == stream)
+            queue->lead = 0;
         if (!noted)
             continue;
         cu->cuCtxGetCurrent(&found);
@@ -205,6 +217,26 @@ void queue_note_destroyed(CUstream stream)
         replace_by_marker(queue, noted);
         cu->cuCtxSetCurrent(found);
     }
+}
+
+/* By Boyer and Moore's vote. */
+void queue_count_kernels(struct queue *queue, CUstream stream, uint32_t kernels)
+{
+    queue->counted += kernels;
+    if (stream == queue->main_stream)
+        queue->lead += kernels;
+    else if (kernels <= queue->lead)
+        queue->lead -= kernels;
+    else
+        queue->main_stream = stream, queue->lead = kernels - queue->lead;
+}
+
+CUstream queue_main_stream(const struct queue *queue, CUstream otherwise)
+{
+    return 2 * queue->lead >= queue->counted && queue->lead > 0 &&
+                   !queue_is_capturing(queue->main_stream)
+               ? queue->main_stream
+               : otherwise;
 }
 
 void queue_doubt(struct queue *queue)
@@ -289,6 +321,11 @@ bool queue_drain(struct queue *queue, const struct program_launch *next)
     }
     bool is_risky = queue->host_waits_done != queue->host_waits && !(next && next->waits_for_host);
     return !(is_risky && next) && wait_until_idle(queue, now_ns, is_risky);
+}
+
+bool queue_insist(struct queue *queue)
+{
+    return !is_capture_under_way(queue) && wait_until_idle(queue, host_now_ns(), false);
 }
 
 void queue_release_markers(void)

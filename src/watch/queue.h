@@ -13,6 +13,8 @@ struct queue {
     CUcontext context;
     uint64_t id;            /* the context's, which unlike its handle is never reused */
     CUstream kernel_stream; /* where the latest kernel went, and so where ours go */
+    CUstream main_stream;   /* leads the others by `lead` of the kernels that were counted */
+    uint64_t lead, counted;
     struct queue_stream {
         CUstream handle;
         bool is_doubted; /* it may hold work that never ends, and no marker follows that yet */
@@ -41,6 +43,9 @@ void queue_note_stream(struct queue *queue, CUstream stream);
 /* Call it just before the launch. Without `may_be_drained` it records no marker. */
 void queue_note_launch(const struct program_launch *launch, bool may_be_drained);
 void queue_note_destroyed(CUstream stream);
+void queue_count_kernels(struct queue *queue, CUstream stream, uint32_t kernels);
+/* The stream of most of the kernels that were counted, if one clearly is and can take ours now. */
+CUstream queue_main_stream(const struct queue *queue, CUstream otherwise);
 
 /* Nothing is known of the work queued so far, so it is never waited for. */
 void queue_doubt(struct queue *queue);
@@ -48,6 +53,8 @@ void queue_doubt(struct queue *queue);
  * later launch. `next` is the launch that is being held up; NULL if a better place cannot be
  * waited for, as when other work is about to run. */
 bool queue_drain(struct queue *queue, const struct program_launch *next);
+/* Likewise, but it also waits for doubted work, where the program would otherwise fail. */
+bool queue_insist(struct queue *queue);
 /* How long a wait may go on without progress. */
 double queue_patience_ns(bool may_wait_for_host);
 void queue_release_markers(void); /* of every queue */
@@ -56,3 +63,6 @@ void queue_release_markers(void); /* of every queue */
  * thread that is held up may be the one that the queued work is waiting for. */
 void queue_count_calls_under_way(int change);
 void queue_count_threads_held(int change);
+/* While a free is under way, the driver may still call its memory readable. */
+void queue_count_frees_under_way(int change);
+bool queue_is_free_under_way(void);

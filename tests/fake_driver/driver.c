@@ -25,6 +25,10 @@ static CUresult remove_block(uint64_t address)
     const struct fake_block *block = fake_block_at(address);
     fake_wait_for_all();
     fake_require(block && block->address == address, "a wrong address was freed");
+    fake_gpu.blocks[block - fake_gpu.blocks].is_going = true;
+    if (fake_gpu.while_freeing)
+        fake_gpu.while_freeing();
+    block = fake_block_at(address);
     ANSWER(&fake_gpu.blocks[block - fake_gpu.blocks], fake_gpu.blocks[--fake_gpu.block_count]);
 }
 
@@ -123,7 +127,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device)
     fake_wait_for_all();
     fake_gpu.resets++;
     fake_gpu.block_count = fake_gpu.mark_count = 0;
-    fake_gpu.guest_objects = 0;
+    fake_gpu.guest_objects = fake_gpu.graphs = 0;
     ANSWER(&fake_gpu.set_aside_bytes, 3 * FAKE_SET_ASIDE_STEP);
 }
 
@@ -138,7 +142,7 @@ static void add_block(uint64_t address, uint64_t bytes, int reader)
 {
     fake_require(fake_gpu.block_count < 256, "memory was never freed");
     fake_gpu.blocks[fake_gpu.block_count++] =
-        (struct fake_block){address, bytes, fake_gpu.device, reader != fake_gpu.device};
+        (struct fake_block){address, bytes, fake_gpu.device, reader != fake_gpu.device, false};
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)

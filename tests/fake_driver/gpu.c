@@ -86,7 +86,8 @@ void fake_require_memory(uint64_t address, uint64_t bytes)
 {
     for (uint64_t at = address; at < address + bytes;) {
         const struct fake_block *block = fake_block_at(at);
-        fake_require(block && block->device == fake_gpu.device && !block->is_for_peer,
+        fake_require(block && block->device == fake_gpu.device && !block->is_for_peer &&
+                         !block->is_going,
                      "a kernel read memory that is gone");
         at = block->address + block->bytes;
     }

@@ -35,6 +35,7 @@ struct fake_block {
     uint64_t address, bytes;
     int device;
     bool is_for_peer; /* mapped only for another GPU */
+    bool is_going;    /* the driver still knows it, but a kernel would come too late */
 };
 
 struct fake_mark {
@@ -68,7 +69,8 @@ struct fake_gpu {
     bool is_profiled;
     int profiled_kernels;
     CUstream capturing_stream;
-    int waits; /* of the host for the GPU */
+    int waits;                   /* of the host for the GPU */
+    void (*while_freeing)(void); /* another thread's work */
     void (*report)(const char *name, bool is_exit, const uintptr_t *words); /* to CUPTI */
 };
 

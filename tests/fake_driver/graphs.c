@@ -25,6 +25,7 @@ struct node {
 };
 
 struct graph {
+    int context; /* of a clone, counted from 1 */
     size_t count, edge_count;
     struct node nodes[MOST_NODES];
     struct node *from[MOST_NODES], *to[MOST_NODES];
@@ -82,6 +83,7 @@ CUresult cuGraphClone(CUgraph *copy, CUgraph handle)
 {
     const struct graph *graph = (struct graph *)handle;
     struct graph *made = calloc(1, sizeof *made);
+    made->context = fake_gpu.resets + 1;
     for (; made->count < graph->count; made->count++) {
         made->nodes[made->count] = graph->nodes[made->count];
         made->nodes[made->count].original = &graph->nodes[made->count];
@@ -102,6 +104,8 @@ CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
 
 CUresult cuGraphDestroy(CUgraph graph)
 {
+    int context = ((struct graph *)graph)->context;
+    fake_require(!context || context > fake_gpu.resets, "a graph was destroyed after its context");
     free(graph);
     ANSWER(&fake_gpu.graphs, fake_gpu.graphs - 1);
 }

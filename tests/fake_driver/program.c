@@ -8,6 +8,9 @@
  *               function that waits until ten more kernels are queued. s waits in the same way,
  *               as a kernel would that spins on a flag
  *               b reads, and in a graph runs beside the kernel before it; v reads 1 to 8 eighths
+ *               t computes in the side stream, u copies there, f frees a buffer and allocates it
+ *               anew, and < and > enclose an NVTX range named step
+ *   freeing:a   frees it, while another thread runs three steps
  *   update:a    gives the graph's first kernel buffer a; disable turns that kernel off
  *   queue:2     runs it for 2 s, and does not wait for the GPU
  *   streams:9   makes a small memset in each of so many new streams
@@ -76,6 +79,47 @@ static void launch(const struct fake_kernel *kernel, struct fake_work work, CUst
     pause_ns = fmax(pause_ns, fake_gpu.now_ns - start_ns);
 }
 
+static void (*nvtx_functions[20])(void);
+
+static int get_nvtx_table(int module, void (****table)(void), unsigned *count)
+{
+    static void (**places[20])(void);
+    for (*count = 0; *count < 20; ++*count)
+        places[*count] = &nvtx_functions[*count];
+    *table = places;
+    return module == 1;
+}
+
+static const void *get_nvtx_callbacks(uint32_t id)
+{
+    static const struct {
+        size_t size;
+        __typeof__(get_nvtx_table) *get_table;
+    } callbacks = {sizeof callbacks, get_nvtx_table};
+    return id == 1 ? &callbacks : NULL;
+}
+
+static void mark_range(bool begins)
+{
+    enum { PUSH = 9, POP = 11 };
+    int (*initialize)(__typeof__(get_nvtx_callbacks) *) =
+        nvtx_functions[PUSH] ? NULL : dlsym(RTLD_DEFAULT, "InitializeInjectionNvtx2");
+    if (initialize)
+        initialize(get_nvtx_callbacks);
+    if (nvtx_functions[PUSH] && begins)
+        ((int (*)(const char *))nvtx_functions[PUSH])("step");
+    else if (nvtx_functions[POP])
+        ((int (*)(void))nvtx_functions[POP])();
+}
+
+static void renew(struct fake_work *buffer)
+{
+    CUdeviceptr address = 0;
+    cuMemFree(buffer->address);
+    cuMemAlloc(&address, buffer->bytes);
+    buffer->address = address;
+}
+
 static void launch_step(void)
 {
     static struct fake_kernel others[1000];
@@ -101,6 +145,14 @@ static void launch_step(void)
             cuMemcpyDtoDAsync(work.address, work.address, work.bytes, MAIN_STREAM);
         else if (*item == 'g')
             cuLaunchHostFunc(MAIN_STREAM, NULL, (void *)10);
+        else if (*item == 't')
+            launch(&kernels['c'], work, FAKE_SIDE_STREAM);
+        else if (*item == 'u')
+            cuMemcpyDtoDAsync(work.address, work.address, work.bytes, FAKE_SIDE_STREAM);
+        else if (*item == 'f')
+            renew(&buffers[(int)item[1]]);
+        else if (*item == '<' || *item == '>')
+            mark_range(*item == '<');
         else if (*item == 's')
             fake_gpu.gate = 10;
         else
@@ -184,6 +236,13 @@ static void release(int name)
     else
         cuMemFree(buffers[name].address);
     own_blocks--;
+}
+
+static void launch_three_steps(void)
+{
+    fake_gpu.while_freeing = NULL;
+    for (int i = 0; i < 3; i++)
+        launch_step();
 }
 
 static void capture_step(void)
@@ -283,7 +342,7 @@ static bool call_driver(const char *word, double value)
     else if (IS("clear"))
         cuCtxResetPersistingL2Cache();
     else if (IS("reset"))
-        own_blocks = (int)cuDevicePrimaryCtxReset(0);
+        own_blocks = own_graphs = (int)cuDevicePrimaryCtxReset(0);
     else
         return set_behaviour(word, value);
     return true;
@@ -304,6 +363,8 @@ static void act(const char *word)
         mark(buffers[(int)*value]);
     else if (IS("free:"))
         release(*value);
+    else if (IS("freeing:"))
+        fake_gpu.while_freeing = launch_three_steps, release(*value);
     else if (IS("step:"))
         step = value, graph = NULL;
     else if (IS("graph"))

@@ -15,7 +15,8 @@ class ProfileTest(TuneTest):
     def profile(self, script, gpu="cached"):
         """The state after each `run`. The rows are in self.found."""
         env = {**STAND_IN, "FAKE_GPU": gpu}
-        done = self.l2chase("profile", "-o", "step.json", "--", PROGRAM, *script.split(), env=env)
+        options = ["-o", "step.json"] + ["--range", "step"] * ("<" in script)
+        done = self.l2chase("profile", *options, "--", PROGRAM, *script.split(), env=env)
         self.words, self.lines = " ".join(done.stderr.split()), done.stderr.splitlines()
         result = json.loads((self.folder / "step.json").read_text())
         self.found, self.whole = result["rows"], (result.get("profiles") or [None])[0]
@@ -71,6 +72,16 @@ class FiguresTest(ProfileTest):
         self.assertEqual(self.column("launch"), [1, 2, 3, 4, 5])
         self.assertAlmostEqual(self.whole["step_us"], 121, delta=1)
 
+    def test_a_side_stream_that_runs_ahead_does_not_set_the_steps_time(self):
+        steps = {"ub,ra,wb,rc,c": 119.2, "<,ub,ra,wb,>,rc": 16.8, "<,ra,wb,ra,wb,t,>,rc": 23.5}
+        for step, step_us in steps.items():
+            self.assert_profiled(f"a=24 b=8 c=100 step:{step} run:3")
+            self.assertAlmostEqual(self.whole["step_us"], step_us, delta=0.2)
+
+    def test_buffers_that_are_allocated_in_every_step(self):
+        self.assert_profiled("a=24 b=8 step:fa,fb,ra,wb run:5")
+        self.assertEqual(self.column("buffer_bytes", MIB), [24, 8])
+
     def test_steps_that_vary_or_do_not_repeat_get_an_answer(self):
         for step, steps in (("va,wb,i", "vary"), ("?,ra,?,vb,?", "vary"), ("?", "none")):
             self.assert_profiled(f"a=64 b=8 step:{step} run:10")
@@ -96,8 +107,22 @@ class RefusalTest(ProfileTest):
 
     def test_it_gives_its_memory_back_when_the_program_needs_it(self):
         for moment in MOMENTS:
-            state = self.profile(f"{STEP} run:{moment} d=800 run:1", "cached,small")[-1]
-            self.assert_state(state, GONE)
+            for way in ("run", "queue"):
+                state = self.profile(f"{STEP} {way}:{moment} d=800 run:1", "cached,small")[-1]
+                self.assert_state(state, GONE)
+
+    def test_it_gives_its_memory_back_when_the_range_stops_coming(self):
+        script = "a=24 b=8 step:<,ra,wb,>,c run:0.44 step:c run:5 run:6"
+        _, waiting, after = self.profile(script)
+        self.assertEqual(waiting["held"] - after["held"], 3)  # two allocations and a module
+        self.assert_profiled(f"{script} step:<,ra,wb,>,c run:3")
+
+    def test_it_gives_up_steps_that_can_never_be_timed(self):
+        script = f"a=24 b=8 step:g,ra,t,{'wb,' * 9}c run:10 run:1"
+        self.assertEqual(
+            self.profile(script)[-1]["step_us"], self.alone(script, "cached")[-1]["step_us"]
+        )
+        self.assertIn("cannot be timed one at a time", self.words)
 
 
 class NoHarmTest(ProfileTest):
@@ -114,6 +139,16 @@ class NoHarmTest(ProfileTest):
         ):
             for moment in MOMENTS[::2]:
                 self.assert_profiled(f"{STEP} run:{moment} {doing} run:8")
+
+    def test_it_follows_a_program_to_another_gpu(self):
+        for moment in MOMENTS[4:10]:
+            self.assert_profiled(f"{STEP} run:{moment} gpu:1 {STEP} run:14")
+
+    def test_a_graph_may_end_with_its_context(self):
+        self.assert_profiled(f"{STEP} graph run:0.2 reset {STEP} graph run:3")
+
+    def test_memory_that_another_thread_is_freeing_is_not_read(self):
+        self.assert_profiled(f"a=24 b=8 step:ra,cb run:0.4 {'b=8 calls:2 freeing:b ' * 400} run:3")
 
     def test_its_own_profiler_sees_none_of_our_kernels(self):
         for moment in MOMENTS[::2]:
