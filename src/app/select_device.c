@@ -45,7 +45,8 @@ static bool find_uuid(const struct backend *backend, const char *text, int count
                    matches ? "more than one" : "no visible", text);
 }
 
-static bool choose_devices(const struct settings *settings, int *first, int *last)
+static bool choose_devices(const struct command *command, const struct settings *settings,
+                           int *first, int *last)
 {
     const char *text =
         device_is(settings, "auto") || device_is(settings, "cpu") ? "0" : settings->device;
@@ -58,7 +59,7 @@ static bool choose_devices(const struct settings *settings, int *first, int *las
                        "unknown --device '%s'; give a GPU's number or UUID, all, cpu "
                        "or auto",
                        text);
-    int count = count_devices(settings->backend);
+    int count = command->needs ? settings->backend->count() : count_devices(settings->backend);
     *first = is_number ? (int)strtol(text, NULL, 10) : 0;
     if (count == 0 || (is_uuid && !find_uuid(settings->backend, text, count, first)))
         return false;
@@ -120,7 +121,7 @@ static bool measure_chosen(const struct job *job)
     struct result *result = job->result;
     int first = 0;
     int last = 0;
-    if (!choose_devices(job->settings, &first, &last))
+    if (!choose_devices(job->command, job->settings, &first, &last))
         return false;
     int failed = 0;
     int status = STATUS_OK;

@@ -458,8 +458,9 @@ static bool before_launch(struct program_launch *launch)
         end_profile();
         give_up_on_error();
     }
-    if (launch->graph && !graph_copies_note_launch(launch->graph, launch->stream) && is_ours)
-        drain(NULL);
+    if (launch->graph && !graph_copies_note_launch(launch->graph, launch->stream) && is_ours &&
+        !drain(NULL))
+        queue_insist(tuner.queue);
     if (is_ours && tuner.stage != LEAVING && !tuner.briefing.profiler)
         act(launch);
     give_up_on_error();

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NODES = 4096, MOST_GRAPHS = 1021, MOST_BODIES = 256 };
+enum { MOST_NODES = 4096, MOST_GRAPHS = 1021, NEARBY_SLOTS = 16, MOST_BODIES = 256 };
 enum { ATTRIBUTE_DEVICE_UPDATABLE = 13 }; /* from CUDA 12.4 on */
 
-static struct graph_facts graphs[MOST_GRAPHS]; /* by the handle's remainder */
+static struct graph_facts graphs[MOST_GRAPHS];
 static struct graph_body {
     CUgraphNode node;
     CUgraph graph;
@@ -71,6 +71,17 @@ static bool is_device_updatable(CUgraphNode node)
     return is_so != 0;
 }
 
+/* Its own slot, or else an empty one nearby, or else one to take over. */
+static struct graph_facts *slot_of(CUgraphExec executable)
+{
+    uintptr_t first = (uintptr_t)executable;
+    for (uintptr_t at = first; at < first + NEARBY_SLOTS; at++)
+        if (graphs[at % MOST_GRAPHS].executable == executable ||
+            !graphs[at % MOST_GRAPHS].executable)
+            return &graphs[at % MOST_GRAPHS];
+    return &graphs[first % MOST_GRAPHS];
+}
+
 static uint64_t token_of_graph(CUgraphExec executable, uint64_t kernels)
 {
     return step_token((void *)((uintptr_t)executable + kernels), (const unsigned[]){1, 1, 1});
@@ -99,7 +110,7 @@ void graph_facts_note(const struct allocations *allocations, CUgraphExec executa
                            1U << CU_GRAPH_NODE_TYPE_MEMSET | 1U << CU_GRAPH_NODE_TYPE_GRAPH |
                            1U << CU_GRAPH_NODE_TYPE_EMPTY | 1U << CU_GRAPH_NODE_TYPE_EVENT_RECORD;
     static struct launched work;
-    struct graph_facts *facts = &graphs[(uintptr_t)executable % MOST_GRAPHS];
+    struct graph_facts *facts = slot_of(executable);
     size_t count = 0;
     const CUgraphNode *nodes = graph_facts_list_nodes(graph, &count);
     uint64_t kernels = 0, names = 0;
@@ -128,7 +139,7 @@ void graph_facts_note(const struct allocations *allocations, CUgraphExec executa
 
 struct graph_facts graph_facts_of(CUgraphExec executable)
 {
-    const struct graph_facts *noted = &graphs[(uintptr_t)executable % MOST_GRAPHS];
+    const struct graph_facts *noted = slot_of(executable);
     uint64_t token = token_of_graph(executable, 0);
     return noted->executable == executable
                ? *noted

@@ -22,9 +22,7 @@ class DecisionTest(TuneTest):
 
     def test_a_buffer_that_no_argument_shows_is_found_too(self):
         self.tune("a=8 map:b=16 step:hb,hb,ra run:5")
-        self.assertRegex(
-            self.words, r"Pin .* of buffers? (1, )?2,.*Buffer 2: 16 MiB.* used by library"
-        )
+        self.assertRegex(self.words, r"Pin .* of buffers? (1, )?2,.*2: 16 MiB.* used by library")
 
     def test_a_step_that_cannot_gain_is_left_and_so_is_the_program(self):
         _, _, after = self.tune("a=64 step:c,i run:0.2 run:5 run:1")
