@@ -48,8 +48,8 @@ CUresult create_context(CUcontext *context, unsigned flags, CUdevice device) __a
 CUresult create_context(CUcontext *context, unsigned flags, CUdevice device) { ANSWER(&fake_gpu.has_slow_graphs, false); }
 CUresult cuStreamDestroy(CUstream stream) { return CUDA_SUCCESS; }
 CUresult cuMemFree(CUdeviceptr address) { return remove_block(address); }
-CUresult cuMemAllocHost(void **address, size_t bytes) { fake_gpu.guest_objects++; ANSWER(address, malloc(bytes)); }
-CUresult cuMemFreeHost(void *address) { fake_wait_for_all(); free(address); ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1); }
+CUresult cuMemAllocHost(void **address, size_t bytes) { fake_gpu.guest_objects++; ANSWER(address, fake_own(bytes)); }
+CUresult cuMemFreeHost(void *address) { fake_wait_for_all(); fake_disown(address); ANSWER(&fake_gpu.guest_objects, fake_gpu.guest_objects - 1); }
 CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) { return remove_block(address); }
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) { return begin_capture(stream); }
 CUresult cuStreamBeginNewKindOfCapture(CUstream stream) { return begin_capture(stream); }
@@ -126,6 +126,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
     fake_wait_for_all();
     fake_gpu.resets++;
+    fake_disown_all();
     fake_gpu.block_count = fake_gpu.mark_count = 0;
     fake_gpu.guest_objects = fake_gpu.graphs = 0;
     ANSWER(&fake_gpu.set_aside_bytes, 3 * FAKE_SET_ASIDE_STEP);

@@ -260,3 +260,28 @@ void fake_run(const struct fake_kernel *kernel, const void *argument, CUstream s
     fake_deliver_stamps();
     fake_gpu.now_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns - fake_gpu.queue_ns);
 }
+
+static void *owned[1024];
+static size_t owned_count;
+
+void *fake_own(size_t bytes)
+{
+    fake_require(owned_count < sizeof owned / sizeof *owned, "graphs were never destroyed");
+    return owned[owned_count++] = calloc(1, bytes);
+}
+
+void fake_disown(void *memory)
+{
+    size_t i = 0;
+    while (i < owned_count && owned[i] != memory)
+        i++;
+    fake_require(i < owned_count, "something was freed twice, or after its context");
+    free(memory);
+    owned[i] = owned[--owned_count];
+}
+
+void fake_disown_all(void)
+{
+    while (owned_count > 0)
+        free(owned[--owned_count]);
+}

@@ -84,6 +84,10 @@ extern _Thread_local CUstreamCaptureMode fake_capture_mode;
 bool fake_gpu_is(const char *trait);
 _Noreturn void fake_fail(const char *what);
 #define fake_require(holds, what) ((holds) ? (void)0 : fake_fail(what))
+/* Zeroed memory that ends with the context, as the driver's host memory and copies of graphs do. */
+void *fake_own(size_t bytes);
+void fake_disown(void *memory);
+void fake_disown_all(void);
 const struct fake_block *fake_block_at(uint64_t address);
 double fake_marked_bytes(void);
 void fake_set_side_ns(double ns);

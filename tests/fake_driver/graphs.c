@@ -25,7 +25,6 @@ struct node {
 };
 
 struct graph {
-    int context; /* of a clone, counted from 1 */
     size_t count, edge_count;
     struct node nodes[MOST_NODES];
     struct node *from[MOST_NODES], *to[MOST_NODES];
@@ -54,7 +53,7 @@ static void add_edge(struct graph *graph, struct node *from, struct node *to)
 
 void fake_begin_graph(void)
 {
-    captured = calloc(1, sizeof *captured);
+    captured = fake_own(sizeof *captured);
     fake_gpu.graphs++;
     captured_ends[0] = captured_ends[1] = NULL;
 }
@@ -82,8 +81,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 CUresult cuGraphClone(CUgraph *copy, CUgraph handle)
 {
     const struct graph *graph = (struct graph *)handle;
-    struct graph *made = calloc(1, sizeof *made);
-    made->context = fake_gpu.resets + 1;
+    struct graph *made = fake_own(sizeof *made);
     for (; made->count < graph->count; made->count++) {
         made->nodes[made->count] = graph->nodes[made->count];
         made->nodes[made->count].original = &graph->nodes[made->count];
@@ -98,15 +96,13 @@ CUresult cuGraphClone(CUgraph *copy, CUgraph handle)
 CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
 {
     fake_gpu.graphs++;
-    struct graph *made = calloc(1, sizeof *made);
+    struct graph *made = fake_own(sizeof *made);
     ANSWER(graph, (CUgraph)made);
 }
 
 CUresult cuGraphDestroy(CUgraph graph)
 {
-    int context = ((struct graph *)graph)->context;
-    fake_require(!context || context > fake_gpu.resets, "a graph was destroyed after its context");
-    free(graph);
+    fake_disown(graph);
     ANSWER(&fake_gpu.graphs, fake_gpu.graphs - 1);
 }
 
