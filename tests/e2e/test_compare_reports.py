@@ -108,7 +108,9 @@ class RecordedReportTest(ReportTest):
         self.assertEqual({row["other_memory"] for row in rows}, {None})
 
     def test_recordings_of_earlier_releases_are_compared(self):
-        for release in (REPOSITORY / "tests" / "releases").iterdir():
+        releases = [sweep.parent for sweep in REPOSITORY.glob("tests/releases/*/sweep.csv")]
+        self.assertGreater(len(releases), 1)
+        for release in releases:
             for name in ("report", "sweep.csv", "map.csv", "load.csv"):
                 self.compared(release / name, release / name, status=SAME)
 

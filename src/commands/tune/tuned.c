@@ -1,6 +1,7 @@
 /* What words and rows both need to know of a decision and its picture. */
 #include "tune.h"
 
+#include "base/stats.h"
 #include "base/units.h"
 #include "experiments/profile/summary.h"
 #include "experiments/tune/reason.h"
@@ -69,10 +70,10 @@ struct change tuned_whole_change(const struct decision *decision, const struct c
     if (!clearing->rounds || !change->rounds)
         return clearing->rounds ? *clearing : *change;
     double first = 1 + clearing->pct / 100, second = 1 + change->pct / 100;
-    return (struct change){.rounds = change->rounds,
-                           .pct = 100 * (first * second - 1),
-                           .ci95_pct =
-                               hypot(first * change->ci95_pct, second * clearing->ci95_pct)};
+    return (struct change){
+        .rounds = change->rounds,
+        .pct = 100 * (first * second - 1),
+        .ci95_pct = stats_combine(first * change->ci95_pct, second * clearing->ci95_pct)};
 }
 
 static struct phrase reason_of_plan(const struct decision *decision)
