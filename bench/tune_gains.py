@@ -221,7 +221,7 @@ def take_turns(wanted: Sequence[tuple[str, str, int]]) -> None:
             run.end()
     print(f"{len(runs)} programs started in {time.monotonic() - start:.0f} s")
     measures = {"alone": measure_alone, "exhaustive": measure_exhaustive}
-    for _, run in sorted(runs):
+    for _, run in sorted(runs, key=lambda each: each[0]):
         start = time.monotonic()
         with carrying_on(), contextlib.ExitStack() as turn:
             turn.callback(run.end)
