@@ -21,7 +21,6 @@ enum {
 }; /* in a longer stretch, other addresses are an allocator's doing */
 #define LEAST_COVERED 0.75
 #define LEAST_REUSED 0.9
-#define LEAST_PEAK 0.1
 #define STEADY_NS 0.4e9 /* with no new kernel */
 /* A rare launch may be what ends a step of many equal layers, so it gets this long to come again.
  */
@@ -74,7 +73,7 @@ struct anchor_search {
     /* Of the later half's kernels, how many were launched on the same data within 2^(i/4) kernels.
      */
     uint64_t reused[4 * 32], later_kernels;
-    uint64_t data_period, most_gap;
+    uint64_t most_gap;
     bool has_rare;
 };
 
@@ -129,17 +128,6 @@ static uint64_t data_period(const struct anchor_search *search)
     return 0;
 }
 
-/* The longest distance at which many launches get the same addresses again, as a model's do its
- * weights; 0 if there is none. It shows a step even where other addresses never return. */
-static uint64_t longest_common_reuse(const struct anchor_search *search)
-{
-    for (size_t i = (size_t)(4 * log2(PICTURE_MOST_LAUNCHES)); i > 0; i--)
-        if (search->reused[i] && (double)(search->reused[i] + search->reused[i - 1]) >=
-                                     LEAST_PEAK * (double)search->later_kernels)
-            return (uint64_t)exp2((double)i / 4);
-    return 0;
-}
-
 static bool is_one_graph(const struct anchor_candidate *candidate)
 {
     return candidate->launch.kernels > 1 && are_alike(candidate->gap, candidate->launch.kernels);
@@ -176,12 +164,8 @@ static struct anchor_candidate best_of_kind(struct anchor_search *search, enum a
     walk_gaps(search, kind, false);
     walk_gaps(search, kind, true);
     /* Allocators let buffers take turns, so the addresses may repeat only after two steps. */
-    if (kind == BY_DATA) {
-        search->data_period = data_period(search);
-        uint64_t period = longest_common_reuse(search);
-        period = period ? period : search->data_period;
-        search->most_gap = period ? 3 * period / 2 : UINT64_MAX;
-    }
+    if (kind == BY_DATA)
+        search->most_gap = data_period(search) ? 3 * data_period(search) / 2 : UINT64_MAX;
     for (const struct anchor_candidate *at = candidates; at < candidates + search->slots; at++) {
         uint64_t least_gap = at->count > 1 ? at->gap : search->kernels / 2;
         search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS &&
@@ -224,9 +208,9 @@ bool anchor_find(struct anchor_log *log, struct anchor *anchor)
         log->steady_from = log->count;
         log->steady_ns = log->active_ns;
     }
-    return missed_steps <= 1 && (!search.has_rare || is_one_graph(&best) ||
-                                 (search.data_period && 8 * best.gap >= 3 * search.data_period) ||
-                                 log->active_ns >= log->steady_ns + PATIENT_NS);
+    return missed_steps <= 1 &&
+           (!search.has_rare || is_one_graph(&best) || 4 * best.gap >= search.most_gap ||
+            log->active_ns >= log->steady_ns + PATIENT_NS);
 }
 
 void anchor_give_up(struct anchor *anchor)

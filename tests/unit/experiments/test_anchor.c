@@ -64,24 +64,6 @@ static void the_step_is_the_model_and_not_its_layer_however_slow(void **state)
     assert_true(anchor_matches(&anchor, mark_of('e', 1, 0)));
 }
 
-/* A growing cache is ever elsewhere, and one kernel comes for every fourth token. */
-static void tokens(uint32_t number)
-{
-    launch(number % 4 ? "e" : "ev", 1, 0);
-    for (uint32_t layer = 1; layer <= 12; layer++) {
-        launch("nman", 1, layer);
-        launch("kc", 1, 100 + 12 * number + layer);
-    }
-    launch("h", 1, 0);
-}
-
-static void the_step_is_one_token_though_some_addresses_never_return(void **state)
-{
-    (void)state;
-    find_after(tokens);
-    assert_true(anchor_is_usual(&anchor, 74) && anchor_is_usual(&anchor, 75));
-}
-
 static void training(uint32_t number)
 {
     launch("fgfgbcbco", 1, 1);
@@ -189,7 +171,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_step_is_the_model_and_not_its_layer_however_slow, start),
-        cmocka_unit_test_setup(the_step_is_one_token_though_some_addresses_never_return, start),
         cmocka_unit_test_setup(nor_is_it_an_epoch, start),
         cmocka_unit_test_setup(kernels_that_all_come_in_bursts_have_a_step_too, start),
         cmocka_unit_test_setup(other_data_makes_a_longer_step_unless_it_only_alternates, start),
