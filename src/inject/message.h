@@ -14,8 +14,8 @@
 #define MESSAGE_SOCKET_VARIABLE "L2CHASE_SOCKET"
 #define MESSAGE_DELAY_VARIABLE "L2CHASE_DELAY_MS"
 #define MESSAGE_RANGE_VARIABLE "L2CHASE_RANGE"
-#define MESSAGE_PLAN_VARIABLE "L2CHASE_PLAN" /* the path of a file that holds a struct saved_plan  \
-                                              */
+/* The path of a file that holds a struct saved_plan. */
+#define MESSAGE_PLAN_VARIABLE "L2CHASE_PLAN"
 
 enum note {
     NOTE_STARTED, /* the process uses CUDA */

@@ -259,12 +259,10 @@ static void approach(const struct program_launch *launch)
         profiler.setup.note_pending(NEVER_IDLE);
     if (!is_idle && waited_ns > MOST_APPROACH_NS)
         error_record(STATUS_UNTRUSTED, NEVER_IDLE);
-    if (is_idle && profiler.stage == OPENING) {
-        profiler.setup.note_pending(TOO_SHORT);
+    if (is_idle && profiler.stage == OPENING)
         open_guest();
-    } else if (is_idle && !profiler.has_finished) {
+    else if (is_idle && !profiler.has_finished)
         conclude();
-    }
     give_up_on_error();
     if (profiler.stage == CLOSING && !profiler.is_visiting &&
         (is_idle || !profiler.guest || waited_ns > MOST_APPROACH_NS))
@@ -294,6 +292,8 @@ static void follow_steps(const struct program_launch *launch)
     struct course *course = profiler.course;
     size_t place = course->place;
     if (begins_step(launch) && !profiler.is_visiting) {
+        /* Not before: a GPU that falls idle only as the program ends was the cause. */
+        profiler.setup.note_pending(TOO_SHORT);
         use_clock_stream(launch->stream);
         course_begin_step(course);
     }
