@@ -98,7 +98,8 @@ class ReleaseTest(ProgramTest):
         if "cpu" in words and "--ws" not in words:
             words.append("--help")  # the whole CPU takes too long here, and has its own tests
         done = self.l2chase(*words, status=None, env=NO_GPU)
-        lacks_gpu = done.returncode == 3 and "--device cpu" in done.stderr
+        why = self.l2chase("hist", status=3, env=NO_GPU).stderr.strip()
+        lacks_gpu = done.returncode == 3 and why.split(": ", 1)[1] in done.stderr
         self.assertTrue(done.returncode == 0 or lacks_gpu, f"{line}: {done.stderr}")
 
     def test_released_and_documented_command_lines_are_accepted(self):

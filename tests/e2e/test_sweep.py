@@ -166,9 +166,15 @@ class Refusals(SweepTest):
 
 class Devices(SweepTest):
     def test_the_cpu_never_stands_in_for_a_missing_gpu(self):
-        lines = ("--ws 4K", "-d 0", "-d all", "-d GPU-0123", "hist", "--memory peer:1")
+        lines = ("--ws 4K", "-d 0", "-d all", "-d GPU-0123", "--memory peer:1")
         cases = dict.fromkeys(lines, "--device cpu")
         self.assert_each_refused(cases, before=(), status=3, env=NO_GPU)
+
+    def test_the_cpu_is_not_offered_to_a_command_that_needs_a_gpu(self):
+        done = self.l2chase("hist", status=3, env=NO_GPU)
+        self.assertEqual(done.stdout, "")
+        self.assertRegex(done.stderr, "GPU|driver|CUDA")
+        self.assertNotIn("--device cpu", done.stderr)
 
     def test_auto_takes_the_cpu_and_says_so_unless_a_gpu_is_hidden(self):
         done = self.l2chase("--device", "auto", "--ws", "4K", env=NO_GPU, status=None)

@@ -35,7 +35,8 @@ static void a_gpu_that_cannot_be_used_is_never_replaced_by_the_cpu(void **state)
         for (size_t line = 0; line < COUNT_OF(lines); line++) {
             make_unusable(i);
             assert_refused(lines[line], STATUS_DEVICE, unusable[i].cause);
-            assert_said("--device cpu");
+            if (strncmp(lines[line], "hist", 4) != 0) /* it cannot run there */
+                assert_said("--device cpu");
         }
 }
 
