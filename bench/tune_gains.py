@@ -8,7 +8,8 @@ plan        a new process under that plan, wherever it gains
 call        Python's l2chase.tune
 exhaustive  the search of tune_exhaustive.py; by default on the examples that are known to gain
 
-Each is set against the example alone. FOLDER gets gains.csv, and each run's words and JSON.
+Each is set against one run of the example alone, which cannot show a small cost after `leave`;
+speed_after_leave.py can. FOLDER gets gains.csv, and each run's words and JSON.
 """
 
 from __future__ import annotations
@@ -74,6 +75,16 @@ def is_python(example: str) -> bool:
     return (ROOT / f"examples/{example.split()[0]}.py").exists()
 
 
+def environment(binary: Path) -> dict[str, str]:
+    return {
+        **os.environ,
+        "PYTHONPATH": f"{ROOT / 'python'}:{ROOT / 'examples'}",
+        "L2CHASE_LIBRARY": str(binary.with_name("libl2chase.so")),
+        "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.05",
+        "OMP_NUM_THREADS": "2",
+    }
+
+
 class Run:
     """A program that says "ready", and then sleeps until its turn."""
 
@@ -92,20 +103,13 @@ class Run:
             if "--save" in options:
                 plan.unlink(missing_ok=True)
             command = [BINARY, "tune", "-o", f"{stem}.json", *options, "--", *command]
-        env = {
-            **os.environ,
-            "PYTHONPATH": f"{ROOT / 'python'}:{ROOT / 'examples'}",
-            "L2CHASE_LIBRARY": str(BINARY.with_name("libl2chase.so")),
-            "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.05",
-            "OMP_NUM_THREADS": "2",
-        }
         self.process = subprocess.Popen(
             list(map(str, command)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
-            env=env,
+            env=environment(BINARY),
             start_new_session=True,
         )
         CLEANUP.callback(self.end)

@@ -1,17 +1,20 @@
 """The programs that tune_gains.py measures: tune_subjects.py WAY EXAMPLE
 
 Each says "ready", waits for a line of input, and then runs the example's loop until it is ended.
+The way `turns`, of speed_after_leave.py, runs it briefly for each line.
 """
 
 from __future__ import annotations
 
 import importlib
+import os
 import sys
+import time
 from typing import Any
 
-from profile_subjects import Program, import_for, load_all
+from profile_subjects import Program, import_for, load_all, run_bursts
 
-REPORT_S, LOOP_S = 0.1, 60
+REPORT_S, LOOP_S, TURN_S = 0.1, 60, 0.2
 
 
 def wait_for_turn() -> None:
@@ -25,13 +28,26 @@ def loop(program: Program) -> None:
     stopwatch.print_times(program.step, program.wait, LOOP_S, program.tokens)
 
 
-def under_the_command(example: str) -> None:
+def load_in_turn(example: str) -> Program:
     """It launches nothing while others use the GPU, which `tune` would rightly refuse."""
     import_for(example)
     if "torch" in sys.modules:
         sys.modules["torch"].cuda.synchronize()  # makes the context
     wait_for_turn()
-    loop(load_all([example]))
+    return load_all([example])
+
+
+def take_turn(program: Program) -> None:
+    end = time.perf_counter() + TURN_S
+    _, step_us = run_bursts(program, lambda _: time.perf_counter() > end)
+    sys.stdout.write(f"{step_us:.3f} us a step\n")
+
+
+def take_turns(program: Program) -> None:
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # of this thread
+    take_turn(program)
+    for _ in sys.stdin:
+        take_turn(program)
 
 
 def by_itself(way: str, example: str) -> None:
@@ -53,6 +69,8 @@ def by_itself(way: str, example: str) -> None:
 if __name__ == "__main__":
     WAY, EXAMPLE = sys.argv[1:]
     if WAY in ("tune", "plan"):
-        under_the_command(EXAMPLE)
+        loop(load_in_turn(EXAMPLE))
+    elif WAY == "turns":
+        take_turns(load_in_turn(EXAMPLE))
     else:
         by_itself(WAY, EXAMPLE)
