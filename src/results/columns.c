@@ -3,6 +3,7 @@
 #include "base/macros.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* The list leaves ROLE_ out of its entries. */
 enum {
@@ -45,6 +46,23 @@ enum content column_content(const char *name)
             if (strcmp(tail, units[i].unit) == 0)
                 return units[i].content;
     return CONTENT_OTHER;
+}
+
+const char *column_keyword(const char *text)
+{
+    // clang-format off
+    static const char *const keywords[] = {
+        /* verdict */ "clear", "different", "inconclusive", "leave", "one partition", "pin", "rule",
+                      "same", "stream",
+        /* level */   "DRAM", "L1", "L2",
+        /* case */    "as found", "copies", "map", "reads", "staircase", "the largest", "writes",
+        /* unit */    "bytes", "cycles", "ns",
+    };
+    // clang-format on
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strcasecmp(text, keywords[i]) == 0)
+            return keywords[i];
+    return text;
 }
 
 bool column_describes_setup(const struct column_spec *spec)

@@ -7,6 +7,7 @@
 enum content {
     CONTENT_OTHER, /* unknown to the reader, which keeps it as text and does not check it */
     CONTENT_TEXT,
+    CONTENT_PHRASE, /* text whose capitals count, or a keyword; see column_keyword() */
     CONTENT_WORD,   /* one of a list, in lower case */
     CONTENT_SIGNED, /* this and all that follow are numbers */
     CONTENT_REAL,   /* this and all that follow are never negative */
@@ -55,6 +56,9 @@ extern const struct column_spec column_specs[COLUMN_IDS];
 const struct column_spec *column_spec_of(const char *name); /* NULL if the schema lacks it */
 /* What the reader expects of its cells. A name that the schema lacks is judged by its unit. */
 enum content column_content(const char *name);
+/* In a column of phrases, the words that the code and the plots act on, as l2chase spells them. Any
+ * other text is returned as it is. */
+const char *column_keyword(const char *text);
 /* Whether it says on what, or with which settings, a row was measured. */
 bool column_describes_setup(const struct column_spec *spec);
 /* Whether rows that differ in it belong to different curves. */

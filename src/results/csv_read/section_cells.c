@@ -80,7 +80,9 @@ static void add_text(struct section *section, struct slot slot, const char *text
     char word[COLUMN_NAME_BYTES];
     if (is_missing(section, slot, text))
         return;
-    if (slot.content == CONTENT_WORD) {
+    if (slot.derived == CONTENT_PHRASE) {
+        text = column_keyword(text);
+    } else if (slot.content == CONTENT_WORD || slot.derived == CONTENT_WORD) {
         size_t i = 0;
         for (; text[i] && i + 1 < sizeof word; i++)
             word[i] = (char)tolower((unsigned char)text[i]);
