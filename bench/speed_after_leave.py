@@ -16,18 +16,16 @@ from __future__ import annotations
 import argparse
 import contextlib
 import math
-import os
 import random
 import re
 import signal
 import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Sequence
 
-from tune_gains import GAINS, VERDICT, environment
+from tune_gains import GAINS, VERDICT, end_process, start_process
 
 LIMIT_PCT, PATIENCE_S = 1, 30
 SUBJECT = Path(__file__).with_name("tune_subjects.py")
@@ -36,18 +34,11 @@ Times = Sequence[Sequence[float]]  # of each process, its step in each round
 
 class Process:
     def __init__(self, binary: Path, example: str, is_tuned: bool) -> None:
-        self.example, self.is_tuned, self.words = example, is_tuned, ""
+        self.example, self.words = example, ""
         self.steps_us: list[float] = []
-        tool = [str(binary), "tune", "--"] if is_tuned else []
-        self.process = subprocess.Popen(
-            [*tool, sys.executable, "-u", str(SUBJECT), "turns", example],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            env=environment(binary),
-            start_new_session=True,
-        )
+        tool = [binary, "tune", "--"] if is_tuned else []
+        command = [*tool, sys.executable, "-u", SUBJECT, "turns", example]
+        self.process = start_process(command, binary)
 
     def hear(self, pattern: str) -> str:
         for line in self.process.stdout or ():
@@ -60,11 +51,11 @@ class Process:
         print(file=self.process.stdin, flush=True)
         return float(self.hear(r"([\d.]+) us a step"))
 
-    def warm_up(self, least_turns: int) -> int:
+    def run_until_left(self) -> int:
         """How many turns it took. One follows the verdict, since `tune` needs a launch to leave."""
         turns, end = 0, time.monotonic() + PATIENCE_S
-        while turns + 1 < least_turns or (self.is_tuned and not re.search(VERDICT, self.words)):
-            if self.is_tuned and time.monotonic() > end:
+        while turns == 0 or not re.search(VERDICT, self.words):
+            if time.monotonic() > end:
                 sys.exit(f"{self.example} got no verdict in {PATIENCE_S} s")
             self.take_turn()
             turns += 1
@@ -72,11 +63,6 @@ class Process:
             sys.exit(f"{self.example} gains, so `tune` does not leave it; see tune_gains.py")
         self.take_turn()
         return turns + 1
-
-    def end(self) -> None:
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
 
 
 def change_pct(alone: Times, left: Times) -> tuple[float, float, float]:
@@ -107,12 +93,13 @@ def measure(binary: Path, example: str, count: int, rounds: int) -> bool:
         processes = []
         for is_tuned in (True, False) * count:
             processes.append(Process(binary, example, is_tuned))
-            cleanup.callback(processes[-1].end)
+            cleanup.callback(end_process, processes[-1].process)
         for process in processes:
             process.hear("(ready)\n")
         left, alone = processes[::2], processes[1::2]
         for tuned, twin in zip(left, alone):
-            twin.warm_up(tuned.warm_up(2))
+            for _ in range(tuned.run_until_left()):
+                twin.take_turn()
         for _ in range(rounds):
             for process in random.sample(processes, len(processes)):
                 process.steps_us.append(process.take_turn())

@@ -9,7 +9,7 @@ call        Python's l2chase.tune
 exhaustive  the search of tune_exhaustive.py; by default on the examples that are known to gain
 
 Each is set against one run of the example alone, which cannot show a small cost after `leave`;
-speed_after_leave.py can. FOLDER gets gains.csv, and each run's words and JSON.
+speed_after_leave.py looks for that. FOLDER gets gains.csv, and each run's words and JSON.
 """
 
 from __future__ import annotations
@@ -75,14 +75,31 @@ def is_python(example: str) -> bool:
     return (ROOT / f"examples/{example.split()[0]}.py").exists()
 
 
-def environment(binary: Path) -> dict[str, str]:
-    return {
+def start_process(command: Sequence[object], binary: Path) -> subprocess.Popen[str]:
+    env = {
         **os.environ,
         "PYTHONPATH": f"{ROOT / 'python'}:{ROOT / 'examples'}",
         "L2CHASE_LIBRARY": str(binary.with_name("libl2chase.so")),
         "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.05",
         "OMP_NUM_THREADS": "2",
     }
+    return subprocess.Popen(
+        list(map(str, command)),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        env=env,
+        start_new_session=True,
+    )
+
+
+def end_process(process: subprocess.Popen[str]) -> None:
+    for kind in (signal.SIGTERM, signal.SIGKILL):
+        if process.poll() is None:
+            os.killpg(process.pid, kind)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(END_S)
 
 
 class Run:
@@ -103,16 +120,8 @@ class Run:
             if "--save" in options:
                 plan.unlink(missing_ok=True)
             command = [BINARY, "tune", "-o", f"{stem}.json", *options, "--", *command]
-        self.process = subprocess.Popen(
-            list(map(str, command)),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            env=environment(BINARY),
-            start_new_session=True,
-        )
-        CLEANUP.callback(self.end)
+        self.process = start_process(command, BINARY)
+        CLEANUP.callback(end_process, self.process)
         self.lines: queue.SimpleQueue[tuple[float, str]] = queue.SimpleQueue()
         threading.Thread(target=self.read, args=(Path(f"{stem}.txt"),), daemon=True).start()
 
@@ -158,13 +167,6 @@ class Run:
         step_us = 1e6 * seconds_in(settled()) / steps_in(settled())
         each_us = [each.step_us for each in settled()]
         return {"step_us": step_us, "range_pct": 100 * (max(each_us) - min(each_us)) / step_us}
-
-    def end(self) -> None:
-        for kind in (signal.SIGTERM, signal.SIGKILL):
-            if self.process.poll() is None:
-                os.killpg(self.process.pid, kind)
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self.process.wait(END_S)
 
 
 def rows_of(example: str, way: str) -> list[dict[str, Any]]:
@@ -222,13 +224,13 @@ def take_turns(wanted: Sequence[tuple[str, str, int]]) -> None:
     for _, run in runs:
         run.listen(lambda: "ready\n" in run.words, start + START_S - time.monotonic())  # noqa: B023
         if "ready\n" not in run.words:
-            run.end()
+            end_process(run.process)
     print(f"{len(runs)} programs started in {time.monotonic() - start:.0f} s")
     measures = {"alone": measure_alone, "exhaustive": measure_exhaustive}
     for _, run in sorted(runs, key=lambda each: each[0]):
         start = time.monotonic()
         with carrying_on(), contextlib.ExitStack() as turn:
-            turn.callback(run.end)
+            turn.callback(end_process, run.process)
             run.go()
             row = {"example": run.example, "way": run.way}
             row.update(measures.get(run.way, measure_tuned)(run))
