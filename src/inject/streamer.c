@@ -1,5 +1,6 @@
 #include "streamer.h"
 
+#include "base/macros.h"
 #include "experiments/profile/step.h"
 #include "watch/graph_copies.h"
 #include "watch/graph_facts.h"
@@ -7,22 +8,11 @@
 
 enum { COUNTED_KERNELS = 1024 };
 
-/* A window over pinned lines takes away some of their gain, so it starts behind them. */
-static uint64_t pinned_start(const struct pin *pin, const struct picture_use *use)
-{
-    for (const struct guest_range *range = pin->ranges; range < pin->ranges + pin->count; range++) {
-        uint64_t end = range->address + range->bytes;
-        if (range->share == 1 && end > use->address && end + MIB < use->address + use->bytes &&
-            range->address < use->address + MIB)
-            return end - use->address;
-    }
-    return 0;
-}
-
 void streamer_make_rules(struct stream_rules *rules, const struct picture *picture,
                          const struct tune_space *space, const struct tune_choice *choice)
 {
-    const struct pin pin = tune_pin(space, choice);
+    static uint64_t starts[COUNT_OF(space->streams)];
+    tune_window_starts(space, choice, starts);
     /* A window of exactly the largest size is accepted and then ignored. */
     const uint64_t most_bytes = picture->info.max_window_bytes - 4 * KIB;
     rules->anchor = picture->anchor;
@@ -32,7 +22,7 @@ void streamer_make_rules(struct stream_rules *rules, const struct picture *pictu
         const struct picture_use *use = &picture->uses[space->streams[i].place.use];
         if (!tune_streams(choice, &space->streams[i]) || use->word < 0)
             continue;
-        uint64_t skipped = pinned_start(&pin, use);
+        uint64_t skipped = starts[i];
         struct stream_rule *rule = &rules->list[rules->count++];
         *rule =
             (struct stream_rule){launch->graph,

@@ -51,11 +51,11 @@ bool plan_file_write(FILE *stream, const void *saved)
             ",\n  \"l2_bytes\": %" PRIu64 ",\n  \"launches\": %u,\n"
             "  \"kernels_hash\": %u,\n  \"grids_hash\": %u,\n  \"step_us\": %s,\n"
             "  \"change_pct\": %s,\n  \"clear\": %s,\n  \"set_aside_bytes\": %" PRIu64 ",\n"
-            "  \"pinned_bytes\": %" PRIu64 ",\n  \"spread\": %s",
+            "  \"pinned_bytes\": %" PRIu64 ",\n  \"spread\": %s,\n  \"unstreamed_bytes\": %" PRIu64,
             plan->l2_bytes, plan->launch_count, plan->kernels_hash, plan->grids_hash,
             figure_or_null(plan->step_us).text, figure_or_null(plan->change_pct).text,
             plan->clears_graphs ? "true" : "false", plan->set_aside_bytes, plan->pinned_bytes,
-            plan->is_spread ? "true" : "false");
+            plan->is_spread ? "true" : "false", plan->unstreamed_bytes);
     write_buffers(stream, plan, "pins", plan->pins, plan->pin_count);
     write_buffers(stream, plan, "streams", plan->streams, plan->stream_count);
     fputs("\n}\n", stream);
@@ -169,6 +169,14 @@ static uint32_t read_buffers(const struct plan_reader *reader, const char *key,
     return count;
 }
 
+static double bytes_of(const struct plan_buffer *buffers, uint32_t count)
+{
+    double bytes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        bytes += (double)buffers[i].bytes;
+    return fmin(bytes, MOST_WHOLE);
+}
+
 static void read_plan(const struct plan_reader *reader)
 {
     struct saved_plan *plan = reader->plan;
@@ -185,13 +193,17 @@ static void read_plan(const struct plan_reader *reader)
     plan->stream_count = read_buffers(reader, "streams", plan->streams, TUNE_MAX_STREAMS);
     if (plan->stream_count > 0 && plan->launch_count == 0)
         refuse_key(reader, "launches", "above 0 in a plan that streams");
-    double pins = plan->pin_count > 0, all_bytes = 0;
-    for (uint32_t i = 0; i < plan->pin_count; i++)
-        all_bytes += (double)plan->pins[i].bytes;
-    plan->pinned_bytes = (uint64_t)read_whole(reader, "pinned_bytes", pins, all_bytes);
+    double pins = plan->pin_count > 0;
+    plan->pinned_bytes =
+        (uint64_t)read_whole(reader, "pinned_bytes", pins, bytes_of(plan->pins, plan->pin_count));
     plan->set_aside_bytes =
         (uint64_t)read_whole(reader, "set_aside_bytes", pins, pins * (double)plan->l2_bytes);
-    check_keys(reader, PLAN_KEYS);
+    bool has_starts = json_member(reader->object, "unstreamed_bytes");
+    if (has_starts)
+        plan->unstreamed_bytes =
+            (uint64_t)read_whole(reader, "unstreamed_bytes", 0,
+                                 (1 - pins) * bytes_of(plan->streams, plan->stream_count));
+    check_keys(reader, PLAN_KEYS + has_starts);
 }
 
 bool plan_file_parse(struct saved_plan *plan, const char *text, size_t bytes, const char *name)

@@ -44,6 +44,7 @@ static void put_more(struct table *table, const struct tuned *tuned,
     table_put_text(table, COL(basis), bases[tuned->decision->basis]);
     table_put(table, COL(cleared), is_cleared);
     table_put_text(table, COL(streamed), pairs.text);
+    table_put(table, COL(unstreamed_bytes), (double)choice->unstreamed_bytes);
 }
 
 /* `trial` is NULL for the step with nothing done. */

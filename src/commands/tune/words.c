@@ -150,6 +150,10 @@ static void say_gain(struct result *result, const struct tuned *tuned)
     if (streaming)
         phrase_add(&parts, " ", "Stream a buffer in %zu launch%s%s.", streaming,
                    streaming == 1 ? "" : "es", choice.buffers ? "" : ", which needs no set-aside");
+    if (choice.unstreamed_bytes)
+        phrase_add(&parts, " ",
+                   "Of that data, %s from the start does not stream, and so stays in L2.",
+                   units_size((double)choice.unstreamed_bytes).text);
     result_say(result, "%s %s", parts.text, describe_gain(decision).text);
     if (choice.buffers && isnan(decision->kept_share))
         result_say(result, "Timed loads could not tell whether the pin's lines stay in L2.");

@@ -133,7 +133,8 @@ static void choose_streams(const struct findings *findings, struct large_use *us
         qsort(own, found, sizeof *own, by_promise);
         for (size_t i = 0; i < found && i < TUNE_STREAM_RANKS; i++)
             space->streams[space->stream_count++] =
-                (struct stream_option){own[i].place, (uint8_t)group, (uint8_t)(i + 1)};
+                (struct stream_option){own[i].place, (uint8_t)group, (uint8_t)(i + 1),
+                                       own[i].use->address, own[i].use->bytes};
         launches += found > 0;
     }
 }

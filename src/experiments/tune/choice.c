@@ -12,7 +12,7 @@ bool tune_is_same_choice(const struct tune_choice *a, const struct tune_choice *
 {
     return a->buffers == b->buffers && a->is_spread == b->is_spread &&
            a->pinned_bytes == b->pinned_bytes && a->set_aside_bytes == b->set_aside_bytes &&
-           a->streams == b->streams;
+           a->streams == b->streams && a->unstreamed_bytes == b->unstreamed_bytes;
 }
 
 bool tune_is_group(uint32_t buffers)
@@ -57,6 +57,51 @@ struct pin tune_pin(const struct tune_space *space, const struct tune_choice *ch
 bool tune_streams(const struct tune_choice *choice, const struct stream_option *option)
 {
     return (choice->streams >> 2 * option->group & TUNE_STREAM_RANKS) == option->rank;
+}
+
+static bool is_same_buffer(const struct stream_option *a, const struct stream_option *b)
+{
+    uint64_t from = max_u64(a->address, b->address);
+    return min_u64(a->address + a->bytes, b->address + b->bytes) >
+           from + min_u64(a->bytes, b->bytes) / 2;
+}
+
+uint64_t tune_streamed_bytes(const struct tune_space *space, const struct tune_choice *choice)
+{
+    const struct stream_option *end = space->streams + space->stream_count;
+    uint64_t bytes = 0;
+    for (const struct stream_option *option = space->streams; option < end; option++) {
+        bool is_new = tune_streams(choice, option);
+        for (const struct stream_option *other = space->streams; is_new && other < option; other++)
+            is_new = !tune_streams(choice, other) || !is_same_buffer(option, other);
+        bytes += is_new ? option->bytes : 0;
+    }
+    return bytes;
+}
+
+/* A window over pinned lines takes away some of their gain, so it starts behind them. */
+static uint64_t pinned_start(const struct pin *pin, const struct stream_option *option)
+{
+    for (const struct guest_range *range = pin->ranges; range < pin->ranges + pin->count; range++) {
+        uint64_t end = range->address + range->bytes;
+        if (range->share == 1 && end > option->address &&
+            end + MIB < option->address + option->bytes && range->address < option->address + MIB)
+            return end - option->address;
+    }
+    return 0;
+}
+
+void tune_window_starts(const struct tune_space *space, const struct tune_choice *choice,
+                        uint64_t *starts)
+{
+    const struct pin pin = tune_pin(space, choice);
+    double share = 0;
+    if (choice->unstreamed_bytes)
+        share = (double)choice->unstreamed_bytes /
+                (double)max_u64(tune_streamed_bytes(space, choice), choice->unstreamed_bytes);
+    for (size_t i = 0; i < space->stream_count; i++)
+        starts[i] = pinned_start(&pin, &space->streams[i]) +
+                    (uint64_t)(share * (double)space->streams[i].bytes) / KIB * KIB;
 }
 
 const char *tune_verdict_name(const struct tune_outcome *outcome)

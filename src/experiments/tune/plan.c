@@ -80,6 +80,7 @@ bool plan_make(struct saved_plan *plan, const struct decision *decision,
     plan->change_pct = 100 * (cleared * (1 + best.change.pct / 100) - 1);
     plan->is_spread = best.choice.is_spread;
     plan->pinned_bytes = best.choice.pinned_bytes;
+    plan->unstreamed_bytes = best.choice.unstreamed_bytes;
     plan->set_aside_bytes = best.choice.buffers ? best.choice.set_aside_bytes : 0;
     for (size_t i = 0; i < space->buffer_count; i++)
         if (best.choice.buffers >> i & 1)
@@ -150,13 +151,20 @@ static void choose_all(const struct saved_plan *plan, const struct picture *pict
         const struct picture_use *use = &picture->uses[decision->labels[i].place.use];
         space->buffers[i] = (struct guest_range){use->address, use->bytes, 1};
     }
-    for (size_t i = 0; i < plan->stream_count; i++)
-        space->streams[i].group = 0, space->streams[i].rank = 1;
+    for (size_t i = 0; i < plan->stream_count; i++) {
+        const struct use_place place = space->streams[i].place;
+        const struct picture_use *use = &picture->uses[place.use];
+        space->streams[i] = (struct stream_option){place, 0, 1, use->address, use->bytes};
+    }
     uint32_t buffers = (uint32_t)(((uint64_t)1 << plan->pin_count) - 1);
     uint64_t bytes = tune_bytes_of(space, buffers);
-    decision->outcome.best.choice = (struct tune_choice){
-        buffers, plan->is_spread, plan->pinned_bytes < bytes ? plan->pinned_bytes : bytes,
-        plan->set_aside_bytes, plan->stream_count > 0};
+    decision->outcome.best.choice =
+        (struct tune_choice){buffers,
+                             plan->is_spread,
+                             plan->pinned_bytes < bytes ? plan->pinned_bytes : bytes,
+                             plan->set_aside_bytes,
+                             plan->stream_count > 0,
+                             plan->unstreamed_bytes};
 }
 
 /* A step is a cycle, so another run may find it starting at another launch. */

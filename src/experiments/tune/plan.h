@@ -25,7 +25,7 @@ struct saved_plan {
     double step_us, change_pct; /* before all of it, and by all of it, when it was found */
     /* As in struct tune_choice. */
     bool is_spread;
-    uint64_t pinned_bytes, set_aside_bytes;
+    uint64_t pinned_bytes, set_aside_bytes, unstreamed_bytes;
     uint32_t pin_count, stream_count;
     struct plan_buffer pins[TUNE_MAX_BUFFERS], streams[TUNE_MAX_STREAMS];
     char symbols[PLAN_SYMBOL_BYTES]; /* each ends with a zero */

@@ -21,6 +21,7 @@ enum { TUNE_MAX_STREAMS = 256, TUNE_STREAM_GROUPS = 32, TUNE_STREAM_RANKS = 3 };
 struct stream_option {
     struct use_place place;
     uint8_t group, rank; /* a launch's likeliest has rank 1 */
+    uint64_t address, bytes;
 };
 
 /* What the search can choose from. */
@@ -41,6 +42,9 @@ struct tune_choice {
     bool is_spread;   /* the share is spread over each buffer; else it is the buffer's start */
     uint64_t pinned_bytes, set_aside_bytes;
     uint64_t streams; /* two bits for each group: the rank that streams, or 0 */
+    /* With no pin: so much of the streamed buffers gets no window, and so stays in L2. Each gives
+     * the same share of itself, from its start. */
+    uint64_t unstreamed_bytes;
 };
 
 struct tune_trial {
@@ -92,4 +96,9 @@ struct guest_range tune_range(const struct tune_space *space, const struct tune_
                               size_t buffer);
 struct pin tune_pin(const struct tune_space *space, const struct tune_choice *choice);
 bool tune_streams(const struct tune_choice *choice, const struct stream_option *option);
+/* Of the buffers that a choice streams, each counted once. */
+uint64_t tune_streamed_bytes(const struct tune_space *space, const struct tune_choice *choice);
+/* Sets, for each of the space's streams, how many bytes of its start get no window. */
+void tune_window_starts(const struct tune_space *space, const struct tune_choice *choice,
+                        uint64_t *starts);
 const char *tune_verdict_name(const struct tune_outcome *outcome);

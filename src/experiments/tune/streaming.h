@@ -5,5 +5,6 @@
 
 /* Each kernel streams its first candidate. */
 uint64_t streaming_first_choice(const struct tune_space *space);
-/* Tries that, and then other candidates for one group at a time. Returns the fastest. */
+/* Tries that, then other candidates for one group at a time, and then windows that leave the
+ * buffers' starts out. Returns the streams that were fastest with whole windows. */
 uint64_t streaming_search(struct trials *trials);

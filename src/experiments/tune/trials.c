@@ -14,7 +14,7 @@ struct tune_choice trials_choice(const struct tune_space *space, uint32_t buffer
 {
     uint64_t set_aside_bytes = space->set_asides[set_aside], all = tune_bytes_of(space, buffers);
     uint64_t bytes = min_u64(all, (uint64_t)(fill * (double)set_aside_bytes) / KIB * KIB);
-    return (struct tune_choice){buffers, is_spread && bytes < all, bytes, set_aside_bytes, 0};
+    return (struct tune_choice){buffers, is_spread && bytes < all, bytes, set_aside_bytes, 0, 0};
 }
 
 size_t trials_set_aside_for(const struct tune_space *space, uint64_t bytes)
