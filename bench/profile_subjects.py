@@ -62,19 +62,22 @@ def load(example: str) -> Program:
     return found[0]
 
 
-def load_all(examples: list[str]) -> Program:
+def load_all(examples: list[str], before_first_step: Step = lambda: None) -> Program:
     """Several examples, as one step."""
     programs = [load(example) for example in examples]
     whole = programs[0]._replace(step=lambda: [program.step() for program in programs])
+    before_first_step()
     for _ in range(1 if whole.tokens > 1 else 3):
         whole.step()
     whole.wait()
     return whole
 
 
-def run_bursts(program: Program, is_done: Callable[[int], bool]) -> tuple[int, float]:
+def run_bursts(
+    program: Program, is_done: Callable[[int], bool], burst: int = BURST
+) -> tuple[int, float]:
     """How many there were, and the microseconds of a step."""
-    count, length, start = 0, max(1, BURST // program.tokens), time.perf_counter()
+    count, length, start = 0, max(1, burst // program.tokens), time.perf_counter()
     while count == 0 or not is_done(count):
         for _ in range(length):
             program.step()

@@ -1,11 +1,11 @@
 """Whether an example runs within 1% of its own speed once `tune` has left. It needs an idle GPU.
 
-    python3 bench/speed_after_leave.py build/l2chase [--processes 4] [--rounds 10] EXAMPLE...
+    python3 bench/speed_after_leave.py build/l2chase [--processes 4] [--rounds 60] EXAMPLE...
 
 A program that is bound by the host differs from one second to the next, and from one process to the
 next, by far more than 1%. So several processes run alone and as many under `tune`, all in the same
-way. Once `tune` has left, they take short turns on one core, in random order. The interval is over
-the processes.
+way. Once `tune` has left, they take turns of about 20 ms, in random order. The interval is over the
+processes. Give `generate` short requests: "generate --tokens 3".
 
 The turns would clear a slow state of graphs that `tune` left behind; tests/gpu/test_tune.py looks
 for that. The status is 0 only if every example's whole interval is within the limit.
@@ -27,7 +27,7 @@ from typing import Sequence
 
 from tune_gains import GAINS, VERDICT, end_process, start_process
 
-LIMIT_PCT, PATIENCE_S = 1, 30
+LIMIT_PCT, PATIENCE_S, WARM_TURNS = 1, 30, 3
 SUBJECT = Path(__file__).with_name("tune_subjects.py")
 Times = Sequence[Sequence[float]]  # of each process, its step in each round
 
@@ -51,18 +51,14 @@ class Process:
         print(file=self.process.stdin, flush=True)
         return float(self.hear(r"([\d.]+) us a step"))
 
-    def run_until_left(self) -> int:
-        """How many turns it took. One follows the verdict, since `tune` needs a launch to leave."""
-        turns, end = 0, time.monotonic() + PATIENCE_S
-        while turns == 0 or not re.search(VERDICT, self.words):
+    def run_until_left(self) -> None:
+        end = time.monotonic() + PATIENCE_S
+        while not re.search(VERDICT, self.words):
             if time.monotonic() > end:
                 sys.exit(f"{self.example} got no verdict in {PATIENCE_S} s")
             self.take_turn()
-            turns += 1
         if set(re.findall(VERDICT, self.words)) & set(GAINS):
             sys.exit(f"{self.example} gains, so `tune` does not leave it; see tune_gains.py")
-        self.take_turn()
-        return turns + 1
 
 
 def change_pct(alone: Times, left: Times) -> tuple[float, float, float]:
@@ -97,15 +93,20 @@ def measure(binary: Path, example: str, count: int, rounds: int) -> bool:
         for process in processes:
             process.hear("(ready)\n")
         left, alone = processes[::2], processes[1::2]
-        for tuned, twin in zip(left, alone):
-            for _ in range(tuned.run_until_left()):
-                twin.take_turn()
+        for process in left:
+            process.run_until_left()
+        for process in processes * WARM_TURNS:  # `tune` also needs a launch to leave
+            process.take_turn()
         for _ in range(rounds):
             for process in random.sample(processes, len(processes)):
                 process.steps_us.append(process.take_turn())
     for process in processes:
         verdicts = re.findall(VERDICT, process.words) or ["alone"]
-        print(f"  {verdicts[0]:12}", *(f"{us:8.1f}" for us in process.steps_us))
+        print(
+            f"  {verdicts[0]:12}",
+            "us, by quartiles:",
+            *(f"{us:8.1f}" for us in statistics.quantiles(process.steps_us)),
+        )
     change, low, high = change_pct([p.steps_us for p in alone], [p.steps_us for p in left])
     print(f"{example}: {change:+.1f}% ({low:+.1f} to {high:+.1f}); {judge(low, high)}", flush=True)
     return judge(low, high) == "met"
@@ -118,10 +119,10 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("examples", nargs="+", help='in Python, such as "generate --llama"')
     parser.add_argument("--processes", type=int, default=4, help="alone, and as many under tune")
-    parser.add_argument("--rounds", type=int, default=10, help="the turns that each one takes")
+    parser.add_argument("--rounds", type=int, default=60, help="the turns that each one takes")
     options = parser.parse_intermixed_args()
-    if options.processes < 3 or options.rounds < 1:
-        parser.error("an interval needs three processes and a round")
+    if options.processes < 3 or options.rounds < 2:
+        parser.error("an interval needs three processes and two rounds")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     binary = options.binary.resolve()
     met = [measure(binary, each, options.processes, options.rounds) for each in options.examples]

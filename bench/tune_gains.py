@@ -108,7 +108,7 @@ class Run:
     def __init__(self, example: str, way: str, number: int = 1) -> None:
         self.example, self.way, self.words = example, way, ""
         self.reports: list[Report] = []
-        self.heard_at = 0.0
+        self.heard_at, self.began_at = 0.0, math.inf
         stem = file_of(example, f"-{way}{number if number > 1 else ''}")
         command: list[object] = [sys.executable, "-u", ROOT / "bench/tune_subjects.py"]
         command += [way, example]
@@ -142,6 +142,8 @@ class Run:
             if not line:
                 self.lines.put((self.heard_at, line))
                 return False
+            if line == "warms up\n":
+                self.began_at = self.heard_at
             if report := re.search(r"([\d.]+) s: ([\d.]+) us a step\n", line):
                 start = self.reports[-1].end if self.reports else self.heard_at - float(report[1])
                 self.reports.append(Report(start, self.heard_at, float(report[2])))
@@ -180,15 +182,17 @@ def measure_alone(run: Run) -> dict[str, Any]:
 
 
 def measure_tuned(run: Run) -> dict[str, Any]:
-    """What it lost until the verdict leaves out what the warm-up costs alone."""
+    """The time to the verdict runs from the first step. The steps and the time lost until then are
+    those of the timed loop, less what its start costs alone."""
     alone = (rows_of(run.example, "alone") or [{"step_us": math.nan, "warm_up_s": 0}])[0]
     run.need(lambda: run.reports or re.search(VERDICT, run.words), LOAD_S)
     run.listen(lambda: re.search(VERDICT, run.words), OPTIONS.patience)
     verdict, decided_at = re.search(VERDICT, run.words), run.heard_at
     row: dict[str, Any] = {"verdict": verdict[1] if verdict else "none", **run.timed(decided_at)}
     row["change_pct"] = 100 * (row["step_us"] / alone["step_us"] - 1)
+    row["verdict_s"] = decided_at - min(run.began_at, run.reports[0].start)
     if before := [each for each in run.reports if each.start < decided_at]:
-        row["verdict_s"], row["verdict_steps"] = decided_at - before[0].start, steps_in(before)
+        row["verdict_steps"] = steps_in(before)
         row["lost_s"] = lost_s(before, alone["step_us"]) - alone["warm_up_s"]
     return row
 

@@ -7,14 +7,14 @@ The way `turns`, of speed_after_leave.py, runs it briefly for each line.
 from __future__ import annotations
 
 import importlib
-import os
 import sys
 import time
 from typing import Any
 
 from profile_subjects import Program, import_for, load_all, run_bursts
 
-REPORT_S, LOOP_S, TURN_S = 0.1, 60, 0.2
+REPORT_S, LOOP_S, TURN_S = 0.1, 60, 0.02
+TURN_BURST = 10
 
 
 def wait_for_turn() -> None:
@@ -34,17 +34,19 @@ def load_in_turn(example: str) -> Program:
     if "torch" in sys.modules:
         sys.modules["torch"].cuda.synchronize()  # makes the context
     wait_for_turn()
-    return load_all([example])
+    return load_all([example], lambda: print("warms up"))
 
 
 def take_turn(program: Program) -> None:
+    """The first step is not timed, as it pays for the GPU's change from another process."""
+    program.step()
+    program.wait()
     end = time.perf_counter() + TURN_S
-    _, step_us = run_bursts(program, lambda _: time.perf_counter() > end)
+    _, step_us = run_bursts(program, lambda _: time.perf_counter() > end, TURN_BURST)
     sys.stdout.write(f"{step_us:.3f} us a step\n")
 
 
 def take_turns(program: Program) -> None:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # of this thread
     take_turn(program)
     for _ in sys.stdin:
         take_turn(program)

@@ -30,17 +30,22 @@ load canvas
 
 here(row) = panel_of(row) eq item(panels, p)
 y(condition) = only(here(row) && condition, number("step_change_pct"))
-other(condition) = y(condition && column(0) != best_row)
 only_pins(row) = is_pin(row) && !streams(row)
 of_best(row) = only_pins(row) && is("buffers", best)
+rank(row) = column(0) == best_row ? -1e30 : number("step_change_pct")
 x(row) = either(mib("set_aside_bytes"), 0)
+# Each kind of candidate has a lane of its own beside the set-aside.
+lane(row) = x(row) + (!is_pin(row) ? (is("strategy", "clear") ? 0 : 0.9) : streams(row) ? 0 \
+    : !of_best(row) ? -0.9 : is("layout", "start") ? -0.45 : 0.45)
 do for [p = 1:count(panels)] {
     load panel
-    # The first candidate of a decision is its best.
+    # The first candidate of a decision is its best. If that pins nothing, the best buffers are
+    # those of the fastest pin.
     best = ""
-    low = high = left = right = best_row = NaN
-    stats data using (here(row) ? (!known(best_row) && is_candidate(row) \
-            ? (best = text("buffers"), best_row = column(0)) : 0, \
+    low = high = left = right = best_row = best_pct = NaN
+    stats data using (here(row) ? (best_row = !known(best_row) && is_candidate(row) ? column(0) : best_row, \
+        is_pin(row) && (!known(best_pct) || rank(row) < best_pct) \
+            ? (best = text("buffers"), best_pct = rank(row)) : 0, \
         low = least(low, number("step_change_pct")), high = most(high, number("step_change_pct")), \
         left = least(left, x(row)), right = most(right, x(row))) : 0, 0) nooutput
     # A spreadsheet saves the number of a lone buffer as 2.0.
@@ -60,21 +65,21 @@ do for [p = 1:count(panels)] {
     set yrange [least(low * 1.25, -3):most(high * 1.25, 3)]
     set xrange [left - 1.5:right + 1.5]
     set arrow from graph 0, first 0 to graph 1, first 0 nohead linecolor rgb grey
-    plot data using (x(row) - 0.3):(other(of_best(row) && is("layout", "start"))) \
+    plot data using (lane(row)):(y(of_best(row) && is("layout", "start"))) \
             with points pointtype 7 pointsize dot * 0.6 linecolor rgb colour(1) title names[1], \
-        data using (x(row) + 0.3):(other(of_best(row) && is("layout", "spread"))) \
+        data using (lane(row)):(y(of_best(row) && is("layout", "spread"))) \
             with points pointtype 9 pointsize dot * 0.7 linecolor rgb colour(3) title names[2], \
-        data using (x(row) - 0.7):(y(only_pins(row) && !of_best(row))) \
+        data using (lane(row)):(y(only_pins(row) && !of_best(row))) \
             with points pointtype 2 pointsize dot * 0.5 linecolor rgb grey title names[3], \
-        data using (x(row) + 0.7):(y(is("strategy", "recipe"))) \
+        data using (lane(row)):(y(is("strategy", "recipe"))) \
             with points pointtype 13 pointsize dot * 1.1 linecolor rgb colour(2) title names[4], \
-        data using (x(row) + 0.7):(other(is("strategy", "stream"))) with points pointtype 5 \
+        data using (lane(row)):(y(is("strategy", "stream"))) with points pointtype 5 \
             pointsize dot * 0.55 linecolor rgb colour(4) title listed(names[5]), \
-        data using (x(row)):(other(is_pin(row) && streams(row))) with points pointtype 11 \
+        data using (lane(row)):(y(is_pin(row) && streams(row))) with points pointtype 11 \
             pointsize dot * 0.7 linecolor rgb colour(5) title listed(names[6]), \
-        data using (x(row)):(y(is("strategy", "clear"))) with points pointtype 4 \
+        data using (lane(row)):(y(is("strategy", "clear"))) with points pointtype 4 \
             pointsize dot * 1.2 linewidth 1.6 linecolor rgb colour(6) title listed(names[7]), \
-        data using (x(row)):(y(column(0) == best_row)):(either(number("step_ci95_pct"), 0)) \
+        data using (lane(row)):(y(column(0) == best_row)):(either(number("step_ci95_pct"), 0)) \
             with yerrorbars pointtype 6 pointsize dot * 1.5 linewidth 1.6 linecolor rgb ink title names[8]
 }
 unset multiplot

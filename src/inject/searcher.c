@@ -11,7 +11,8 @@
 #include <math.h>
 
 enum { MOST_SEARCHES = 8 };
-#define HOST_BOUND 0.3     /* the share of the step that the GPU is idle, at least */
+#define HOST_BOUND 0.3 /* the share of the step that the GPU is idle, at least */
+#define MOST_FOR_PROFILE 0.2
 #define LONGEST_GAP_NS 1e9 /* a longer pause between launches is not the search's doing */
 #define SPENT "the search has used its 10 s and 1,000 steps with no answer, as "
 #define TOO_SHORT                                                                                  \
@@ -22,6 +23,16 @@ enum { MOST_SEARCHES = 8 };
 static double share_spent(const struct searcher *searcher)
 {
     return tune_share_spent(searcher->spent_ns, searcher->spent_steps);
+}
+
+/* A search hurries by as much as its profile took, so that both together stay within the budget. A
+ * profile that was drawn out must still leave it time for an answer. */
+static double share_of_own_time(const struct searcher *searcher)
+{
+    const struct picture *picture = searcher->picture;
+    double profiled = tune_share_spent(1e9 * picture->took_s, (double)picture->took_steps);
+    return (share_spent(searcher) - searcher->first_share) / (1 - searcher->first_share) /
+           (1 - fmin(profiled, MOST_FOR_PROFILE));
 }
 
 bool searcher_spend(struct searcher *searcher, double now_ns)
@@ -191,8 +202,7 @@ enum search_news searcher_advance(struct searcher *searcher, const struct progra
     if (!timing_advance(&searcher->timing, searcher->pinner, launch, &step_ns))
         return SEARCH_GOES_ON;
     if (searcher->clearer.doing == CLEARER_IS_DONE) {
-        replay_add(&searcher->replay, step_ns,
-                   (share_spent(searcher) - searcher->first_share) / (1 - searcher->first_share));
+        replay_add(&searcher->replay, step_ns, share_of_own_time(searcher));
     } else {
         clearer_take_timing(&searcher->clearer, searcher->pinner->guest,
                             launch->queue->kernel_stream, step_ns, &searcher->decision);

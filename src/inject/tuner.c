@@ -7,9 +7,8 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/host.h"
-#include "briefing.h"
-#include "keeper.h"
 #include "message.h"
+#include "stages.h"
 #include "watch/graph_copies.h"
 #include "watch/own_settings.h"
 #include "watch/queue.h"
@@ -17,37 +16,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { STRICT_LOOKS = 4, MOST_SETBACKS = 3 };
-#define LOOK_NS 0.25e9      /* between looks for a step, and the least that it must have repeated */
+enum { STRICT_LOOKS = 4 };
 #define WAIT_OVER_LOOK 200  /* so that looking takes at most 0.5% of the program's time */
 #define MOST_LOOKING_NS 3e9 /* or 20 steps, for the step that the profile has shown */
-#define MOST_STEADY_NS 16e9 /* that is ever asked of a step */
 #define NEW_STEP_NS 10e9 /* after a decision, other work is searched only if it lasts this long */
 #define REPIN_NS 50e6    /* over a hundred times what it takes to unpin and pin again */
-#define SETBACK_NS 1e9
 #define MOST_APPROACH_NS 120e9
 #define SILENT_NS 0.5e9 /* after which another context is watched instead */
 #define NEVER_IDLE                                                                                 \
     "its GPU never falls idle, as with a kernel that runs for as long as the program does, or "    \
     "work that waits for the host"
 
-enum stage { WATCHING, SEARCHING, KEEPING, LEAVING, LEFT };
-
-static struct {
-    enum stage stage;
-    bool is_approaching;  /* the stage begins once the GPU is idle */
-    struct queue *queue;  /* of the one context that is tuned */
-    struct pinner pinner; /* has a guest from the first search on */
-    struct searcher searcher;
-    struct keeper keeper;
-    struct step_history history;
-    struct briefing briefing;
-    bool has_decided, searches_no_more, is_profiled;
-    bool has_named_other_context, has_named_profiler, has_named_delay;
-    const char *why_unpinned; /* to be told once that is so */
-    double launch_ns, first_look_ns, watch_ns, approach_ns, look_ns, steady_ns;
-    int looks, setbacks;
-} tuner;
+static struct tuner tuner;
 
 static bool start(const struct allocations *allocations)
 {
@@ -74,150 +54,6 @@ static bool has_left(void)
     return tuner.stage == LEFT;
 }
 
-static bool is_in_context(void)
-{
-    return tuner.queue && tuner.queue == queue_current();
-}
-
-static bool holds_anything(void)
-{
-    return tuner.pinner.guest && pinner_holds_anything(&tuner.pinner);
-}
-
-static bool needs_markers(void)
-{
-    return tuner.stage != WATCHING || holds_anything();
-}
-
-static bool drain(const struct program_launch *launch)
-{
-    return timing_drain(tuner.queue, &tuner.pinner, launch);
-}
-
-/* If the GPU cannot be waited for now, each later launch tries again. */
-static void let_go(void)
-{
-    if (holds_anything() && drain(NULL) && !pinner_undo(&tuner.pinner)) {
-        guest_abandon(tuner.pinner.guest);
-        tuner.pinner = (struct pinner){0};
-    }
-    if (!holds_anything() && tuner.why_unpinned) {
-        message_send(NOTE_WITHDRAWN, "%s", tuner.why_unpinned);
-        tuner.why_unpinned = NULL;
-    } else if (holds_anything() && !tuner.has_named_delay &&
-               host_now_ns() > tuner.watch_ns + SETBACK_NS) {
-        message_send(NOTE_WARNING,
-                     "a pin may slow it for now, as CUDA undoes one only on an idle GPU");
-        tuner.has_named_delay = true;
-    }
-}
-
-static void watch_again(double after_ns)
-{
-    tuner.stage = WATCHING;
-    tuner.is_approaching = false;
-    tuner.watch_ns = host_now_ns();
-    tuner.history.count = 0;
-    tuner.looks = 0;
-    tuner.look_ns = fmax(tuner.look_ns, tuner.watch_ns + after_ns);
-    if (is_in_context())
-        let_go();
-}
-
-/* Phases that alternate must not each be taken for a new step, so the next has to last longer. Work
- * that comes before a stage has even begun may belong to the step, which the next look will show.
- */
-static void pause_stage(void)
-{
-    if (tuner.is_approaching) {
-        tuner.stage = WATCHING;
-        tuner.is_approaching = false;
-        return;
-    }
-    if (tuner.stage == KEEPING && !tuner.keeper.has_paused) {
-        if (tuner.keeper.pin.count > 0)
-            tuner.why_unpinned = "other work has come; whenever the step is back, so is the pin";
-        tuner.keeper.has_paused = true;
-    }
-    tuner.steady_ns = fmin(4 * tuner.steady_ns, MOST_STEADY_NS);
-    watch_again(0);
-}
-
-static void approach(enum stage stage)
-{
-    tuner.stage = stage;
-    tuner.is_approaching = true;
-    tuner.approach_ns = tuner.launch_ns;
-    queue_doubt(tuner.queue);
-}
-
-/* A plan that it has found stays in use. */
-static void end_searching(void)
-{
-    error_clear();
-    tuner.searches_no_more = true;
-    tuner.searcher.is_under_way = tuner.searcher.wants_answer = false;
-    watch_again(0);
-}
-
-static void decline(const char *why)
-{
-    message_send(NOTE_DECLINED, "%s", why);
-    end_searching();
-}
-
-static void tell_decision(void)
-{
-    message_send_decision(&tuner.searcher.decision, tuner.searcher.picture);
-    tuner.has_decided = true;
-}
-
-/* The profile is still worth telling. Where it showed nothing to win, it is the whole answer. */
-static void end_without_search(const char *why)
-{
-    struct decision *decision = &tuner.searcher.decision;
-    if (tuner.has_decided || tuner.searcher.plan) {
-        decline(why);
-        return;
-    }
-    if (decision->basis == BASIS_SEARCH) {
-        decision->basis = BASIS_NO_SEARCH;
-        decision->outcome.verdict = TUNE_INCONCLUSIVE;
-        decision->outcome.trial_count = 0;
-        TEXT_APPEND(decision->why_not, "%s", why);
-    }
-    tell_decision();
-    end_searching();
-}
-
-/* What stands in the way may pass: the program may only be setting up. */
-static void try_later(const char *why)
-{
-    if (++tuner.setbacks >= MOST_SETBACKS) {
-        decline(why);
-        return;
-    }
-    message_send_pending(why);
-    tuner.searcher.is_under_way = tuner.searcher.wants_answer = false;
-    watch_again(SETBACK_NS);
-}
-
-/* Unloading our kernels may wait for the GPU, so unless that is idle they stay with the context. */
-static void leave(bool is_idle)
-{
-    struct guest *guest = tuner.pinner.guest;
-    if (guest && is_idle)
-        guest->ops->close(guest);
-    else if (guest)
-        guest_abandon(guest);
-    tuner.pinner = (struct pinner){0};
-    clearer_wait();
-    queue_release_markers();
-    free(tuner.searcher.picture);
-    error_clear();
-    tuner.stage = LEFT;
-}
-
 static void warn_of_own_settings(void)
 {
     const struct phrase warnings[] = {own_settings_idle_window(), own_settings_idle_set_aside()};
@@ -231,7 +67,7 @@ static bool declines_for_own_settings(void)
     if (!own_settings_exist())
         return false;
     warn_of_own_settings();
-    decline("it sets up L2 persistence itself, and its settings are left alone");
+    stages_decline(&tuner, "it sets up L2 persistence itself, and its settings are left alone");
     return true;
 }
 
@@ -244,12 +80,12 @@ static void end_profile(void)
     if (declines_for_own_settings())
         return;
     if (!tuner.briefing.has_picture) {
-        (was_quick ? try_later : decline)(tuner.briefing.failure.text);
+        (was_quick ? stages_try_later : stages_decline)(&tuner, tuner.briefing.failure.text);
         return;
     }
     if (!searcher_take_picture(searcher, tuner.briefing.last_allocation) && error_none()) {
-        tell_decision();
-        end_searching();
+        stages_tell_decision(&tuner);
+        stages_end_searching(&tuner);
     }
 }
 
@@ -273,11 +109,12 @@ static void look(void)
         return;
     }
     if (!has_step)
-        end_without_search("its steps differ too much to be timed against each other");
+        stages_end_without_search(&tuner,
+                                  "its steps differ too much to be timed against each other");
     else if (!searcher_take_step(&tuner.searcher, &found))
-        end_without_search("its step or its buffers keep changing");
+        stages_end_without_search(&tuner, "its step or its buffers keep changing");
     else
-        approach(SEARCHING);
+        stages_approach(&tuner, SEARCHING);
 }
 
 static bool is_time_to_look(void)
@@ -291,13 +128,13 @@ static bool is_time_to_look(void)
 
 static void watch(void)
 {
-    let_go();
-    if (holds_anything() || tuner.is_profiled)
+    stages_let_go(&tuner);
+    if (stages_holds_anything(&tuner) || tuner.is_profiled)
         return;
     if (tuner.keeper.has_plan && step_is_back(&tuner.keeper.step, tuner.launch_ns, REPIN_NS))
-        approach(KEEPING);
+        stages_approach(&tuner, KEEPING);
     else if (tuner.searcher.is_under_way && step_is_back(&tuner.searcher.step, tuner.launch_ns, 0))
-        approach(SEARCHING);
+        stages_approach(&tuner, SEARCHING);
     else if (is_time_to_look())
         look();
 }
@@ -313,9 +150,9 @@ static void decide(void)
             !pinner_kept_share(&tuner.pinner, &tuner.keeper.pin, &decision->kept_share))
             return;
     }
-    tell_decision();
+    stages_tell_decision(&tuner);
     if (!gains)
-        end_searching();
+        stages_end_searching(&tuner);
     tuner.searches_no_more |= tuner.searcher.plan != NULL;
 }
 
@@ -324,9 +161,9 @@ static void hear(enum search_news news, const char *why)
     if (news == SEARCH_HAS_DECIDED)
         decide();
     else if (news == SEARCH_LOST_ITS_BUFFERS)
-        watch_again(0);
+        stages_watch_again(&tuner, 0);
     else if (news == SEARCH_IS_SET_BACK)
-        try_later(why);
+        stages_try_later(&tuner, why);
 }
 
 static void search(const struct program_launch *launch, bool starts)
@@ -341,11 +178,11 @@ static void search(const struct program_launch *launch, bool starts)
 static void begin_stage(const struct program_launch *launch)
 {
     double waited_ns = tuner.launch_ns - tuner.approach_ns;
-    bool is_idle = drain(launch);
+    bool is_idle = stages_drain(&tuner, launch);
     if (tuner.stage == LEAVING && (is_idle || waited_ns > MOST_APPROACH_NS || !tuner.pinner.guest))
-        leave(is_idle);
+        stages_leave(&tuner, is_idle);
     else if (!is_idle && tuner.stage < KEEPING && waited_ns > MOST_APPROACH_NS)
-        decline(NEVER_IDLE);
+        stages_decline(&tuner, NEVER_IDLE);
     else if (!is_idle && tuner.stage < KEEPING && waited_ns > SETBACK_NS)
         message_send_pending(NEVER_IDLE);
     if (!is_idle || tuner.stage == LEFT)
@@ -365,7 +202,7 @@ static void keep(const struct program_launch *launch)
     if (tuner.keeper.has_plan)
         return;
     tuner.why_unpinned = "the plan had stopped gaining";
-    watch_again(0);
+    stages_watch_again(&tuner, 0);
 }
 
 /* One context is tuned: the first that keeps launching. */
@@ -375,7 +212,7 @@ static bool is_watched(const struct program_launch *launch)
     if (launch->queue != tuner.queue && !tuner.pinner.guest &&
         (!tuner.queue || now_ns - tuner.launch_ns > SILENT_NS)) {
         tuner.queue = launch->queue;
-        watch_again(0);
+        stages_watch_again(&tuner, 0);
     }
     if (launch->queue == tuner.queue) {
         tuner.launch_ns = now_ns;
@@ -391,12 +228,6 @@ static bool is_watched(const struct program_launch *launch)
     return false;
 }
 
-static void forget_findings(void)
-{
-    tuner.keeper.has_plan = tuner.searcher.is_under_way = tuner.briefing.has_picture = false;
-    tuner.steady_ns = LOOK_NS;
-}
-
 static void act(const struct program_launch *launch)
 {
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
@@ -405,31 +236,22 @@ static void act(const struct program_launch *launch)
         is_kept = keeper_finds_its_data(&tuner.keeper, launch, tuner.launch_ns);
     bool is_searched = step_note_launch(&tuner.searcher.step, launch->token, tuner.launch_ns);
     if (own_settings_exist())
-        forget_findings();
+        stages_forget_findings(&tuner);
     /* Waiting for the GPU to fall idle costs the program nothing, and has a limit of its own. */
     bool spends = is_searched && tuner.searcher.wants_answer && !tuner.is_approaching &&
                   !tuner.is_profiled && tuner.stage != KEEPING;
     if (spends && !searcher_spend(&tuner.searcher, tuner.launch_ns))
-        end_without_search(searcher_why_spent(&tuner.searcher));
+        stages_end_without_search(&tuner, searcher_why_spent(&tuner.searcher));
     else if (tuner.stage != WATCHING && own_settings_exist())
-        watch_again(0);
+        stages_watch_again(&tuner, 0);
     else if (tuner.stage != WATCHING && !(tuner.stage == KEEPING ? is_kept : is_searched))
-        pause_stage();
+        stages_pause(&tuner);
     else if (tuner.stage == WATCHING)
         watch();
     else if (tuner.stage == KEEPING && !tuner.is_approaching)
         keep(launch);
     else if (!tuner.is_approaching)
         search(launch, false);
-}
-
-static void give_up_on_error(void)
-{
-    if (error_none())
-        return;
-    forget_findings();
-    decline(error_text());
-    error_clear();
 }
 
 /* Launches are counted during a baseline too, so that the next timing starts in step. */
@@ -456,21 +278,22 @@ static bool before_launch(struct program_launch *launch)
             return is_visited;
         }
         end_profile();
-        give_up_on_error();
+        stages_give_up_on_error(&tuner);
     }
     if (launch->graph && !graph_copies_note_launch(launch->graph, launch->stream) && is_ours &&
-        !drain(NULL))
+        !stages_drain(&tuner, NULL))
         queue_insist(tuner.queue);
     if (is_ours && tuner.stage != LEAVING && !tuner.briefing.profiler)
         act(launch);
-    give_up_on_error();
-    if (is_ours && tuner.searches_no_more && !tuner.keeper.has_plan && !needs_markers())
-        approach(LEAVING);
+    stages_give_up_on_error(&tuner);
+    if (is_ours && tuner.searches_no_more && !tuner.keeper.has_plan &&
+        !stages_needs_markers(&tuner))
+        stages_approach(&tuner, LEAVING);
     if (is_ours && tuner.is_approaching)
         begin_stage(launch);
-    give_up_on_error();
+    stages_give_up_on_error(&tuner);
     if (tuner.stage != LEFT)
-        queue_note_launch(launch, is_ours && needs_markers());
+        queue_note_launch(launch, is_ours && stages_needs_markers(&tuner));
     return launch->is_streamed = is_ours && stream(launch);
 }
 
@@ -501,8 +324,8 @@ static void interrupt(void)
     step_interrupt(&tuner.keeper.step, host_now_ns());
     step_interrupt(&tuner.searcher.step, host_now_ns());
     if (tuner.stage != WATCHING)
-        pause_stage();
-    give_up_on_error();
+        stages_pause(&tuner);
+    stages_give_up_on_error(&tuner);
 }
 
 static void note_profiler(bool is_recording)
@@ -531,8 +354,8 @@ static void forget_memory(uint64_t from, uint64_t to)
         tuner.keeper.has_plan = false;
     }
     if ((loses_pin && tuner.stage == KEEPING) || pin_overlaps(&tuner.pinner.marked, from, to))
-        watch_again(0);
-    give_up_on_error();
+        stages_watch_again(&tuner, 0);
+    stages_give_up_on_error(&tuner);
 }
 
 /* The set-aside and our kernels end with the context. */
@@ -547,24 +370,25 @@ static void forget_context(const struct queue *queue)
     tuner.pinner = (struct pinner){0};
     tuner.queue = NULL;
     tuner.has_decided = false;
-    forget_findings();
-    watch_again(0);
+    stages_forget_findings(&tuner);
+    stages_watch_again(&tuner, 0);
 }
 
 static void yield_set_aside(bool changes_it)
 {
-    if (!is_in_context())
+    if (!stages_is_in_context(&tuner))
         return;
     interrupt();
     tuner.pinner.found_set_aside_bytes = tuner.pinner.set_aside_bytes;
-    if (changes_it || holds_anything())
-        forget_findings();
+    if (changes_it || stages_holds_anything(&tuner))
+        stages_forget_findings(&tuner);
 }
 
 static uint64_t hide_set_aside(uint64_t bytes)
 {
     const struct pinner *pinner = &tuner.pinner;
-    bool is_ours = pinner->set_aside_bytes != pinner->found_set_aside_bytes && is_in_context();
+    bool is_ours =
+        pinner->set_aside_bytes != pinner->found_set_aside_bytes && stages_is_in_context(&tuner);
     return is_ours ? pinner->found_set_aside_bytes : bytes;
 }
 

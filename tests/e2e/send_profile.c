@@ -25,7 +25,7 @@ static void send_decision(const struct picture *picture, long fault)
     decision.labels[0].place = fault == 6 ? (struct use_place){picture->launch_count, 0} : place;
     place.use += fault == 7 ? picture->launches[place.launch].use_count : 0;
     decision.space.streams[0] =
-        (struct stream_option){place, fault == 8 ? TUNE_STREAM_GROUPS : 0, 1};
+        (struct stream_option){place, fault == 8 ? TUNE_STREAM_GROUPS : 0, .rank = 1};
     message_send_decision(&decision, picture);
 }
 

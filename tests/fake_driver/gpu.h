@@ -2,7 +2,8 @@
  * are not measurements. It aborts at what would crash or hang a real program.
  *
  * FAKE_GPU may be busy, mps, old, full, small, forgetful or blurred. Only if it is cached do
- * kernels gain from what they find in L2, apart from pins. */
+ * kernels gain from what they find in L2, apart from pins. If it is also thrashing, a kernel that
+ * touches more than L2 holds finds nothing there. */
 #pragma once
 
 #include <cuda.h>

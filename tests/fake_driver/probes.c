@@ -42,9 +42,10 @@ double fake_touch(struct fake_work work, bool writes)
     uint64_t room = HELD_BYTES, end = work.address + work.bytes;
     size_t count = 0;
     double hits = 0;
-    bool is_streamed = work.address - fake_gpu.streamed.address < fake_gpu.streamed.bytes;
-    if (!is_streamed)
-        keep(next, &count, &room, work.address, end);
+    const struct fake_work streamed = fake_gpu.streamed;
+    bool has_window = streamed.address < end && streamed.address + streamed.bytes > work.address;
+    uint64_t kept_end = has_window ? streamed.address : end;
+    keep(next, &count, &room, work.address, kept_end);
     for (size_t i = 0; i < held_count; i++) {
         uint64_t from = held[i].address, to = from + held[i].bytes;
         hits += fmax(fmin((double)to, (double)end) - fmax((double)from, (double)work.address), 0);
@@ -55,7 +56,9 @@ double fake_touch(struct fake_work work, bool writes)
     note(&since_marks, work);
     if (writes)
         note(&written, work);
-    return hits;
+    bool evicts_itself =
+        fake_gpu_is("thrashing") && !fake_gpu.loaded.bytes && kept_end > work.address + HELD_BYTES;
+    return evicts_itself ? 0 : hits;
 }
 
 static bool lies_in(const struct fake_work *list, size_t count, uint64_t address)

@@ -11,6 +11,7 @@ RELEASED = Path(__file__).resolve().parents[1] / "releases/1.1-plans"
 STEP = "step:ra,wb,wb,rc,wa,rb,c"
 PINS = f"a=24 b=24 c=24 {STEP}"
 STREAMS = "a=30 b=30 c=30 step:ra,wb,rc,wb"
+TOO_LARGE = "a=96 step:ra"
 NODES = "a=0.1 step:" + "ra," * 200 + "c graph"
 IDLE = "a=64 step:c,i"
 
@@ -56,6 +57,12 @@ class ApplyTest(PlanTest):
             self.assertLess(change, -25)
             self.assertAlmostEqual(change, self.saved()["change_pct"], delta=0.5)
             self.assert_state(self.state, UNTOUCHED)
+
+    def test_nor_does_a_stream_of_a_buffers_end(self):
+        self.tune(f"{TOO_LARGE} run:9", "--save", "plan.json", gpu="cached thrashing")
+        self.assertEqual(self.saved()["unstreamed_bytes"], 30 << 20)
+        change = self.change(f"x=3 {TOO_LARGE}", gpu="cached thrashing")
+        self.assertAlmostEqual(change, -60 * 30 / 96, delta=0.5)
 
     def test_every_worker_gets_it(self):
         states = self.workers([f"{PINS} run:3"] * 3, "--plan", RELEASED / "pin.json")
@@ -196,6 +203,7 @@ class ReadTest(PlanTest):
             "step_us": [-1, "fast"],
             "pinned_bytes": [0, pin["bytes"] + 1],
             "set_aside_bytes": [0, plan["l2_bytes"] + 1],
+            "unstreamed_bytes": [1, None],
             "pins": [{}, [1], [pin] * 33],
         }.items():
             for value in values:
@@ -209,4 +217,6 @@ class ReadTest(PlanTest):
         ]:
             self.refuse(json.dumps({**plan, "streams": [{**pin, key: value}]}), f'"{key}" must be')
         self.refuse(json.dumps({**plan, "streams": [pin, pin]}), "only one buffer")
+        streams = json.loads((RELEASED / "stream.json").read_text())
+        self.refuse(json.dumps({**streams, "unstreamed_bytes": 1 << 30}), "from 0 to")
         self.refuse(json.dumps({**plan, "pins": []}), '"pinned_bytes" must be 0')

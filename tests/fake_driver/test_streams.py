@@ -7,12 +7,13 @@ from tuned import GONE, SOLVER, UNTOUCHED, TuneTest
 
 # b is used twice in each step, and a and c evict it in between unless they stream.
 REUSE = "a=30 b=30 c=30 step:ra,wb,rc,wb"
+TOO_LARGE = "a=96 step:ra"
 NODES = "a=0.1 step:" + "ra," * 200 + "c graph"
 
 
 class StreamTest(TuneTest):
-    def tune(self, script):
-        states = super().tune(script, "-o", "tried.json", gpu="cached")
+    def tune(self, script, gpu="cached"):
+        states = super().tune(script, "-o", "tried.json", gpu=gpu)
         self.decision = json.loads((self.folder / "tried.json").read_text())["decisions"][0]
         return states
 
@@ -24,6 +25,15 @@ class StreamTest(TuneTest):
             self.assert_state(after, UNTOUCHED)
             self.assertLess(change, -27)
             self.assertAlmostEqual(self.decision["step_change_pct"], change, delta=0.5)
+
+    def test_a_buffer_that_is_too_large_streams_only_its_end(self):
+        for way in ("", "graph"):
+            before, _, after = self.tune(f"{TOO_LARGE} {way} run:0.2 run:9 run:20", "cached thrashing")
+            self.assertEqual(self.decision["verdict"], "stream")
+            self.assertEqual(self.decision["unstreamed_bytes"], 30 << 20)
+            self.assertIn("30 MiB from the start does not stream", self.words)
+            self.assert_state(after, UNTOUCHED)
+            self.assertAlmostEqual(after["step_us"] / before["step_us"], 1 - 0.6 * 30 / 96, 2)
 
     def test_other_work_gets_no_window(self):
         script = f"{REUSE} run:9 step:ra,ra run:1"

@@ -156,7 +156,7 @@ const struct command command_tune = {
                                                   &option_plot_size, NULL},
     .output = OUTPUT_OWN,
     .shown = "decision,strategy,buffers,pinned_bytes,layout,set_aside_bytes,step_change_pct,"
-             "step_ci95_pct,recommended,streamed",
+             "step_ci95_pct,recommended,streamed,unstreamed_bytes",
     .plot = {.script = "tune.gp"},
     .run = run_tune,
 };

@@ -111,8 +111,8 @@ static void make_plan(void)
     draw(JACOBI, GIB, 25 * MIB);
     choose(99);
     decision.outcome.verdict = TUNE_GAIN;
-    decision.outcome.best.choice =
-        (struct tune_choice){4, false, 20 * MIB, 25 * MIB, streaming_first_choice(&decision.space)};
+    decision.outcome.best.choice = (struct tune_choice){
+        4, false, 20 * MIB, 25 * MIB, .streams = streaming_first_choice(&decision.space)};
     assert_true(plan_make(&plan, &decision, &picture));
     memset(&decision, 0, sizeof decision);
 }
