@@ -1,6 +1,7 @@
 /* The stages of the search: streams alone; each buffer pinned alone; groups of the best buffers;
  * other set-asides and amounts for the leaders, and for the best pins with streams; finals, which
- * are more rounds for the fastest trials; and fresh rounds for the winner. */
+ * are more rounds for the fastest trials; and fresh rounds for the winner. If nothing gains at
+ * first, the middle stages are left out: they can enlarge a gain, but make none from nothing. */
 #include "search.h"
 
 #include "base/macros.h"
@@ -28,7 +29,16 @@ enum { REPEATS = 200 };
 #define AMOUNTS_UNTIL 0.65
 #define FINALS_UNTIL 0.7
 #define PRUNING_UNTIL 0.74
+#define SPARED 0.15       /* that the screening may take from the stages that would be left out */
 #define LONGEST_NEED 0.12 /* so that their least number still fits */
+
+static bool shows_gain(const struct trials *trials)
+{
+    for (size_t i = 0; i < trials->outcome->trial_count; i++)
+        if (trials->outcome->trials[i].change.pct < -NOISE_PCT)
+            return true;
+    return false;
+}
 
 /* Tries the buffers in a small set-aside, which costs writes little, and with `also_large` in a
  * large one, which holds more of them. Returns the trial in the small one. */
@@ -77,10 +87,13 @@ static void screen_buffers(struct trials *trials, size_t *by_gain)
         doubts[i] = -0.5 - 8 * bytes;
     }
     trials_rank(doubts, space->buffer_count, by_gain);
-    for (const size_t *at = by_gain; at < by_gain + space->buffer_count; at++)
+    for (const size_t *at = by_gain; at < by_gain + space->buffer_count; at++) {
+        trials->most_spent = BUFFERS_UNTIL + (shows_gain(trials) ? 0 : SPARED);
         alone[*at] = screen(trials, 1U << *at, space->buffer_count <= FEW_BUFFERS);
+    }
+    trials->most_spent = BUFFERS_UNTIL;
     trials_hold_finals(trials, 4, 4);
-    trials->most_spent = GROUPS_UNTIL;
+    trials->most_spent = GROUPS_UNTIL + (shows_gain(trials) ? 0 : SPARED);
     double changes[TUNE_MAX_BUFFERS], densities[TUNE_MAX_BUFFERS];
     size_t by_density[TUNE_MAX_BUFFERS] = {0};
     for (size_t i = 0; i < space->buffer_count; i++) {
@@ -136,7 +149,7 @@ static void try_both(struct trials *trials, uint64_t best_streams)
     try_with(trials, pin->choice, streaming_first_choice(trials->space));
     try_with(trials, pin->choice, best_streams);
     struct tune_choice leader = best_pin(trials)->choice;
-    if (leader.streams)
+    if (leader.streams && shows_gain(trials))
         try_set_asides(trials, leader.buffers, false, leader.streams);
 }
 
@@ -215,6 +228,19 @@ static struct tune_choice prune(struct trials *trials, const size_t *by_gain)
             best = without;
     }
     return best;
+}
+
+static struct tune_choice refine(struct trials *trials, const size_t *by_gain)
+{
+    trials->most_spent = AMOUNTS_UNTIL;
+    trials_hold_finals(trials, 3, 4);
+    if (best_pin(trials))
+        try_amounts(trials, best_pin(trials)->choice);
+    trials->most_spent = FINALS_UNTIL;
+    trials_hold_finals(trials, 5, LEAST_ROUNDS);
+    trials_hold_finals(trials, 2, 2 * LEAST_ROUNDS);
+    trials->most_spent = PRUNING_UNTIL;
+    return prune(trials, by_gain);
 }
 
 static enum tune_verdict judge(const struct change *change)
@@ -330,7 +356,6 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
          i++) /* until the timer knows how long a step is, its timings are too short */
         tune_rounds_begin(&trials.rounds, TUNE_BRIEF);
     uint64_t best_streams = streaming_search(&trials);
-    trials.most_spent = BUFFERS_UNTIL;
     screen_buffers(&trials, by_gain);
     if (outcome->trial_count == 0) { /* the baselines alone took the time for that */
         trials.most_spent = INFINITY;
@@ -340,19 +365,16 @@ bool tune_search(const struct tune_space *space, struct tune_timer timer,
         return false;
     trials.most_spent = SET_ASIDES_UNTIL;
     trials_hold_finals(&trials, 3, 4);
-    try_leaders(&trials);
-    trials.most_spent = BOTH_UNTIL;
-    trials_hold_finals(&trials, 3, 4);
+    if (shows_gain(&trials)) {
+        try_leaders(&trials);
+        trials.most_spent = BOTH_UNTIL;
+        trials_hold_finals(&trials, 3, 4);
+    }
+    trials.most_spent = shows_gain(&trials) ? BOTH_UNTIL : FINALS_UNTIL;
     try_both(&trials, best_streams);
-    trials.most_spent = AMOUNTS_UNTIL;
-    trials_hold_finals(&trials, 3, 4);
-    if (best_pin(&trials))
-        try_amounts(&trials, best_pin(&trials)->choice);
-    trials.most_spent = FINALS_UNTIL;
-    trials_hold_finals(&trials, 5, LEAST_ROUNDS);
-    trials_hold_finals(&trials, 2, 2 * LEAST_ROUNDS);
-    trials.most_spent = PRUNING_UNTIL;
-    outcome->best = (struct tune_trial){.choice = prune(&trials, by_gain)};
+    outcome->best =
+        (struct tune_trial){.choice = shows_gain(&trials) ? refine(&trials, by_gain)
+                                                          : trials_in_place(&trials, 0)->choice};
     if (trials.rounds.has_stopped)
         return false;
     confirm(&trials);

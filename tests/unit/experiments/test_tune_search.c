@@ -196,6 +196,22 @@ static void a_gain_of_one_percent_is_left_with_the_reason(void **state)
     assert_non_null(strstr(tune_reason(&program.space, &outcome).text, "come to 10 MiB"));
 }
 
+static void it_ends_early_only_where_nothing_gains(void **state)
+{
+    (void)state;
+    struct program flat = PROGRAM(LIST(64, 20), LIST(0, 0));
+    struct program slight = PROGRAM(LIST(64, 20), LIST(0.08, 0)); /* 0.65% in the first set-aside */
+    flat.noise_pct = slight.noise_pct = 0.2;
+    flat.wander_pct = slight.wander_pct = 0.5;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        search(flat, seed);
+        assert_int_equal(outcome.verdict, TUNE_LEAVE);
+        assert_int_equal(outcome.trial_count, 6); /* each and both, in two set-asides */
+        assert_true(search(slight, seed) < -1.5);
+        assert_in_range(outcome.trial_count, 20, TUNE_MAX_TRIALS);
+    }
+}
+
 static void works_where_nothing_is_set_aside_at_first(void **state)
 {
     (void)state;
@@ -233,6 +249,7 @@ int main(void)
         cmocka_unit_test(a_stalling_host_does_not_hide_the_gain),
         cmocka_unit_test(drift_and_noise_are_never_a_gain),
         cmocka_unit_test(a_gain_of_one_percent_is_left_with_the_reason),
+        cmocka_unit_test(it_ends_early_only_where_nothing_gains),
         cmocka_unit_test(works_where_nothing_is_set_aside_at_first),
         cmocka_unit_test(stops_at_whichever_timing_fails),
     };
