@@ -127,7 +127,7 @@ bool streamer_before_launch(const struct stream_rules *rules, bool is_on,
     static uint32_t previous;
     if (launch->waits_for_host && !launch->graph)
         return false;
-    struct launch_mark mark = marks_of_launch(allocations, launch, &rules->anchor, &previous);
+    struct launch_mark mark = marks_of_launch(allocations, launch, &rules->anchor, NULL, &previous);
     counts.step += anchor_matches(&rules->anchor, mark);
     if (launch->graph)
         return is_on && stream_in_graph(rules, mark.kernel, launch);

@@ -5,8 +5,9 @@
 #include "experiments/profile/anchor.h"
 #include "launch.h"
 
-/* Reading the arguments takes a microsecond, so with an `anchor` that is done only where it needs
- * them. `previous` carries over from one launch to the next. */
+/* Reading the arguments takes a microsecond, so that is done only where the anchor needs them, or
+ * for a `log`, which is told their addresses and may be NULL. `previous` carries over from one
+ * launch to the next. */
 struct launch_mark marks_of_launch(const struct allocations *allocations,
                                    const struct program_launch *launch, const struct anchor *anchor,
-                                   uint32_t *previous);
+                                   struct anchor_log *log, uint32_t *previous);

@@ -143,10 +143,10 @@ static uint32_t kernels_of(const struct program_launch *launch)
                          : !launch->waits_for_host;
 }
 
-static struct launch_mark mark_of(const struct program_launch *launch, bool needs_data)
+static struct launch_mark mark_of(const struct program_launch *launch, struct anchor_log *log)
 {
-    return marks_of_launch(profiler.allocations, launch,
-                           needs_data ? NULL : &profiler.course->anchor, &profiler.previous);
+    return marks_of_launch(profiler.allocations, launch, &profiler.course->anchor, log,
+                           &profiler.previous);
 }
 
 static bool has_found_step(const struct program_launch *launch)
@@ -156,7 +156,8 @@ static bool has_found_step(const struct program_launch *launch)
         return profiler.ranges > LEAST_CALLED_STEPS;
     if (profiler.launch_ns < profiler.delayed_until_ns || kernels_of(launch) == 0)
         return false;
-    anchor_log_add(profiler.log, mark_of(launch, true), kernels_of(launch), profiler.launch_ns);
+    anchor_log_add(profiler.log, mark_of(launch, profiler.log), kernels_of(launch),
+                   profiler.launch_ns);
     if (profiler.launch_ns < profiler.look_ns)
         return false;
     bool is_found = anchor_find(profiler.log, anchor);
@@ -276,7 +277,7 @@ static bool begins_step(const struct program_launch *launch)
         return !profiler.range_has_launched;
     if (course->anchor.kind == ANCHOR_NONE)
         return !course->is_in_step || course->step_kernels >= course->anchor.kernels;
-    return kernels_of(launch) > 0 && anchor_matches(&course->anchor, mark_of(launch, false));
+    return kernels_of(launch) > 0 && anchor_matches(&course->anchor, mark_of(launch, NULL));
 }
 
 /* A side stream, as for copies, runs ahead of the step, so the clock is read in the main one. */

@@ -21,6 +21,7 @@ enum {
 }; /* in a longer stretch, other addresses are an allocator's doing */
 #define LEAST_COVERED 0.75
 #define LEAST_REUSED 0.9
+#define LEAST_RETURNING 0.04
 #define STEADY_NS 0.4e9 /* with no new kernel */
 /* A rare launch may be what ends a step of many equal layers, so it gets this long to come again.
  */
@@ -37,20 +38,42 @@ static struct logged_kernel *find_kernel(struct anchor_log *log, uint32_t kernel
     return &log->kernels[at % ANCHOR_LOG_KERNELS];
 }
 
+static size_t bin_of(uint64_t gap)
+{
+    return (size_t)ceil(4 * log2((double)gap));
+}
+
+static void begin_steady(struct anchor_log *log)
+{
+    log->steady_from = log->count;
+    log->steady_ns = log->active_ns;
+    log->returns = (struct address_returns){0};
+}
+
+void anchor_log_note_address(struct anchor_log *log, uint32_t kernel, uint64_t address)
+{
+    uint64_t hash = step_mix(step_mix(address) + kernel);
+    struct logged_address *last = &log->addresses[(hash >> 48) % ANCHOR_LOG_ADDRESSES];
+    const struct logged_address own = {(uint32_t)(hash >> 16), log->place};
+    log->returns.addresses++;
+    if (last->name == own.name && last->place != own.place)
+        log->returns.gaps[bin_of(own.place - last->place)]++;
+    *last = own;
+}
+
 void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t kernels,
                     double now_ns)
 {
     struct logged_kernel *kernel = find_kernel(log, mark.kernel);
     log->active_ns += log->count == 0 ? 0 : fmin(now_ns - log->last_ns, LONGEST_GAP_NS);
     log->last_ns = now_ns;
+    log->place += kernels;
     log->ring[log->count++ % ANCHOR_LOG_LAUNCHES] = (struct logged_launch){mark, kernels};
     if (kernel->order || log->kernel_count == ANCHOR_LOG_KERNELS / 2)
         return;
     *kernel = (struct logged_kernel){mark, (uint32_t)++log->kernel_count};
-    if (log->active_ns < MOST_START_UP_NS) {
-        log->steady_from = log->count;
-        log->steady_ns = log->active_ns;
-    }
+    if (log->active_ns < MOST_START_UP_NS)
+        begin_steady(log);
 }
 
 static uint64_t name_of(struct launch_mark mark, enum anchor_kind kind)
@@ -70,10 +93,10 @@ struct anchor_search {
     struct anchor_log *log;
     uint64_t from, kernels;
     size_t slots;
-    /* Of the later half's kernels, how many were launched on the same data within 2^(i/4) kernels.
-     */
-    uint64_t reused[4 * 32], later_kernels;
-    uint64_t most_gap;
+    /* Of the later half's kernels, how many were launched on the same data after each gap. */
+    uint64_t reused[ANCHOR_GAP_BINS], later_kernels;
+    uint64_t most_gap;     /* of a step, by the data's period; unlimited without one */
+    uint64_t longest_step; /* the same, or else by the addresses that do return */
     bool has_rare;
 };
 
@@ -108,7 +131,7 @@ static void walk_gaps(struct anchor_search *search, enum anchor_kind kind, bool 
         if (kind == BY_DATA && is_second && 2 * place >= search->kernels) {
             search->later_kernels += launch->kernels;
             if (has_gap)
-                search->reused[(size_t)ceil(4 * log2((double)gap))] += launch->kernels;
+                search->reused[bin_of(gap)] += launch->kernels;
         }
         candidate->name = name, candidate->last = place, candidate->launch = *launch;
         candidate->count += !is_second;
@@ -126,6 +149,27 @@ static uint64_t data_period(const struct anchor_search *search)
         if ((double)(reused += search->reused[i]) >= LEAST_REUSED * (double)search->later_kernels)
             return (uint64_t)exp2((double)i / 4);
     return 0;
+}
+
+/* As a text grows, its buffers keep moving, but the weights come round with each token. A longer
+ * stretch, which some kernel may mark, brings hardly any more addresses back. 0 if none return. */
+static uint64_t longest_return(const struct address_returns *returns)
+{
+    for (size_t i = ANCHOR_GAP_BINS - 1; i > 0; i--)
+        if ((double)(returns->gaps[i] + returns->gaps[i - 1]) >
+                LEAST_RETURNING * (double)returns->addresses &&
+            returns->gaps[i] >= returns->gaps[i - 1])
+            return (uint64_t)exp2((double)i / 4);
+    return 0;
+}
+
+static void limit_gaps(struct anchor_search *search)
+{
+    /* Allocators let buffers take turns, so the addresses may repeat only after two steps. */
+    uint64_t period = data_period(search);
+    uint64_t longest = period ? period : longest_return(&search->log->returns);
+    search->most_gap = period ? 3 * period / 2 : UINT64_MAX;
+    search->longest_step = longest ? 3 * longest / 2 : UINT64_MAX;
 }
 
 static bool is_one_graph(const struct anchor_candidate *candidate)
@@ -149,7 +193,7 @@ static bool is_better(const struct anchor_search *search, const struct anchor_ca
     if (!b->count || is_one_graph(a) != is_one_graph(b))
         return !b->count || is_one_graph(a);
     if (!are_alike(b->gap, a->gap))
-        return (a->gap > b->gap) == (max_u64(a->gap, b->gap) <= search->most_gap);
+        return (a->gap > b->gap) == (max_u64(a->gap, b->gap) <= search->longest_step);
     uint64_t slack = 2 * max_u64(a->gap, b->gap);
     if (a->covered > b->covered + slack || b->covered > a->covered + slack)
         return a->covered > b->covered;
@@ -163,9 +207,8 @@ static struct anchor_candidate best_of_kind(struct anchor_search *search, enum a
     memset(candidates, 0, search->slots * sizeof *candidates);
     walk_gaps(search, kind, false);
     walk_gaps(search, kind, true);
-    /* Allocators let buffers take turns, so the addresses may repeat only after two steps. */
     if (kind == BY_DATA)
-        search->most_gap = data_period(search) ? 3 * data_period(search) / 2 : UINT64_MAX;
+        limit_gaps(search);
     for (const struct anchor_candidate *at = candidates; at < candidates + search->slots; at++) {
         uint64_t least_gap = at->count > 1 ? at->gap : search->kernels / 2;
         search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS &&
@@ -204,10 +247,8 @@ bool anchor_find(struct anchor_log *log, struct anchor *anchor)
     if (!best.count)
         return count >= LEAST_STEPLESS_LAUNCHES && log->active_ns >= log->steady_ns + PATIENT_NS;
     uint64_t missed_steps = (search.kernels - best.last_usual) / best.gap;
-    if (missed_steps > MOST_MISSED_STEPS) { /* another phase has begun, with no new kernel */
-        log->steady_from = log->count;
-        log->steady_ns = log->active_ns;
-    }
+    if (missed_steps > MOST_MISSED_STEPS) /* another phase has begun, with no new kernel */
+        begin_steady(log);
     return missed_steps <= 1 &&
            (!search.has_rare || is_one_graph(&best) || 4 * best.gap >= search.most_gap ||
             log->active_ns >= log->steady_ns + PATIENT_NS);

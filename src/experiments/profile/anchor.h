@@ -25,12 +25,22 @@ struct anchor {
 };
 
 enum { ANCHOR_LOG_LAUNCHES = 1 << 15, ANCHOR_LOG_KERNELS = 1 << 15 };
+enum { ANCHOR_LOG_ADDRESSES = 1 << 16, ANCHOR_GAP_BINS = 4 * 32 + 1 }; /* bin i ends at 2^(i/4) */
 
 /* A zeroed one is empty. */
 struct anchor_log {
     uint64_t count, kernel_count;
     uint64_t steady_from;                 /* the launch after the latest kernel that was new */
     double last_ns, active_ns, steady_ns; /* the last two leave long pauses out */
+    /* After how many kernels a kernel has got one of its addresses again, while they were steady.
+     */
+    struct address_returns {
+        uint64_t addresses, gaps[ANCHOR_GAP_BINS];
+    } returns;
+    uint32_t place; /* in kernels */
+    struct logged_address {
+        uint32_t name, place;
+    } addresses[ANCHOR_LOG_ADDRESSES];
     struct logged_launch {
         struct launch_mark mark;
         uint32_t kernels; /* over 1 for a graph */
@@ -46,6 +56,8 @@ struct anchor_log {
     } candidates[2 * ANCHOR_LOG_LAUNCHES];
 };
 
+/* For each address in the arguments of the launch that is added next. */
+void anchor_log_note_address(struct anchor_log *log, uint32_t kernel, uint64_t address);
 void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t kernels,
                     double now_ns);
 /* False while it is too early to tell: the program may be starting up, or its step may be long. */

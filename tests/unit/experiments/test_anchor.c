@@ -64,6 +64,25 @@ static void the_step_is_the_model_and_not_its_layer_however_slow(void **state)
     assert_true(anchor_matches(&anchor, mark_of('e', 1, 0)));
 }
 
+/* Two kernels have variants for the text's length, and only the weights stay where they are. */
+static void growing_text(uint32_t number)
+{
+    launch("e", 1, number);
+    for (uint32_t layer = 1; layer <= 12; layer++) {
+        anchor_log_note_address(&launches, 'w', layer);
+        anchor_log_note_address(&launches, 'w', 1000 + 12 * number + layer);
+        launch("wman", 1, 1000 + 12 * number + layer);
+    }
+    launch((const char *[]){"hx", "hy", "hz", "hy"}[number % 4], 1, number);
+}
+
+static void nor_is_it_four_tokens_for_a_kernel_that_comes_with_every_fourth(void **state)
+{
+    (void)state;
+    assert_true(find_after(growing_text) < 1e9);
+    assert_int_equal(anchor.kernels, 51);
+}
+
 static void training(uint32_t number)
 {
     launch("fgfgbcbco", 1, 1);
@@ -171,6 +190,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_step_is_the_model_and_not_its_layer_however_slow, start),
+        cmocka_unit_test_setup(nor_is_it_four_tokens_for_a_kernel_that_comes_with_every_fourth,
+                               start),
         cmocka_unit_test_setup(nor_is_it_an_epoch, start),
         cmocka_unit_test_setup(kernels_that_all_come_in_bursts_have_a_step_too, start),
         cmocka_unit_test_setup(other_data_makes_a_longer_step_unless_it_only_alternates, start),
