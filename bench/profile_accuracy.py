@@ -45,7 +45,7 @@ LONG_STEP = "static_cache"
 COUNTERS = ["gpu__time_duration.sum", "dram__bytes_read.sum", "dram__bytes_write.sum"]
 NCU = "ncu --profile-from-start off --clock-control none --print-kernel-base mangled".split()
 ONE_PASS = [*NCU, "--csv", "--page=raw", "--print-units=base", "--metrics", ",".join(COUNTERS)]
-START_S, PROFILE_S = 90, 14
+START_S, PROFILE_S, NCU_S, FEW_KERNELS = 90, 14, 30, 4
 Rows = Sequence["dict[str, Any]"]
 Part = Iterator[None]  # it starts its programs, yields, and then gives each its turn
 
@@ -291,22 +291,20 @@ def examples() -> Part:
 
 
 def speed() -> Part:
-    """To spare the GPU, Nsight Compute gets only the first kernels of the step."""
+    """With its default metrics, Nsight Compute gets only a few kernels, to spare the GPU."""
     pair = start_pair(LONG_STEP)
-    ways = {"one metric": (60, ["--metrics", COUNTERS[0]]), "its default metrics": (15, [])}
-    subjects = [
-        Subject(f"ncu {way}", "counted", [LONG_STEP], [*NCU, f"--launch-count={count + 1}", *flags])
-        for way, (count, flags) in ways.items()
-    ]
+    whole = Subject("ncu whole", "counted", [LONG_STEP], [*NCU, "--metrics", COUNTERS[0]])
+    few = Subject("ncu few", "counted", [LONG_STEP], [*NCU, f"--launch-count={FEW_KERNELS + 1}"])
     yield
     launches = compare_pair(*pair)["profiles"][0]["per_step"]
-    for (way, (count, _)), subject in zip(ways.items(), subjects):
-        subject.go(1)
-        seconds = subject.answer()
-        print(
-            f"Nsight Compute, with {way}: {seconds:.1f} s for {count} kernels, and at that pace "
-            f"{seconds * launches / count:.0f} s for the step"
-        )
+    whole.go(1)
+    print(f"Nsight Compute, with one metric: {whole.answer(NCU_S):.1f} s for the step")
+    few.go(1)
+    seconds = few.answer(NCU_S)
+    print(
+        f"Nsight Compute, with its default metrics: {seconds:.1f} s for {FEW_KERNELS} kernels, and "
+        f"at that pace {seconds * launches / FEW_KERNELS:.0f} s for the step"
+    )
 
 
 def run_parts(parts: dict[str, Part]) -> None:

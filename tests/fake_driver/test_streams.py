@@ -28,7 +28,9 @@ class StreamTest(TuneTest):
 
     def test_a_buffer_that_is_too_large_streams_only_its_end(self):
         for way in ("", "graph"):
-            before, _, after = self.tune(f"{TOO_LARGE} {way} run:0.2 run:9 run:20", "cached thrashing")
+            before, _, after = self.tune(
+                f"{TOO_LARGE} {way} run:0.2 run:9 run:20", "cached thrashing"
+            )
             self.assertEqual(self.decision["verdict"], "stream")
             self.assertEqual(self.decision["unstreamed_bytes"], 30 << 20)
             self.assertIn("30 MiB from the start does not stream", self.words)

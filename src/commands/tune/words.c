@@ -152,7 +152,7 @@ static void say_gain(struct result *result, const struct tuned *tuned)
                    streaming == 1 ? "" : "es", choice.buffers ? "" : ", which needs no set-aside");
     if (choice.unstreamed_bytes)
         phrase_add(&parts, " ",
-                   "Of that data, %s from the start does not stream, and so stays in L2.",
+                   "Of that data, %s from the start does not stream, so that it can stay in L2.",
                    units_size((double)choice.unstreamed_bytes).text);
     result_say(result, "%s %s", parts.text, describe_gain(decision).text);
     if (choice.buffers && isnan(decision->kept_share))

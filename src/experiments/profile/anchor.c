@@ -152,10 +152,11 @@ static uint64_t data_period(const struct anchor_search *search)
 }
 
 /* As a text grows, its buffers keep moving, but the weights come round with each token. A longer
- * stretch, which some kernel may mark, brings hardly any more addresses back. 0 if none return. */
+ * stretch, which some kernel may mark, brings hardly any more addresses back. 0 if none return, or
+ * only as soon as the scratch buffers of an inner loop do. */
 static uint64_t longest_return(const struct address_returns *returns)
 {
-    for (size_t i = ANCHOR_GAP_BINS - 1; i > 0; i--)
+    for (size_t i = ANCHOR_GAP_BINS - 1; i > bin_of(LONGEST_TURN_KERNELS); i--)
         if ((double)(returns->gaps[i] + returns->gaps[i - 1]) >
                 LEAST_RETURNING * (double)returns->addresses &&
             returns->gaps[i] >= returns->gaps[i - 1])

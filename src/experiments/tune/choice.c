@@ -59,11 +59,12 @@ bool tune_streams(const struct tune_choice *choice, const struct stream_option *
     return (choice->streams >> 2 * option->group & TUNE_STREAM_RANKS) == option->rank;
 }
 
-static bool is_same_buffer(const struct stream_option *a, const struct stream_option *b)
+/* Of several views of one buffer, the first of the largest stands for the others. */
+static bool stands_for(const struct stream_option *a, const struct stream_option *b)
 {
     uint64_t from = max_u64(a->address, b->address);
-    return min_u64(a->address + a->bytes, b->address + b->bytes) >
-           from + min_u64(a->bytes, b->bytes) / 2;
+    return (a->bytes > b->bytes || (a->bytes == b->bytes && a < b)) &&
+           min_u64(a->address + a->bytes, b->address + b->bytes) > from + b->bytes / 2;
 }
 
 uint64_t tune_streamed_bytes(const struct tune_space *space, const struct tune_choice *choice)
@@ -71,10 +72,10 @@ uint64_t tune_streamed_bytes(const struct tune_space *space, const struct tune_c
     const struct stream_option *end = space->streams + space->stream_count;
     uint64_t bytes = 0;
     for (const struct stream_option *option = space->streams; option < end; option++) {
-        bool is_new = tune_streams(choice, option);
-        for (const struct stream_option *other = space->streams; is_new && other < option; other++)
-            is_new = !tune_streams(choice, other) || !is_same_buffer(option, other);
-        bytes += is_new ? option->bytes : 0;
+        bool counts = tune_streams(choice, option);
+        for (const struct stream_option *other = space->streams; counts && other < end; other++)
+            counts = !tune_streams(choice, other) || !stands_for(other, option);
+        bytes += counts ? option->bytes : 0;
     }
     return bytes;
 }

@@ -1,7 +1,7 @@
 /* The stages of the search: streams alone; each buffer pinned alone; groups of the best buffers;
  * other set-asides and amounts for the leaders, and for the best pins with streams; finals, which
  * are more rounds for the fastest trials; and fresh rounds for the winner. If nothing gains at
- * first, the middle stages are left out: they can enlarge a gain, but make none from nothing. */
+ * first, in either layout, the stages that vary set-asides and amounts are left out. */
 #include "search.h"
 
 #include "base/macros.h"
@@ -73,6 +73,16 @@ static void screen_groups(struct trials *trials, const size_t *order)
     }
 }
 
+/* What is used again need not lie at a buffer's start. */
+static void screen_spread(struct trials *trials)
+{
+    for (size_t i = 0, count = trials->outcome->trial_count; i < count; i++) {
+        struct tune_choice choice = trials->outcome->trials[i].choice;
+        choice.is_spread = choice.pinned_bytes < tune_bytes_of(trials->space, choice.buffers);
+        trials->outcome->was_hurried |= !trials_try(trials, choice);
+    }
+}
+
 /* Tries each buffer alone, and then groups. Groups are formed in two orders: by the gain per byte,
  * which finds small hot buffers, and by the whole gain, which noise affects less. `by_gain`
  * receives the second order. */
@@ -109,6 +119,10 @@ static void screen_buffers(struct trials *trials, size_t *by_gain)
     trials_rank(densities, space->buffer_count, by_density);
     screen_groups(trials, by_gain);
     screen_groups(trials, by_density);
+    if (!shows_gain(trials)) {
+        trials->most_spent = PRUNING_UNTIL;
+        screen_spread(trials);
+    }
 }
 
 static void try_with(struct trials *trials, struct tune_choice choice, uint64_t streams)

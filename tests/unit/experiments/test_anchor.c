@@ -83,6 +83,25 @@ static void nor_is_it_four_tokens_for_a_kernel_that_comes_with_every_fourth(void
     assert_int_equal(anchor.kernels, 51);
 }
 
+static void fresh_frames(uint32_t number)
+{
+    launch("l", 1, number);
+    for (uint32_t pass = 0; pass < 10; pass++) {
+        anchor_log_note_address(&launches, 'a', 1000 + number);
+        anchor_log_note_address(&launches, 'a', 1);
+        launch("a", 1, number);
+        launch("b", 1, 0);
+    }
+    launch("s", 1, number);
+}
+
+static void nor_an_inner_loop_whose_scratch_buffers_alone_return(void **state)
+{
+    (void)state;
+    find_after(fresh_frames);
+    assert_int_equal(anchor.kernels, 22);
+}
+
 static void training(uint32_t number)
 {
     launch("fgfgbcbco", 1, 1);
@@ -192,6 +211,7 @@ int main(void)
         cmocka_unit_test_setup(the_step_is_the_model_and_not_its_layer_however_slow, start),
         cmocka_unit_test_setup(nor_is_it_four_tokens_for_a_kernel_that_comes_with_every_fourth,
                                start),
+        cmocka_unit_test_setup(nor_an_inner_loop_whose_scratch_buffers_alone_return, start),
         cmocka_unit_test_setup(nor_is_it_an_epoch, start),
         cmocka_unit_test_setup(kernels_that_all_come_in_bursts_have_a_step_too, start),
         cmocka_unit_test_setup(other_data_makes_a_longer_step_unless_it_only_alternates, start),

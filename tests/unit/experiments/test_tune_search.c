@@ -16,6 +16,7 @@ struct program {
     double gains_pct[TUNE_MAX_BUFFERS]; /* for each MiB that is held */
     double write_cost_pct;              /* for each sixteenth of set-aside above the fourth */
     double spread_factor;               /* on the gain of a spread share */
+    bool has_cold_start;                /* only a spread share gains */
     double noise_pct, wander_pct, stall_pct;
     uint64_t seed, draws;
     size_t timings, stalled_timings;
@@ -50,7 +51,7 @@ static double true_change_pct(const struct program *program, const struct tune_c
         gain_pct += program->gains_pct[i] * held * range.share * (double)range.bytes / MIB;
     }
     return program->write_cost_pct * fmax(16 * (double)choice->set_aside_bytes / L2_BYTES - 4, 0) -
-           gain_pct * (choice->is_spread ? program->spread_factor : 1);
+           gain_pct * (choice->is_spread ? program->spread_factor : !program->has_cold_start);
 }
 
 static double draw(struct program *program)
@@ -206,9 +207,38 @@ static void it_ends_early_only_where_nothing_gains(void **state)
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         search(flat, seed);
         assert_int_equal(outcome.verdict, TUNE_LEAVE);
-        assert_int_equal(outcome.trial_count, 6); /* each and both, in two set-asides */
+        assert_int_equal(outcome.trial_count,
+                         11); /* each and both, in two set-asides and layouts */
         assert_true(search(slight, seed) < -1.5);
         assert_in_range(outcome.trial_count, 20, TUNE_MAX_TRIALS);
+    }
+}
+
+static void finds_what_lies_behind_a_cold_start(void **state)
+{
+    (void)state;
+    struct program program = PROGRAM(LIST(20, 64, 40), LIST(0, 0.4, 0));
+    program.has_cold_start = true;
+    program.noise_pct = 0.2, program.wander_pct = 0.5;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        assert_true(search(program, seed) < -9);
+}
+
+static void a_buffer_counts_once_among_its_views_in_any_order(void **state)
+{
+    (void)state;
+    static struct tune_space space = {.stream_count = 4};
+    const struct tune_choice choice = {.streams = 1, .unstreamed_bytes = 30 * MIB};
+    const uint64_t places_mib[][2] = {{0, 16}, {0, 96}, {0, 96}, {200, 24}};
+    for (size_t turn = 0; turn < 4; turn++) {
+        uint64_t starts[4];
+        for (size_t i = 0; i < 4; i++)
+            space.streams[(i + turn) % 4] = (struct stream_option){
+                .rank = 1, .address = places_mib[i][0] * MIB, .bytes = places_mib[i][1] * MIB};
+        assert_int_equal(tune_streamed_bytes(&space, &choice), 120 * MIB);
+        tune_window_starts(&space, &choice, starts);
+        assert_int_equal(starts[(1 + turn) % 4], 24 * MIB);
+        assert_int_equal(starts[(3 + turn) % 4], 6 * MIB);
     }
 }
 
@@ -250,6 +280,8 @@ int main(void)
         cmocka_unit_test(drift_and_noise_are_never_a_gain),
         cmocka_unit_test(a_gain_of_one_percent_is_left_with_the_reason),
         cmocka_unit_test(it_ends_early_only_where_nothing_gains),
+        cmocka_unit_test(finds_what_lies_behind_a_cold_start),
+        cmocka_unit_test(a_buffer_counts_once_among_its_views_in_any_order),
         cmocka_unit_test(works_where_nothing_is_set_aside_at_first),
         cmocka_unit_test(stops_at_whichever_timing_fails),
     };
