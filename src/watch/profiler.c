@@ -292,9 +292,11 @@ static void follow_steps(const struct program_launch *launch)
 {
     struct course *course = profiler.course;
     size_t place = course->place;
-    if (begins_step(launch) && !profiler.is_visiting) {
-        /* Not before: a GPU that falls idle only as the program ends was the cause. */
+    bool begins = begins_step(launch) && !profiler.is_visiting;
+    /* Not before: a GPU that falls idle only as the program ends was the cause. */
+    if (begins || profiler.launch_ns > profiler.stage_ns + LOOK_NS)
         profiler.setup.note_pending(TOO_SHORT);
+    if (begins) {
         use_clock_stream(launch->stream);
         course_begin_step(course);
     }

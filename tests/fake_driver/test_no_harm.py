@@ -47,6 +47,7 @@ class DeclineTest(TuneTest):
     def test_a_run_that_is_too_short(self):
         self.assert_declined(f"{SOLVER} run:0.1", "too short, or had no repeating step")
         self.assert_declined(f"{SOLVER} run:1", "too short to finish the search")
+        self.assert_declined("a=24 step:ra side:1.5 queue:1.4 step:c run:0.5", "too short")
 
     def test_a_program_that_sets_up_persistence_keeps_its_settings(self):
         for moment in MOMENTS:

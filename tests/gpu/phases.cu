@@ -156,7 +156,8 @@ int main(int argc, char **argv)
         step = [&] { pass_gate(work); };
     if (is("graph"))
         step = [&] { OK(cudaGraphLaunch(graph, work.stream)), work.steps++; };
-    double alone_us = time_us(work.stream, 0.05, step), pause_s = 0;
+    time_us(work.stream, 0.1, step); // the first host functions are slow
+    double alone_us = time_us(work.stream, 0.2, step), pause_s = 0;
     const double start = seconds();
     for (bool is_last = false; !is_last;) {
         is_last = has_verdict() || seconds() - start > length;

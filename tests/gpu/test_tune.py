@@ -62,6 +62,10 @@ class PhaseTest(HopperTest):
         self.assertLess(found["pause_s"], 0.1)
         return found
 
+    def assert_gain_is_the_programs(self, found):
+        told = re.search(r"microseconds: (-[\d.]+)%", self.words)
+        self.assertAlmostEqual(float(told[1]), found["step"], delta=2)
+
     def test_other_work_runs_at_its_own_speed(self):
         found = self.tune("other")
         self.assertLess(max(found["memset"], found["copy"], found["kernel"], found["data"]), 3)
@@ -70,17 +74,17 @@ class PhaseTest(HopperTest):
         self.assertLess(self.tune("side")["meanwhile"], 3)
 
     def test_host_functions_that_wait_for_later_launches(self):
-        self.tune("gate")
-        self.tune("gates")
+        for kind in ("gate", "gates"):
+            self.assert_gain_is_the_programs(self.tune(kind))
 
     def test_a_reset_and_cleared_persistence(self):
         self.tune("reset")
 
     def test_its_figures_are_the_programs_own(self):
         found = self.tune("graph")
-        told = re.search(r"from ([\d.]+) to [\d.]+ microseconds: (-[\d.]+)%", self.words)
+        told = re.search(r"from ([\d.]+) to [\d.]+ microseconds", self.words)
         self.assert_within(float(told[1]), found["alone_us"], 3)
-        self.assertAlmostEqual(float(told[2]), found["step"], delta=2)
+        self.assert_gain_is_the_programs(found)
 
 
 class LibraryTest(HopperTest):
