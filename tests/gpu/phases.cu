@@ -152,13 +152,19 @@ int main(int argc, char **argv)
     other_work other(work.stream);
     cudaGraphExec_t graph = capture_step(work, other.large);
     std::function<void()> step = [&] { work.step(); };
-    if (is("gates"))
-        step = [&] { pass_gate(work); };
+    int calls = 0;
+    if (is("gates")) // Its pace depends on how far the host runs ahead, so that stays the same.
+        step = [&] {
+            pass_gate(work);
+            if (++calls % 20 == 0)
+                OK(cudaStreamSynchronize(work.stream));
+        };
     if (is("graph"))
         step = [&] { OK(cudaGraphLaunch(graph, work.stream)), work.steps++; };
     time_us(work.stream, 0.1, step); // the first host functions are slow
     double alone_us = time_us(work.stream, 0.2, step), pause_s = 0;
     const double start = seconds();
+    calls = 0;
     for (bool is_last = false; !is_last;) {
         is_last = has_verdict() || seconds() - start > length;
         pause_s = std::max(pause_s, longest_pause_s(work, is_last ? 0.1 : 0.4, step));

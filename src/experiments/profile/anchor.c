@@ -156,7 +156,7 @@ static uint64_t data_period(const struct anchor_search *search)
  * only as soon as the scratch buffers of an inner loop do. */
 static uint64_t longest_return(const struct address_returns *returns)
 {
-    for (size_t i = ANCHOR_GAP_BINS - 1; i > bin_of(LONGEST_TURN_KERNELS); i--)
+    for (size_t i = bin_of(PICTURE_MOST_LAUNCHES); i > bin_of(LONGEST_TURN_KERNELS); i--)
         if ((double)(returns->gaps[i] + returns->gaps[i - 1]) >
                 LEAST_RETURNING * (double)returns->addresses &&
             returns->gaps[i] >= returns->gaps[i - 1])
@@ -168,7 +168,8 @@ static void limit_gaps(struct anchor_search *search)
 {
     /* Allocators let buffers take turns, so the addresses may repeat only after two steps. */
     uint64_t period = data_period(search);
-    uint64_t longest = period ? period : longest_return(&search->log->returns);
+    bool fits_step = period > 0 && period <= PICTURE_MOST_LAUNCHES; /* a whole request may not */
+    uint64_t longest = fits_step ? period : longest_return(&search->log->returns);
     search->most_gap = period ? 3 * period / 2 : UINT64_MAX;
     search->longest_step = longest ? 3 * longest / 2 : UINT64_MAX;
 }
@@ -211,7 +212,8 @@ static struct anchor_candidate best_of_kind(struct anchor_search *search, enum a
     if (kind == BY_DATA)
         limit_gaps(search);
     for (const struct anchor_candidate *at = candidates; at < candidates + search->slots; at++) {
-        uint64_t least_gap = at->count > 1 ? at->gap : search->kernels / 2;
+        uint64_t least_gap =
+            max_u64(at->count > 1 ? at->gap : search->kernels / 2, search->kernels - at->last);
         search->has_rare |= kind == BY_KERNEL && at->count > 0 && at->count <= LEAST_STEPS &&
                             least_gap <= PICTURE_MOST_LAUNCHES;
         /* Among thousands of kernels, a few gaps that are only alike come by chance. */

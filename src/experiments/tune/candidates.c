@@ -11,14 +11,21 @@
 enum { MOST_COUNTED_USES = 8 };
 #define LEAST_BYTES MIB
 #define MUCH_UNJUDGED 0.25
+#define MOSTLY_BUSY 0.75
+#define LEAST_GAIN_BESIDE_LAUNCHES 0.05
 
 /* While the GPU waits for the host, faster kernels mostly make it wait longer. A pause that fell
- * into the few steps that were timed must not hide a gain, so the step is taken by its median. */
+ * into the few steps that were timed must not hide a gain, so the step is taken by its median.
+ * Where the waits are for launches, kernels overlap the host's work, and a small gain is lost in it
+ * altogether. */
 bool candidates_are_promising(const struct findings *findings)
 {
     double step_ns = fmax(findings->picture->median_step_ns, findings->busy_ns);
     double weight = findings->busy_ns / step_ns / step_ns;
-    return findings->keepable_ns * weight >= FINDINGS_LEAST_GAIN ||
+    bool waits_for_launches =
+        findings->advice == ADVICE_GRAPH && findings->busy_ns < MOSTLY_BUSY * step_ns;
+    return findings->keepable_ns * weight >=
+               (waits_for_launches ? LEAST_GAIN_BESIDE_LAUNCHES : FINDINGS_LEAST_GAIN) ||
            findings->unjudged_share * findings->whole_ns * weight >= MUCH_UNJUDGED;
 }
 

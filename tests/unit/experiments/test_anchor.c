@@ -76,10 +76,19 @@ static void growing_text(uint32_t number)
     launch((const char *[]){"hx", "hy", "hz", "hy"}[number % 4], 1, number);
 }
 
+static void equal_requests(uint32_t number)
+{
+    growing_text(number % 200);
+}
+
 static void nor_is_it_four_tokens_for_a_kernel_that_comes_with_every_fourth(void **state)
 {
-    (void)state;
     assert_true(find_after(growing_text) < 1e9);
+    assert_int_equal(anchor.kernels, 51);
+    start(state);
+    for (uint32_t number = 0; number < 600; number++)
+        equal_requests(number);
+    find_after(equal_requests);
     assert_int_equal(anchor.kernels, 51);
 }
 

@@ -106,6 +106,19 @@ static void a_step_that_waits_for_the_host_is_not_promising(void **state)
     assert_false(choose(99));
 }
 
+static void beside_waits_for_launches_only_a_large_gain_is(void **state)
+{
+    (void)state;
+    draw(JACOBI, GIB, 5 * MIB);
+    picture.step.ns = picture.median_step_ns = 150e3;
+    assert_true(choose(99));
+    for (uint32_t i = 0; i < picture.launch_count; i++)
+        picture.launches[i].warm.ns = 19.2e3;
+    assert_false(choose(99));
+    picture.step.ns = picture.median_step_ns = 130e3;
+    assert_true(choose(99));
+}
+
 static void make_plan(void)
 {
     draw(JACOBI, GIB, 25 * MIB);
@@ -158,6 +171,7 @@ int main(void)
         cmocka_unit_test(each_kernel_first_streams_what_is_used_again_last),
         cmocka_unit_test(small_short_lived_and_overlong_buffers_are_no_candidates),
         cmocka_unit_test(a_step_that_waits_for_the_host_is_not_promising),
+        cmocka_unit_test(beside_waits_for_launches_only_a_large_gain_is),
         cmocka_unit_test(a_plan_fits_a_run_with_other_addresses_and_another_start),
         cmocka_unit_test(but_no_other_program_shape_or_gpu),
     };
