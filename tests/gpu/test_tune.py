@@ -74,8 +74,19 @@ class PhaseTest(HopperTest):
         self.assertLess(self.tune("side")["meanwhile"], 3)
 
     def test_host_functions_that_wait_for_later_launches(self):
-        for kind in ("gate", "gates"):
-            self.assert_gain_is_the_programs(self.tune(kind))
+        self.assert_gain_is_the_programs(self.tune("gate"))
+        self.tune("gates")
+
+    def test_the_gain_of_a_step_with_a_host_function_is_the_programs_own(self):
+        """Such a step may feel what watching costs the host, so the baseline is a run alone."""
+
+        def last_step_us(found):
+            return found["alone_us"] * (1 + found["step"] / 100)
+
+        command = [self.program("phases"), "gates", "0"]
+        alone = json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
+        change = 100 * (last_step_us(self.tune("gates")) / last_step_us(alone) - 1)
+        self.assert_gain_is_the_programs({"step": change})
 
     def test_a_reset_and_cleared_persistence(self):
         self.tune("reset")
