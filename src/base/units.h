@@ -21,6 +21,13 @@ static inline uint64_t min_u64(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+/* The bytes that two stretches of memory share. */
+static inline uint64_t overlap_bytes(uint64_t a, uint64_t a_bytes, uint64_t b, uint64_t b_bytes)
+{
+    uint64_t from = max_u64(a, b), to = min_u64(a + a_bytes, b + b_bytes);
+    return to > from ? to - from : 0;
+}
+
 /* The largest power of two that is at most `bytes`, and at least 1. */
 uint64_t pow2_floor(uint64_t bytes);
 

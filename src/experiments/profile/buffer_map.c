@@ -10,9 +10,7 @@
 
 uint64_t buffer_map_overlap(const struct picture_use *use, uint64_t address, uint64_t bytes)
 {
-    uint64_t from = max_u64(use->address, address);
-    uint64_t to = min_u64(use->address + use->bytes, address + bytes);
-    return to > from ? to - from : 0;
+    return overlap_bytes(use->address, use->bytes, address, bytes);
 }
 
 /* 1 if they are equal, and 0 if they are apart. */

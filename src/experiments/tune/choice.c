@@ -62,9 +62,8 @@ bool tune_streams(const struct tune_choice *choice, const struct stream_option *
 /* Of several views of one buffer, the first of the largest stands for the others. */
 static bool stands_for(const struct stream_option *a, const struct stream_option *b)
 {
-    uint64_t from = max_u64(a->address, b->address);
     return (a->bytes > b->bytes || (a->bytes == b->bytes && a < b)) &&
-           min_u64(a->address + a->bytes, b->address + b->bytes) > from + b->bytes / 2;
+           overlap_bytes(a->address, a->bytes, b->address, b->bytes) > b->bytes / 2;
 }
 
 uint64_t tune_streamed_bytes(const struct tune_space *space, const struct tune_choice *choice)

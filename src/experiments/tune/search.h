@@ -42,8 +42,8 @@ struct tune_choice {
     bool is_spread;   /* the share is spread over each buffer; else it is the buffer's start */
     uint64_t pinned_bytes, set_aside_bytes;
     uint64_t streams; /* two bits for each group: the rank that streams, or 0 */
-    /* With no pin: so much of the streamed buffers gets no window, and so stays in L2. Each gives
-     * the same share of itself, from its start. */
+    /* With no pin: so much of the streamed buffers gets no window, so that it can stay in L2. Each
+     * gives the same share of itself, from its start. */
     uint64_t unstreamed_bytes;
 };
 
