@@ -57,6 +57,17 @@ def wait_until(is_done: Callable[[], object], seconds: float) -> bool:
     return bool(is_done())
 
 
+def environment_for(binary: Path, jax_share: float) -> dict[str, str]:
+    """Many programs run side by side, so each gets few threads, and JAX a share of the memory."""
+    return {
+        **os.environ,
+        "PYTHONPATH": str(ROOT / "python"),
+        "L2CHASE_LIBRARY": str(binary.with_name("libl2chase.so")),
+        "XLA_PYTHON_CLIENT_MEM_FRACTION": str(jax_share),
+        "OMP_NUM_THREADS": "2",
+    }
+
+
 class Subject:
     """A program of profile_subjects.py, or with no role any other. It waits for its turn."""
 
@@ -66,13 +77,7 @@ class Subject:
             stale.unlink()
         waiter = 'touch "$0.ready"; until [ -e "$0.go" ]; do sleep 0.05; done; exec "$@"'
         program = [sys.executable, ROOT / "bench/profile_subjects.py", self.stem, role]
-        env = {
-            **os.environ,
-            "PYTHONPATH": str(ROOT / "python"),
-            "L2CHASE_LIBRARY": str(BINARY.with_name("libl2chase.so")),
-            "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.2",
-            "OMP_NUM_THREADS": "2",
-        }
+        env = environment_for(BINARY, jax_share=0.2)
         command = [*tool, *(program if role else ["sh", "-c", waiter, self.stem]), *names]
         with self.file("txt").open("w") as log:
             self.process = subprocess.Popen(

@@ -29,7 +29,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable, NamedTuple, Sequence
 
-from profile_accuracy import ROOT, START_S, carrying_on, write_csv
+from profile_accuracy import ROOT, START_S, carrying_on, environment_for, write_csv
 
 SEARCHED = ["jacobi", "jacobi --graph", "matvec --graph", "lstm --graph", "nearest_triton"]
 EXAMPLES = [*SEARCHED, "heat", "momentum_cupy", "conjugate_gradients --graph", "matmul"]
@@ -76,13 +76,8 @@ def is_python(example: str) -> bool:
 
 
 def start_process(command: Sequence[object], binary: Path) -> subprocess.Popen[str]:
-    env = {
-        **os.environ,
-        "PYTHONPATH": f"{ROOT / 'python'}:{ROOT / 'examples'}",
-        "L2CHASE_LIBRARY": str(binary.with_name("libl2chase.so")),
-        "XLA_PYTHON_CLIENT_MEM_FRACTION": "0.05",
-        "OMP_NUM_THREADS": "2",
-    }
+    env = environment_for(binary, jax_share=0.05)
+    env["PYTHONPATH"] += f":{ROOT / 'examples'}"
     return subprocess.Popen(
         list(map(str, command)),
         stdin=subprocess.PIPE,
