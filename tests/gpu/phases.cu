@@ -153,7 +153,7 @@ int main(int argc, char **argv)
     cudaGraphExec_t graph = capture_step(work, other.large);
     std::function<void()> step = [&] { work.step(); };
     int calls = 0;
-    if (is("gates")) // Its pace depends on how far the host runs ahead, so that stays the same.
+    if (is("gates")) // The host runs equally far ahead in every phase.
         step = [&] {
             pass_gate(work);
             if (++calls % 20 == 0)
@@ -161,7 +161,7 @@ int main(int argc, char **argv)
         };
     if (is("graph"))
         step = [&] { OK(cudaGraphLaunch(graph, work.stream)), work.steps++; };
-    time_us(work.stream, 0.1, step); // the first host functions are slow
+    time_us(work.stream, 0.1, step); // a warm-up
     double alone_us = time_us(work.stream, 0.2, step), pause_s = 0;
     const double start = seconds();
     calls = 0;
