@@ -30,9 +30,11 @@ static void add_time(struct picture_time *sum, struct picture_time time, double 
     sum->ci95_ns = stats_combine(sum->ci95_ns, count * time.ci95_ns);
 }
 
+/* Where steps vary, a rare size may have come once or never in a kind of pass. */
 static bool has_all_times(const struct picture_launch *launch)
 {
-    return !isnan(launch->time.ns + launch->cold.ns + launch->warm.ns);
+    return !isnan(launch->time.ns + launch->cold.ns + launch->warm.ns + launch->time.ci95_ns +
+                  launch->cold.ci95_ns + launch->warm.ci95_ns);
 }
 
 /* Kernels that would get one name are numbered, in order of first launch. */
@@ -65,7 +67,7 @@ static void place_launches(struct findings *findings)
 
 static double missed_bytes(const struct picture_use *use)
 {
-    return (double)use->bytes * use->touched_share * (1 - use->resident_share);
+    return (double)use->bytes * use->touched_share * fmax(0, 1 - use->resident_share);
 }
 
 /* One buffer among many says nothing of the kernel. */
@@ -111,24 +113,27 @@ static void find_last_use(const struct findings *findings, struct merged_kernel 
 /* Of the launches of a kernel that have all three times, so that like is set against like. */
 struct kernel_sums {
     struct picture_time time, cold, warm;
-    double count;
+    double count, most_missed;
+    double probed_bytes; /* the touched ones whose share in L2 is known */
     enum picture_work work;
 };
 
 static void add_row(struct merged_kernel *kernel, const struct picture *picture,
-                    const struct launch_row *row, double *most_missed)
+                    const struct launch_row *row, struct kernel_sums *sums)
 {
     const struct picture_launch *launch = &picture->launches[row->launch];
+    double touched = launch->per_step * (double)row->use.bytes * row->use.touched_share;
     double missed = launch->per_step * missed_bytes(&row->use);
     if (!row->buffer || !has_all_times(launch))
         return;
-    kernel->touched_bytes += launch->per_step * (double)row->use.bytes * row->use.touched_share;
+    kernel->touched_bytes += touched;
+    sums->probed_bytes += isnan(row->use.resident_share) ? 0 : touched;
     kernel->missed_bytes += missed;
     if (!row->use.is_written || row->use.bytes > picture->info.cache_bytes[1])
         kernel->streamed_bytes += row->use.is_size_guessed ? NAN : missed;
-    if (missed > *most_missed &&
+    if (missed > sums->most_missed &&
         1 - row->use.resident_share > fmax(MATTERS, row->use.resident_ci95)) {
-        *most_missed = missed;
+        sums->most_missed = missed;
         kernel->most_missed = row;
     }
 }
@@ -137,13 +142,13 @@ static struct kernel_sums add_up(const struct findings *findings, uint32_t place
 {
     struct merged_kernel *kernel = &findings->kernels[place];
     struct kernel_sums sums = {0};
-    double most_missed = 0, timed = 0;
+    double timed = 0;
     for (size_t i = 0; i < findings->map.row_count; i++) {
         const struct launch_row *row = &findings->map.rows[i];
         const struct picture_launch *launch = &findings->picture->launches[row->launch];
         if (findings->kernel_of[row->launch] != place)
             continue;
-        add_row(kernel, findings->picture, row, &most_missed);
+        add_row(kernel, findings->picture, row, &sums);
         if (i > 0 && row[-1].launch == row->launch)
             continue;
         kernel->per_step += launch->per_step;
@@ -159,12 +164,25 @@ static struct kernel_sums add_up(const struct findings *findings, uint32_t place
             add_time(&sums.warm, launch->warm, launch->per_step);
         }
     }
-    const struct picture_time unknown = {NAN, NAN};
-    bool is_whole = sums.count > 0 && sums.time.ns >= 0.99 * kernel->time.ns;
-    kernel->time = timed > 0 ? kernel->time : unknown;
-    kernel->cold = is_whole ? sums.cold : unknown;
-    kernel->warm = is_whole ? sums.warm : unknown;
+    kernel->time = timed > 0 ? kernel->time : (struct picture_time){NAN, NAN};
     return sums;
+}
+
+/* What was measured stands for the rest, if it is at least half. */
+static double scale_to_whole(double whole, double measured)
+{
+    return measured == whole ? 1 : measured >= whole / 2 ? whole / measured : NAN;
+}
+
+static void extend_to_all_launches(struct merged_kernel *kernel, const struct kernel_sums *sums)
+{
+    double by_time = scale_to_whole(kernel->time.ns, sums->time.ns);
+    double by_bytes = by_time * scale_to_whole(kernel->touched_bytes, sums->probed_bytes);
+    add_time(&kernel->cold, sums->cold, by_time);
+    add_time(&kernel->warm, sums->warm, by_time);
+    kernel->touched_bytes *= by_time;
+    kernel->missed_bytes *= by_bytes;
+    kernel->streamed_bytes *= by_bytes;
 }
 
 static bool exceeds(struct picture_time a, struct picture_time b)
@@ -185,7 +203,7 @@ static enum kernel_finding judge(const struct picture *picture, const struct mer
     bool gains = exceeds(sums->time, sums->warm);
     if (sums->work != WORK_KERNEL && !isnan(kernel->time.ns))
         return sums->work == WORK_GRAPH ? FINDING_WHOLE_GRAPH : FINDING_TRANSFER;
-    if (!(sums->count > 0 && sums->time.ns >= kernel->time.ns / 2))
+    if (isnan(kernel->cold.ns))
         return FINDING_UNMEASURED;
     if (sums->time.ns + sums->time.ci95_ns <= (picture->empty_ns + LAUNCH_BOUND) * sums->count)
         return FINDING_LAUNCH_BOUND;
@@ -212,7 +230,8 @@ static void conclude_kernel(struct findings *findings, uint32_t place)
 {
     struct merged_kernel *kernel = &findings->kernels[place];
     struct kernel_sums sums = add_up(findings, place);
-    double share = kernel->streamed_bytes / sums.time.ns / findings->picture->dram_bytes_per_ns;
+    extend_to_all_launches(kernel, &sums);
+    double share = kernel->streamed_bytes / kernel->time.ns / findings->picture->dram_bytes_per_ns;
     kernel->bandwidth_share = share <= BEYOND_DRAM && kernel->touched_bytes > 0 ? share : NAN;
     if (!has_main_buffer(findings, place))
         kernel->most_missed = NULL;

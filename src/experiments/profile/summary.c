@@ -104,6 +104,8 @@ struct phrase summary_of_kernel(const struct findings *findings, const struct me
             return phrase_of("faster warm: %s is %.0f%% in L2",
                              buffer_of(findings, kernel->most_missed).text,
                              100 * kernel->most_missed->use.resident_share);
+        if (isnan(kernel->missed_bytes))
+            return phrase_of("faster warm");
         return kernel->missed_bytes > 0.05 * kernel->touched_bytes
                    ? phrase_of("faster warm: it misses %s in a step",
                                units_size(kernel->missed_bytes).text)

@@ -289,6 +289,38 @@ static void what_was_not_timed_is_neither_idle_nor_zero(void **state)
     assert_silent("nan");
 }
 
+/* Of a kernel's sizes, one came in a single cold pass, one in none, and one in no probing pass. */
+static void rare_sizes_do_not_hide_what_the_usual_ones_show(void **state)
+{
+    (void)state;
+    picture.steps = STEPS_VARY;
+    struct picture_launch *usual = launch("k", 10, 15, 10);
+    use(0, 4, 0.75);
+    launch("k", 10, 99, 10)->cold.ci95_ns = NAN;
+    launch("k", 10, NAN, 10);
+    launch("k", 10, 15, 10);
+    use(8, 4, NAN);
+    usual->per_step = 7;
+    picture.step.ns = 100e3;
+    draw();
+    assert_says("    100    150    100    75%\n");
+    assert_says("from cold it takes 50% longer");
+    assert_near(findings.kernels[0].missed_bytes, 10 * MIB, 1);
+    usual->per_step = 0.5;
+    draw();
+    assert_says("   35.0      -      -      -\n");
+    assert_says("not measured cold and warm");
+}
+
+static void misses_that_were_not_probed_are_not_denied(void **state)
+{
+    (void)state;
+    launch("k", 10, 10, 5);
+    use(0, 4, NAN);
+    draw();
+    assert_says("    faster warm\n");
+}
+
 static void no_step_has_no_time_and_overlap_has_no_idle_share(void **state)
 {
     (void)state;
@@ -412,6 +444,8 @@ int main(void)
         TEST(a_whole_graph_is_never_called_indifferent),
         TEST(an_idle_gpu_leads_to_a_graph_or_the_host),
         TEST(what_was_not_timed_is_neither_idle_nor_zero),
+        TEST(rare_sizes_do_not_hide_what_the_usual_ones_show),
+        TEST(misses_that_were_not_probed_are_not_denied),
         TEST(no_step_has_no_time_and_overlap_has_no_idle_share),
         TEST(kernels_that_differ_keep_different_names),
         TEST(long_names_keep_the_ends_that_tell_them_apart),
