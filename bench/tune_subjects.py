@@ -60,17 +60,15 @@ def by_itself(way: str, example: str) -> None:
     wait_for_turn()
     if way == "exhaustive":
         tune_exhaustive.search(program)
-    elif way == "call":
+    else:
         with l2chase.tune(program.step, program.arrays) as plan:
             print(f"l2chase: {plan}")
             loop(program)
-    else:
-        loop(program)
 
 
 if __name__ == "__main__":
     WAY, EXAMPLE = sys.argv[1:]
-    if WAY in ("tune", "plan"):
+    if WAY in ("alone", "tune", "plan"):
         loop(load_in_turn(EXAMPLE))
     elif WAY == "turns":
         take_turns(load_in_turn(EXAMPLE))
