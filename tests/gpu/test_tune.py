@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import unittest
@@ -78,14 +79,17 @@ class PhaseTest(HopperTest):
         self.tune("gates")
 
     def test_the_gain_of_a_step_with_a_host_function_is_the_programs_own(self):
-        """Such a step may feel what watching costs the host, so the baseline is a run alone."""
+        """Such a step follows the host's pace, and varies by some percent from one run to the next.
+        So the baseline is the median of several runs alone."""
 
         def last_step_us(found):
             return found["alone_us"] * (1 + found["step"] / 100)
 
         command = [self.program("phases"), "gates", "0"]
-        alone = json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
-        change = 100 * (last_step_us(self.tune("gates")) / last_step_us(alone) - 1)
+        runs = [subprocess.check_output(command, stdin=subprocess.DEVNULL) for _ in range(5)]
+        alone_us = [last_step_us(json.loads(run)) for run in runs]
+        print("gates alone", *(f"{us:.1f}" for us in alone_us))
+        change = 100 * (last_step_us(self.tune("gates")) / statistics.median(alone_us) - 1)
         self.assert_gain_is_the_programs({"step": change})
 
     def test_a_reset_and_cleared_persistence(self):
