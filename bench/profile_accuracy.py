@@ -45,7 +45,7 @@ LONG_STEP = "static_cache"
 COUNTERS = ["gpu__time_duration.sum", "dram__bytes_read.sum", "dram__bytes_write.sum"]
 NCU = "ncu --profile-from-start off --clock-control none --print-kernel-base mangled".split()
 ONE_PASS = [*NCU, "--csv", "--page=raw", "--print-units=base", "--metrics", ",".join(COUNTERS)]
-START_S, PROFILE_S, NCU_S, FEW_KERNELS = 90, 14, 30, 4
+START_S, PROFILE_S, NCU_S, FEW_KERNELS = 90, 20, 30, 4
 Rows = Sequence["dict[str, Any]"]
 Part = Iterator[None]  # it starts its programs, yields, and then gives each its turn
 

@@ -8,7 +8,6 @@ parser.add_argument("--llama", action="store_true")
 parser.add_argument("--tokens", type=int, default=64, help="for each request")
 parser.set_defaults(seconds=20)
 TOKENS = parser.parse_args().tokens
-torch.backends.cuda.enable_cudnn_sdp(False)  # it would compile a kernel for each new shape
 torch.manual_seed(1)
 if parser.parse_args().llama:
     shape = transformers.LlamaConfig(

@@ -7,7 +7,6 @@ from stopwatch import run_torch
 
 WORDS, WIDTH, LENGTH, MOST_TEXTS = 30000, 768, 128, 16
 
-torch.backends.cuda.enable_cudnn_sdp(False)  # it would compile a kernel for each new shape
 torch.manual_seed(1)
 arrivals = random.Random(1)
 with torch.device("cuda"):

@@ -156,8 +156,8 @@ static bool has_found_step(const struct program_launch *launch)
         return profiler.ranges > LEAST_CALLED_STEPS;
     if (profiler.launch_ns < profiler.delayed_until_ns || kernels_of(launch) == 0)
         return false;
-    anchor_log_add(profiler.log, mark_of(launch, profiler.log), kernels_of(launch),
-                   profiler.launch_ns);
+    anchor_log_add(profiler.log, mark_of(launch, profiler.log), (uintptr_t)launch->call.kernel,
+                   kernels_of(launch), profiler.launch_ns);
     if (profiler.launch_ns < profiler.look_ns)
         return false;
     bool is_found = anchor_find(profiler.log, anchor);

@@ -8,6 +8,7 @@
  *               function that waits until ten more kernels are queued. s waits in the same way,
  *               as a kernel would that spins on a flag
  *               b reads, and in a graph runs beside the kernel before it; v reads 1 to 8 eighths
+ *               j reads by a kernel that is compiled anew, in 50 ms, for its first 100 launches
  *               t computes in the side stream, u copies there, f frees a buffer and allocates it
  *               anew, and < and > enclose an NVTX range named step
  *   freeing:a   frees it, while another thread runs three steps
@@ -23,11 +24,14 @@
  *   deep        lets the host run 30 s ahead
  *   pause:5     sleeps for 5 s
  *   capture     begins a capture in another stream, until `captured`; new-capture in an unknown way
- *   side:4.5    starts a kernel of 4.5 s in that stream, which `orphan` destroys; endless has no
- * end twin:4.5    does so with a kernel of the step, ra lookup      launches through dlsym and
- * cuGetProcAddress from here on, as CUDA's runtime does profile     records kernels, until
- * `profiled` prints how many clear       clears persistence; reset resets the GPU gpu:1       goes
- * on with another GPU limit:24    sets 24 MiB aside; show-limit prints what it reads of that
+ *   side:4.5    starts a kernel of 4.5 s in that stream, which `orphan` destroys
+ *   endless     starts one that has no end
+ *   twin:4.5    does as `side` with a kernel of the step, ra
+ *   lookup      launches through dlsym and cuGetProcAddress from here on, as CUDA's runtime does
+ *   profile     records kernels, until `profiled` prints how many
+ *   clear       clears persistence; reset resets the GPU
+ *   gpu:1       goes on with another GPU
+ *   limit:24    sets 24 MiB aside; show-limit prints what it reads of that
  *   window:128  sets a window of 128 MiB
  *   mark:a      pins as l2chase_pin does
  *   fork        forks a child that runs too
@@ -120,6 +124,16 @@ static void renew(struct fake_work *buffer)
     buffer->address = address;
 }
 
+static const struct fake_kernel *compile(void)
+{
+    static struct fake_kernel variants[100];
+    static size_t launches;
+    struct fake_kernel *variant = &variants[launches++ % 100];
+    fake_gpu.now_ns += variant->name ? 0 : 50e6;
+    *variant = kernels['r'];
+    return variant;
+}
+
 static void launch_step(void)
 {
     static struct fake_kernel others[1000];
@@ -137,6 +151,8 @@ static void launch_step(void)
             launch(&kernels['r'],
                    (struct fake_work){work.address, work.bytes / 8 * (1 + (random >> 61))},
                    MAIN_STREAM);
+        else if (*item == 'j')
+            launch(compile(), work, MAIN_STREAM);
         else if (*item == 'i')
             fake_gpu.now_ns += 200e3;
         else if (*item == 'm')

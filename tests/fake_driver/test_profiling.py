@@ -72,6 +72,10 @@ class FiguresTest(ProfileTest):
         self.assertEqual(self.column("launch"), [1, 2, 3, 4, 5])
         self.assertAlmostEqual(self.whole["step_us"], 121, delta=1)
 
+    def test_steps_that_still_compile_a_kernel_under_one_name_are_start_up(self):
+        *_, after = self.profile("a=24 b=8 c=100 step:ja,wb,rc run:8 run:1")
+        self.assertAlmostEqual(self.whole["step_us"], after["step_us"], delta=0.2)
+
     def test_a_side_stream_that_runs_ahead_does_not_set_the_steps_time(self):
         steps = {"ub,ra,wb,rc,c": 119.2, "<,ub,ra,wb,>,rc": 16.8, "<,ra,wb,ra,wb,t,>,rc": 23.5}
         for step, step_us in steps.items():

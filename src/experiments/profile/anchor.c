@@ -61,18 +61,30 @@ void anchor_log_note_address(struct anchor_log *log, uint32_t kernel, uint64_t a
     *last = own;
 }
 
-void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t kernels,
-                    double now_ns)
+static bool is_new_code(struct anchor_log *log, uint64_t code)
+{
+    uint64_t at = step_mix(code) >> 32;
+    while (log->codes[at %= ANCHOR_LOG_KERNELS] && log->codes[at] != code)
+        at++;
+    if (log->codes[at] == code || log->code_count == ANCHOR_LOG_KERNELS / 2)
+        return false;
+    log->codes[at] = code;
+    log->code_count++;
+    return true;
+}
+
+void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint64_t code,
+                    uint32_t kernels, double now_ns)
 {
     struct logged_kernel *kernel = find_kernel(log, mark.kernel);
     log->active_ns += log->count == 0 ? 0 : fmin(now_ns - log->last_ns, LONGEST_GAP_NS);
     log->last_ns = now_ns;
     log->place += kernels;
     log->ring[log->count++ % ANCHOR_LOG_LAUNCHES] = (struct logged_launch){mark, kernels};
-    if (kernel->order || log->kernel_count == ANCHOR_LOG_KERNELS / 2)
-        return;
-    *kernel = (struct logged_kernel){mark, (uint32_t)++log->kernel_count};
-    if (log->active_ns < MOST_START_UP_NS)
+    bool is_new_name = !kernel->order && log->kernel_count < ANCHOR_LOG_KERNELS / 2;
+    if (is_new_name)
+        *kernel = (struct logged_kernel){mark, (uint32_t)++log->kernel_count};
+    if ((is_new_code(log, code) || is_new_name) && log->active_ns < MOST_START_UP_NS)
         begin_steady(log);
 }
 

@@ -29,7 +29,7 @@ enum { ANCHOR_LOG_ADDRESSES = 1 << 16, ANCHOR_GAP_BINS = 4 * 32 + 1 }; /* bin i 
 
 /* A zeroed one is empty. */
 struct anchor_log {
-    uint64_t count, kernel_count;
+    uint64_t count, kernel_count, code_count;
     uint64_t steady_from;                 /* the launch after the latest kernel that was new */
     double last_ns, active_ns, steady_ns; /* the last two leave long pauses out */
     /* After how many kernels a kernel has got one of its addresses again, while they were steady.
@@ -49,6 +49,7 @@ struct anchor_log {
         struct launch_mark first;
         uint32_t order; /* of their first launches, from 1 */
     } kernels[ANCHOR_LOG_KERNELS];
+    uint64_t codes[ANCHOR_LOG_KERNELS];
     struct anchor_candidate {
         uint64_t name, count, last, last_usual, gap, covered, equal_gaps; /* counted in kernels */
         int64_t votes;
@@ -58,8 +59,10 @@ struct anchor_log {
 
 /* For each address in the arguments of the launch that is added next. */
 void anchor_log_note_address(struct anchor_log *log, uint32_t kernel, uint64_t address);
-void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint32_t kernels,
-                    double now_ns);
+/* `code` is the kernel's handle, or 0 for a graph. A program that compiles one kernel again and
+ * again, for each shape or to pick the fastest, is still starting up. */
+void anchor_log_add(struct anchor_log *log, struct launch_mark mark, uint64_t code,
+                    uint32_t kernels, double now_ns);
 /* False while it is too early to tell: the program may be starting up, or its step may be long. */
 bool anchor_find(struct anchor_log *log, struct anchor *anchor);
 void anchor_give_up(struct anchor *anchor); /* for one of no kind */

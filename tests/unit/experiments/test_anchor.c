@@ -22,7 +22,7 @@ static void launch(const char *kernels, uint32_t grid, uint32_t data)
 {
     for (const char *kernel = kernels; *kernel; kernel++) {
         struct launch_mark mark = mark_of(*kernel, grid, data);
-        anchor_log_add(&launches, mark, *kernel == 'G' ? 200 : 1, now_ns += 100e3);
+        anchor_log_add(&launches, mark, 0, *kernel == 'G' ? 200 : 1, now_ns += 100e3);
         previous = previous << 4 ^ mark.kernel;
     }
 }
