@@ -37,7 +37,7 @@ void keeper_take(struct keeper *keeper, const struct searcher *searcher)
     for (size_t i = 0; i < decision->space.buffer_count; i++) {
         const struct picture_use *use = &searcher->picture->uses[decision->labels[i].place.use];
         keeper->is_in_arguments |=
-            best->choice.buffers >> i & 1 && use->word >= 0 && use->word_offset == 0;
+            best->choice.buffers >> i & 1 && use->word >= 0 && use->word_offset <= 0;
     }
     keeper->user = keeper->launches = keeper->last_use = keeper->longest_gap = 0;
     keeper->pin = tune_pin(&decision->space, &best->choice);

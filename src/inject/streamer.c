@@ -29,7 +29,7 @@ void streamer_make_rules(struct stream_rules *rules, const struct picture *pictu
                                  (uint32_t)(step_hash_text(picture->names + launch->name) >> 32),
                                  0,
                                  (uint32_t)use->word,
-                                 use->word_offset + skipped,
+                                 use->word_offset + (int64_t)skipped,
                                  min_u64(use->bytes - skipped, most_bytes)};
         for (const struct picture_launch *earlier = picture->launches; earlier < launch; earlier++)
             rule->occurrence += earlier->name == launch->name && earlier->graph == launch->graph;
@@ -67,7 +67,7 @@ static CUlaunchAttributeValue window_of(const struct stream_rule *rule, const st
 {
     uint64_t address = rule->word < work->word_count ? work->words[rule->word] : 0;
     return (CUlaunchAttributeValue){
-        .accessPolicyWindow = {(void *)(uintptr_t)(address + rule->offset),
+        .accessPolicyWindow = {(void *)(uintptr_t)(address + (uint64_t)rule->offset),
                                address ? rule->bytes : 0, 1, CU_ACCESS_PROPERTY_STREAMING,
                                CU_ACCESS_PROPERTY_STREAMING}};
 }

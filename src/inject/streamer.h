@@ -14,7 +14,8 @@ struct stream_rules {
     size_t count;
     struct stream_rule {
         uint32_t graph, kernel, occurrence, word;
-        uint64_t offset, bytes;
+        int64_t offset;
+        uint64_t bytes;
     } list[TUNE_MAX_STREAMS];
 };
 

@@ -75,12 +75,15 @@ static void locate_parts(const struct visitor *visitor, const struct ledger_entr
                          const struct launched *work, struct part_span *spans)
 {
     for (size_t i = 0; i < entry->part_count; i++) {
-        int word = entry->parts[i].word;
-        uint64_t origin = word == LEDGER_NO_WORD            ? entry->parts[i].origin
-                          : (size_t)word < work->word_count ? work->words[word]
-                                                            : 0;
-        spans[i] =
-            (struct part_span){origin, readable_bytes(&visitor->readable, origin), .word = word};
+        const struct ledger_part *part = &entry->parts[i];
+        struct ledger_guide guide =
+            visitor->pass == PASS_FOOTPRINT ? (struct ledger_guide){part->word, 0} : part->guide;
+        uint64_t origin = guide.word == LEDGER_NO_WORD ? part->origin
+                          : (size_t)guide.word < work->word_count
+                              ? work->words[guide.word] - guide.offset
+                              : 0;
+        spans[i] = (struct part_span){origin, readable_bytes(&visitor->readable, origin),
+                                      .word = guide.word};
     }
 }
 
@@ -114,6 +117,7 @@ static struct visit *plan_ladders(struct visitor *visitor, struct ledger_entry *
     locate_parts(visitor, entry, work, spans);
     for (size_t i = 0; i < entry->part_count; i++) {
         struct part_span *span = &spans[i];
+        entry->parts[i].room = span->bytes;
         for (size_t other = 0; other < entry->part_count; other++)
             if (spans[other].origin > span->origin ||
                 (spans[other].origin == span->origin && other < i))

@@ -182,9 +182,11 @@ static void join_parts(struct ledger_entry *entry)
         struct ledger_part *before = &entry->parts[i - 1], *part = &entry->parts[i];
         struct extent *first = &before->extent, *second = &part->extent;
         uint64_t shift = part->origin - before->origin;
-        if (!first->to || part->origin <= before->origin ||
+        if (!first->to || part->origin <= before->origin || shift >= before->room ||
             !(is_view(before, part, shift) || is_fragment(before, part, shift)))
             continue;
+        if (part->guide.word != LEDGER_NO_WORD && is_view(before, part, shift))
+            before->guide = (struct ledger_guide){part->guide.word, shift + part->guide.offset};
         double touched_bytes = first->touched_share * (double)(first->to - first->from) +
                                second->touched_share * (double)(second->to - second->from);
         first->to = shift + second->to;
@@ -198,6 +200,7 @@ void ledger_count_extents(struct ledger_entry *entry)
     entry->extent_count++;
     for (struct ledger_part *part = entry->parts; part < entry->parts + entry->part_count; part++) {
         part->extent = agreed_extent(part->extents, entry->extent_count);
+        part->guide = (struct ledger_guide){part->word, 0};
         if (part->word == LEDGER_NO_WORD &&
             part->extent.to - part->extent.from < LEAST_HIDDEN_BYTES)
             part->extent = (struct extent){0};
@@ -253,8 +256,8 @@ static uint32_t draw_uses(const struct ledger_entry *entry, const struct ledger_
             uses[count++] = (struct picture_use){
                 .address = part->origin + part->extent.from,
                 .bytes = part->extent.to - part->extent.from,
-                .word = part->word,
-                .word_offset = part->extent.from,
+                .word = part->guide.word,
+                .word_offset = (int64_t)part->extent.from - (int64_t)part->guide.offset,
                 .touched_share = part->extent.touched_share,
                 .resident_share = strips_share(&controls->classifier, part->resident),
                 .resident_ci95 = strips_share_ci95(&controls->classifier, part->resident),

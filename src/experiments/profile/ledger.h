@@ -11,7 +11,14 @@ enum ledger_timing { TIMING_IN_STEP, TIMING_COLD, TIMING_WARM, TIMINGS };
 struct ledger_part {
     int word;        /* among the launch's arguments; LEDGER_NO_WORD if the origin is fixed */
     uint64_t origin; /* as last seen */
+    uint64_t room;   /* from there to the end of its allocation, or of the array that was named */
     struct extent extents[LEDGER_EXTENTS], extent; /* each sample, and what they agree on */
+    /* Once its extent is known, it is found by this word, which points so far behind its origin.
+     * Of joined parts that is the long one's, since a short one may only be a passing neighbour. */
+    struct ledger_guide {
+        int word;
+        uint64_t offset;
+    } guide;
     struct strip_tally resident;
     bool is_written;
 };

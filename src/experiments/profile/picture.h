@@ -23,10 +23,10 @@ struct picture_time {
  * addresses are those of one step, unless the steps vary. */
 struct picture_use {
     uint64_t address, bytes;
-    /* It starts so far behind where this word of the arguments points. -1 if no argument leads to
-     * it. */
+    /* It starts so far behind where this word of the arguments points, or before. The word is -1 if
+     * no argument leads to it. */
     int32_t word;
-    uint64_t word_offset;
+    int64_t word_offset;
     double touched_share;                 /* of its lines */
     double resident_share, resident_ci95; /* of its lines, in L2 as the launch starts */
     bool is_written;      /* its values were seen to change; writing equal values shows nothing */
