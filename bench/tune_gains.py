@@ -40,6 +40,7 @@ WAYS = ["tune", "plan", "exhaustive", "call"]
 GAINS = ("pin", "stream", "clear")
 VERDICT = r"l2chase: (pin|stream|clear|leave|inconclusive|not tuned):"
 LOAD_S, SETTLE_S, EXHAUSTIVE_S, END_S = 20, 0.1, 30, 3
+UNSETTLED_PCT, COMPILE_S = 10, 1
 
 
 class Report(NamedTuple):
@@ -171,8 +172,11 @@ def rows_of(example: str, way: str) -> list[dict[str, Any]]:
 
 
 def measure_alone(run: Run) -> dict[str, Any]:
+    """An example that still compiles in its first steps is timed again later."""
     run.need(lambda: run.reports, LOAD_S)
     row = run.timed(run.reports[0].start)
+    if row["range_pct"] > UNSETTLED_PCT:
+        row = run.timed(run.reports[-1].end + COMPILE_S)
     return {**row, "warm_up_s": lost_s(run.reports, row["step_us"])}
 
 
