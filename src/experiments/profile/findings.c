@@ -168,16 +168,10 @@ static struct kernel_sums add_up(const struct findings *findings, uint32_t place
     return sums;
 }
 
-/* What was measured stands for the rest, if it is at least half. */
-static double scale_to_whole(double whole, double measured)
-{
-    return measured == whole ? 1 : measured >= whole / 2 ? whole / measured : NAN;
-}
-
 static void extend_to_all_launches(struct merged_kernel *kernel, const struct kernel_sums *sums)
 {
-    double by_time = scale_to_whole(kernel->time.ns, sums->time.ns);
-    double by_bytes = by_time * scale_to_whole(kernel->touched_bytes, sums->probed_bytes);
+    double by_time = saving_scale_to_whole(kernel->time.ns, sums->time.ns);
+    double by_bytes = by_time * saving_scale_to_whole(kernel->touched_bytes, sums->probed_bytes);
     add_time(&kernel->cold, sums->cold, by_time);
     add_time(&kernel->warm, sums->warm, by_time);
     kernel->touched_bytes *= by_time;

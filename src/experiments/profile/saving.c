@@ -13,6 +13,11 @@ struct picture_time saving_between(struct picture_time a, struct picture_time b)
     return (struct picture_time){a.ns - b.ns, stats_combine(a.ci95_ns, b.ci95_ns)};
 }
 
+double saving_scale_to_whole(double whole, double measured)
+{
+    return measured == whole ? 1 : measured >= whole / 2 ? whole / measured : NAN;
+}
+
 static bool is_clear(struct picture_time difference)
 {
     return fabs(difference.ns) > CLEAR * difference.ci95_ns;
@@ -53,7 +58,7 @@ static double save_in_kernel(const struct findings *findings, uint32_t kernel, d
 {
     const struct picture *picture = findings->picture;
     struct picture_time rest = {0, 0};
-    double sum = NAN, unclear = 0;
+    double sum = NAN, unclear = 0, measured_ns = 0;
     for (uint32_t i = 0; i < picture->launch_count; i++) {
         if (findings->kernel_of[i] != kernel)
             continue;
@@ -67,17 +72,19 @@ static double save_in_kernel(const struct findings *findings, uint32_t kernel, d
                 (struct picture_time){rest.ns + own.ns, stats_combine(rest.ci95_ns, own.ci95_ns)};
         unclear += !is_clear(own);
         sum = fmax(sum, 0) + savings[i];
+        measured_ns += picture->launches[i].per_step * picture->launches[i].time.ns;
     }
-    if (rest.ns <= rest.ci95_ns)
-        return sum;
+    double rest_ns = rest.ns > rest.ci95_ns ? rest.ns : 0;
+    double scale = fmax(1, saving_scale_to_whole(findings->kernels[kernel].time.ns, measured_ns));
     for (uint32_t i = 0; i < picture->launch_count; i++) {
         if (findings->kernel_of[i] != kernel)
             continue;
         struct picture_time own = saving_of(picture, i);
         if (!isnan(own.ns + own.ci95_ns) && !is_clear(own))
-            savings[i] = rest.ns / unclear;
+            savings[i] = rest_ns / unclear;
+        savings[i] *= scale;
     }
-    return sum + rest.ns;
+    return scale * (sum + rest_ns);
 }
 
 struct buffer_worth {

@@ -312,6 +312,20 @@ static void rare_sizes_do_not_hide_what_the_usual_ones_show(void **state)
     assert_says("not measured cold and warm");
 }
 
+static void the_saving_covers_the_rare_sizes_as_the_times_do(void **state)
+{
+    (void)state;
+    picture.steps = STEPS_VARY;
+    launch("k", 60, 60, 30);
+    use(0, 4, 0);
+    launch("k", 40, 40, 20)->warm.ci95_ns = NAN;
+    use(8, 4, 0);
+    draw();
+    assert_says("    100    100   50.0 ");
+    assert_near(findings.saving_ns, 50e3, 1);
+    assert_near(findings.keepable_ns, 50e3, 1);
+}
+
 static void misses_that_were_not_probed_are_not_denied(void **state)
 {
     (void)state;
@@ -445,6 +459,7 @@ int main(void)
         TEST(an_idle_gpu_leads_to_a_graph_or_the_host),
         TEST(what_was_not_timed_is_neither_idle_nor_zero),
         TEST(rare_sizes_do_not_hide_what_the_usual_ones_show),
+        TEST(the_saving_covers_the_rare_sizes_as_the_times_do),
         TEST(misses_that_were_not_probed_are_not_denied),
         TEST(no_step_has_no_time_and_overlap_has_no_idle_share),
         TEST(kernels_that_differ_keep_different_names),
