@@ -78,10 +78,13 @@ static void locate_parts(const struct visitor *visitor, const struct ledger_entr
         const struct ledger_part *part = &entry->parts[i];
         struct ledger_guide guide =
             visitor->pass == PASS_FOOTPRINT ? (struct ledger_guide){part->word, 0} : part->guide;
-        uint64_t origin = guide.word == LEDGER_NO_WORD ? part->origin
-                          : (size_t)guide.word < work->word_count
-                              ? work->words[guide.word] - guide.offset
-                              : 0;
+        uint64_t origin = guide.word == LEDGER_NO_WORD            ? part->origin
+                          : (size_t)guide.word < work->word_count ? work->words[guide.word]
+                                                                  : 0;
+        /* The argument may now point to a buffer with nothing before it in its allocation. */
+        if (guide.offset &&
+            readable_bytes(&visitor->readable, origin - guide.offset) > guide.offset)
+            origin -= guide.offset;
         spans[i] = (struct part_span){origin, readable_bytes(&visitor->readable, origin),
                                       .word = guide.word};
     }

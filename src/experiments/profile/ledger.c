@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { CROWDED = PICTURE_MOST_LAUNCHES - 512 }; /* from here on, one entry serves each name */
-enum { VIEW_TIMES = 16 };
+enum { VIEW_TIMES = 24 }; /* joining changes a size by less than a saved plan tolerates */
 #define LEAST_HIDDEN_BYTES (16 * KIB) /* the scan is too coarse to have found less */
 #define SPARSE_SHARE 0.8
 #define LEAST_CI95_NS 50.0 /* the clock's tick */

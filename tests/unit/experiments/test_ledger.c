@@ -57,6 +57,15 @@ static void shifted_views_are_one_buffer_from_the_first_ones_start(void **state)
     assert_true(picture.uses[0].word_offset == -20 * (int64_t)KIB);
 }
 
+/* A plan's sizes must match within 5%, with such a neighbour or without. */
+static void a_neighbour_that_would_spoil_a_plan_stays_apart(void **state)
+{
+    (void)state;
+    draw((struct stretch[]){{0, 2 * MIB, GIB}, {2 * MIB, 39 * MIB, GIB}}, 2);
+    assert_int_equal(picture.use_count, 2);
+    assert_int_equal(picture.uses[1].bytes, 39 * MIB);
+}
+
 static void allocations_that_touch_stay_apart(void **state)
 {
     (void)state;
@@ -71,6 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_buffer_keeps_its_word_whatever_lies_before_it),
         cmocka_unit_test(shifted_views_are_one_buffer_from_the_first_ones_start),
+        cmocka_unit_test(a_neighbour_that_would_spoil_a_plan_stays_apart),
         cmocka_unit_test(allocations_that_touch_stay_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
