@@ -67,6 +67,19 @@ class PhaseTest(HopperTest):
         told = re.search(r"microseconds: (-[\d.]+)%", self.words)
         self.assertAlmostEqual(float(told[1]), found["step"], delta=2)
 
+    def keep_cpus_awake(self):
+        """A host function waits until a CPU wakes up for it, which in a virtual machine moves the
+        step by a tenth from one second to the next. Loops of the lowest priority prevent that."""
+        cpus = sorted(os.sched_getaffinity(0))
+        for cpu in cpus:
+            loop = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+            self.addCleanup(loop.wait)
+            self.addCleanup(loop.kill)
+            os.sched_setaffinity(loop.pid, [cpu])
+            os.sched_setscheduler(loop.pid, os.SCHED_IDLE, os.sched_param(0))
+        self.addCleanup(os.sched_setaffinity, 0, cpus)
+        os.sched_setaffinity(0, cpus[::2][-3:])
+
     def test_other_work_runs_at_its_own_speed(self):
         found = self.tune("other")
         self.assertLess(max(found["memset"], found["copy"], found["kernel"], found["data"]), 3)
@@ -76,6 +89,7 @@ class PhaseTest(HopperTest):
 
     def test_host_functions_that_wait_for_later_launches(self):
         self.assert_gain_is_the_programs(self.tune("gate"))
+        self.keep_cpus_awake()
         self.tune("gates")
 
     def test_the_gain_of_a_step_with_a_host_function_is_the_programs_own(self):
@@ -86,6 +100,7 @@ class PhaseTest(HopperTest):
             return found["alone_us"] * (1 + found["step"] / 100)
 
         command = [self.program("phases"), "gates", "0"]
+        self.keep_cpus_awake()
         runs = [subprocess.check_output(command, stdin=subprocess.DEVNULL) for _ in range(5)]
         alone_us = [last_step_us(json.loads(run)) for run in runs]
         print("gates alone", *(f"{us:.1f}" for us in alone_us))
