@@ -189,6 +189,8 @@ def measure_tuned(run: Run) -> dict[str, Any]:
     verdict, decided_at = re.search(VERDICT, run.words), run.heard_at
     row: dict[str, Any] = {"verdict": verdict[1] if verdict else "none", **run.timed(decided_at)}
     row["change_pct"] = 100 * (row["step_us"] / alone["step_us"] - 1)
+    if told := re.search(r"microseconds: (-[\d.]+)%", " ".join(run.words.split())):
+        row["told_pct"] = float(told[1])
     row["verdict_s"] = decided_at - min(run.began_at, run.reports[0].start)
     if before := [each for each in run.reports if each.start < decided_at]:
         row["verdict_steps"] = steps_in(before)
@@ -208,6 +210,7 @@ def describe(row: dict[str, Any]) -> str:
         "step_us": "{:8.2f} us",
         "range_pct": "(range {:4.1f}%)",
         "change_pct": "{:+5.1f}%",
+        "told_pct": "(told {:+.1f}%)",
         "verdict": "{:6}",
         "verdict_s": "after {:4.1f} s,",
         "verdict_steps": "{:.0f} steps;",
