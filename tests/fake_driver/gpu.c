@@ -148,6 +148,11 @@ static double work_ns(const struct fake_kernel *kernel, const struct fake_work *
 {
     if (kernel->does == FAKE_COMPUTES)
         return 50e3;
+    if (kernel->takes_two) {
+        static const struct fake_kernel reads = {.does = FAKE_READS};
+        double ns = work_ns(&reads, &(struct fake_work){work->address, FAKE_MIB});
+        return ns + work_ns(&reads, &(struct fake_work){work->bytes, 25 * FAKE_MIB});
+    }
     uint64_t address = kernel->hides_address ? ~work->address : work->address;
     fake_require_memory(address, work->bytes);
     double hits = held_share() * marked_in(address, address + work->bytes);

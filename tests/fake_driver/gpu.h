@@ -26,6 +26,7 @@ struct fake_kernel {
     enum { FAKE_READS, FAKE_WRITES, FAKE_COMPUTES, FAKE_GUEST } does;
     bool hides_address; /* the argument holds its complement */
     bool is_beside;     /* in a graph, it runs next to the kernel before it */
+    bool takes_two;     /* `bytes` is a second address. It reads 1 MiB and 25 MiB from the two */
 };
 
 struct fake_work {

@@ -9,6 +9,7 @@
  *               as a kernel would that spins on a flag
  *               b reads, and in a graph runs beside the kernel before it; v reads 1 to 8 eighths
  *               j reads by a kernel that is compiled anew, in 50 ms, for its first 100 launches
+ *               xab reads 1 MiB of a and 25 MiB of b, by two arguments
  *               t computes in the side stream, u copies there, f frees a buffer and allocates it
  *               anew, and < and > enclose an NVTX range named step
  *   freeing:a   frees it, while another thread runs three steps
@@ -70,6 +71,7 @@ static const struct fake_kernel kernels[128] = {
     ['w'] = {"scatter", .does = FAKE_WRITES},
     ['h'] = {"library", FAKE_READS, .hides_address = true},
     ['b'] = {"partner", FAKE_READS, .is_beside = true},
+    ['x'] = {"pair", FAKE_READS, .takes_two = true},
     ['c'] = {"compute", .does = FAKE_COMPUTES},
 };
 
@@ -78,8 +80,8 @@ static void launch(const struct fake_kernel *kernel, struct fake_work work, CUst
     work.address = kernel->hides_address ? ~work.address : work.address;
     double start_ns = fmax(fake_gpu.now_ns, fake_gpu.busy_until_ns);
     fake_gpu.is_watched = false;
-    launch_kernel((CUfunction)kernel, (unsigned)(work.bytes >> 10), 1, 1, 256, 1, 1, 0, stream,
-                  (void *[]){&work}, NULL);
+    unsigned blocks = kernel->takes_two ? 1 : (unsigned)(work.bytes >> 10);
+    launch_kernel((CUfunction)kernel, blocks, 1, 1, 256, 1, 1, 0, stream, (void *[]){&work}, NULL);
     pause_ns = fmax(pause_ns, fake_gpu.now_ns - start_ns);
 }
 
@@ -150,6 +152,9 @@ static void launch_step(void)
         if (*item == 'v')
             launch(&kernels['r'],
                    (struct fake_work){work.address, work.bytes / 8 * (1 + (random >> 61))},
+                   MAIN_STREAM);
+        else if (*item == 'x')
+            launch(&kernels['x'], (struct fake_work){work.address, buffers[(int)item[2]].address},
                    MAIN_STREAM);
         else if (*item == 'j')
             launch(compile(), work, MAIN_STREAM);

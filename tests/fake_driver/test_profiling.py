@@ -54,6 +54,17 @@ class FiguresTest(ProfileTest):
         self.assertEqual(self.column("buffer_bytes", MIB)[1:], [25, 25])
         self.assertAlmostEqual(self.found[0]["buffer_bytes"] / MIB, 98 - 50, delta=0.5)
 
+    def test_a_joined_buffer_is_followed_to_the_start_of_another_allocation(self):
+        warm = set()
+        for moment in (0.4 + i / 100 for i in range(21)):
+            self.profile(
+                f"p=64 view:a=1 view:b=25 d=25 e=100 step:xab,re run:{moment} step:xad,re run:2"
+            )
+            self.assertEqual(self.found[0]["resident_pct"], 0)
+            warm.add(self.column("warm_us", 0.1)[0])
+        # Cold is 136. If the move comes after the join, the short part is left behind, and cold.
+        self.assertEqual(warm, {55, 58})
+
     def test_without_marks_a_large_size_is_called_a_guess(self):
         self.profile("a=80 b=2 step:ra,wb run:2", "cached,forgetful")
         self.assertEqual(self.column("size_guessed"), [1, 0])
