@@ -144,29 +144,32 @@ static double held_share(void)
                : fmin(1, (double)fake_gpu.set_aside_bytes / fmax(fake_marked_bytes(), 1));
 }
 
-static double work_ns(const struct fake_kernel *kernel, const struct fake_work *work)
+static double access_ns(uint64_t address, uint64_t bytes, bool writes)
 {
-    if (kernel->does == FAKE_COMPUTES)
-        return 50e3;
-    if (kernel->takes_two) {
-        static const struct fake_kernel reads = {.does = FAKE_READS};
-        double ns = work_ns(&reads, &(struct fake_work){work->address, FAKE_MIB});
-        return ns + work_ns(&reads, &(struct fake_work){work->bytes, 25 * FAKE_MIB});
-    }
-    uint64_t address = kernel->hides_address ? ~work->address : work->address;
-    fake_require_memory(address, work->bytes);
-    double hits = held_share() * marked_in(address, address + work->bytes);
-    double cached_bytes =
-        fake_touch((struct fake_work){address, work->bytes}, kernel->does == FAKE_WRITES);
+    fake_require_memory(address, bytes);
+    double hits = held_share() * marked_in(address, address + bytes);
+    double cached_bytes = fake_touch((struct fake_work){address, bytes}, writes);
     hits = fmax(hits, fake_gpu_is("cached") ? cached_bytes
                                             : fmin(cached_bytes, (double)fake_gpu.loaded.bytes));
     fake_gpu.loaded.bytes = 0;
     double write_cost = fake_gpu.set_aside_bytes > 8 * FAKE_SET_ASIDE_STEP   ? 2.5
                         : fake_gpu.set_aside_bytes > 4 * FAKE_SET_ASIDE_STEP ? 1.3
                                                                              : 1;
-    double misses = ((double)work->bytes - hits) * (kernel->does == FAKE_WRITES ? write_cost : 1);
+    double misses = ((double)bytes - hits) * (writes ? write_cost : 1);
     misses *= fake_gpu.is_soiled ? 1.5 : 1;
     return (misses + (1 - HIT_SAVES) * hits) / FAKE_BYTES_PER_NS;
+}
+
+static double work_ns(const struct fake_kernel *kernel, const struct fake_work *work)
+{
+    if (kernel->does == FAKE_COMPUTES)
+        return 50e3;
+    if (kernel->takes_two) {
+        double ns = access_ns(work->address, FAKE_MIB, false);
+        return ns + access_ns(work->bytes, 25 * FAKE_MIB, false);
+    }
+    return access_ns(kernel->hides_address ? ~work->address : work->address, work->bytes,
+                     kernel->does == FAKE_WRITES);
 }
 
 static bool is_hit(uint64_t address)
