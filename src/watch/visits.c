@@ -15,7 +15,7 @@ enum { RESIDENCY_STRIPS = 16, MOST_HIDDEN = 8, MOST_POINTERS = 256 };
 /* Where one of an entry's parts was at this launch, and which of the visit's strips lie on it. */
 struct part_span {
     uint64_t origin, bytes;
-    int word;
+    int word; /* in a scan: the argument that points there */
     uint32_t first_strip, strip_count;
 };
 
@@ -85,8 +85,7 @@ static void locate_parts(const struct visitor *visitor, const struct ledger_entr
         if (guide.offset &&
             readable_bytes(&visitor->readable, origin - guide.offset) > guide.offset)
             origin -= guide.offset;
-        spans[i] = (struct part_span){origin, readable_bytes(&visitor->readable, origin),
-                                      .word = guide.word};
+        spans[i] = (struct part_span){origin, .bytes = readable_bytes(&visitor->readable, origin)};
     }
 }
 
