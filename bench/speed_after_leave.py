@@ -47,9 +47,15 @@ class Process:
                 return found[1]
         sys.exit(f"{self.example} ended early: {self.words[-1000:]}")
 
-    def take_turn(self) -> float:
+    def begin_turn(self) -> None:
         print(file=self.process.stdin, flush=True)
+
+    def end_turn(self) -> float:
         return float(self.hear(r"([\d.]+) us a step"))
+
+    def take_turn(self) -> float:
+        self.begin_turn()
+        return self.end_turn()
 
     def run_until_left(self) -> None:
         end = time.monotonic() + PATIENCE_S
@@ -92,6 +98,9 @@ def measure(binary: Path, example: str, count: int, rounds: int) -> bool:
             cleanup.callback(end_process, processes[-1].process)
         for process in processes:
             process.hear("(ready)\n")
+            process.begin_turn()  # the first loads the model, which takes seconds of a CPU
+        for process in processes:
+            process.end_turn()
         left, alone = processes[::2], processes[1::2]
         for process in left:
             process.run_until_left()

@@ -134,7 +134,7 @@ static void list_plan(struct result *result, const struct tuned *tuned)
             listed++;
         }
     if (listed < tuned->buffer_count)
-        result_verbatim(result, "-o FILE.json lists all %zu.", tuned->buffer_count);
+        result_verbatim(result, "There are %zu; -o FILE.json lists them all.", tuned->buffer_count);
 }
 
 static void say_gain(struct result *result, const struct tuned *tuned)
