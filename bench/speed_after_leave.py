@@ -4,8 +4,9 @@
 
 A program that is bound by the host differs from one second to the next, and from one process to the
 next, by far more than 1%. So several processes run alone and as many under `tune`, all in the same
-way. Once `tune` has left, they take turns of about 20 ms, in random order. The interval is over the
-processes. Give `generate` short requests: "generate --tokens 3".
+way. Once `tune` has left, they take turns of about 20 ms, in random order. A busy host only adds
+time, so each process counts by its three fastest turns. The interval is over the processes. Give
+`generate` short requests: "generate --tokens 3".
 
 The turns would clear a slow state of graphs that `tune` left behind; tests/gpu/test_tune.py looks
 for that. The status is 0 only if every example's whole interval is within the limit.
@@ -27,7 +28,7 @@ from typing import Sequence
 
 from tune_gains import GAINS, VERDICT, end_process, start_process
 
-LIMIT_PCT, PATIENCE_S, WARM_TURNS = 1, 30, 3
+LIMIT_PCT, PATIENCE_S, WARM_TURNS, FASTEST_TURNS = 1, 30, 3, 3
 SUBJECT = Path(__file__).with_name("tune_subjects.py")
 Times = Sequence[Sequence[float]]  # of each process, its step in each round
 
@@ -67,13 +68,13 @@ class Process:
             sys.exit(f"{self.example} gains, so `tune` does not leave it; see tune_gains.py")
 
 
+def undisturbed_us(steps_us: Sequence[float]) -> float:
+    return statistics.mean(sorted(steps_us)[:FASTEST_TURNS])
+
+
 def change_pct(alone: Times, left: Times) -> tuple[float, float, float]:
-    """Of the step, with its 95% interval. A turn counts against the others of its round."""
-    usual = [statistics.median(steps) for steps in zip(*alone, *left)]
-    groups = [
-        [statistics.median(math.log(us / of) for us, of in zip(steps, usual)) for steps in group]
-        for group in (alone, left)
-    ]
+    """Of the step, with its 95% interval."""
+    groups = [[math.log(undisturbed_us(steps)) for steps in group] for group in (alone, left)]
     change = statistics.mean(groups[1]) - statistics.mean(groups[0])
     degrees = len(alone) + len(left) - 2
     student = 1.96 + 2.4 / degrees + 3.4 / degrees**2
@@ -113,7 +114,7 @@ def measure(binary: Path, example: str, count: int, rounds: int) -> bool:
         verdicts = re.findall(VERDICT, process.words) or ["alone"]
         print(
             f"  {verdicts[0]:12}",
-            "us, by quartiles:",
+            f"{undisturbed_us(process.steps_us):8.1f} us; by quartiles:",
             *(f"{us:8.1f}" for us in statistics.quantiles(process.steps_us)),
         )
     change, low, high = change_pct([p.steps_us for p in alone], [p.steps_us for p in left])

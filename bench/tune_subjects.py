@@ -14,7 +14,7 @@ from typing import Any
 from profile_subjects import Program, import_for, load_all, run_bursts
 
 REPORT_S, LOOP_S, TURN_S = 0.1, 60, 0.02
-TURN_BURST = 10
+TURN_BURST = 5
 
 
 def wait_for_turn() -> None:

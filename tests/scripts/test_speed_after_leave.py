@@ -10,15 +10,15 @@ import speed_after_leave as bench
 
 
 def measure(seed, cost_pct, processes_pct):
-    """The host's speed moves by half between rounds, and one turn in twenty takes twice as long."""
+    """The host slows two turns in three, each by up to a half."""
     chance = random.Random(seed)
-    host = [chance.uniform(6000, 9000) for _ in range(10)]
+
+    def turn_us():
+        return 9000 * chance.gauss(1, 0.002) * chance.choice([1, *[chance.uniform(1, 1.5)] * 2])
 
     def process(factor):
         factor *= chance.gauss(1, processes_pct / 100)
-        return [
-            us * factor * chance.gauss(1, 0.002) * (1 + (chance.random() < 0.05)) for us in host
-        ]
+        return [factor * turn_us() for _ in range(60)]
 
     groups = ([process(factor) for _ in range(4)] for factor in (1, 1 + cost_pct / 100))
     return bench.change_pct(*groups)
