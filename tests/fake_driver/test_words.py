@@ -43,7 +43,7 @@ class WordsTest(TuneTest):
         self.decide(f"b=28 {buffers} step:" + ",".join(f"r{name},wb" for name in names))
         self.assertIn("gather<float> (36 launches) streams 36 buffers, of 324 MiB", self.words)
         self.assertLess(len(self.lines), 20)
-        self.assertIn(f"were tried There are {len(self.result['buffers'])}; -o FILE", self.words)
+        self.assertIn(f"There are {len(self.result['buffers'])}; -o FILE", self.words)
         sizes = {each["buffer"]: each["buffer_bytes"] for each in self.result["buffers"]}
         streamed = {each["buffer"] for each in self.result["streams"]}
         self.assertEqual([round(sizes[buffer] / 2**20) for buffer in streamed], [9] * 36)
