@@ -32,7 +32,8 @@ void keeper_take(struct keeper *keeper, const struct searcher *searcher)
     const struct tune_trial *best = &decision->outcome.best;
     keeper->has_plan = true;
     keeper->half_gain_ns =
-        decision->outcome.baseline_ns / searcher->step_share * (1 + best->change.pct / 200);
+        (decision->outcome.baseline_ns / searcher->step_share + searcher->watching_ns) *
+        (1 + best->change.pct / 200);
     keeper->has_paused = keeper->is_in_arguments = false;
     for (size_t i = 0; i < decision->space.buffer_count; i++) {
         const struct picture_use *use = &searcher->picture->uses[decision->labels[i].place.use];

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "base/stats.h"
 #include "base/text.h"
 #include "experiments/tune/candidates.h"
 #include "message.h"
@@ -11,7 +10,6 @@
 #include <math.h>
 
 enum { MOST_SEARCHES = 8 };
-#define HOST_BOUND 0.3 /* the share of the step that the GPU is idle, at least */
 #define MOST_FOR_PROFILE 0.2
 #define LONGEST_GAP_NS 1e9 /* a longer pause between launches is not the search's doing */
 #define SPENT "the search has used its 10 s and 1,000 steps with no answer, as "
@@ -51,11 +49,6 @@ const char *searcher_why_spent(const struct searcher *searcher)
                                         : SPENT "the step runs undisturbed too seldom";
 }
 
-void searcher_note_hook(struct searcher *searcher, double ns)
-{
-    searcher->hook_ns[searcher->hook_count++ % COUNT_OF(searcher->hook_ns)] = ns;
-}
-
 static bool has_candidates(const struct decision *decision)
 {
     return decision->space.buffer_count + decision->space.stream_count > 0;
@@ -73,7 +66,6 @@ bool searcher_take_picture(struct searcher *searcher, uint64_t last_allocation)
     decision->outcome.baseline_ns = picture->steps == STEPS_NONE ? NAN : picture->step.ns;
     searcher->is_under_way = searcher->has_lost_buffers = false;
     bool is_drawn = findings_draw(&findings, picture, NULL, 0);
-    searcher->idle_share = findings.rest_share;
     if (searcher->plan && plan_match(searcher->plan, picture, decision))
         decision->basis = BASIS_PLAN;
     if (is_drawn && !searcher->plan && candidates_are_promising(&findings)) {
@@ -103,6 +95,7 @@ bool searcher_take_step(struct searcher *searcher, const struct step *step)
         searcher->step.launches = searcher->step.cycle_launches = launches;
     searcher->step_share =
         picture->steps == STEPS_NONE ? 1 : picture->step_launches / (double)searcher->step.launches;
+    searcher->watching_ns = picture->watching_ns * (double)searcher->step.launches;
     searcher->is_under_way = false;
     searcher->wants_answer = true;
     searcher->launch_ns = host_now_ns();
@@ -137,13 +130,9 @@ static enum search_news finish(struct searcher *searcher, const char **why)
     searcher->is_under_way = false;
     if (!is_alone(searcher, why))
         return SEARCH_IS_SET_BACK;
-    /* A step that waits for the host has also waited for our hooks. */
-    size_t samples = min_u64(searcher->hook_count, COUNT_OF(searcher->hook_ns));
-    if (searcher->idle_share > HOST_BOUND && samples > 0 && has_candidates(decision))
-        decision->outcome.baseline_ns -=
-            stats_median(searcher->hook_ns, samples) * (double)searcher->step.launches;
     if (has_candidates(decision) || decision->clearing.rounds > 0)
-        decision->outcome.baseline_ns *= searcher->step_share;
+        decision->outcome.baseline_ns =
+            (decision->outcome.baseline_ns - searcher->watching_ns) * searcher->step_share;
     decision->search_s += (host_now_ns() - searcher->began_ns) / 1e9;
     searcher->spent_ns = searcher->spent_steps = 0;
     searcher->wants_answer = false;

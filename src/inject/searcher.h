@@ -24,11 +24,9 @@ struct searcher {
     double began_ns, launch_ns;
     /* One budget serves all searches until one decides. This one began with `first_share` gone. */
     double spent_ns, spent_steps, first_share;
-    double idle_share;
     double step_share;  /* the profile's step, in which the decision is told, over the one that is
                            timed */
-    double hook_ns[32]; /* samples of what watching adds to a launch */
-    size_t hook_count;
+    double watching_ns; /* what our hooks add to the one that is timed */
 };
 
 /* Starts a decision from `picture`, with the buffers of allocations up to `last_allocation`. False
@@ -40,7 +38,6 @@ bool searcher_take_step(struct searcher *searcher, const struct step *step);
  * just then. False once the budget is spent. */
 bool searcher_spend(struct searcher *searcher, double now_ns);
 const char *searcher_why_spent(const struct searcher *searcher);
-void searcher_note_hook(struct searcher *searcher, double ns);
 
 enum search_news {
     SEARCH_GOES_ON,

@@ -312,12 +312,6 @@ static void before_allocation(uint64_t bytes)
         tuner.briefing.profiler->before_allocation(bytes);
 }
 
-static void note_hook(double ns)
-{
-    if (tuner.stage == SEARCHING)
-        searcher_note_hook(&tuner.searcher, ns);
-}
-
 /* It unpins until the step is back. */
 static void interrupt(void)
 {
@@ -400,7 +394,6 @@ const struct watcher tuner_watcher = {
     .forget_memory = forget_memory,
     .forget_context = forget_context,
     .has_left = has_left,
-    .note_hook = note_hook,
     .before_allocation = before_allocation,
     .interrupt = interrupt,
     .yield_set_aside = yield_set_aside,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/stats.h"
+#include "hook_cost.h"
 #include "queue.h"
 
 #include <math.h>
@@ -26,6 +27,7 @@ enum {
 enum {
     STRETCH_KERNELS = 256,
     LEAST_PACED_STEPS = 8,
+    BRIEFLY_PACED_STEPS = 32,
     ENOUGH_PACED_STEPS = 100,
     ENOUGH_STRETCHES = 8
 };
@@ -33,7 +35,8 @@ enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 
 #define STRETCH_NS 5e6
 enum { MOST_MISSED_STEPS = 16 };
 #define STEP_GONE_NS 2e9
-#define HOST_BOUND 0.3 /* the share of the step that the GPU works, gaps included */
+#define HOST_BOUND 0.3     /* the share of the step that the GPU works, gaps included */
+#define HOST_SETS_PACE 0.2 /* and that which it is idle */
 #define PACE_NS 0.4e9
 #define VARYING_PASS_NS 0.12e9
 #define LONGEST_PROBE_NS 5e6
@@ -51,6 +54,7 @@ static void begin_pass(struct course *course)
     course->spoilt_steps = 0;
     course->stretch = NULL;
     course->pass_ns = host_now_ns();
+    hook_cost_forget();
 }
 
 void course_begin(struct course *course)
@@ -68,8 +72,7 @@ static bool is_pass_queued(const struct course *course)
 {
     const struct ledger *ledger = course->visitor.ledger;
     uint64_t steps = course->pass_steps;
-    /* A brief course goes on as if four times as much time had passed. */
-    double took_ns = (host_now_ns() - course->pass_ns) * (course->is_brief ? 4 : 1);
+    double took_ns = host_now_ns() - course->pass_ns;
     if (course->is_pass_spoilt)
         return true;
     if (course->visitor.pass == PASS_SETTLE)
@@ -78,7 +81,7 @@ static bool is_pass_queued(const struct course *course)
         return course->stretch_count == COURSE_MOST_STRETCHES ||
                (steps >= LEAST_PACED_STEPS && course->stretch_count >= ENOUGH_STRETCHES / 2 &&
                 (took_ns >= PACE_NS ||
-                 (steps >= (course->is_brief ? LEAST_PACED_STEPS : ENOUGH_PACED_STEPS) &&
+                 (steps >= (course->is_brief ? BRIEFLY_PACED_STEPS : ENOUGH_PACED_STEPS) &&
                   course->stretch_count >= ENOUGH_STRETCHES)));
     /* The first timing shows whether steps vary. Those that do need more, to meet each size. */
     if (ledger->counted_steps == 0)
@@ -86,7 +89,7 @@ static bool is_pass_queued(const struct course *course)
     if (course->varies)
         return steps >= MOST_VARYING_STEPS ||
                (steps >= (course->is_brief ? 2 : LEAST_VARYING_STEPS) &&
-                took_ns >= VARYING_PASS_NS) ||
+                took_ns >= VARYING_PASS_NS / (course->is_brief ? 4 : 1)) ||
                course->pass_kernels >= PICTURE_MOST_LAUNCHES;
     return course->pass_kernels >= LEAST_PASS_KERNELS;
 }
@@ -158,15 +161,31 @@ static void collect_pace(struct course *course)
     course->step = (struct picture_time){usual_ns / usual_steps, stats_ci95(&usual)};
     course->median_step_ns = stats_median(steps_ns, usual.count);
     course->step_launches = (double)course->pass_launches / (double)course->pass_steps;
+    course->hooks_ns = hook_cost_ns() * course->step_launches;
     course->other_share = fmax(1 - course->step.ns * all_steps / all_ns, 0);
+}
+
+static double busy_ns(const struct course *course)
+{
+    return ledger_busy_ns(course->visitor.ledger, course->visitor.prober.overhead_ns);
+}
+
+void course_draw_pace(const struct course *course, struct picture *picture)
+{
+    double idle_ns = course->median_step_ns - busy_ns(course);
+    double watching_ns =
+        idle_ns > HOST_SETS_PACE * course->median_step_ns ? fmin(course->hooks_ns, idle_ns) : 0;
+    picture->step = (struct picture_time){course->step.ns - watching_ns, course->step.ci95_ns};
+    picture->median_step_ns = course->median_step_ns - watching_ns;
+    picture->watching_ns = watching_ns / course->step_launches;
+    picture->step_launches = course->step_launches;
+    picture->other_share = course->other_share;
 }
 
 /* Then no use of the cache shortens the step by much, and the rest need not be measured. */
 static bool is_bound_by_host(const struct course *course)
 {
-    const struct visitor *visitor = &course->visitor;
-    return ledger_busy_ns(visitor->ledger, visitor->prober.overhead_ns) <
-           HOST_BOUND * course->median_step_ns;
+    return busy_ns(course) < HOST_BOUND * course->median_step_ns;
 }
 
 static void end_pass(struct course *course)

@@ -33,6 +33,7 @@ struct course {
     size_t stretch_count;
     struct picture_time step;
     double median_step_ns, step_launches, other_share;
+    double hooks_ns; /* of the host's time in a step */
 };
 
 /* With the visitor ready. The guest's stream must be the program's at each call that follows. */
@@ -53,3 +54,4 @@ bool course_wait(struct course *course);
 /* Afterwards no probe reads the program's memory, until the next launch. */
 void course_stop_reading(struct course *course);
 double course_progress(const struct course *course); /* 1 when it is done */
+void course_draw_pace(const struct course *course, struct picture *picture);

@@ -5,11 +5,11 @@
 #include "hooks.h"
 
 #include "base/error.h"
-#include "base/host.h"
 #include "experiments/profile/step.h"
 #include "graph_copies.h"
 #include "graph_facts.h"
 #include "graph_hooks.h"
+#include "hook_cost.h"
 #include "kernels.h"
 #include "own_settings.h"
 #include "queue.h"
@@ -382,11 +382,8 @@ static void after_awaited_launch(const struct driver_call *call)
 static void run_hook(void (*hook)(const struct driver_call *), const struct driver_call *call,
                      bool begins_call)
 {
-    static _Thread_local unsigned calls;
-    bool is_sampled = ++calls % 67 == 0;
     struct thread_state found;
     thread_state_save(&found);
-    double start_ns = is_sampled ? host_now_ns() : 0;
     if (pthread_mutex_trylock(&lock) != 0) {
         queue_count_threads_held(1);
         pthread_mutex_lock(&lock);
@@ -396,8 +393,6 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         hook(call);
     if (begins_call)
         queue_count_calls_under_way(1);
-    if (is_sampled && !is_off && watcher->note_hook)
-        watcher->note_hook(host_now_ns() - start_ns);
     if (!is_off && watcher->has_left()) {
         graph_copies_lose_all();
         is_off = true;
@@ -463,10 +458,12 @@ bool hooks_before(struct driver_call *call)
 {
     if (is_off)
         return false;
+    double began_ns = hook_cost_begin();
     count_free(call, 1);
     run_hook(hook_of(call)->before, call, true);
     if (awaited.substitute)
         call->words[0] = (uintptr_t)awaited.substitute;
+    hook_cost_end(began_ns);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "experiments/profile/allocations.h"
 #include "launch.h"
 
-/* Calls never overlap. Those from `note_hook` on may be NULL. */
+/* Calls never overlap. Those from `note_range` on may be NULL. */
 struct watcher {
     /* False if there is nothing to do in this process. */
     bool (*start)(const struct allocations *allocations);
@@ -17,7 +17,6 @@ struct watcher {
     void (*forget_context)(const struct queue *queue);
     bool (*has_left)(void); /* it has undone everything, and needs no more calls */
 
-    void (*note_hook)(double ns); /* how long one took, for a sample of them */
     void (*note_range)(bool begins);
     void (*before_allocation)(uint64_t bytes);
     void (*interrupt)(void); /* something other than a launch is about to change L2's settings */

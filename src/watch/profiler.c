@@ -225,10 +225,7 @@ static void draw(struct picture *picture)
     ledger_draw(visitor->ledger, &controls, picture);
     picture->info = prober->guest->info;
     picture->anchor = course->anchor;
-    picture->step = course->step;
-    picture->median_step_ns = course->median_step_ns;
-    picture->step_launches = course->step_launches;
-    picture->other_share = course->other_share;
+    course_draw_pace(course, picture);
     picture->empty_ns = profiler.in_graph.empty_ns;
     picture->dram_bytes_per_ns = prober->dram_bytes_per_ns;
     picture->false_hits = prober->classifier.false_hits;

@@ -95,6 +95,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
     CUstreamCaptureMode found = fake_capture_mode;
     fake_capture_mode = *mode;
+    fake_gpu.now_ns += fake_gpu_is("sluggish") ? 10e3 : 0;
     ANSWER(mode, found);
 }
 

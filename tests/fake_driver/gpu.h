@@ -3,7 +3,8 @@
  *
  * FAKE_GPU may be busy, mps, old, full, small, forgetful or blurred. Only if it is cached do
  * kernels gain from what they find in L2, apart from pins. If it is also thrashing, a kernel that
- * touches more than L2 holds finds nothing there. */
+ * touches more than L2 holds finds nothing there. If it is sluggish, a hook takes 20 microseconds.
+ */
 #pragma once
 
 #include <cuda.h>

@@ -30,6 +30,18 @@ class DecisionTest(TuneTest):
         self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone
         self.assertRegex(self.words, r"^l2chase: leave: .* waits for the host for 75% of the step")
 
+    def test_the_step_that_is_told_holds_none_of_the_time_of_watching(self):
+        for basis, script in (
+            ("profile", "a=64 step:c,i"),
+            ("search", f"{SOLVER} slow:6 step:ra,wb,wb,wb,rc,wa,i,i,i"),
+            ("no_search", "a=64 step:c"),  # the GPU sets its pace, so watching adds nothing
+        ):
+            self.tune(f"{script} run:10", "-o", "tried.json", gpu="sluggish")
+            (decision,) = json.loads((self.folder / "tried.json").read_text())["decisions"]
+            alone_us = self.alone(f"{script} run:1")[-1]["step_us"]
+            self.assertEqual(decision["basis"], basis)
+            self.assertAlmostEqual(decision["baseline_step_us"], alone_us, delta=alone_us / 200)
+
     def test_the_search_leaves_a_graph_no_slower(self):
         before, _, after = self.tune("a=64 step:c,c,c graph run:0.2 run:5 run:1")
         self.assert_state(after, GONE)

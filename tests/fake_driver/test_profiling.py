@@ -33,6 +33,11 @@ class ProfileTest(TuneTest):
 
 
 class FiguresTest(ProfileTest):
+    def test_the_step_holds_none_of_the_time_of_watching(self):
+        for step, step_us in (("c,i", 201), ("c", 50)):
+            self.profile(f"a=64 step:{step} run:3", gpu="sluggish")
+            self.assertAlmostEqual(self.whole["step_us"], step_us, delta=0.2)
+
     def test_times_buffers_and_residency_are_the_models_in_streams_and_graphs(self):
         for way in ("", "graph", "lookup"):
             *_, after = self.profile(f"{STEP} {way} run:2 run:1")
