@@ -32,8 +32,7 @@ void keeper_take(struct keeper *keeper, const struct searcher *searcher)
     const struct tune_trial *best = &decision->outcome.best;
     keeper->has_plan = true;
     keeper->half_gain_ns =
-        (decision->outcome.baseline_ns / searcher->step_share + searcher->watching_ns) *
-        (1 + best->change.pct / 200);
+        decision->outcome.baseline_ns / searcher->step_share * (1 + best->change.pct / 200);
     keeper->has_paused = keeper->is_in_arguments = false;
     for (size_t i = 0; i < decision->space.buffer_count; i++) {
         const struct picture_use *use = &searcher->picture->uses[decision->labels[i].place.use];
@@ -116,7 +115,8 @@ bool keeper_finds_its_data(struct keeper *keeper, const struct program_launch *l
         keeper->launches < max_u64(LEARNED_STEPS * keeper->step.launches, LEAST_LEARNED_LAUNCHES);
     bool may_use =
         (keeper->user ? launch->token == keeper->user : keeper->is_in_arguments && is_learning);
-    if (may_use && points_into(launch, &keeper->pin)) {
+    /* A past launch has lost its arguments, but nothing was pinned then. */
+    if (may_use && (launch->is_past ? keeper->user != 0 : points_into(launch, &keeper->pin))) {
         if (is_learning && keeper->user)
             keeper->longest_gap = max_u64(keeper->longest_gap, gap);
         keeper->user = launch->token;

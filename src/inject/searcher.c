@@ -95,7 +95,6 @@ bool searcher_take_step(struct searcher *searcher, const struct step *step)
         searcher->step.launches = searcher->step.cycle_launches = launches;
     searcher->step_share =
         picture->steps == STEPS_NONE ? 1 : picture->step_launches / (double)searcher->step.launches;
-    searcher->watching_ns = picture->watching_ns * (double)searcher->step.launches;
     searcher->is_under_way = false;
     searcher->wants_answer = true;
     searcher->launch_ns = host_now_ns();
@@ -131,8 +130,7 @@ static enum search_news finish(struct searcher *searcher, const char **why)
     if (!is_alone(searcher, why))
         return SEARCH_IS_SET_BACK;
     if (has_candidates(decision) || decision->clearing.rounds > 0)
-        decision->outcome.baseline_ns =
-            (decision->outcome.baseline_ns - searcher->watching_ns) * searcher->step_share;
+        decision->outcome.baseline_ns *= searcher->step_share;
     decision->search_s += (host_now_ns() - searcher->began_ns) / 1e9;
     searcher->spent_ns = searcher->spent_steps = 0;
     searcher->wants_answer = false;

@@ -24,9 +24,8 @@ struct searcher {
     double began_ns, launch_ns;
     /* One budget serves all searches until one decides. This one began with `first_share` gone. */
     double spent_ns, spent_steps, first_share;
-    double step_share;  /* the profile's step, in which the decision is told, over the one that is
-                           timed */
-    double watching_ns; /* what our hooks add to the one that is timed */
+    double step_share; /* the profile's step, in which the decision is told, over the one that is
+                          timed */
 };
 
 /* Starts a decision from `picture`, with the buffers of allocations up to `last_allocation`. False

@@ -37,6 +37,12 @@ bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin
     return pinner_apply(pinner, pin);
 }
 
+uint64_t timing_launches_left(const struct timing *timing)
+{
+    uint64_t launches = timing->window.steps[timing->part] * timing->step->launches;
+    return launches - min_u64(timing->launches + 1, launches);
+}
+
 /* A part ends after whole steps, or else at the one place in a step where the GPU can be waited
  * for. */
 bool timing_advance(struct timing *timing, const struct pinner *pinner,

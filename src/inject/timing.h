@@ -29,6 +29,8 @@ bool timing_begin(struct timing *timing, struct pinner *pinner, const struct pin
                   enum tune_length length);
 /* The same, with whatever is pinned left as it is. */
 void timing_begin_as_is(struct timing *timing, enum tune_length length);
+/* For so many launches, timing_advance would only add to `launches`. */
+uint64_t timing_launches_left(const struct timing *timing);
 /* Call it before each further launch. True at the end, which leaves the GPU idle. While the GPU
  * cannot be waited for, it goes on for more steps. */
 bool timing_advance(struct timing *timing, const struct pinner *pinner,

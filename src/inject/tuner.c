@@ -228,23 +228,35 @@ static bool is_watched(const struct program_launch *launch)
     return false;
 }
 
-static void act(const struct program_launch *launch)
+struct launch_standing {
+    bool is_of_step; /* that which is kept, or else that which is searched */
+    bool is_over_budget;
+};
+
+static struct launch_standing follow(const struct program_launch *launch)
 {
     step_history_add(&tuner.history, launch->token, tuner.launch_ns);
     bool is_kept = step_note_launch(&tuner.keeper.step, launch->token, tuner.launch_ns);
     if (is_kept && tuner.keeper.has_plan)
         is_kept = keeper_finds_its_data(&tuner.keeper, launch, tuner.launch_ns);
     bool is_searched = step_note_launch(&tuner.searcher.step, launch->token, tuner.launch_ns);
-    if (own_settings_exist())
-        stages_forget_findings(&tuner);
     /* Waiting for the GPU to fall idle costs the program nothing, and has a limit of its own. */
     bool spends = is_searched && tuner.searcher.wants_answer && !tuner.is_approaching &&
                   !tuner.is_profiled && tuner.stage != KEEPING;
-    if (spends && !searcher_spend(&tuner.searcher, tuner.launch_ns))
+    return (struct launch_standing){tuner.stage == KEEPING ? is_kept : is_searched,
+                                    spends && !searcher_spend(&tuner.searcher, tuner.launch_ns)};
+}
+
+static void act(const struct program_launch *launch)
+{
+    const struct launch_standing standing = follow(launch);
+    if (own_settings_exist())
+        stages_forget_findings(&tuner);
+    if (standing.is_over_budget)
         stages_end_without_search(&tuner, searcher_why_spent(&tuner.searcher));
     else if (tuner.stage != WATCHING && own_settings_exist())
         stages_watch_again(&tuner, 0);
-    else if (tuner.stage != WATCHING && !(tuner.stage == KEEPING ? is_kept : is_searched))
+    else if (tuner.stage != WATCHING && !standing.is_of_step)
         stages_pause(&tuner);
     else if (tuner.stage == WATCHING)
         watch();
@@ -265,6 +277,15 @@ static bool stream(struct program_launch *launch)
     bool is_on = !tuner.is_approaching &&
                  !(tuner.stage == KEEPING && tuner.keeper.doing == KEEPER_TIMES_BASELINE);
     return counts && streamer_before_launch(rules, is_on, tuner.searcher.allocations, launch);
+}
+
+/* The timing of a baseline, if one is under way. */
+static struct timing *baseline(void)
+{
+    struct timing *timing = tuner.stage == KEEPING ? &tuner.keeper.timing : &tuner.searcher.timing;
+    bool is_timing = tuner.stage == SEARCHING ||
+                     (tuner.stage == KEEPING && tuner.keeper.doing == KEEPER_TIMES_BASELINE);
+    return is_timing && !tuner.is_approaching && timing->is_baseline ? timing : NULL;
 }
 
 static bool before_launch(struct program_launch *launch)
@@ -294,7 +315,32 @@ static bool before_launch(struct program_launch *launch)
     stages_give_up_on_error(&tuner);
     if (tuner.stage != LEFT)
         queue_note_launch(launch, is_ours && stages_needs_markers(&tuner));
+    /* A baseline stands for the program without us, so that a gain is net of the cost of watching.
+     */
+    if (is_ours && baseline())
+        launch->nap.most = timing_launches_left(baseline());
     return launch->is_streamed = is_ours && stream(launch);
+}
+
+static void catch_up(const struct program_launch *launches, size_t count)
+{
+    const struct watcher *profiler = tuner.briefing.profiler;
+    const bool is_ours = launches->queue == tuner.queue;
+    tuner.launch_ns = is_ours ? host_now_ns() : tuner.launch_ns;
+    if (profiler)
+        profiler->catch_up(launches, count);
+    else
+        baseline()->launches += count;
+    for (size_t i = 0; is_ours && i < count; i++) {
+        struct program_launch launch = launches[i];
+        if (profiler)
+            step_history_add(&tuner.history, launch.token, tuner.launch_ns);
+        else if (!follow(&launch).is_of_step && tuner.stage != WATCHING)
+            stages_pause(&tuner);
+        else
+            stream(&launch); /* which has no window to give, and only counts */
+    }
+    stages_give_up_on_error(&tuner);
 }
 
 static void after_launch(const struct program_launch *launch, bool has_succeeded)
@@ -390,6 +436,7 @@ const struct watcher tuner_watcher = {
     .start = start,
     .before_launch = before_launch,
     .after_launch = after_launch,
+    .catch_up = catch_up,
     .note_profiler = note_profiler,
     .forget_memory = forget_memory,
     .forget_context = forget_context,

@@ -2,16 +2,20 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/stats.h"
 #include "base/text.h"
 #include "cupti.h"
 #include "profiler.h"
 #include "queue.h"
 
+#include <math.h>
 #include <stdatomic.h>
 
 /* The first steps compile, allocate and choose their kernels. */
 enum { WARM_UP_STEPS = 3, MOST_EMPTY_STEPS = 20, MOST_STEPS = 3000 };
 #define MOST_NS 60e9 /* it gives up once it has used both this and MOST_STEPS */
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 8, SHORT_STEPS = 2, MOST_TIMED_STEPS = 32 };
+#define ROUND_NS 40e6
 
 /* The hooks write these, on any of the program's threads, before `has_left` turns true. */
 static struct picture *taken;
@@ -51,24 +55,59 @@ static bool note_if_left(void)
     return has_left;
 }
 
-static bool run_step(const struct called_step *step, bool is_measured)
+static bool run_step(const struct called_step *step)
 {
-    if (is_measured)
-        hooks_note_range(true);
     cupti_hide_calls(false);
     int result = step->run(step->user);
     cupti_hide_calls(true);
-    if (is_measured && result == 0)
-        hooks_note_range(false);
     return result == 0 ||
            failure(STATUS_FAILED, "the step returned %d, which ended the profile", result);
+}
+
+static double time_steps(struct guest *guest, const struct called_step *step, size_t count)
+{
+    const double start_ns = host_now_ns();
+    for (size_t i = 0; i < count && error_none(); i++)
+        run_step(step);
+    if (error_none())
+        guest->ops->wait_for_program(guest);
+    return host_now_ns() - start_ns;
+}
+
+struct own_pace {
+    struct picture_time step;
+    double median_ns;
+};
+
+/* CUPTI slows every launch, so this comes before it is attached. A long run and a short one end
+ * with the same wait for the GPU, of which their difference is free. */
+static struct own_pace take_pace(struct guest *guest, const struct called_step *step)
+{
+    double short_ns[MOST_ROUNDS], long_ns[MOST_ROUNDS];
+    time_steps(guest, step, WARM_UP_STEPS);
+    const double rough_ns = time_steps(guest, step, SHORT_STEPS) / SHORT_STEPS;
+    const size_t steps =
+        (size_t)fmin(fmax(ROUND_NS / fmax(rough_ns, 1), SHORT_STEPS), MOST_TIMED_STEPS);
+    const size_t rounds = SHORT_STEPS * rough_ns > ROUND_NS ? LEAST_ROUNDS : MOST_ROUNDS;
+    for (size_t i = 0; i < rounds; i++) {
+        short_ns[i] = time_steps(guest, step, SHORT_STEPS);
+        long_ns[i] = time_steps(guest, step, SHORT_STEPS + steps);
+    }
+    const double usual_short_ns = stats_median(short_ns, rounds);
+    struct stats all = {0};
+    for (size_t i = 0; i < rounds; i++)
+        stats_add(&all, long_ns[i] = (long_ns[i] - usual_short_ns) / (double)steps);
+    return (struct own_pace){{all.mean, stats_ci95(&all)}, stats_median(long_ns, rounds)};
 }
 
 static void run_steps(const struct called_step *step)
 {
     const double start_ns = host_now_ns();
-    for (size_t count = 0, empty = 0; !has_left && run_step(step, count >= WARM_UP_STEPS);
-         count++) {
+    for (size_t count = 0, empty = 0; !has_left; count++) {
+        hooks_note_range(true);
+        if (!run_step(step))
+            return;
+        hooks_note_range(false);
         empty = atomic_exchange(&has_launched, false) ? 0 : empty + 1;
         if (empty == MOST_EMPTY_STEPS) {
             error_record(STATUS_USAGE,
@@ -94,7 +133,9 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
                                           .finish = finish};
     if (atomic_exchange(&is_taking, true))
         return failure(STATUS_USAGE, "a profile is under way in this process; take one at a time");
-    if (guest->ops->wait_for_program(guest) && cupti_attach()) {
+    const struct own_pace pace = take_pace(guest, step);
+    cupti_hide_calls(false);
+    if (error_none() && cupti_attach()) {
         setup.known = step->known;
         setup.known_count = step->known_count;
         taken = picture;
@@ -115,6 +156,8 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
         error_clear(); /* or it could give nothing back */
         profiler_abort();
         queue_forget_all();
+        picture->step = pace.step;
+        picture->median_step_ns = pace.median_ns;
         if (own_status != STATUS_OK || status != STATUS_OK)
             error_record(own_status ? own_status : status, "%s",
                          own_status ? own_error.text : reason.text);

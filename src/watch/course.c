@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/stats.h"
-#include "hook_cost.h"
 #include "queue.h"
 
 #include <math.h>
@@ -18,6 +17,7 @@ static const enum pass brief_passes[] = {PASS_SETTLE, PASS_PACE,     PASS_TIME, 
                                          ROUND,       ROUND,         PASS_WARM, PASS_SETTLE,
                                          PASS_TIME,   PASS_RESIDENCY};
 
+enum { PACE_PLACE = 1 }; /* in both */
 enum {
     SETTLING_STEPS = 2,
     LEAST_PASS_KERNELS = 16,
@@ -35,8 +35,7 @@ enum { MOST_FOOTPRINT_PASSES = 12, MOST_VAIN_WAITS = 3, MOST_SPOILT_PASSES = 40 
 #define STRETCH_NS 5e6
 enum { MOST_MISSED_STEPS = 16 };
 #define STEP_GONE_NS 2e9
-#define HOST_BOUND 0.3     /* the share of the step that the GPU works, gaps included */
-#define HOST_SETS_PACE 0.2 /* and that which it is idle */
+#define HOST_BOUND 0.3 /* the share of the step that the GPU works, gaps included */
 #define PACE_NS 0.4e9
 #define VARYING_PASS_NS 0.12e9
 #define LONGEST_PROBE_NS 5e6
@@ -54,7 +53,6 @@ static void begin_pass(struct course *course)
     course->spoilt_steps = 0;
     course->stretch = NULL;
     course->pass_ns = host_now_ns();
-    hook_cost_forget();
 }
 
 void course_begin(struct course *course)
@@ -95,33 +93,52 @@ static bool is_pass_queued(const struct course *course)
 }
 
 /* Reading the clock takes a launch, so while all steps are usual it is read only every so many. */
-static void pace_step(struct course *course, bool is_usual)
+static bool is_stretch_over(const struct course *course)
 {
-    struct stretch_of_steps *stretch = course->stretch;
-    if (!stretch)
-        return;
-    stretch->steps++;
-    stretch->kernels += course->step_kernels;
-    stretch->is_unusual |= !is_usual;
-    if (course->ends_with_range || stretch->kernels >= STRETCH_KERNELS ||
-        course->unusual_steps > 0 || host_now_ns() > stretch->began_ns + STRETCH_NS ||
-        is_pass_queued(course)) {
-        stretch->to = visits_read_clock(&course->visitor);
-        course->stretch = NULL;
-        course->stretch_count++;
-    }
+    const struct stretch_of_steps *stretch = course->stretch;
+    return course->ends_with_range || stretch->kernels >= STRETCH_KERNELS ||
+           course->unusual_steps > 0 || host_now_ns() > stretch->began_ns + STRETCH_NS ||
+           is_pass_queued(course);
 }
 
-void course_end_step(struct course *course)
+/* As far as the steps so far can tell, with the one that is under way. */
+static double steps_left_in_stretch(const struct course *course)
 {
-    if (!course->is_in_step)
-        return;
+    const struct stretch_of_steps *stretch = course->stretch;
+    if (course->pass_steps == 0 || is_stretch_over(course))
+        return 1;
+    double now_ns = host_now_ns();
+    double share = fmin((double)(STRETCH_KERNELS - stretch->kernels) / (double)course->pass_kernels,
+                        (stretch->began_ns + STRETCH_NS - now_ns) / (now_ns - course->pass_ns));
+    return floor(fmax(share, 0) * (double)course->pass_steps) + 1;
+}
+
+/* The stretch can end only at the start of a step that is seen in time. Where steps differ, the one
+ * before that may be a quarter shorter than usual. */
+struct nap_wish course_nap(const struct course *course, const void *anchor_handle)
+{
+    const struct anchor *anchor = &course->anchor;
+    if (!course->stretch)
+        return (struct nap_wish){0};
+    if (anchor->kind == ANCHOR_NONE)
+        return (struct nap_wish){.most = course->ends_with_range
+                                             ? UINT64_MAX
+                                             : anchor->kernels -
+                                                   min_u64(course->step_kernels, anchor->kernels)};
+    double launches = (double)course->pass_launches / (double)max_u64(course->pass_steps, 1);
+    double slack = course->pass_kernels == course->pass_steps * anchor->kernels ? 0 : 0.25;
+    double least = (steps_left_in_stretch(course) - slack) * launches - (double)course->launches;
+    return (struct nap_wish){UINT64_MAX, (uint64_t)ceil(fmax(least, 0)), anchor_handle};
+}
+
+static void count_step(struct course *course, double now_ns)
+{
     bool is_usual = anchor_is_usual(&course->anchor, course->step_kernels);
     course->is_in_step = false;
     course->all_steps++;
     course->unusual_steps += !is_usual;
     course->unusual_kernels = is_usual ? 0 : course->unusual_kernels + course->step_kernels;
-    course->usual_step_ns = is_usual ? host_now_ns() : course->usual_step_ns;
+    course->usual_step_ns = is_usual ? now_ns : course->usual_step_ns;
     if (course->is_waiting)
         return;
     if (is_usual && !course->is_step_spoilt) {
@@ -133,11 +150,27 @@ void course_end_step(struct course *course)
     }
     course->spoilt_steps += course->is_step_spoilt;
     if (course->spoilt_steps > MOST_MISSED_STEPS * (1 + course->pass_steps) &&
-        host_now_ns() > course->pass_ns + STEP_GONE_NS)
+        now_ns > course->pass_ns + STEP_GONE_NS)
         error_record(STATUS_UNTRUSTED, "its kernels cannot be timed one at a time, as its threads "
                                        "or streams keep each other busy; mark a part of its step");
-    pace_step(course, is_usual);
-    course->is_waiting = !course->stretch && is_pass_queued(course);
+    if (course->stretch) {
+        course->stretch->steps++;
+        course->stretch->kernels += course->step_kernels;
+        course->stretch->is_unusual |= !is_usual;
+    }
+}
+
+void course_end_step(struct course *course)
+{
+    if (!course->is_in_step)
+        return;
+    count_step(course, host_now_ns());
+    if (course->stretch && is_stretch_over(course)) {
+        course->stretch->to = visits_read_clock(&course->visitor);
+        course->stretch = NULL;
+        course->stretch_count++;
+    }
+    course->is_waiting |= !course->stretch && is_pass_queued(course);
 }
 
 static void collect_pace(struct course *course)
@@ -161,31 +194,15 @@ static void collect_pace(struct course *course)
     course->step = (struct picture_time){usual_ns / usual_steps, stats_ci95(&usual)};
     course->median_step_ns = stats_median(steps_ns, usual.count);
     course->step_launches = (double)course->pass_launches / (double)course->pass_steps;
-    course->hooks_ns = hook_cost_ns() * course->step_launches;
     course->other_share = fmax(1 - course->step.ns * all_steps / all_ns, 0);
-}
-
-static double busy_ns(const struct course *course)
-{
-    return ledger_busy_ns(course->visitor.ledger, course->visitor.prober.overhead_ns);
-}
-
-void course_draw_pace(const struct course *course, struct picture *picture)
-{
-    double idle_ns = course->median_step_ns - busy_ns(course);
-    double watching_ns =
-        idle_ns > HOST_SETS_PACE * course->median_step_ns ? fmin(course->hooks_ns, idle_ns) : 0;
-    picture->step = (struct picture_time){course->step.ns - watching_ns, course->step.ci95_ns};
-    picture->median_step_ns = course->median_step_ns - watching_ns;
-    picture->watching_ns = watching_ns / course->step_launches;
-    picture->step_launches = course->step_launches;
-    picture->other_share = course->other_share;
 }
 
 /* Then no use of the cache shortens the step by much, and the rest need not be measured. */
 static bool is_bound_by_host(const struct course *course)
 {
-    return busy_ns(course) < HOST_BOUND * course->median_step_ns;
+    const struct visitor *visitor = &course->visitor;
+    return ledger_busy_ns(visitor->ledger, visitor->prober.overhead_ns) <
+           HOST_BOUND * course->median_step_ns;
 }
 
 static void end_pass(struct course *course)
@@ -209,6 +226,7 @@ static void end_pass(struct course *course)
     if (visitor->pass != PASS_FOOTPRINT || visitor->count == 0 ||
         ++course->repeats == (course->is_brief ? 1 + LEDGER_EXTENTS : MOST_FOOTPRINT_PASSES))
         course->place++;
+    course->place += course->place == PACE_PLACE && course->skips_pace;
     if (course->is_brief && visitor->pass == PASS_TIME && is_bound_by_host(course))
         course->place = pass_count(course);
 }
@@ -226,6 +244,21 @@ static bool has_arrived(struct course *course)
     return is_so;
 }
 
+static void open_step(struct course *course)
+{
+    course->is_in_step = true;
+    course->is_step_spoilt = false;
+    course->step_kernels = course->launches = 0;
+    course->before_step = course->visitor.last;
+    ledger_begin_step(course->visitor.ledger);
+}
+
+void course_note_past_step(struct course *course, double now_ns)
+{
+    count_step(course, now_ns);
+    open_step(course);
+}
+
 void course_begin_step(struct course *course)
 {
     course_end_step(course);
@@ -234,11 +267,7 @@ void course_begin_step(struct course *course)
         if (course->place < pass_count(course))
             begin_pass(course);
     }
-    course->is_in_step = true;
-    course->is_step_spoilt = false;
-    course->step_kernels = course->launches = 0;
-    course->before_step = course->visitor.last;
-    ledger_begin_step(course->visitor.ledger);
+    open_step(course);
     if (course->is_waiting || course->visitor.pass != PASS_PACE || course->stretch)
         return;
     bool follows = course->stretch_count > 0 && !course->ends_with_range;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "experiments/profile/anchor.h"
+#include "launch.h"
 #include "visits.h"
 
 enum { COURSE_MOST_STRETCHES = 256 };
@@ -11,7 +12,7 @@ struct course {
     struct visitor visitor;
     struct anchor anchor; /* is of no kind if steps are marked by ranges, or do not exist */
     bool ends_with_range; /* what the program does between two ranges is no part of the step */
-    bool is_brief;
+    bool is_brief, skips_pace;
     size_t place;    /* in the list of passes */
     bool is_waiting; /* the pass is queued whole, and its results have not arrived */
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;
@@ -33,13 +34,15 @@ struct course {
     size_t stretch_count;
     struct picture_time step;
     double median_step_ns, step_launches, other_share;
-    double hooks_ns; /* of the host's time in a step */
 };
 
 /* With the visitor ready. The guest's stream must be the program's at each call that follows. */
 void course_begin(struct course *course);
 void course_begin_step(struct course *course); /* which also ends the one before */
 void course_end_step(struct course *course);
+/* While the pace is taken. `anchor_handle` is that of the launch that began the latest step. */
+struct nap_wish course_nap(const struct course *course, const void *anchor_handle);
+void course_note_past_step(struct course *course, double now_ns); /* one began during a nap */
 /* True if the launch is to be visited. */
 bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_host);
 /* Whether the step has not come for long, or comes only now and then. */
@@ -54,4 +57,3 @@ bool course_wait(struct course *course);
 /* Afterwards no probe reads the program's memory, until the next launch. */
 void course_stop_reading(struct course *course);
 double course_progress(const struct course *course); /* 1 when it is done */
-void course_draw_pace(const struct course *course, struct picture *picture);

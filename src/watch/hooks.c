@@ -9,8 +9,8 @@
 #include "graph_copies.h"
 #include "graph_facts.h"
 #include "graph_hooks.h"
-#include "hook_cost.h"
 #include "kernels.h"
+#include "nap.h"
 #include "own_settings.h"
 #include "queue.h"
 #include "thread_state.h"
@@ -28,6 +28,7 @@ enum { CUPTI_KERNELS = 3, CUPTI_CONCURRENT_KERNELS = 10 }; /* the kinds of activ
 struct hook {
     void (*before)(const struct driver_call *);
     void (*after)(const struct driver_call *); /* if the call has succeeded */
+    launch_reader *read;
     uint8_t stream;
     struct {
         uint64_t unit_bytes;
@@ -45,15 +46,10 @@ static _Thread_local struct program_launch
 
 static const struct hook *hook_of(const struct driver_call *call);
 
-static CUstream resolve(const struct driver_call *call, CUstream given)
-{
-    return given ? given : call->has_thread_streams ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-}
-
 static CUstream stream_of(const struct driver_call *call)
 {
     uint8_t at = hook_of(call)->stream;
-    return resolve(call, at ? WORD(at - 1, CUstream) : NULL);
+    return launch_stream(call, at ? WORD(at - 1, CUstream) : NULL);
 }
 
 static void on_stream_use(const struct driver_call *call)
@@ -72,47 +68,19 @@ static void pass_launch(struct program_launch launch)
         queue_note_stream(launch.queue, launch.stream);
     else if (watcher->before_launch(&launch))
         awaited = launch;
+    nap_begin(&launch);
 }
 
-static void pass_kernel(CUstream stream, struct kernel_call call)
+static void on_launch(const struct driver_call *call)
 {
-    pass_launch((struct program_launch){
-        .stream = stream, .token = step_token(call.kernel, call.grid), .call = call});
-}
-
-static void on_kernel(const struct driver_call *call)
-{
-    pass_kernel(stream_of(call),
-                (struct kernel_call){WORD(0, void *),
-                                     WORD(9, void **),
-                                     WORD(10, void **),
-                                     {WORD(1, unsigned), WORD(2, unsigned), WORD(3, unsigned)}});
-}
-
-static void on_configured_kernel(const struct driver_call *call)
-{
-    const CUlaunchConfig *config = WORD(0, const CUlaunchConfig *);
-    if (!config)
+    struct program_launch launch = {0};
+    hook_of(call)->read(call, &launch);
+    if (launch.own_window)
+        own_settings_note_window(launch.own_window);
+    if (!launch_handle(&launch))
         return;
-    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
-        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW)
-            own_settings_note_window(&config->attrs[i].value.accessPolicyWindow);
-    pass_kernel(resolve(call, config->hStream),
-                (struct kernel_call){WORD(1, void *),
-                                     WORD(2, void **),
-                                     WORD(3, void **),
-                                     {config->gridDimX, config->gridDimY, config->gridDimZ}});
-}
-
-static void on_graph(const struct driver_call *call)
-{
-    CUgraphExec graph = WORD(0, CUgraphExec);
-    struct graph_facts traits = graph_facts_of(graph);
-    if (graph)
-        pass_launch((struct program_launch){.stream = stream_of(call),
-                                            .token = traits.token,
-                                            .graph = graph,
-                                            .waits_for_host = traits.waits_for_host});
+    launch_identify(&launch);
+    pass_launch(launch);
 }
 
 static uint64_t token_of_other_work(const struct driver_call *call, uint64_t size)
@@ -379,6 +347,21 @@ static void after_awaited_launch(const struct driver_call *call)
     watcher->after_launch(&awaited, call->result == 0);
 }
 
+/* No copy of a graph is queued during a nap, so it does no harm if one has changed its stream. */
+static void wake(void)
+{
+    const struct program_launch *launches = NULL;
+    size_t count = nap_end(&launches);
+    if (count == 0 || is_off)
+        return;
+    for (const struct program_launch *launch = launches; launch < launches + count; launch++) {
+        if (launch->graph)
+            graph_copies_note_launch(launch->graph, launch->stream);
+        queue_note_past_launch(launch);
+    }
+    watcher->catch_up(launches, count);
+}
+
 static void run_hook(void (*hook)(const struct driver_call *), const struct driver_call *call,
                      bool begins_call)
 {
@@ -389,6 +372,7 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         pthread_mutex_lock(&lock);
         queue_count_threads_held(-1);
     }
+    wake();
     if (hook && !is_off)
         hook(call);
     if (begins_call)
@@ -458,12 +442,12 @@ bool hooks_before(struct driver_call *call)
 {
     if (is_off)
         return false;
-    double began_ns = hook_cost_begin();
+    if (hook_of(call)->read && nap_take(call, hook_of(call)->read))
+        return true;
     count_free(call, 1);
     run_hook(hook_of(call)->before, call, true);
     if (awaited.substitute)
         call->words[0] = (uintptr_t)awaited.substitute;
-    hook_cost_end(began_ns);
     return true;
 }
 

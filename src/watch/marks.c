@@ -31,7 +31,7 @@ struct launch_mark marks_of_launch(const struct allocations *allocations,
     else if (launch->call.kernel)
         mark.kernel = kernels_describe(launch->call.kernel)->name_hash;
     bool needs_data = log || (anchor->kind == BY_DATA && anchor->mark.kernel == mark.kernel);
-    if (needs_data && launch->call.kernel)
+    if (needs_data && launch->call.kernel && !launch->is_past)
         mark.data = data_of(allocations, launch, mark.kernel, log);
     *previous = *previous << 4 ^ mark.kernel;
     return mark;

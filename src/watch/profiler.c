@@ -47,6 +47,7 @@ static struct profiler_state {
     CUstream visited_stream;
     struct weave_costs in_graph;
     uint32_t previous;
+    const void *anchor_handle; /* of the launch that began the latest step */
     double launch_ns, delayed_until_ns, look_ns, stage_ns, began_ns;
     double any_launch_ns, deserted_ns;
     struct visit *visit, *before_graph;
@@ -187,6 +188,7 @@ static void open_guest(void)
     close_guest(true); /* that of an earlier step */
     course->anchor = anchor;
     course->is_brief = profiler.setup.is_brief;
+    course->skips_pace = profiler.setup.is_called;
     course->ends_with_range = profiler.setup.has_ranges && !profiler.setup.is_called;
     profiler.began_ns = host_now_ns();
     profiler.has_overlap = false;
@@ -225,7 +227,10 @@ static void draw(struct picture *picture)
     ledger_draw(visitor->ledger, &controls, picture);
     picture->info = prober->guest->info;
     picture->anchor = course->anchor;
-    course_draw_pace(course, picture);
+    picture->step = course->step;
+    picture->median_step_ns = course->median_step_ns;
+    picture->step_launches = course->step_launches;
+    picture->other_share = course->other_share;
     picture->empty_ns = profiler.in_graph.empty_ns;
     picture->dram_bytes_per_ns = prober->dram_bytes_per_ns;
     picture->false_hits = prober->classifier.false_hits;
@@ -274,7 +279,15 @@ static bool begins_step(const struct program_launch *launch)
         return !profiler.range_has_launched;
     if (course->anchor.kind == ANCHOR_NONE)
         return !course->is_in_step || course->step_kernels >= course->anchor.kernels;
-    return kernels_of(launch) > 0 && anchor_matches(&course->anchor, mark_of(launch, NULL));
+    if (kernels_of(launch) == 0)
+        return false;
+    struct launch_mark mark = mark_of(launch, NULL);
+    /* The arguments of a past launch are gone, so its place has to tell. */
+    if (launch->is_past && course->step_kernels == course->anchor.kernels)
+        mark.data = course->anchor.mark.data;
+    bool begins = anchor_matches(&course->anchor, mark);
+    profiler.anchor_handle = begins ? launch_handle(launch) : profiler.anchor_handle;
+    return begins;
 }
 
 /* A side stream, as for copies, runs ahead of the step, so the clock is read in the main one. */
@@ -414,7 +427,19 @@ static bool before_launch(struct program_launch *launch)
         (launch->graph || !launch->waits_for_host) && visit(launch);
     profiler.is_visiting |= is_visited;
     give_up_on_error();
+    if (profiler.stage == MEASURING)
+        launch->nap = course_nap(profiler.course, profiler.anchor_handle);
     return is_visited;
+}
+
+static void catch_up(const struct program_launch *launches, size_t count)
+{
+    profiler.launch_ns = host_now_ns();
+    for (const struct program_launch *launch = launches; launch < launches + count; launch++) {
+        if (begins_step(launch))
+            course_note_past_step(profiler.course, profiler.launch_ns);
+        course_note_launch(profiler.course, kernels_of(launch), launch->waits_for_host);
+    }
 }
 
 static void after_launch(const struct program_launch *launch, bool has_succeeded)
@@ -507,6 +532,7 @@ const struct watcher *profiler_watcher(const struct profiler_setup *setup)
         .start = start,
         .before_launch = before_launch,
         .after_launch = after_launch,
+        .catch_up = catch_up,
         .note_profiler = note_profiler,
         .forget_memory = forget_memory,
         .forget_context = forget_context,

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { MOST_CONTEXTS = 32, WIDEST_SPACING = 61 }; /* a prime, so that every stream gets its turn */
+enum { MOST_CONTEXTS = 32 };
 /* A wait ends after this long without progress, or after the shorter time if the queued work is
  * likely to need a thread that the wait holds up. */
 #define PATIENCE_NS 0.2e9
@@ -36,6 +36,11 @@ void queue_count_frees_under_way(int change)
     frees_under_way += change;
 }
 
+bool queue_is_call_under_way(void)
+{
+    return calls_under_way > 0;
+}
+
 bool queue_is_free_under_way(void)
 {
     return frees_under_way > 0;
@@ -57,7 +62,7 @@ struct queue *queue_current(void)
         return NULL;
     unused->id = id;
     unused->kernel_stream = CU_STREAM_LEGACY;
-    unused->spacing = WIDEST_SPACING;
+    unused->spacing = QUEUE_WIDEST_SPACING;
     return unused;
 }
 
@@ -200,6 +205,19 @@ void queue_note_launch(const struct program_launch *launch, bool may_be_drained)
         queue->kernel_stream = launch->stream;
 }
 
+uint32_t queue_launches_before_marker(const struct queue *queue)
+{
+    return queue->unmarked < queue->spacing ? queue->spacing - queue->unmarked - 1 : 0;
+}
+
+/* Its stream is that of the launch before, and so is noted. */
+void queue_note_past_launch(const struct program_launch *launch)
+{
+    launch->queue->unmarked++;
+    launch->queue->host_waits += launch->waits_for_host;
+    launch->queue->kernel_stream = launch->stream;
+}
+
 void queue_note_destroyed(CUstream stream)
 {
     const struct cuda_driver *cu = cuda_driver();
@@ -302,7 +320,7 @@ static bool wait_until_idle(struct queue *queue, double start_ns, bool is_risky)
         }
     }
     if (seen > first + 1 && 8 * longest_ns < SHORT_PATIENCE_NS)
-        queue->spacing = (uint32_t)min_u64(4 * queue->spacing, WIDEST_SPACING);
+        queue->spacing = (uint32_t)min_u64(4 * queue->spacing, QUEUE_WIDEST_SPACING);
     return true;
 }
 

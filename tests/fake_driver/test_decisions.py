@@ -3,7 +3,7 @@
 import json
 import re
 
-from tuned import GONE, PINNED, SOLVER, UNTOUCHED, TuneTest
+from tuned import GONE, HOOK_US, PINNED, SOLVER, UNTOUCHED, TuneTest
 
 
 class DecisionTest(TuneTest):
@@ -30,7 +30,7 @@ class DecisionTest(TuneTest):
         self.assertAlmostEqual(after["step_us"], 201, delta=0.1)  # as alone
         self.assertRegex(self.words, r"^l2chase: leave: .* waits for the host for 75% of the step")
 
-    def test_the_step_that_is_told_holds_none_of_the_time_of_watching(self):
+    def test_the_step_that_is_told_holds_under_a_tenth_of_the_time_of_watching(self):
         for basis, script in (
             ("profile", "a=64 step:c,i"),
             ("search", f"{SOLVER} slow:6 step:ra,wb,wb,wb,rc,wa,i,i,i"),
@@ -40,7 +40,22 @@ class DecisionTest(TuneTest):
             (decision,) = json.loads((self.folder / "tried.json").read_text())["decisions"]
             alone_us = self.alone(f"{script} run:1")[-1]["step_us"]
             self.assertEqual(decision["basis"], basis)
-            self.assertAlmostEqual(decision["baseline_step_us"], alone_us, delta=alone_us / 200)
+            limit_us = max(alone_us / 200, HOOK_US / 10)
+            self.assertAlmostEqual(decision["baseline_step_us"], alone_us, delta=limit_us)
+
+    def test_a_gain_is_net_of_the_time_of_watching(self):
+        script = "a=24 b=24 c=24 every:1 slow:8 step:ra,wb,wb,wb,rc,wa,i"
+        alone_us = self.alone(f"{script} run:1")[-1]["step_us"]
+        tuned_us = self.tune(f"{script} run:15 run:1", gpu="sluggish")[-1]["step_us"]
+        told = re.search(r"microseconds: (-[\d.]+)%", self.words)
+        self.assertAlmostEqual(float(told[1]), 100 * (tuned_us / alone_us - 1), delta=0.3)
+
+    def test_a_pin_that_gains_less_than_watching_costs_is_left(self):
+        script = "a=24 b=24 c=24 every:1 slow:3 step:c,i,c,i,ra,wb,wb,wb,rc,wa"
+        self.assert_state(self.tune(f"{script} run:15")[-1], PINNED)
+        after = self.tune(f"{script} run:15 run:1", gpu="sluggish")[-1]
+        self.assertRegex(self.words, "l2chase: leave:")
+        self.assertEqual(after["step_us"], self.alone(f"{script} run:1")[-1]["step_us"])
 
     def test_the_search_leaves_a_graph_no_slower(self):
         before, _, after = self.tune("a=64 step:c,c,c graph run:0.2 run:5 run:1")

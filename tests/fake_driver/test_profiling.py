@@ -3,7 +3,7 @@ a read of freed memory, a broken capture or a wait that would not end."""
 
 import json
 
-from tuned import GONE, PROGRAM, STAND_IN, TuneTest
+from tuned import GONE, HOOK_US, PROGRAM, STAND_IN, TuneTest
 
 MIB = 2**20
 STEP = "a=24 b=8 c=100 step:ra,wb,hb,rc,c"
@@ -33,10 +33,19 @@ class ProfileTest(TuneTest):
 
 
 class FiguresTest(ProfileTest):
-    def test_the_step_holds_none_of_the_time_of_watching(self):
-        for step, step_us in (("c,i", 201), ("c", 50)):
-            self.profile(f"a=64 step:{step} run:3", gpu="sluggish")
-            self.assertAlmostEqual(self.whole["step_us"], step_us, delta=0.2)
+    def test_the_step_holds_under_a_tenth_of_the_time_of_watching(self):
+        for step, way, launches in (
+            ("c", "", 0),  # the GPU sets its pace, so watching adds nothing
+            ("c,i", "", 1),
+            ("ra,i,wa,i,c,i", "", 3),
+            ("ra,i,rb,i,rc,i,rd,i", "", 4),  # only their arguments tell these apart
+            ("c,c", "graph every:1", 1),
+        ):
+            script = f"a=8 b=8 c=8 d=8 step:{step} {way} run:3"
+            self.profile(script, gpu="sluggish")
+            alone_us = self.alone(script)[-1]["step_us"]
+            limit_us = max(launches * HOOK_US / 10, 0.2)
+            self.assertAlmostEqual(self.whole["step_us"], alone_us, delta=limit_us, msg=step)
 
     def test_times_buffers_and_residency_are_the_models_in_streams_and_graphs(self):
         for way in ("", "graph", "lookup"):

@@ -15,6 +15,7 @@ STAND_IN = {"LD_LIBRARY_PATH": str(FOLDER)}
 
 # Pinning all of b in 24 MiB makes this step 25% faster in the model.
 SOLVER = "a=24 b=24 c=24 step:ra,wb,wb,wb,rc,wa"
+HOOK_US = 20  # on a sluggish one
 UNTOUCHED = {"set_aside_mib": 9, "marked_mib": 0}
 GONE = {**UNTOUCHED, "is_watched": 0, "held": 0}
 PINNED = {"set_aside_mib": 24, "marked_mib": 24}

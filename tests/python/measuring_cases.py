@@ -88,6 +88,12 @@ class Cases(unittest.TestCase):
         found = self.profile(lambda: (self.step(), CUDA.cuCtxSynchronize()), [self.u, self.v])
         self.assert_step(found.rows, ["buffers[0]", "buffers[0]", "buffers[1]", "buffer 3"])
 
+    def test_the_step_is_timed_with_nothing_watching(self):
+        step_us = self.profile(self.step).step_us
+        self.assertAlmostEqual(step_us, 20 * HIT_US + 72 * MISS_US, delta=0.1)
+        os.environ["FAKE_GPU"] += " sluggish"
+        self.assertAlmostEqual(self.profile(self.step).step_us, step_us, delta=0.1)
+
     def test_a_graph_is_one_launch(self):
         stream, graph = ctypes.c_void_p(48), ctypes.c_void_p()
         CUDA.cuStreamBeginCapture_v2(stream, 0)

@@ -59,7 +59,6 @@ struct picture {
     struct anchor anchor;     /* tells the first launch */
     struct picture_time step; /* by the GPU's clock, while nothing else was measured */
     double median_step_ns;    /* which leaves out the program's pauses */
-    double watching_ns;       /* what our hooks added to a launch; it is taken off both */
     double step_launches;     /* as the host makes them, a graph counting as one */
     double other_share;       /* of the run's time meanwhile, which went to work unlike the step */
     double empty_ns;          /* the time that a kernel gets here if it does nothing */
