@@ -9,7 +9,11 @@ call        Python's l2chase.tune
 exhaustive  the search of tune_exhaustive.py; by default on the examples that are known to gain
 
 Each is set against one run of the example alone, which cannot show a small cost after `leave`;
-speed_after_leave.py looks for that. FOLDER gets gains.csv, and each run's words and JSON.
+speed_after_leave.py looks for that. The step that `leave` tells is set against the same process's
+own just afterwards; on a busy host only the median of many runs shows its error. With no example
+named, --repeat is for Jacobi.
+
+FOLDER gets gains.csv, and each run's words and JSON.
 """
 
 from __future__ import annotations
@@ -22,6 +26,7 @@ import os
 import queue
 import re
 import signal
+import statistics
 import subprocess
 import sys
 import threading
@@ -191,6 +196,8 @@ def measure_tuned(run: Run) -> dict[str, Any]:
     row["change_pct"] = 100 * (row["step_us"] / alone["step_us"] - 1)
     if told := re.search(r"microseconds: (-[\d.]+)%", " ".join(run.words.split())):
         row["told_pct"] = float(told[1])
+    if told := re.search(r"step takes ([\d.]+) micro", " ".join(run.words.split())):
+        row["told_step_pct"] = 100 * (float(told[1]) / row["step_us"] - 1)
     row["verdict_s"] = decided_at - min(run.began_at, run.reports[0].start)
     if before := [each for each in run.reports if each.start < decided_at]:
         row["verdict_steps"] = steps_in(before)
@@ -211,6 +218,7 @@ def describe(row: dict[str, Any]) -> str:
         "range_pct": "(range {:4.1f}%)",
         "change_pct": "{:+5.1f}%",
         "told_pct": "(told {:+.1f}%)",
+        "told_step_pct": "(step told {:+.1f}%)",
         "verdict": "{:6}",
         "verdict_s": "after {:4.1f} s,",
         "verdict_steps": "{:.0f} steps;",
@@ -255,6 +263,9 @@ def conclude(example: str) -> None:
     changes = [row["change_pct"] for row in rows_of(example, "tune")]
     if len(changes) > 1:
         print(f"{example}: {len(changes)} runs, from {min(changes):+.1f} to {max(changes):+.1f}%")
+    errors = [row["told_step_pct"] for row in rows_of(example, "tune") if "told_step_pct" in row]
+    if len(errors) > 1:
+        print(f"{example}: the step that is told is off by {statistics.median(errors):+.1f}%")
     for best in rows_of(as_searched(example), "exhaustive"):
         if changes and best["change_pct"] <= -2:
             print(f"{example}: {changes[0] / best['change_pct']:.0%} of the exhaustive gain")
@@ -266,7 +277,7 @@ def run_all(examples: Sequence[str], searched: Sequence[str], ways: Sequence[str
         if set(ways) != {"exhaustive"}:
             wanted.append((example, "alone", 1))
         if "tune" in ways or "plan" in ways:
-            count = OPTIONS.repeat if example == examples[0] else 1
+            count = OPTIONS.repeat if example == examples[0] or OPTIONS.examples else 1
             wanted += [(example, "tune", i + 1) for i in range(count)]
         if "call" in ways and is_python(example):
             wanted.append((example, "call", 1))
@@ -289,7 +300,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("examples", nargs="*", default=[])
     parser.add_argument("--ways", default="tune,plan,exhaustive", type=lambda text: text.split(","))
-    parser.add_argument("--repeat", type=int, default=1, help="tune the first example so often")
+    parser.add_argument("--repeat", type=int, default=1, help="tune each named example so often")
     parser.add_argument("--seconds", type=float, default=0.4, help="how long to time each step")
     parser.add_argument("--patience", type=float, default=12, help="seconds to wait for a verdict")
     OPTIONS = parser.parse_intermixed_args()

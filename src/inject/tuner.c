@@ -318,7 +318,7 @@ static bool before_launch(struct program_launch *launch)
     /* A baseline stands for the program without us, so that a gain is net of the cost of watching.
      */
     if (is_ours && baseline())
-        launch->nap.most = timing_launches_left(baseline());
+        launch->nap = timing_launches_left(baseline());
     return launch->is_streamed = is_ours && stream(launch);
 }
 

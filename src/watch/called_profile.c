@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/host.h"
-#include "base/stats.h"
 #include "base/text.h"
 #include "cupti.h"
+#include "experiments/tune/window.h"
 #include "profiler.h"
 #include "queue.h"
 
@@ -14,8 +14,8 @@
 /* The first steps compile, allocate and choose their kernels. */
 enum { WARM_UP_STEPS = 3, MOST_EMPTY_STEPS = 20, MOST_STEPS = 3000 };
 #define MOST_NS 60e9 /* it gives up once it has used both this and MOST_STEPS */
-enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 8, SHORT_STEPS = 2, MOST_TIMED_STEPS = 32 };
-#define ROUND_NS 40e6
+enum { SHORT_STEPS = 2, LEAST_TIMED_STEPS = 24, MOST_TIMED_STEPS = 240 };
+#define TIMED_NS 0.4e9
 
 /* The hooks write these, on any of the program's threads, before `has_left` turns true. */
 static struct picture *taken;
@@ -74,30 +74,18 @@ static double time_steps(struct guest *guest, const struct called_step *step, si
     return host_now_ns() - start_ns;
 }
 
-struct own_pace {
-    struct picture_time step;
-    double median_ns;
-};
-
-/* CUPTI slows every launch, so this comes before it is attached. A long run and a short one end
- * with the same wait for the GPU, of which their difference is free. */
-static struct own_pace take_pace(struct guest *guest, const struct called_step *step)
+/* CUPTI slows every launch, so this comes before it is attached. */
+static double time_own_step(struct guest *guest, const struct called_step *step)
 {
-    double short_ns[MOST_ROUNDS], long_ns[MOST_ROUNDS];
-    time_steps(guest, step, WARM_UP_STEPS);
-    const double rough_ns = time_steps(guest, step, SHORT_STEPS) / SHORT_STEPS;
-    const size_t steps =
-        (size_t)fmin(fmax(ROUND_NS / fmax(rough_ns, 1), SHORT_STEPS), MOST_TIMED_STEPS);
-    const size_t rounds = SHORT_STEPS * rough_ns > ROUND_NS ? LEAST_ROUNDS : MOST_ROUNDS;
-    for (size_t i = 0; i < rounds; i++) {
-        short_ns[i] = time_steps(guest, step, SHORT_STEPS);
-        long_ns[i] = time_steps(guest, step, SHORT_STEPS + steps);
+    struct tune_window window = {.steps = {WARM_UP_STEPS, SHORT_STEPS}};
+    for (size_t part = 0; part < WINDOW_PARTS; part++) {
+        if (part == WINDOW_TIMED) {
+            double steps = TIMED_NS * SHORT_STEPS / fmax(window.took_ns[WINDOW_SHORT], 1);
+            window.steps[part] = (uint64_t)fmin(fmax(steps, LEAST_TIMED_STEPS), MOST_TIMED_STEPS);
+        }
+        window.took_ns[part] = time_steps(guest, step, window.steps[part]);
     }
-    const double usual_short_ns = stats_median(short_ns, rounds);
-    struct stats all = {0};
-    for (size_t i = 0; i < rounds; i++)
-        stats_add(&all, long_ns[i] = (long_ns[i] - usual_short_ns) / (double)steps);
-    return (struct own_pace){{all.mean, stats_ci95(&all)}, stats_median(long_ns, rounds)};
+    return tune_window_end(&(struct tune_pace){0}, &window, false);
 }
 
 static void run_steps(const struct called_step *step)
@@ -133,7 +121,7 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
                                           .finish = finish};
     if (atomic_exchange(&is_taking, true))
         return failure(STATUS_USAGE, "a profile is under way in this process; take one at a time");
-    const struct own_pace pace = take_pace(guest, step);
+    const double step_ns = time_own_step(guest, step);
     cupti_hide_calls(false);
     if (error_none() && cupti_attach()) {
         setup.known = step->known;
@@ -156,8 +144,8 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
         error_clear(); /* or it could give nothing back */
         profiler_abort();
         queue_forget_all();
-        picture->step = pace.step;
-        picture->median_step_ns = pace.median_ns;
+        picture->step = (struct picture_time){step_ns, NAN};
+        picture->median_step_ns = step_ns;
         if (own_status != STATUS_OK || status != STATUS_OK)
             error_record(own_status ? own_status : status, "%s",
                          own_status ? own_error.text : reason.text);

@@ -113,22 +113,13 @@ static double steps_left_in_stretch(const struct course *course)
     return floor(fmax(share, 0) * (double)course->pass_steps) + 1;
 }
 
-/* The stretch can end only at the start of a step that is seen in time. Where steps differ, the one
- * before that may be a quarter shorter than usual. */
-struct nap_wish course_nap(const struct course *course, const void *anchor_handle)
+/* A stretch can end only at the start of a step that is seen in time, or with a range. */
+uint64_t course_nap(const struct course *course)
 {
-    const struct anchor *anchor = &course->anchor;
-    if (!course->stretch)
-        return (struct nap_wish){0};
-    if (anchor->kind == ANCHOR_NONE)
-        return (struct nap_wish){.most = course->ends_with_range
-                                             ? UINT64_MAX
-                                             : anchor->kernels -
-                                                   min_u64(course->step_kernels, anchor->kernels)};
-    double launches = (double)course->pass_launches / (double)max_u64(course->pass_steps, 1);
-    double slack = course->pass_kernels == course->pass_steps * anchor->kernels ? 0 : 0.25;
-    double least = (steps_left_in_stretch(course) - slack) * launches - (double)course->launches;
-    return (struct nap_wish){UINT64_MAX, (uint64_t)ceil(fmax(least, 0)), anchor_handle};
+    if (!course->stretch || course->ends_with_range)
+        return course->stretch ? UINT64_MAX : 0;
+    uint64_t launches = (uint64_t)steps_left_in_stretch(course) * course->fewest_launches;
+    return launches - min_u64(course->launches, launches);
 }
 
 static void count_step(struct course *course, double now_ns)
@@ -136,6 +127,8 @@ static void count_step(struct course *course, double now_ns)
     bool is_usual = anchor_is_usual(&course->anchor, course->step_kernels);
     course->is_in_step = false;
     course->all_steps++;
+    if (course->all_steps == 1 || course->launches < course->fewest_launches)
+        course->fewest_launches = course->launches;
     course->unusual_steps += !is_usual;
     course->unusual_kernels = is_usual ? 0 : course->unusual_kernels + course->step_kernels;
     course->usual_step_ns = is_usual ? now_ns : course->usual_step_ns;

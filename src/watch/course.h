@@ -3,7 +3,6 @@
 #pragma once
 
 #include "experiments/profile/anchor.h"
-#include "launch.h"
 #include "visits.h"
 
 enum { COURSE_MOST_STRETCHES = 256 };
@@ -20,6 +19,7 @@ struct course {
     int repeats, vain_waits, spoilt_passes;
     uint64_t spoilt_steps;            /* in this pass */
     uint64_t launches, pass_launches; /* in this step, and in the pass's usual ones */
+    uint64_t fewest_launches;         /* in any step */
     uint64_t step_kernels, pass_kernels, pass_steps, all_steps, unusual_steps, unusual_kernels;
     struct visit *before_step; /* the last one of earlier steps */
     double began_ns;
@@ -40,8 +40,7 @@ struct course {
 void course_begin(struct course *course);
 void course_begin_step(struct course *course); /* which also ends the one before */
 void course_end_step(struct course *course);
-/* While the pace is taken. `anchor_handle` is that of the launch that began the latest step. */
-struct nap_wish course_nap(const struct course *course, const void *anchor_handle);
+uint64_t course_nap(const struct course *course); /* how many launches the pace can do without */
 void course_note_past_step(struct course *course, double now_ns); /* one began during a nap */
 /* True if the launch is to be visited. */
 bool course_note_launch(struct course *course, uint32_t kernels, bool waits_for_host);

@@ -5,7 +5,8 @@
 #include "hooks.h"
 
 #include "base/error.h"
-#include "experiments/profile/step.h"
+#include "base/units.h"
+#include "calls.h"
 #include "graph_copies.h"
 #include "graph_facts.h"
 #include "graph_hooks.h"
@@ -19,22 +20,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A smaller copy or memset ends in L2, whatever is set aside. */
-#define LEAST_TRANSFER_BYTES MIB
 enum { CUPTI_KERNELS = 3, CUPTI_CONCURRENT_KERNELS = 10 }; /* the kinds of activity */
 
 #define AT(place) ((place) + 1) /* so that 0 is none */
-
-struct hook {
-    void (*before)(const struct driver_call *);
-    void (*after)(const struct driver_call *); /* if the call has succeeded */
-    launch_reader *read;
-    uint8_t stream;
-    struct {
-        uint64_t unit_bytes;
-        uint8_t count, rows;
-    } size;
-};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct watcher *watcher;
@@ -44,103 +32,32 @@ static uint32_t profiled_kinds;
 static _Thread_local struct program_launch
     awaited; /* has a queue if the watcher wants to see its end */
 
-static const struct hook *hook_of(const struct driver_call *call);
-
-static CUstream stream_of(const struct driver_call *call)
-{
-    uint8_t at = hook_of(call)->stream;
-    return launch_stream(call, at ? WORD(at - 1, CUstream) : NULL);
-}
-
-static void on_stream_use(const struct driver_call *call)
+static void before_capture(const struct driver_call *call)
 {
     struct queue *queue = queue_current();
     if (queue)
-        queue_note_stream(queue, stream_of(call));
+        queue_note_stream(queue, call_stream(call));
 }
 
-static void pass_launch(struct program_launch launch)
+static void before_work(const struct driver_call *call)
 {
-    launch.queue = queue_current();
+    struct program_launch launch = {.queue = queue_current()};
+    hook_of(call)->read(call, &launch);
+    if (launch.own_window)
+        own_settings_note_window(launch.own_window);
     if (!launch.queue)
         return;
-    if (queue_is_capturing(launch.stream))
+    if (!launch.token || queue_is_capturing(launch.stream))
         queue_note_stream(launch.queue, launch.stream);
     else if (watcher->before_launch(&launch))
         awaited = launch;
     nap_begin(&launch);
 }
 
-static void on_launch(const struct driver_call *call)
-{
-    struct program_launch launch = {0};
-    hook_of(call)->read(call, &launch);
-    if (launch.own_window)
-        own_settings_note_window(launch.own_window);
-    if (!launch_handle(&launch))
-        return;
-    launch_identify(&launch);
-    pass_launch(launch);
-}
-
-static uint64_t token_of_other_work(const struct driver_call *call, uint64_t size)
-{
-    return step_token(hook_of(call), (const unsigned[]){(unsigned)size, 1, 1}) | STEP_NO_KERNEL;
-}
-
-static void on_host_wait(const struct driver_call *call)
-{
-    pass_launch((struct program_launch){
-        .stream = stream_of(call), .token = token_of_other_work(call, 1), .waits_for_host = true});
-}
-
-static void pass_transfer(const struct driver_call *call, uint64_t bytes)
-{
-    if (bytes < LEAST_TRANSFER_BYTES)
-        on_stream_use(call);
-    else
-        pass_launch((struct program_launch){.stream = stream_of(call),
-                                            .token = token_of_other_work(call, bytes / KIB)});
-}
-
-static uint64_t bytes_of(const struct driver_call *call)
-{
-    const struct hook *hook = hook_of(call);
-    return hook->size.unit_bytes * WORD(hook->size.count - 1, size_t) *
-           (hook->size.rows ? WORD(hook->size.rows - 1, size_t) : 1);
-}
-
-static void on_transfer(const struct driver_call *call)
-{
-    pass_transfer(call, bytes_of(call));
-}
-
-static void on_copy_2d(const struct driver_call *call)
-{
-    const CUDA_MEMCPY2D *copy = WORD(0, const CUDA_MEMCPY2D *);
-    pass_transfer(call, copy ? copy->WidthInBytes * copy->Height : 0);
-}
-
-static void on_copy_3d(const struct driver_call *call)
-{
-    _Static_assert(offsetof(CUDA_MEMCPY3D, Depth) == offsetof(CUDA_MEMCPY3D_PEER, Depth), "alike");
-    const CUDA_MEMCPY3D *copy = WORD(0, const CUDA_MEMCPY3D *);
-    pass_transfer(call, copy ? copy->WidthInBytes * copy->Height * copy->Depth : 0);
-}
-
-static void on_copies(const struct driver_call *call)
-{
-    const size_t *sizes = WORD(2, const size_t *);
-    uint64_t bytes = 0;
-    for (size_t i = 0; sizes && i < WORD(3, size_t); i++)
-        bytes += sizes[i];
-    pass_transfer(call, bytes);
-}
-
 static void before_destroy_stream(const struct driver_call *call)
 {
-    if (WORD(0, CUstream) && stream_of(call) != CU_STREAM_LEGACY)
-        queue_note_destroyed(stream_of(call));
+    if (WORD(0, CUstream) && call_stream(call) != CU_STREAM_LEGACY)
+        queue_note_destroyed(call_stream(call));
 }
 
 static void note_graph(const struct driver_call *call, uint64_t flags)
@@ -168,7 +85,7 @@ static void after_instantiate_with_parameters(const struct driver_call *call)
 static void before_alloc(const struct driver_call *call)
 {
     if (watcher->before_allocation)
-        watcher->before_allocation(bytes_of(call));
+        watcher->before_allocation(call_bytes(call));
 }
 
 static void add_allocation(const struct driver_call *call, uint64_t bytes)
@@ -191,7 +108,7 @@ static void after_pitched_alloc(const struct driver_call *call)
 /* Under a capture it would be a graph's memory, which is mapped only while the graph needs it. */
 static void after_async_alloc(const struct driver_call *call)
 {
-    if (!queue_is_capturing(stream_of(call)))
+    if (!queue_is_capturing(call_stream(call)))
         after_alloc(call);
 }
 
@@ -333,7 +250,7 @@ static void after_finalize_profiler(const struct driver_call *call)
     watcher->note_profiler((profiled_kinds = 0) != 0);
 }
 
-static const struct hook *hook_of(const struct driver_call *call)
+const struct hook *hook_of(const struct driver_call *call)
 {
     static const struct hook hooks[] = {
 #define CALL(name, words, ...) {__VA_ARGS__},
@@ -347,19 +264,12 @@ static void after_awaited_launch(const struct driver_call *call)
     watcher->after_launch(&awaited, call->result == 0);
 }
 
-/* No copy of a graph is queued during a nap, so it does no harm if one has changed its stream. */
 static void wake(void)
 {
     const struct program_launch *launches = NULL;
     size_t count = nap_end(&launches);
-    if (count == 0 || is_off)
-        return;
-    for (const struct program_launch *launch = launches; launch < launches + count; launch++) {
-        if (launch->graph)
-            graph_copies_note_launch(launch->graph, launch->stream);
-        queue_note_past_launch(launch);
-    }
-    watcher->catch_up(launches, count);
+    if (count > 0)
+        watcher->catch_up(launches, count);
 }
 
 static void run_hook(void (*hook)(const struct driver_call *), const struct driver_call *call,
@@ -372,7 +282,8 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         pthread_mutex_lock(&lock);
         queue_count_threads_held(-1);
     }
-    wake();
+    if (!is_off)
+        wake();
     if (hook && !is_off)
         hook(call);
     if (begins_call)
@@ -438,14 +349,26 @@ static void count_free(const struct driver_call *call, int change)
         queue_count_frees_under_way(change);
 }
 
+static bool is_napped_through(const struct driver_call *call, call_reader *read)
+{
+    if (!nap_is_on() || pthread_mutex_trylock(&lock) != 0)
+        return false;
+    bool is_so = nap_take(call, read);
+    if (is_so)
+        queue_count_calls_under_way(1);
+    pthread_mutex_unlock(&lock);
+    return is_so;
+}
+
 bool hooks_before(struct driver_call *call)
 {
     if (is_off)
         return false;
-    if (hook_of(call)->read && nap_take(call, hook_of(call)->read))
+    const struct hook *hook = hook_of(call);
+    if (hook->read && is_napped_through(call, hook->read))
         return true;
     count_free(call, 1);
-    run_hook(hook_of(call)->before, call, true);
+    run_hook(hook->read ? before_work : hook->before, call, true);
     if (awaited.substitute)
         call->words[0] = (uintptr_t)awaited.substitute;
     return true;

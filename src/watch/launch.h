@@ -3,7 +3,6 @@
 #pragma once
 
 #include "device/cuda/driver.h"
-#include "driver_call.h"
 
 #include <stdint.h>
 
@@ -13,17 +12,10 @@ struct kernel_call {
     unsigned grid[3];
 };
 
-/* How many of the next launches a watcher can hear of late; see nap.h. */
-struct nap_wish {
-    uint64_t most;
-    uint64_t least; /* after so many, it must also see any launch of `until` in time */
-    const void *until;
-};
-
 struct program_launch {
     struct queue *queue; /* of its context */
     CUstream stream;
-    uint64_t token;
+    uint64_t token; /* 0 if the call only uses the stream; a watcher is not told of that */
     struct kernel_call call;
     CUgraphExec graph;                      /* in place of the call */
     const CUaccessPolicyWindow *own_window; /* that the program has given this launch */
@@ -31,14 +23,5 @@ struct program_launch {
     bool is_past;           /* it was made during a nap */
     bool is_streamed;       /* a watcher has given it a window */
     CUgraphExec substitute; /* that a watcher wants to run in place of the graph */
-    struct nap_wish nap;    /* that a watcher wants after it */
+    uint64_t nap;           /* how many of the next launches a watcher can hear of late */
 };
-
-/* The stream that a call means by `given`, which may be 0. */
-CUstream launch_stream(const struct driver_call *call, CUstream given);
-/* Each fills in what the call itself says of a zeroed launch, and needs no lock. */
-typedef void launch_reader(const struct driver_call *call, struct program_launch *launch);
-launch_reader launch_read_kernel, launch_read_configured_kernel, launch_read_graph;
-const void *
-launch_handle(const struct program_launch *launch);  /* of its kernel or graph, or NULL */
-void launch_identify(struct program_launch *launch); /* gives one that was read its token */

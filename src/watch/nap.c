@@ -1,78 +1,76 @@
 #include "nap.h"
 
 #include "base/units.h"
+#include "graph_copies.h"
 #include "queue.h"
 
 #include <stdatomic.h>
 
-static _Thread_local char this_thread; /* is known by this address */
+enum { MOST_CALLS = 128 };
 
-/* Only the sleeper writes launches, and no nap begins while a call is under way. So one that
- * another thread ends can at worst lose its last launch. */
 static struct {
-    const char *_Atomic sleeper;
-    atomic_size_t count;
-    struct nap_wish wish;
+    atomic_bool is_on;
+    size_t count;
+    uint64_t launches_left;
     struct queue *queue;
-    CUstream stream;
-    __typeof__(cuCtxGetCurrent) *get_context;
     CUcontext context;
-    struct program_launch launches[QUEUE_WIDEST_SPACING];
+    __typeof__(cuCtxGetCurrent) *get_context;
+    struct program_launch calls[MOST_CALLS];
 } nap;
 
 void nap_begin(const struct program_launch *launch)
 {
-    if (launch->nap.most == 0 || queue_is_call_under_way())
+    if (launch->nap == 0 || !queue_can_go_unseen(launch->queue, MOST_CALLS))
         return;
-    nap.wish = launch->nap;
-    nap.wish.most = min_u64(nap.wish.most, queue_launches_before_marker(launch->queue));
+    nap.launches_left = min_u64(launch->nap, queue_launches_before_marker(launch->queue));
     nap.queue = launch->queue;
-    nap.stream = launch->stream;
-    nap.get_context = cuda_driver()->cuCtxGetCurrent;
     nap.context = launch->queue->context;
-    nap.count = 0;
-    nap.sleeper = &this_thread;
+    nap.get_context = cuda_driver()->cuCtxGetCurrent;
+    nap.is_on = true;
 }
 
-size_t nap_end(const struct program_launch **launches)
+bool nap_is_on(void)
 {
-    size_t count = nap.sleeper && atomic_exchange(&nap.sleeper, NULL) ? nap.count : 0;
-    for (struct program_launch *launch = nap.launches; launch < nap.launches + count; launch++) {
-        launch->queue = nap.queue;
-        launch->is_past = true;
-        launch->call.arguments = launch->call.extra = NULL;
-        launch_identify(launch);
-    }
-    *launches = nap.launches;
-    return count;
+    return nap.is_on;
 }
 
-static bool write_down(const struct driver_call *call, launch_reader *read)
+bool nap_take(const struct driver_call *call, call_reader *read)
 {
-    size_t count = nap.count;
     CUcontext context = NULL;
-    if (count >= nap.wish.most || nap.get_context(&context) != CUDA_SUCCESS ||
+    if (!nap.is_on || nap.count == MOST_CALLS || nap.get_context(&context) != CUDA_SUCCESS ||
         context != nap.context)
         return false;
-    struct program_launch *launch = &nap.launches[count];
-    *launch = (struct program_launch){0};
+    struct program_launch *launch = &nap.calls[nap.count];
+    *launch = (struct program_launch){.queue = nap.queue, .is_past = true};
     read(call, launch);
-    const void *handle = launch_handle(launch);
-    if (!handle || launch->stream != nap.stream || launch->own_window ||
-        (handle == nap.wish.until && count >= nap.wish.least))
+    /* A thread's own stream could not be told from another's later. */
+    if ((launch->token && nap.launches_left == 0) || launch->own_window ||
+        (launch->graph && launch->stream == CU_STREAM_PER_THREAD))
         return false;
-    atomic_store_explicit(&nap.count, count + 1, memory_order_release);
+    launch->call.arguments = launch->call.extra = NULL;
+    nap.launches_left -= launch->token != 0;
+    nap.count++;
     return true;
 }
 
-bool nap_take(const struct driver_call *call, launch_reader *read)
+/* No copy of a graph is queued during a nap, so it has done no harm if one changed its stream. */
+size_t nap_end(const struct program_launch **launches)
 {
-    const char *thread = &this_thread;
-    if (nap.sleeper != thread)
-        return false;
-    queue_count_calls_under_way(1);
-    bool is_taken = nap.sleeper == thread && write_down(call, read);
-    if (!is_taken)
-        queue_count_calls_under_way(-1);
-    return is_taken;
+    size_t count = 0;
+    *launches = nap.calls;
+    if (!nap.is_on)
+        return 0;
+    for (const struct program_launch *call = nap.calls; call < nap.calls + nap.count; call++) {
+        if (call->graph)
+            graph_copies_note_launch(call->graph, call->stream);
+        if (call->token) {
+            queue_note_past_launch(call);
+            nap.calls[count++] = *call;
+        } else {
+            queue_note_stream(nap.queue, call->stream);
+        }
+    }
+    nap.count = 0;
+    nap.is_on = false;
+    return count;
 }

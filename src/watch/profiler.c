@@ -47,7 +47,6 @@ static struct profiler_state {
     CUstream visited_stream;
     struct weave_costs in_graph;
     uint32_t previous;
-    const void *anchor_handle; /* of the launch that began the latest step */
     double launch_ns, delayed_until_ns, look_ns, stage_ns, began_ns;
     double any_launch_ns, deserted_ns;
     struct visit *visit, *before_graph;
@@ -285,9 +284,7 @@ static bool begins_step(const struct program_launch *launch)
     /* The arguments of a past launch are gone, so its place has to tell. */
     if (launch->is_past && course->step_kernels == course->anchor.kernels)
         mark.data = course->anchor.mark.data;
-    bool begins = anchor_matches(&course->anchor, mark);
-    profiler.anchor_handle = begins ? launch_handle(launch) : profiler.anchor_handle;
-    return begins;
+    return anchor_matches(&course->anchor, mark);
 }
 
 /* A side stream, as for copies, runs ahead of the step, so the clock is read in the main one. */
@@ -428,7 +425,7 @@ static bool before_launch(struct program_launch *launch)
     profiler.is_visiting |= is_visited;
     give_up_on_error();
     if (profiler.stage == MEASURING)
-        launch->nap = course_nap(profiler.course, profiler.anchor_handle);
+        launch->nap = course_nap(profiler.course);
     return is_visited;
 }
 

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum { MOST_CONTEXTS = 32 };
+enum { MOST_CONTEXTS = 32, WIDEST_SPACING = 61 }; /* a prime, so that every stream gets its turn */
 /* A wait ends after this long without progress, or after the shorter time if the queued work is
  * likely to need a thread that the wait holds up. */
 #define PATIENCE_NS 0.2e9
@@ -36,11 +36,6 @@ void queue_count_frees_under_way(int change)
     frees_under_way += change;
 }
 
-bool queue_is_call_under_way(void)
-{
-    return calls_under_way > 0;
-}
-
 bool queue_is_free_under_way(void)
 {
     return frees_under_way > 0;
@@ -62,7 +57,7 @@ struct queue *queue_current(void)
         return NULL;
     unused->id = id;
     unused->kernel_stream = CU_STREAM_LEGACY;
-    unused->spacing = QUEUE_WIDEST_SPACING;
+    unused->spacing = WIDEST_SPACING;
     return unused;
 }
 
@@ -210,12 +205,10 @@ uint32_t queue_launches_before_marker(const struct queue *queue)
     return queue->unmarked < queue->spacing ? queue->spacing - queue->unmarked - 1 : 0;
 }
 
-/* Its stream is that of the launch before, and so is noted. */
 void queue_note_past_launch(const struct program_launch *launch)
 {
     launch->queue->unmarked++;
-    launch->queue->host_waits += launch->waits_for_host;
-    launch->queue->kernel_stream = launch->stream;
+    queue_note_launch(launch, false);
 }
 
 void queue_note_destroyed(CUstream stream)
@@ -283,6 +276,11 @@ static bool is_capture_under_way(const struct queue *queue)
     return queue_is_capturing(queue->kernel_stream);
 }
 
+bool queue_can_go_unseen(const struct queue *queue, size_t calls)
+{
+    return queue->stream_count + calls <= QUEUE_MOST_STREAMS && !is_capture_under_way(queue);
+}
+
 static bool can_wait(struct queue *queue, double now_ns)
 {
     if (queue->passed < queue->fence || !drop_idle_streams(queue, true))
@@ -320,7 +318,7 @@ static bool wait_until_idle(struct queue *queue, double start_ns, bool is_risky)
         }
     }
     if (seen > first + 1 && 8 * longest_ns < SHORT_PATIENCE_NS)
-        queue->spacing = (uint32_t)min_u64(4 * queue->spacing, QUEUE_WIDEST_SPACING);
+        queue->spacing = (uint32_t)min_u64(4 * queue->spacing, WIDEST_SPACING);
     return true;
 }
 

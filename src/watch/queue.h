@@ -8,7 +8,6 @@
 #include "launch.h"
 
 enum { QUEUE_MOST_STREAMS = 256, QUEUE_MOST_MARKERS = 2048 };
-enum { QUEUE_WIDEST_SPACING = 61 }; /* a prime, so that every stream gets its turn */
 
 struct queue {
     CUcontext context;
@@ -43,6 +42,9 @@ bool queue_is_capturing(CUstream stream);
 void queue_note_stream(struct queue *queue, CUstream stream);
 /* Call it just before the launch. Without `may_be_drained` it records no marker. */
 void queue_note_launch(const struct program_launch *launch, bool may_be_drained);
+/* Whether so many calls can be noted late, on any thread: none is captured, and each stream has
+ * room. */
+bool queue_can_go_unseen(const struct queue *queue, size_t calls);
 uint32_t queue_launches_before_marker(const struct queue *queue);
 void queue_note_past_launch(const struct program_launch *launch);
 void queue_note_destroyed(CUstream stream);
@@ -65,7 +67,6 @@ void queue_release_markers(void); /* of every queue */
 /* These need no lock. A call that is under way may queue work that no stream shows yet, and a
  * thread that is held up may be the one that the queued work is waiting for. */
 void queue_count_calls_under_way(int change);
-bool queue_is_call_under_way(void);
 void queue_count_threads_held(int change);
 /* While a free is under way, the driver may still call its memory readable. */
 void queue_count_frees_under_way(int change);

@@ -2,6 +2,7 @@
 a read of freed memory, a broken capture or a wait that would not end."""
 
 import json
+import string
 
 from tuned import GONE, HOOK_US, PROGRAM, STAND_IN, TuneTest
 
@@ -40,12 +41,19 @@ class FiguresTest(ProfileTest):
             ("ra,i,wa,i,c,i", "", 3),
             ("ra,i,rb,i,rc,i,rd,i", "", 4),  # only their arguments tell these apart
             ("c,c", "graph every:1", 1),
+            ("ra,i,ua,i", "", 2),  # two streams
+            ("ra,i,ma,i,pe,i", "e=0.1", 3),  # a memset, and a copy too small to be a launch
         ):
             script = f"a=8 b=8 c=8 d=8 step:{step} {way} run:3"
             self.profile(script, gpu="sluggish")
             alone_us = self.alone(script)[-1]["step_us"]
             limit_us = max(launches * HOOK_US / 10, 0.2)
             self.assertAlmostEqual(self.whole["step_us"], alone_us, delta=limit_us, msg=step)
+
+    def test_a_step_may_begin_with_a_new_handle_of_its_kernel_each_time(self):
+        names = (string.ascii_letters + string.digits)[:60]
+        buffers, step = " ".join(f"{n}=1" for n in names), ",".join(f"w{n}" for n in names)
+        self.assert_profiled(f"{buffers} slow:100 step:ja,{step} run:12")
 
     def test_times_buffers_and_residency_are_the_models_in_streams_and_graphs(self):
         for way in ("", "graph", "lookup"):

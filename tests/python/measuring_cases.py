@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import io
+import itertools
 import os
 import re
 import unittest
@@ -93,6 +94,20 @@ class Cases(unittest.TestCase):
         self.assertAlmostEqual(step_us, 20 * HIT_US + 72 * MISS_US, delta=0.1)
         os.environ["FAKE_GPU"] += " sluggish"
         self.assertAlmostEqual(self.profile(self.step).step_us, step_us, delta=0.1)
+
+    def test_work_that_comes_every_few_calls_counts_by_its_share(self):
+        def light():
+            for _ in range(700):
+                launch(READ, self.large)
+
+        def step():
+            for _ in range(1 + (next(calls) % 3 == 0)):
+                light()
+
+        true_us = 4 / 3 * self.profile(light).step_us
+        for phase in range(3):
+            calls = itertools.count(phase)
+            self.assertAlmostEqual(self.profile(step).step_us, true_us, delta=0.03 * true_us)
 
     def test_a_graph_is_one_launch(self):
         stream, graph = ctypes.c_void_p(48), ctypes.c_void_p()
