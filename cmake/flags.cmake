@@ -7,6 +7,8 @@ include_directories(include src)
 add_compile_definitions("$<${for_c}:_GNU_SOURCE>" L2CHASE_VERSION="${PROJECT_VERSION}")
 add_compile_options("$<${for_c}:-Wall;-Wextra;-Wshadow;-Wconversion>"
                     "$<${for_cuda}:-Xcompiler=-Wall,-Wextra>")
+# Or no function could be inlined, which the hooks inside a user's program would pay for.
+add_compile_options("$<${for_c}:-fno-semantic-interposition>")
 
 if(L2CHASE_WERROR)
   add_compile_options("$<${for_c}:-Werror>" "$<${for_cuda}:--Werror=all-warnings>")

@@ -322,25 +322,25 @@ static bool before_launch(struct program_launch *launch)
     return launch->is_streamed = is_ours && stream(launch);
 }
 
-static void catch_up(const struct program_launch *launches, size_t count)
+static void catch_up(struct program_launch *launch, double now_ns)
 {
-    const struct watcher *profiler = tuner.briefing.profiler;
-    const bool is_ours = launches->queue == tuner.queue;
-    tuner.launch_ns = is_ours ? host_now_ns() : tuner.launch_ns;
-    if (profiler)
-        profiler->catch_up(launches, count);
-    else
-        baseline()->launches += count;
-    for (size_t i = 0; is_ours && i < count; i++) {
-        struct program_launch launch = launches[i];
-        if (profiler)
-            step_history_add(&tuner.history, launch.token, tuner.launch_ns);
-        else if (!follow(&launch).is_of_step && tuner.stage != WATCHING)
-            stages_pause(&tuner);
-        else
-            stream(&launch); /* which has no window to give, and only counts */
+    if (tuner.briefing.profiler)
+        tuner.briefing.profiler->catch_up(launch, now_ns);
+    if (launch->queue != tuner.queue)
+        return;
+    tuner.launch_ns = now_ns;
+    if (tuner.briefing.profiler) {
+        step_history_add(&tuner.history, launch->token, now_ns);
+        return;
     }
-    stages_give_up_on_error(&tuner);
+    bool is_of_step = follow(launch).is_of_step;
+    if (baseline() && is_of_step) {
+        baseline()->launches++;
+        stream(launch); /* which has no window to give, and only counts */
+    } else if (baseline()) {
+        stages_pause(&tuner);
+        stages_give_up_on_error(&tuner);
+    }
 }
 
 static void after_launch(const struct program_launch *launch, bool has_succeeded)

@@ -140,10 +140,10 @@ void graph_facts_note(const struct allocations *allocations, CUgraphExec executa
 struct graph_facts graph_facts_of(CUgraphExec executable)
 {
     const struct graph_facts *noted = slot_of(executable);
+    if (noted->executable == executable)
+        return *noted;
     uint64_t token = token_of_graph(executable, 0);
-    return noted->executable == executable
-               ? *noted
-               : (struct graph_facts){executable, token, .name_hash = (uint32_t)(token >> 32)};
+    return (struct graph_facts){executable, token, .name_hash = (uint32_t)(token >> 32)};
 }
 
 void graph_facts_forget_all(void)

@@ -264,14 +264,6 @@ static void after_awaited_launch(const struct driver_call *call)
     watcher->after_launch(&awaited, call->result == 0);
 }
 
-static void wake(void)
-{
-    const struct program_launch *launches = NULL;
-    size_t count = nap_end(&launches);
-    if (count > 0)
-        watcher->catch_up(launches, count);
-}
-
 static void run_hook(void (*hook)(const struct driver_call *), const struct driver_call *call,
                      bool begins_call)
 {
@@ -283,7 +275,7 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         queue_count_threads_held(-1);
     }
     if (!is_off)
-        wake();
+        nap_end(watcher->catch_up);
     if (hook && !is_off)
         hook(call);
     if (begins_call)

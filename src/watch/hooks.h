@@ -12,8 +12,8 @@ struct watcher {
     /* True if it wants `after_launch` too, which comes even if the launch fails. */
     bool (*before_launch)(struct program_launch *launch);
     void (*after_launch)(const struct program_launch *launch, bool has_succeeded);
-    /* The launches of a nap, before any other call. The thread may be in another context. */
-    void (*catch_up)(const struct program_launch *launches, size_t count);
+    /* For each launch of a nap, before any other call. The thread may be in another context. */
+    void (*catch_up)(struct program_launch *launch, double now_ns);
     void (*note_profiler)(bool is_recording);          /* the program's own */
     void (*forget_memory)(uint64_t from, uint64_t to); /* before it is freed */
     void (*forget_context)(const struct queue *queue);

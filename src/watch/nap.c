@@ -1,28 +1,38 @@
 #include "nap.h"
 
+#include "base/host.h"
 #include "base/units.h"
 #include "graph_copies.h"
 #include "queue.h"
 
 #include <stdatomic.h>
 
-enum { MOST_CALLS = 128 };
+enum { MOST_CALLS = 512, MOST_STREAM_CHANGES = 128 };
 
 static struct {
     atomic_bool is_on;
-    size_t count;
+    uint32_t count, stream_changes;
     uint64_t launches_left;
+    CUstream stream; /* of the latest call */
     struct queue *queue;
     CUcontext context;
     __typeof__(cuCtxGetCurrent) *get_context;
-    struct program_launch calls[MOST_CALLS];
+    /* They are kept small, since they push the program's own data out of the CPU's caches. */
+    struct napped_call {
+        void *handle;
+        CUstream stream;
+        uint64_t token;
+        bool is_graph, waits_for_host;
+    } calls[MOST_CALLS];
 } nap;
 
 void nap_begin(const struct program_launch *launch)
 {
-    if (launch->nap == 0 || !queue_can_go_unseen(launch->queue, MOST_CALLS))
+    if (launch->nap == 0 || !queue_can_go_unseen(launch->queue, MOST_STREAM_CHANGES))
         return;
     nap.launches_left = min_u64(launch->nap, queue_launches_before_marker(launch->queue));
+    nap.count = nap.stream_changes = 0;
+    nap.stream = launch->stream;
     nap.queue = launch->queue;
     nap.context = launch->queue->context;
     nap.get_context = cuda_driver()->cuCtxGetCurrent;
@@ -37,40 +47,44 @@ bool nap_is_on(void)
 bool nap_take(const struct driver_call *call, call_reader *read)
 {
     CUcontext context = NULL;
-    if (!nap.is_on || nap.count == MOST_CALLS || nap.get_context(&context) != CUDA_SUCCESS ||
-        context != nap.context)
+    struct program_launch launch = {0};
+    if (!nap.is_on || nap.count == MOST_CALLS || nap.stream_changes == MOST_STREAM_CHANGES ||
+        nap.get_context(&context) != CUDA_SUCCESS || context != nap.context)
         return false;
-    struct program_launch *launch = &nap.calls[nap.count];
-    *launch = (struct program_launch){.queue = nap.queue, .is_past = true};
-    read(call, launch);
-    /* A thread's own stream could not be told from another's later. */
-    if ((launch->token && nap.launches_left == 0) || launch->own_window ||
-        (launch->graph && launch->stream == CU_STREAM_PER_THREAD))
+    read(call, &launch);
+    /* A graph's stream must be known, and a thread's own could not be told from another's later. */
+    if ((launch.token && nap.launches_left == 0) || launch.own_window ||
+        (launch.graph && launch.stream == CU_STREAM_PER_THREAD))
         return false;
-    launch->call.arguments = launch->call.extra = NULL;
-    nap.launches_left -= launch->token != 0;
-    nap.count++;
+    nap.launches_left -= launch.token != 0;
+    nap.stream_changes += launch.stream != nap.stream;
+    nap.stream = launch.stream;
+    nap.calls[nap.count++] = (struct napped_call){
+        launch.graph ? (void *)launch.graph : launch.call.kernel, launch.stream, launch.token,
+        launch.graph != NULL, launch.waits_for_host};
     return true;
 }
 
 /* No copy of a graph is queued during a nap, so it has done no harm if one changed its stream. */
-size_t nap_end(const struct program_launch **launches)
+void nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
 {
-    size_t count = 0;
-    *launches = nap.calls;
     if (!nap.is_on)
-        return 0;
-    for (const struct program_launch *call = nap.calls; call < nap.calls + nap.count; call++) {
-        if (call->graph)
-            graph_copies_note_launch(call->graph, call->stream);
-        if (call->token) {
-            queue_note_past_launch(call);
-            nap.calls[count++] = *call;
-        } else {
-            queue_note_stream(nap.queue, call->stream);
-        }
-    }
-    nap.count = 0;
+        return;
+    const double now_ns = host_now_ns();
+    struct program_launch launch = {.queue = nap.queue, .is_past = true};
     nap.is_on = false;
-    return count;
+    for (const struct napped_call *call = nap.calls; call < nap.calls + nap.count; call++) {
+        if (call->stream != launch.stream)
+            queue_note_stream(nap.queue, launch.stream = call->stream);
+        if (!call->token)
+            continue;
+        launch.token = call->token;
+        launch.call.kernel = call->is_graph ? NULL : call->handle;
+        launch.graph = call->is_graph ? call->handle : NULL;
+        launch.waits_for_host = call->waits_for_host;
+        if (launch.graph)
+            graph_copies_note_launch(launch.graph, launch.stream);
+        queue_note_past_launch(&launch);
+        catch_up(&launch, now_ns);
+    }
 }

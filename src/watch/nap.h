@@ -1,6 +1,6 @@
 /* A hook takes up to a microsecond, which slows a step that waits for its host by a tenth. So while
  * a watcher times the program's own pace it naps: the work that one context gets is only written
- * down, and the watcher hears of it together at the next hook.
+ * down, and the watcher hears of it at the next hook.
  *
  * Any other call ends a nap, and so does a launch that is due for a marker. All of these but
  * nap_is_on need the hooks' lock. */
@@ -12,6 +12,5 @@ void nap_begin(const struct program_launch *launch); /* for as long as a watcher
 bool nap_is_on(void);
 /* False if the call needs a hook. It changes nothing of the thread's state. */
 bool nap_take(const struct driver_call *call, call_reader *read);
-/* Tells the queue of the work, and returns the launches among it. They have lost their arguments,
- * and stay until the next nap. */
-size_t nap_end(const struct program_launch **launches);
+/* Tells the queue and `catch_up` of the launches, which have lost their arguments. */
+void nap_end(void (*catch_up)(struct program_launch *launch, double now_ns));

@@ -429,14 +429,12 @@ static bool before_launch(struct program_launch *launch)
     return is_visited;
 }
 
-static void catch_up(const struct program_launch *launches, size_t count)
+static void catch_up(struct program_launch *launch, double now_ns)
 {
-    profiler.launch_ns = host_now_ns();
-    for (const struct program_launch *launch = launches; launch < launches + count; launch++) {
-        if (begins_step(launch))
-            course_note_past_step(profiler.course, profiler.launch_ns);
-        course_note_launch(profiler.course, kernels_of(launch), launch->waits_for_host);
-    }
+    profiler.launch_ns = now_ns;
+    if (begins_step(launch))
+        course_note_past_step(profiler.course, now_ns);
+    course_note_launch(profiler.course, kernels_of(launch), launch->waits_for_host);
 }
 
 static void after_launch(const struct program_launch *launch, bool has_succeeded)

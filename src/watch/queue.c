@@ -17,6 +17,10 @@ enum { MOST_CONTEXTS = 32, WIDEST_SPACING = 61 }; /* a prime, so that every stre
 /* Waits in vain may take this share of the program's time, and this much at first. */
 #define VAIN_SHARE 0.01
 #define FIRST_VAIN_NS 0.5e9
+/* Markers that are passed this quickly can lie so many times further apart, within that patience.
+ */
+#define QUICK_NS 10e6
+enum { QUICK_FACTOR = 8 };
 
 static struct queue queues[MOST_CONTEXTS];
 static atomic_int calls_under_way, threads_held, frees_under_way;
@@ -143,6 +147,7 @@ static bool add_marker(struct queue *queue, CUstream stream)
     if (queue->spare_count == 0 ||
         cu->cuEventRecord(queue->spares[queue->spare_count - 1], stream) != CUDA_SUCCESS)
         return false;
+    queue->marked_ns[queue->marked % COUNT_OF(queue->marked_ns)] = host_now_ns();
     queue->markers[queue->marked++ % QUEUE_MOST_MARKERS] = queue->spares[--queue->spare_count];
     queue->unmarked = 0;
     return true;
@@ -178,6 +183,13 @@ static void fence_off(struct queue *queue, struct queue_stream *doubted, CUstrea
     queue->fence = queue->marked;
 }
 
+static void note_work(const struct program_launch *launch)
+{
+    launch->queue->host_waits += launch->waits_for_host;
+    if (!(launch->token & STEP_NO_KERNEL))
+        launch->queue->kernel_stream = launch->stream;
+}
+
 /* A marker goes only where the program is about to launch, so it adds no dependency of its own. In
  * any stream but a non-blocking one, it also follows what is in the legacy stream. */
 void queue_note_launch(const struct program_launch *launch, bool may_be_drained)
@@ -195,20 +207,25 @@ void queue_note_launch(const struct program_launch *launch, bool may_be_drained)
             add_marker(queue, launch->stream);
     }
     queue_note_stream(queue, launch->stream);
-    queue->host_waits += launch->waits_for_host;
-    if (!(launch->token & STEP_NO_KERNEL))
-        queue->kernel_stream = launch->stream;
+    note_work(launch);
 }
 
-uint32_t queue_launches_before_marker(const struct queue *queue)
+/* The GPU cannot have taken longer between two markers than from the recording of the first to now.
+ */
+uint32_t queue_launches_before_marker(struct queue *queue)
 {
-    return queue->unmarked < queue->spacing ? queue->spacing - queue->unmarked - 1 : 0;
+    collect_markers(queue);
+    bool is_quick =
+        queue->marked - queue->passed <= 1 &&
+        host_now_ns() < queue->marked_ns[queue->marked % COUNT_OF(queue->marked_ns)] + QUICK_NS;
+    uint32_t spacing = queue->spacing * (is_quick ? QUICK_FACTOR : 1);
+    return queue->unmarked < spacing ? spacing - queue->unmarked - 1 : 0;
 }
 
 void queue_note_past_launch(const struct program_launch *launch)
 {
     launch->queue->unmarked++;
-    queue_note_launch(launch, false);
+    note_work(launch);
 }
 
 void queue_note_destroyed(CUstream stream)
@@ -276,9 +293,9 @@ static bool is_capture_under_way(const struct queue *queue)
     return queue_is_capturing(queue->kernel_stream);
 }
 
-bool queue_can_go_unseen(const struct queue *queue, size_t calls)
+bool queue_can_go_unseen(const struct queue *queue, size_t streams)
 {
-    return queue->stream_count + calls <= QUEUE_MOST_STREAMS && !is_capture_under_way(queue);
+    return queue->stream_count + streams <= QUEUE_MOST_STREAMS && !is_capture_under_way(queue);
 }
 
 static bool can_wait(struct queue *queue, double now_ns)

@@ -24,6 +24,7 @@ struct queue {
     CUevent markers[QUEUE_MOST_MARKERS], spares[QUEUE_MOST_MARKERS];
     size_t spare_count;
     uint64_t marked, passed; /* how many markers were recorded, and how many the GPU has reached */
+    double marked_ns[3];     /* when the latest were recorded */
     uint64_t fence;          /* nothing is waited for until `passed` has come to this */
     uint64_t host_waits, host_waits_fenced, host_waits_done;
     uint32_t spacing, unmarked; /* in launches */
@@ -42,11 +43,11 @@ bool queue_is_capturing(CUstream stream);
 void queue_note_stream(struct queue *queue, CUstream stream);
 /* Call it just before the launch. Without `may_be_drained` it records no marker. */
 void queue_note_launch(const struct program_launch *launch, bool may_be_drained);
-/* Whether so many calls can be noted late, on any thread: none is captured, and each stream has
- * room. */
-bool queue_can_go_unseen(const struct queue *queue, size_t calls);
-uint32_t queue_launches_before_marker(const struct queue *queue);
-void queue_note_past_launch(const struct program_launch *launch);
+/* Whether work in so many streams can be noted late, on any thread: none of it is captured, and
+ * each stream has room. */
+bool queue_can_go_unseen(const struct queue *queue, size_t streams);
+uint32_t queue_launches_before_marker(struct queue *queue);
+void queue_note_past_launch(const struct program_launch *launch); /* whose stream is noted */
 void queue_note_destroyed(CUstream stream);
 void queue_count_kernels(struct queue *queue, CUstream stream, uint32_t kernels);
 /* The stream of most of the kernels that were counted, if one clearly is and can take ours now. */
