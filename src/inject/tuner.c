@@ -315,8 +315,7 @@ static bool before_launch(struct program_launch *launch)
     stages_give_up_on_error(&tuner);
     if (tuner.stage != LEFT)
         queue_note_launch(launch, is_ours && stages_needs_markers(&tuner));
-    /* A baseline stands for the program without us, so that a gain is net of the cost of watching.
-     */
+    /* A baseline stands for the program without us, so a gain is net of the cost of watching. */
     if (is_ours && baseline())
         launch->nap = timing_launches_left(baseline());
     return launch->is_streamed = is_ours && stream(launch);

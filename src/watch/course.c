@@ -176,7 +176,7 @@ static void collect_pace(struct course *course)
         if (!stretch->from || !stretch->to || stretch->to->close_ns < stretch->from->close_ns)
             continue;
         double ns = (double)(stretch->to->close_ns - stretch->from->close_ns);
-        ns -= course->visitor.prober.overhead_ns;
+        ns -= course->visitor.prober.overhead_ns + stretch->waking_ns;
         all_ns += ns, all_steps += (double)stretch->steps;
         if (stretch->is_unusual)
             continue;

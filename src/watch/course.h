@@ -29,6 +29,7 @@ struct course {
         struct probe_stamp *from, *to;
         uint64_t steps, kernels;
         double began_ns;
+        double waking_ns; /* for which the ends of naps have kept an idle GPU waiting */
         bool is_unusual;
     } stretches[COURSE_MOST_STRETCHES], *stretch;
     size_t stretch_count;

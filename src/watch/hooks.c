@@ -29,6 +29,7 @@ static const struct watcher *watcher;
 static atomic_bool is_off = true;
 static struct allocations allocations;
 static uint32_t profiled_kinds;
+static double waking_ns; /* of the hook that is under way */
 static _Thread_local struct program_launch
     awaited; /* has a queue if the watcher wants to see its end */
 
@@ -41,7 +42,7 @@ static void before_capture(const struct driver_call *call)
 
 static void before_work(const struct driver_call *call)
 {
-    struct program_launch launch = {.queue = queue_current()};
+    struct program_launch launch = {.queue = queue_current(), .waking_ns = waking_ns};
     hook_of(call)->read(call, &launch);
     if (launch.own_window)
         own_settings_note_window(launch.own_window);
@@ -274,8 +275,7 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         pthread_mutex_lock(&lock);
         queue_count_threads_held(-1);
     }
-    if (!is_off)
-        nap_end(watcher->catch_up);
+    waking_ns = is_off ? 0 : nap_end(watcher->catch_up);
     if (hook && !is_off)
         hook(call);
     if (begins_call)

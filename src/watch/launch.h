@@ -21,6 +21,7 @@ struct program_launch {
     const CUaccessPolicyWindow *own_window; /* that the program has given this launch */
     bool waits_for_host;
     bool is_past;           /* it was made during a nap */
+    double waking_ns;       /* it has been held up for this long by the end of one */
     bool is_streamed;       /* a watcher has given it a window */
     CUgraphExec substitute; /* that a watcher wants to run in place of the graph */
     uint64_t nap;           /* how many of the next launches a watcher can hear of late */

@@ -66,10 +66,10 @@ bool nap_take(const struct driver_call *call, call_reader *read)
 }
 
 /* No copy of a graph is queued during a nap, so it has done no harm if one changed its stream. */
-void nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
+double nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
 {
     if (!nap.is_on)
-        return;
+        return 0;
     const double now_ns = host_now_ns();
     struct program_launch launch = {.queue = nap.queue, .is_past = true};
     nap.is_on = false;
@@ -87,4 +87,5 @@ void nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
         queue_note_past_launch(&launch);
         catch_up(&launch, now_ns);
     }
+    return host_now_ns() - now_ns;
 }

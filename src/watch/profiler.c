@@ -300,6 +300,9 @@ static void follow_steps(const struct program_launch *launch)
     struct course *course = profiler.course;
     size_t place = course->place;
     bool begins = begins_step(launch) && !profiler.is_visiting;
+    if (launch->waking_ns > 0 && course->stretch &&
+        queue_is_stream_idle(queue_main_stream(profiler.queue, launch->stream)))
+        course->stretch->waking_ns += launch->waking_ns;
     /* Not before: a GPU that falls idle only as the program ends was the cause. */
     if (begins || profiler.launch_ns > profiler.stage_ns + LOOK_NS)
         profiler.setup.note_pending(TOO_SHORT);

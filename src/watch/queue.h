@@ -40,6 +40,7 @@ void queue_forget_all(void); /* when nothing watches any more, and so streams ma
 
 /* Asking about a stream is the one call that never disturbs a capture. */
 bool queue_is_capturing(CUstream stream);
+bool queue_is_stream_idle(CUstream stream);
 void queue_note_stream(struct queue *queue, CUstream stream);
 /* Call it just before the launch. Without `may_be_drained` it records no marker. */
 void queue_note_launch(const struct program_launch *launch, bool may_be_drained);
