@@ -7,6 +7,7 @@ The way `turns`, of speed_after_leave.py, runs it briefly for each line.
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 import time
 from typing import Any
@@ -47,7 +48,9 @@ def take_turn(program: Program) -> None:
 
 
 def take_turns(program: Program) -> None:
+    """The CPUs of a shared machine differ in speed, so once loaded all processes use the same."""
     take_turn(program)
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for _ in sys.stdin:
         take_turn(program)
 

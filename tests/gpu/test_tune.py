@@ -63,9 +63,11 @@ class PhaseTest(HopperTest):
         self.assertLess(found["pause_s"], 0.1)
         return found
 
+    def told_pct(self):
+        return float(re.search(r"microseconds: (-[\d.]+)%", self.words)[1])
+
     def assert_gain_is_the_programs(self, found):
-        told = re.search(r"microseconds: (-[\d.]+)%", self.words)
-        self.assertAlmostEqual(float(told[1]), found["step"], delta=2)
+        self.assertAlmostEqual(self.told_pct(), found["step"], delta=2)
 
     def keep_cpus_awake(self):
         """A host function waits until a CPU wakes up for it, which in a virtual machine moves the
@@ -93,19 +95,25 @@ class PhaseTest(HopperTest):
         self.tune("gates")
 
     def test_the_gain_of_a_step_with_a_host_function_is_the_programs_own(self):
-        """Such a step follows the host's pace, and varies by some percent from one run to the next.
-        So the baseline is the median of several runs alone."""
+        """Such a step, alone too, differs by 5% from one second to the next, which is more than the
+        limit. So runs alone and under `tune` take turns, and their means are compared."""
 
         def last_step_us(found):
             return found["alone_us"] * (1 + found["step"] / 100)
 
-        command = [self.program("phases"), "gates", "0"]
+        def run_alone():
+            command = [self.program("phases"), "gates", "0"]
+            return json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
+
+        alone_us, tuned_us, told = [], [], []
         self.keep_cpus_awake()
-        runs = [subprocess.check_output(command, stdin=subprocess.DEVNULL) for _ in range(5)]
-        alone_us = [last_step_us(json.loads(run)) for run in runs]
-        print("gates alone", *(f"{us:.1f}" for us in alone_us))
-        change = 100 * (last_step_us(self.tune("gates")) / statistics.median(alone_us) - 1)
-        self.assert_gain_is_the_programs({"step": change})
+        for _ in range(7):
+            alone_us.append(last_step_us(run_alone()))
+            tuned_us.append(last_step_us(self.tune("gates")))
+            told.append(self.told_pct())
+        change = 100 * (statistics.mean(tuned_us) / statistics.mean(alone_us) - 1)
+        print("gates alone", alone_us, "tuned", tuned_us, "told", told)
+        self.assertAlmostEqual(statistics.mean(told), change, delta=2)
 
     def test_a_reset_and_cleared_persistence(self):
         self.tune("reset")
