@@ -9,6 +9,7 @@ enum { SET_UP_LAUNCHES = 1000 }; /* after which a program has made all its own s
 
 static struct briefing *current;
 static uint64_t launches;
+static double progress;
 
 static void finish(const struct picture *picture)
 {
@@ -20,9 +21,9 @@ static void finish(const struct picture *picture)
 
 static void note_progress(double share)
 {
-    (void)share;
-    if (!current->last_allocation)
+    if (share <= progress) /* its first pass is over, for the first time or after a restart */
         current->last_allocation = current->allocations->made;
+    progress = share;
 }
 
 void briefing_begin(struct briefing *briefing, double delay_ns)
@@ -36,6 +37,7 @@ void briefing_begin(struct briefing *briefing, double delay_ns)
                                                   .finish = finish});
     briefing->began_ns = host_now_ns() + delay_ns;
     briefing->last_allocation = launches = 0;
+    progress = 1;
     briefing->profiler->start(briefing->allocations);
 }
 

@@ -57,6 +57,11 @@ class DecisionTest(TuneTest):
         self.assertRegex(self.words, "l2chase: leave:")
         self.assertEqual(after["step_us"], self.alone(f"{script} run:1")[-1]["step_us"])
 
+    def test_the_new_buffers_are_tried_whenever_a_reset_has_come(self):
+        for moment in (0.41, 0.44, 0.47, 0.5, 0.53):
+            script = f"{SOLVER} queue:{moment} reset {SOLVER} run:8"
+            self.assert_state(self.tune(script)[-1], PINNED)
+
     def test_the_search_leaves_a_graph_no_slower(self):
         before, _, after = self.tune("a=64 step:c,c,c graph run:0.2 run:5 run:1")
         self.assert_state(after, GONE)
