@@ -30,6 +30,9 @@ enum {
 
 static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *caller);
 
+/* Once the hooks are off, which is for good, a wrapper only jumps to the driver. */
+static void *_Atomic unhooked[FUNCTION_COUNT];
+
 #define PARAMETERS_6 word a, word b, word c, word d, word e, word f
 #define PARAMETERS_8 PARAMETERS_6, word g, word h
 #define PARAMETERS_9 PARAMETERS_8, word i
@@ -43,6 +46,9 @@ static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *c
 #define WRAPPER(name, count, ...)                                                                  \
     int name(PARAMETERS_##count)                                                                   \
     {                                                                                              \
+        int (*direct)(PARAMETERS_##count) = (int (*)(PARAMETERS_##count))unhooked[INDEX_##name];   \
+        if (direct)                                                                                \
+            return direct(WORDS_##count);                                                          \
         return pass_on(INDEX_##name, strstr(#name, "_pt") != NULL,                                 \
                        &(struct driver_call){.words = {WORDS_##count}},                            \
                        __builtin_return_address(0));                                               \
@@ -194,6 +200,8 @@ static int pass_on(size_t index, bool is_twin, struct driver_call *call, void *c
     enter_hooks();
     bool is_hooked = hooks_before(call);
     is_inside = false;
+    if (!is_hooked && !is_cupti(index))
+        unhooked[index] = function;
     call->result = run(function, call->words);
     is_inside = true;
     if (is_hooked)
