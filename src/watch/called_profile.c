@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/stats.h"
 #include "base/text.h"
 #include "cupti.h"
 #include "experiments/tune/window.h"
@@ -14,8 +15,9 @@
 /* The first steps compile, allocate and choose their kernels. */
 enum { WARM_UP_STEPS = 3, MOST_EMPTY_STEPS = 20, MOST_STEPS = 3000 };
 #define MOST_NS 60e9 /* it gives up once it has used both this and MOST_STEPS */
-enum { SHORT_STEPS = 2, LEAST_TIMED_STEPS = 24, MOST_TIMED_STEPS = 240 };
-#define TIMED_NS 0.4e9
+enum { SHORT_RUNS = 3, SHORT_STEPS = 2, BATCHES = 6, LEAST_BATCH_STEPS = 4, MOST_BATCH_STEPS = 36 };
+#define BATCH_NS 60e6
+#define LONE_PAUSE 1.25 /* times the next slowest batch */
 
 /* The hooks write these, on any of the program's threads, before `has_left` turns true. */
 static struct picture *taken;
@@ -57,9 +59,7 @@ static bool note_if_left(void)
 
 static bool run_step(const struct called_step *step)
 {
-    cupti_hide_calls(false);
     int result = step->run(step->user);
-    cupti_hide_calls(true);
     return result == 0 ||
            failure(STATUS_FAILED, "the step returned %d, which ended the profile", result);
 }
@@ -74,28 +74,48 @@ static double time_steps(struct guest *guest, const struct called_step *step, si
     return host_now_ns() - start_ns;
 }
 
-/* CUPTI slows every launch, so this comes before it is attached. */
-static double time_own_step(struct guest *guest, const struct called_step *step)
+/* CUPTI slows every launch, so this comes once it is detached. The batches differ in length, so
+ * that what comes every so many steps falls into them by its share. */
+static void take_pace(struct guest *guest, const struct called_step *step, struct picture *picture)
 {
-    struct tune_window window = {.steps = {WARM_UP_STEPS, SHORT_STEPS}};
-    for (size_t part = 0; part < WINDOW_PARTS; part++) {
-        if (part == WINDOW_TIMED) {
-            double steps = TIMED_NS * SHORT_STEPS / fmax(window.took_ns[WINDOW_SHORT], 1);
-            window.steps[part] = (uint64_t)fmin(fmax(steps, LEAST_TIMED_STEPS), MOST_TIMED_STEPS);
-        }
-        window.took_ns[part] = time_steps(guest, step, window.steps[part]);
+    struct tune_window window = {{[WINDOW_SHORT] = SHORT_STEPS}, {[WINDOW_SHORT] = INFINITY}};
+    double *short_ns = &window.took_ns[WINDOW_SHORT];
+    for (size_t i = 0; i < SHORT_RUNS; i++)
+        *short_ns = fmin(*short_ns, time_steps(guest, step, SHORT_STEPS));
+    const double fitting = BATCH_NS * SHORT_STEPS / fmax(*short_ns, 1);
+    const size_t least = (size_t)fmin(fmax(fitting, LEAST_BATCH_STEPS), MOST_BATCH_STEPS);
+    double steps_ns[BATCHES], sorted_ns[BATCHES];
+    for (size_t i = 0; i < BATCHES; i++) {
+        window.steps[WINDOW_TIMED] = least + i;
+        window.took_ns[WINDOW_TIMED] = time_steps(guest, step, least + i);
+        steps_ns[i] = sorted_ns[i] = tune_window_end(&(struct tune_pace){0}, &window, false);
     }
-    return tune_window_end(&(struct tune_pace){0}, &window, false);
+    picture->median_step_ns = stats_median(sorted_ns, BATCHES);
+    /* A pause that comes only once is not the step. */
+    const double most_ns = LONE_PAUSE * sorted_ns[BATCHES - 2];
+    struct stats usual = {0};
+    double all_ns = 0, all_steps = 0;
+    for (size_t i = 0; i < BATCHES; i++)
+        if (steps_ns[i] <= most_ns) {
+            stats_add(&usual, steps_ns[i]);
+            all_ns += steps_ns[i] * (double)(least + i), all_steps += (double)(least + i);
+        }
+    picture->step = (struct picture_time){all_ns / all_steps, stats_ci95(&usual)};
 }
 
 static void run_steps(const struct called_step *step)
 {
     const double start_ns = host_now_ns();
     for (size_t count = 0, empty = 0; !has_left; count++) {
-        hooks_note_range(true);
-        if (!run_step(step))
+        if (count >= WARM_UP_STEPS)
+            hooks_note_range(true);
+        cupti_hide_calls(false);
+        bool has_run = run_step(step);
+        cupti_hide_calls(true);
+        if (!has_run)
             return;
-        hooks_note_range(false);
+        if (count >= WARM_UP_STEPS)
+            hooks_note_range(false);
         empty = atomic_exchange(&has_launched, false) ? 0 : empty + 1;
         if (empty == MOST_EMPTY_STEPS) {
             error_record(STATUS_USAGE,
@@ -121,9 +141,7 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
                                           .finish = finish};
     if (atomic_exchange(&is_taking, true))
         return failure(STATUS_USAGE, "a profile is under way in this process; take one at a time");
-    const double step_ns = time_own_step(guest, step);
-    cupti_hide_calls(false);
-    if (error_none() && cupti_attach()) {
+    if (guest->ops->wait_for_program(guest) && cupti_attach()) {
         setup.known = step->known;
         setup.known_count = step->known_count;
         taken = picture;
@@ -144,12 +162,12 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
         error_clear(); /* or it could give nothing back */
         profiler_abort();
         queue_forget_all();
-        picture->step = (struct picture_time){step_ns, NAN};
-        picture->median_step_ns = step_ns;
         if (own_status != STATUS_OK || status != STATUS_OK)
             error_record(own_status ? own_status : status, "%s",
                          own_status ? own_error.text : reason.text);
     }
+    if (error_none())
+        take_pace(guest, step, picture);
     is_taking = false;
     return error_none();
 }

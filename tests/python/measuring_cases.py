@@ -109,6 +109,21 @@ class Cases(unittest.TestCase):
             calls = itertools.count(phase)
             self.assertAlmostEqual(self.profile(step).step_us, true_us, delta=0.03 * true_us)
 
+    def test_one_pause_of_the_host_changes_neither_the_step_nor_the_advice(self):
+        now_ns = ctypes.c_double.in_dll(CUDA, "fake_gpu")  # its first member
+
+        def step():
+            now_ns.value += 60e6 * (next(calls) == pause)
+            self.step()
+
+        calls, pause = itertools.count(), -1
+        usual = self.profile(step)
+        for pause in range(0, next(calls), 17):
+            calls = itertools.count()
+            found = self.profile(step)
+            self.assertEqual(found.action, usual.action, pause)
+            self.assertAlmostEqual(found.step_us, usual.step_us, delta=0.1, msg=pause)
+
     def test_a_graph_is_one_launch(self):
         stream, graph = ctypes.c_void_p(48), ctypes.c_void_p()
         CUDA.cuStreamBeginCapture_v2(stream, 0)
