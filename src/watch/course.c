@@ -6,6 +6,7 @@
 #include "queue.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The three times take turns, so that a slow change of the clock or of the work favours none. */
 #define ROUND PASS_COLD, PASS_WARM, PASS_SETTLE, PASS_TIME
@@ -113,13 +114,17 @@ static double steps_left_in_stretch(const struct course *course)
     return floor(fmax(share, 0) * (double)course->pass_steps) + 1;
 }
 
-/* A stretch can end only at the start of a step that is seen in time, or with a range. */
+/* A stretch can end only with a range, or at the start of a step that is seen in time. So a nap
+ * ends wherever a step has ended before. */
 uint64_t course_nap(const struct course *course)
 {
     if (!course->stretch || course->ends_with_range)
         return course->stretch ? UINT64_MAX : 0;
-    uint64_t launches = (uint64_t)steps_left_in_stretch(course) * course->fewest_launches;
-    return launches - min_u64(course->launches, launches);
+    const size_t from = min_u64(course->launches, COUNT_OF(course->has_ended_at));
+    const bool *end = memchr(course->has_ended_at + from, true, sizeof course->has_ended_at - from);
+    if (!end)
+        return 0;
+    return (uint64_t)steps_left_in_stretch(course) * (uint64_t)(end - course->has_ended_at) - from;
 }
 
 static void count_step(struct course *course, double now_ns)
@@ -127,8 +132,8 @@ static void count_step(struct course *course, double now_ns)
     bool is_usual = anchor_is_usual(&course->anchor, course->step_kernels);
     course->is_in_step = false;
     course->all_steps++;
-    if (course->all_steps == 1 || course->launches < course->fewest_launches)
-        course->fewest_launches = course->launches;
+    if (course->launches < COUNT_OF(course->has_ended_at))
+        course->has_ended_at[course->launches] = true;
     course->unusual_steps += !is_usual;
     course->unusual_kernels = is_usual ? 0 : course->unusual_kernels + course->step_kernels;
     course->usual_step_ns = is_usual ? now_ns : course->usual_step_ns;
@@ -176,7 +181,7 @@ static void collect_pace(struct course *course)
         if (!stretch->from || !stretch->to || stretch->to->close_ns < stretch->from->close_ns)
             continue;
         double ns = (double)(stretch->to->close_ns - stretch->from->close_ns);
-        ns -= course->visitor.prober.overhead_ns + stretch->waking_ns;
+        ns -= course->visitor.prober.overhead_ns + stretch->held_ns;
         all_ns += ns, all_steps += (double)stretch->steps;
         if (stretch->is_unusual)
             continue;

@@ -17,9 +17,9 @@ struct course {
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;
     bool varies, may_leave_marks;
     int repeats, vain_waits, spoilt_passes;
-    uint64_t spoilt_steps;            /* in this pass */
-    uint64_t launches, pass_launches; /* in this step, and in the pass's usual ones */
-    uint64_t fewest_launches;         /* in any step */
+    uint64_t spoilt_steps;                        /* in this pass */
+    uint64_t launches, pass_launches;             /* in this step, and in the pass's usual ones */
+    bool has_ended_at[2 * PICTURE_MOST_LAUNCHES]; /* some step had so many launches */
     uint64_t step_kernels, pass_kernels, pass_steps, all_steps, unusual_steps, unusual_kernels;
     struct visit *before_step; /* the last one of earlier steps */
     double began_ns;
@@ -29,7 +29,7 @@ struct course {
         struct probe_stamp *from, *to;
         uint64_t steps, kernels;
         double began_ns;
-        double waking_ns; /* for which the ends of naps have kept an idle GPU waiting */
+        double held_ns; /* for which hooks have kept an idle GPU waiting */
         bool is_unusual;
     } stretches[COURSE_MOST_STRETCHES], *stretch;
     size_t stretch_count;

@@ -5,6 +5,7 @@
 #include "hooks.h"
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/units.h"
 #include "calls.h"
 #include "graph_copies.h"
@@ -29,7 +30,11 @@ static const struct watcher *watcher;
 static atomic_bool is_off = true;
 static struct allocations allocations;
 static uint32_t profiled_kinds;
-static double waking_ns; /* of the hook that is under way */
+/* While a watcher asks for it: this thread's time in earlier hooks, and when this one began. */
+static _Thread_local struct held_time {
+    bool is_timed;
+    double ns, since_ns;
+} held;
 static _Thread_local struct program_launch
     awaited; /* has a queue if the watcher wants to see its end */
 
@@ -37,22 +42,38 @@ static void before_capture(const struct driver_call *call)
 {
     struct queue *queue = queue_current();
     if (queue)
-        queue_note_stream(queue, call_stream(call));
+        queue_note_capture(queue, call_stream(call));
+}
+
+static double held_ns(void)
+{
+    return held.ns + (held.since_ns > 0 ? host_now_ns() - held.since_ns : 0);
+}
+
+/* The watcher's own time is not counted, since it may wait for the GPU. */
+static void pass_launch(struct program_launch *launch)
+{
+    launch->held_ns = held_ns();
+    if (watcher->before_launch(launch))
+        awaited = *launch;
+    held = (struct held_time){.is_timed = launch->times_hooks};
+    nap_begin(launch);
 }
 
 static void before_work(const struct driver_call *call)
 {
-    struct program_launch launch = {.queue = queue_current(), .waking_ns = waking_ns};
+    struct program_launch launch = {.queue = queue_current()};
     hook_of(call)->read(call, &launch);
     if (launch.own_window)
         own_settings_note_window(launch.own_window);
     if (!launch.queue)
         return;
-    if (!launch.token || queue_is_capturing(launch.stream))
+    if (!launch.token)
         queue_note_stream(launch.queue, launch.stream);
-    else if (watcher->before_launch(&launch))
-        awaited = launch;
-    nap_begin(&launch);
+    else if (queue_is_capturing(launch.stream))
+        queue_note_capture(launch.queue, launch.stream);
+    else
+        pass_launch(&launch);
 }
 
 static void before_destroy_stream(const struct driver_call *call)
@@ -270,12 +291,14 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
 {
     struct thread_state found;
     thread_state_save(&found);
+    held.since_ns = held.is_timed ? host_now_ns() : 0;
     if (pthread_mutex_trylock(&lock) != 0) {
         queue_count_threads_held(1);
         pthread_mutex_lock(&lock);
         queue_count_threads_held(-1);
     }
-    waking_ns = is_off ? 0 : nap_end(watcher->catch_up);
+    if (!is_off)
+        nap_end(watcher->catch_up);
     if (hook && !is_off)
         hook(call);
     if (begins_call)
@@ -285,6 +308,7 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         is_off = true;
     }
     pthread_mutex_unlock(&lock);
+    held.ns = held_ns();
     thread_state_restore(&found);
 }
 

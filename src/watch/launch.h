@@ -20,8 +20,11 @@ struct program_launch {
     CUgraphExec graph;                      /* in place of the call */
     const CUaccessPolicyWindow *own_window; /* that the program has given this launch */
     bool waits_for_host;
-    bool is_past;           /* it was made during a nap */
-    double waking_ns;       /* it has been held up for this long by the end of one */
+    bool is_past; /* it was made during a nap */
+    /* How long hooks have held up this thread since the watcher's last launch on it, if it set
+     * `times_hooks` there. */
+    double held_ns;
+    bool times_hooks;
     bool is_streamed;       /* a watcher has given it a window */
     CUgraphExec substitute; /* that a watcher wants to run in place of the graph */
     uint64_t nap;           /* how many of the next launches a watcher can hear of late */

@@ -7,11 +7,12 @@
 
 #include <stdatomic.h>
 
-enum { MOST_CALLS = 512, MOST_STREAM_CHANGES = 128 };
+enum { MOST_CALLS = 512 };
 
 static struct {
     atomic_bool is_on;
-    uint32_t count, stream_changes;
+    size_t count;
+    size_t changes_left; /* of stream: a full queue could note no more without asking the driver */
     uint64_t launches_left;
     CUstream stream; /* of the latest call */
     struct queue *queue;
@@ -28,10 +29,11 @@ static struct {
 
 void nap_begin(const struct program_launch *launch)
 {
-    if (launch->nap == 0 || !queue_can_go_unseen(launch->queue, MOST_STREAM_CHANGES))
+    if (launch->nap == 0 || queue_may_be_capturing(launch->queue))
         return;
     nap.launches_left = min_u64(launch->nap, queue_launches_before_marker(launch->queue));
-    nap.count = nap.stream_changes = 0;
+    nap.count = 0;
+    nap.changes_left = QUEUE_MOST_STREAMS - launch->queue->stream_count;
     nap.stream = launch->stream;
     nap.queue = launch->queue;
     nap.context = launch->queue->context;
@@ -48,16 +50,17 @@ bool nap_take(const struct driver_call *call, call_reader *read)
 {
     CUcontext context = NULL;
     struct program_launch launch = {0};
-    if (!nap.is_on || nap.count == MOST_CALLS || nap.stream_changes == MOST_STREAM_CHANGES ||
-        nap.get_context(&context) != CUDA_SUCCESS || context != nap.context)
+    if (!nap.is_on || nap.count == MOST_CALLS || nap.get_context(&context) != CUDA_SUCCESS ||
+        context != nap.context)
         return false;
     read(call, &launch);
     /* A graph's stream must be known, and a thread's own could not be told from another's later. */
-    if ((launch.token && nap.launches_left == 0) || launch.own_window ||
+    if ((launch.token && nap.launches_left == 0) ||
+        (launch.stream != nap.stream && nap.changes_left == 0) || launch.own_window ||
         (launch.graph && launch.stream == CU_STREAM_PER_THREAD))
         return false;
     nap.launches_left -= launch.token != 0;
-    nap.stream_changes += launch.stream != nap.stream;
+    nap.changes_left -= launch.stream != nap.stream;
     nap.stream = launch.stream;
     nap.calls[nap.count++] = (struct napped_call){
         launch.graph ? (void *)launch.graph : launch.call.kernel, launch.stream, launch.token,
@@ -66,10 +69,10 @@ bool nap_take(const struct driver_call *call, call_reader *read)
 }
 
 /* No copy of a graph is queued during a nap, so it has done no harm if one changed its stream. */
-double nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
+void nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
 {
     if (!nap.is_on)
-        return 0;
+        return;
     const double now_ns = host_now_ns();
     struct program_launch launch = {.queue = nap.queue, .is_past = true};
     nap.is_on = false;
@@ -87,5 +90,4 @@ double nap_end(void (*catch_up)(struct program_launch *launch, double now_ns))
         queue_note_past_launch(&launch);
         catch_up(&launch, now_ns);
     }
-    return host_now_ns() - now_ns;
 }

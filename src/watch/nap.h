@@ -12,6 +12,5 @@ void nap_begin(const struct program_launch *launch); /* for as long as a watcher
 bool nap_is_on(void);
 /* False if the call needs a hook. It changes nothing of the thread's state. */
 bool nap_take(const struct driver_call *call, call_reader *read);
-/* Tells the queue and `catch_up` of the launches, which have lost their arguments. Returns how long
- * that took. */
-double nap_end(void (*catch_up)(struct program_launch *launch, double now_ns));
+/* Tells the queue and `catch_up` of the launches, which have lost their arguments. */
+void nap_end(void (*catch_up)(struct program_launch *launch, double now_ns));

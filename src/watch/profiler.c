@@ -300,9 +300,9 @@ static void follow_steps(const struct program_launch *launch)
     struct course *course = profiler.course;
     size_t place = course->place;
     bool begins = begins_step(launch) && !profiler.is_visiting;
-    if (launch->waking_ns > 0 && course->stretch &&
+    if (launch->held_ns > 0 && course->stretch &&
         queue_is_stream_idle(queue_main_stream(profiler.queue, launch->stream)))
-        course->stretch->waking_ns += launch->waking_ns;
+        course->stretch->held_ns += launch->held_ns;
     /* Not before: a GPU that falls idle only as the program ends was the cause. */
     if (begins || profiler.launch_ns > profiler.stage_ns + LOOK_NS)
         profiler.setup.note_pending(TOO_SHORT);
@@ -427,8 +427,10 @@ static bool before_launch(struct program_launch *launch)
         (launch->graph || !launch->waits_for_host) && visit(launch);
     profiler.is_visiting |= is_visited;
     give_up_on_error();
-    if (profiler.stage == MEASURING)
+    if (profiler.stage == MEASURING) {
         launch->nap = course_nap(profiler.course);
+        launch->times_hooks = profiler.course->stretch != NULL;
+    }
     return is_visited;
 }
 

@@ -139,15 +139,17 @@ static void collect_markers(struct queue *queue)
 static bool add_marker(struct queue *queue, CUstream stream)
 {
     const struct cuda_driver *cu = cuda_driver();
-    if (queue->spare_count == 0)
-        collect_markers(queue);
+    double now_ns = host_now_ns(), *last_but_one_ns = &queue->marked_ns[queue->marked % 2];
+    collect_markers(queue);
+    /* The GPU has come from that one to the last in less than the time since it was recorded. */
+    queue->is_quick = queue->passed == queue->marked && now_ns < *last_but_one_ns + QUICK_NS;
+    *last_but_one_ns = now_ns;
     if (queue->spare_count == 0 && queue->marked - queue->passed < QUEUE_MOST_MARKERS)
         queue->spare_count +=
             cu->cuEventCreate(queue->spares, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
     if (queue->spare_count == 0 ||
         cu->cuEventRecord(queue->spares[queue->spare_count - 1], stream) != CUDA_SUCCESS)
         return false;
-    queue->marked_ns[queue->marked % COUNT_OF(queue->marked_ns)] = host_now_ns();
     queue->markers[queue->marked++ % QUEUE_MOST_MARKERS] = queue->spares[--queue->spare_count];
     queue->unmarked = 0;
     return true;
@@ -173,6 +175,12 @@ void queue_note_stream(struct queue *queue, CUstream stream)
     if (queue->stream_count == QUEUE_MOST_STREAMS)
         replace_by_marker(queue, &queue->streams[queue->streams[0].handle == CU_STREAM_LEGACY]);
     queue->streams[queue->stream_count++] = (struct queue_stream){handle, false};
+}
+
+void queue_note_capture(struct queue *queue, CUstream stream)
+{
+    queue_note_stream(queue, stream);
+    queue->has_seen_capture = true;
 }
 
 static void fence_off(struct queue *queue, struct queue_stream *doubted, CUstream stream)
@@ -210,15 +218,9 @@ void queue_note_launch(const struct program_launch *launch, bool may_be_drained)
     note_work(launch);
 }
 
-/* The GPU cannot have taken longer between two markers than from the recording of the first to now.
- */
-uint32_t queue_launches_before_marker(struct queue *queue)
+uint32_t queue_launches_before_marker(const struct queue *queue)
 {
-    collect_markers(queue);
-    bool is_quick =
-        queue->marked - queue->passed <= 1 &&
-        host_now_ns() < queue->marked_ns[queue->marked % COUNT_OF(queue->marked_ns)] + QUICK_NS;
-    uint32_t spacing = queue->spacing * (is_quick ? QUICK_FACTOR : 1);
+    uint32_t spacing = queue->spacing * (queue->is_quick ? QUICK_FACTOR : 1);
     return queue->unmarked < spacing ? spacing - queue->unmarked - 1 : 0;
 }
 
@@ -293,9 +295,9 @@ static bool is_capture_under_way(const struct queue *queue)
     return queue_is_capturing(queue->kernel_stream);
 }
 
-bool queue_can_go_unseen(const struct queue *queue, size_t streams)
+bool queue_may_be_capturing(struct queue *queue)
 {
-    return queue->stream_count + streams <= QUEUE_MOST_STREAMS && !is_capture_under_way(queue);
+    return queue->has_seen_capture = queue->has_seen_capture && is_capture_under_way(queue);
 }
 
 static bool can_wait(struct queue *queue, double now_ns)

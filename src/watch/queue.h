@@ -24,8 +24,9 @@ struct queue {
     CUevent markers[QUEUE_MOST_MARKERS], spares[QUEUE_MOST_MARKERS];
     size_t spare_count;
     uint64_t marked, passed; /* how many markers were recorded, and how many the GPU has reached */
-    double marked_ns[3];     /* when the latest were recorded */
-    uint64_t fence;          /* nothing is waited for until `passed` has come to this */
+    double marked_ns[2];     /* when the latest two were recorded */
+    bool is_quick, has_seen_capture;
+    uint64_t fence; /* nothing is waited for until `passed` has come to this */
     uint64_t host_waits, host_waits_fenced, host_waits_done;
     uint32_t spacing, unmarked; /* in launches */
     double next_poll_ns, vain_until_ns;
@@ -42,12 +43,11 @@ void queue_forget_all(void); /* when nothing watches any more, and so streams ma
 bool queue_is_capturing(CUstream stream);
 bool queue_is_stream_idle(CUstream stream);
 void queue_note_stream(struct queue *queue, CUstream stream);
+void queue_note_capture(struct queue *queue, CUstream stream); /* which begins, or is under way */
+bool queue_may_be_capturing(struct queue *queue);              /* as far as it has been told */
 /* Call it just before the launch. Without `may_be_drained` it records no marker. */
 void queue_note_launch(const struct program_launch *launch, bool may_be_drained);
-/* Whether work in so many streams can be noted late, on any thread: none of it is captured, and
- * each stream has room. */
-bool queue_can_go_unseen(const struct queue *queue, size_t streams);
-uint32_t queue_launches_before_marker(struct queue *queue);
+uint32_t queue_launches_before_marker(const struct queue *queue); /* at most, during a nap */
 void queue_note_past_launch(const struct program_launch *launch); /* whose stream is noted */
 void queue_note_destroyed(CUstream stream);
 void queue_count_kernels(struct queue *queue, CUstream stream, uint32_t kernels);

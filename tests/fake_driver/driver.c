@@ -101,6 +101,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 {
+    fake_gpu.now_ns += fake_gpu_is("pondering") ? 20e3 : 0;
     fake_gpu.is_watched = true;
     ANSWER(id, (uintptr_t)(context ? context : context_of(fake_gpu.device)) +
                    10ULL * (unsigned)fake_gpu.resets);

@@ -3,8 +3,8 @@
  *
  * FAKE_GPU may be busy, mps, old, full, small, forgetful or blurred. Only if it is cached do
  * kernels gain from what they find in L2, apart from pins. If it is also thrashing, a kernel that
- * touches more than L2 holds finds nothing there. If it is sluggish, a hook takes 20 microseconds.
- */
+ * touches more than L2 holds finds nothing there. If it is sluggish, a hook takes 20 microseconds
+ * that its own clock cannot see, as for the caches it disturbs; if pondering, 20 that it can. */
 #pragma once
 
 #include <cuda.h>

@@ -50,6 +50,20 @@ class FiguresTest(ProfileTest):
             limit_us = max(launches * HOOK_US / 10, 0.2)
             self.assertAlmostEqual(self.whole["step_us"], alone_us, delta=limit_us, msg=step)
 
+    def test_the_hooks_sleep_beside_a_short_step_or_many_streams(self):
+        step = "step:ra,i,wa,i,wb,i,c,i,c,i,wc,i"
+        # Of six hooks a step, one is left for each length that a step has had.
+        for usual, other in ((step, "step:ra calls:1"), (f"streams:140 {step}", "")):
+            self.profile("a=8 b=8 c=8" + f" {usual} calls:40 {other}" * 80, gpu="sluggish")
+            self.assertAlmostEqual(self.whole["step_us"], 1206, delta=2.2 * HOOK_US, msg=usual)
+
+    def test_hooks_that_cannot_sleep_are_taken_off_only_if_the_gpu_waits_for_them(self):
+        for step in ("step:ra,i,fe,wa,i,fe,c,i,fe", "slow:20 step:c"):
+            script = f"a=8 e=0.1 {step} run:5"
+            self.profile(script, gpu="pondering")
+            alone_us = self.alone(script)[-1]["step_us"]
+            self.assertAlmostEqual(self.whole["step_us"], alone_us, delta=alone_us / 500, msg=step)
+
     def test_a_step_may_begin_with_a_new_handle_of_its_kernel_each_time(self):
         names = (string.ascii_letters + string.digits)[:60]
         buffers, step = " ".join(f"{n}=1" for n in names), ",".join(f"w{n}" for n in names)
