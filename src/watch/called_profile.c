@@ -17,7 +17,6 @@ enum { WARM_UP_STEPS = 3, MOST_EMPTY_STEPS = 20, MOST_STEPS = 3000 };
 #define MOST_NS 60e9 /* it gives up once it has used both this and MOST_STEPS */
 enum { SHORT_RUNS = 3, SHORT_STEPS = 2, BATCHES = 6, LEAST_BATCH_STEPS = 4, MOST_BATCH_STEPS = 36 };
 #define BATCH_NS 60e6
-#define LONE_PAUSE 1.25 /* times the next slowest batch */
 
 /* The hooks write these, on any of the program's threads, before `has_left` turns true. */
 static struct picture *taken;
@@ -74,9 +73,10 @@ static double time_steps(struct guest *guest, const struct called_step *step, si
     return host_now_ns() - start_ns;
 }
 
-/* CUPTI slows every launch, so this comes once it is detached. The batches differ in length, so
- * that what comes every so many steps falls into them by its share. */
-static void take_pace(struct guest *guest, const struct called_step *step, struct picture *picture)
+/* CUPTI slows every launch, so the step is timed again without it. Watching can only have added
+ * time, so this counts only if it is clearly shorter: the step may have grown since. */
+static void retake_pace(struct guest *guest, const struct called_step *step,
+                        struct picture *picture)
 {
     struct tune_window window = {{[WINDOW_SHORT] = SHORT_STEPS}, {[WINDOW_SHORT] = INFINITY}};
     double *short_ns = &window.took_ns[WINDOW_SHORT];
@@ -84,23 +84,19 @@ static void take_pace(struct guest *guest, const struct called_step *step, struc
         *short_ns = fmin(*short_ns, time_steps(guest, step, SHORT_STEPS));
     const double fitting = BATCH_NS * SHORT_STEPS / fmax(*short_ns, 1);
     const size_t least = (size_t)fmin(fmax(fitting, LEAST_BATCH_STEPS), MOST_BATCH_STEPS);
-    double steps_ns[BATCHES], sorted_ns[BATCHES];
+    double steps_ns[BATCHES];
+    struct stats all = {0};
+    /* Their lengths differ, so that work which comes every so many steps cannot miss them all. */
     for (size_t i = 0; i < BATCHES; i++) {
         window.steps[WINDOW_TIMED] = least + i;
         window.took_ns[WINDOW_TIMED] = time_steps(guest, step, least + i);
-        steps_ns[i] = sorted_ns[i] = tune_window_end(&(struct tune_pace){0}, &window, false);
+        steps_ns[i] = tune_window_end(&(struct tune_pace){0}, &window, false);
+        stats_add(&all, steps_ns[i]);
     }
-    picture->median_step_ns = stats_median(sorted_ns, BATCHES);
-    /* A pause that comes only once is not the step. */
-    const double most_ns = LONE_PAUSE * sorted_ns[BATCHES - 2];
-    struct stats usual = {0};
-    double all_ns = 0, all_steps = 0;
-    for (size_t i = 0; i < BATCHES; i++)
-        if (steps_ns[i] <= most_ns) {
-            stats_add(&usual, steps_ns[i]);
-            all_ns += steps_ns[i] * (double)(least + i), all_steps += (double)(least + i);
-        }
-    picture->step = (struct picture_time){all_ns / all_steps, stats_ci95(&usual)};
+    if (all.mean + stats_ci95(&all) >= picture->step.ns)
+        return;
+    picture->step = (struct picture_time){all.mean, stats_ci95(&all)};
+    picture->median_step_ns = stats_median(steps_ns, BATCHES);
 }
 
 static void run_steps(const struct called_step *step)
@@ -167,7 +163,7 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
                          own_status ? own_error.text : reason.text);
     }
     if (error_none())
-        take_pace(guest, step, picture);
+        retake_pace(guest, step, picture);
     is_taking = false;
     return error_none();
 }

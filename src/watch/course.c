@@ -18,7 +18,6 @@ static const enum pass brief_passes[] = {PASS_SETTLE, PASS_PACE,     PASS_TIME, 
                                          ROUND,       ROUND,         PASS_WARM, PASS_SETTLE,
                                          PASS_TIME,   PASS_RESIDENCY};
 
-enum { PACE_PLACE = 1 }; /* in both */
 enum {
     SETTLING_STEPS = 2,
     LEAST_PASS_KERNELS = 16,
@@ -224,7 +223,6 @@ static void end_pass(struct course *course)
     if (visitor->pass != PASS_FOOTPRINT || visitor->count == 0 ||
         ++course->repeats == (course->is_brief ? 1 + LEDGER_EXTENTS : MOST_FOOTPRINT_PASSES))
         course->place++;
-    course->place += course->place == PACE_PLACE && course->skips_pace;
     if (course->is_brief && visitor->pass == PASS_TIME && is_bound_by_host(course))
         course->place = pass_count(course);
 }

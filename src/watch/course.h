@@ -11,7 +11,7 @@ struct course {
     struct visitor visitor;
     struct anchor anchor; /* is of no kind if steps are marked by ranges, or do not exist */
     bool ends_with_range; /* what the program does between two ranges is no part of the step */
-    bool is_brief, skips_pace;
+    bool is_brief;
     size_t place;    /* in the list of passes */
     bool is_waiting; /* the pass is queued whole, and its results have not arrived */
     bool is_in_step, is_step_spoilt, is_pass_spoilt, meets_host_wait;

@@ -30,9 +30,9 @@ static const struct watcher *watcher;
 static atomic_bool is_off = true;
 static struct allocations allocations;
 static uint32_t profiled_kinds;
-/* While a watcher asks for it: this thread's time in earlier hooks, and when this one began. */
+/* While a watcher asks for it: for how long this thread's hooks have kept a queue idle. */
 static _Thread_local struct held_time {
-    bool is_timed;
+    const struct queue *queue;
     double ns, since_ns;
 } held;
 static _Thread_local struct program_launch
@@ -45,18 +45,20 @@ static void before_capture(const struct driver_call *call)
         queue_note_capture(queue, call_stream(call));
 }
 
-static double held_ns(void)
+static void count_held_time(void)
 {
-    return held.ns + (held.since_ns > 0 ? host_now_ns() - held.since_ns : 0);
+    if (held.since_ns > 0 && queue_is_main_stream_idle(held.queue))
+        held.ns += host_now_ns() - held.since_ns;
 }
 
 /* The watcher's own time is not counted, since it may wait for the GPU. */
 static void pass_launch(struct program_launch *launch)
 {
-    launch->held_ns = held_ns();
+    count_held_time();
+    launch->held_ns = held.ns;
     if (watcher->before_launch(launch))
         awaited = *launch;
-    held = (struct held_time){.is_timed = launch->times_hooks};
+    held = (struct held_time){.queue = launch->times_hooks ? launch->queue : NULL};
     nap_begin(launch);
 }
 
@@ -291,7 +293,7 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
 {
     struct thread_state found;
     thread_state_save(&found);
-    held.since_ns = held.is_timed ? host_now_ns() : 0;
+    held.since_ns = held.queue ? host_now_ns() : 0;
     if (pthread_mutex_trylock(&lock) != 0) {
         queue_count_threads_held(1);
         pthread_mutex_lock(&lock);
@@ -301,6 +303,7 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         nap_end(watcher->catch_up);
     if (hook && !is_off)
         hook(call);
+    count_held_time();
     if (begins_call)
         queue_count_calls_under_way(1);
     if (!is_off && watcher->has_left()) {
@@ -308,7 +311,6 @@ static void run_hook(void (*hook)(const struct driver_call *), const struct driv
         is_off = true;
     }
     pthread_mutex_unlock(&lock);
-    held.ns = held_ns();
     thread_state_restore(&found);
 }
 
@@ -344,6 +346,7 @@ void hooks_start(const struct watcher *given)
 void hooks_stop(void)
 {
     turn_off();
+    nap_forget();
 }
 
 static void note_range(const struct driver_call *call)

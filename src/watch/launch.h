@@ -21,8 +21,8 @@ struct program_launch {
     const CUaccessPolicyWindow *own_window; /* that the program has given this launch */
     bool waits_for_host;
     bool is_past; /* it was made during a nap */
-    /* How long hooks have held up this thread since the watcher's last launch on it, if it set
-     * `times_hooks` there. */
+    /* How long hooks on this thread have kept the GPU idle since the watcher's last launch on it,
+     * if it set `times_hooks` there. */
     double held_ns;
     bool times_hooks;
     bool is_streamed;       /* a watcher has given it a window */

@@ -46,6 +46,11 @@ bool nap_is_on(void)
     return nap.is_on;
 }
 
+void nap_forget(void)
+{
+    nap.is_on = false;
+}
+
 bool nap_take(const struct driver_call *call, call_reader *read)
 {
     CUcontext context = NULL;

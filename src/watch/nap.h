@@ -10,6 +10,7 @@
 
 void nap_begin(const struct program_launch *launch); /* for as long as a watcher has asked there */
 bool nap_is_on(void);
+void nap_forget(void); /* when the watcher is gone */
 /* False if the call needs a hook. It changes nothing of the thread's state. */
 bool nap_take(const struct driver_call *call, call_reader *read);
 /* Tells the queue and `catch_up` of the launches, which have lost their arguments. */

@@ -15,6 +15,7 @@
 #include "weave.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { MOST_RESTARTS = 3, LEAST_CALLED_STEPS = 3 };
@@ -47,6 +48,7 @@ static struct profiler_state {
     CUstream visited_stream;
     struct weave_costs in_graph;
     uint32_t previous;
+    pthread_t stepping_thread; /* began the latest step; the others may have time to spare */
     double launch_ns, delayed_until_ns, look_ns, stage_ns, began_ns;
     double any_launch_ns, deserted_ns;
     struct visit *visit, *before_graph;
@@ -187,7 +189,6 @@ static void open_guest(void)
     close_guest(true); /* that of an earlier step */
     course->anchor = anchor;
     course->is_brief = profiler.setup.is_brief;
-    course->skips_pace = profiler.setup.is_called;
     course->ends_with_range = profiler.setup.has_ranges && !profiler.setup.is_called;
     profiler.began_ns = host_now_ns();
     profiler.has_overlap = false;
@@ -300,13 +301,13 @@ static void follow_steps(const struct program_launch *launch)
     struct course *course = profiler.course;
     size_t place = course->place;
     bool begins = begins_step(launch) && !profiler.is_visiting;
-    if (launch->held_ns > 0 && course->stretch &&
-        queue_is_stream_idle(queue_main_stream(profiler.queue, launch->stream)))
+    if (course->stretch)
         course->stretch->held_ns += launch->held_ns;
     /* Not before: a GPU that falls idle only as the program ends was the cause. */
     if (begins || profiler.launch_ns > profiler.stage_ns + LOOK_NS)
         profiler.setup.note_pending(TOO_SHORT);
     if (begins) {
+        profiler.stepping_thread = pthread_self();
         use_clock_stream(launch->stream);
         course_begin_step(course);
     }
@@ -429,7 +430,8 @@ static bool before_launch(struct program_launch *launch)
     give_up_on_error();
     if (profiler.stage == MEASURING) {
         launch->nap = course_nap(profiler.course);
-        launch->times_hooks = profiler.course->stretch != NULL;
+        launch->times_hooks =
+            profiler.course->stretch && pthread_equal(profiler.stepping_thread, pthread_self());
     }
     return is_visited;
 }

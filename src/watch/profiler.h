@@ -9,8 +9,7 @@
 struct profiler_setup {
     double delay_ns; /* before it looks for a step */
     bool has_ranges; /* steps are told by hooks_note_range, and other launches are not measured */
-    /* The program runs its step only for us. So there is no start-up to pass over, and the step's
-     * time is left to the caller. */
+    /* The program runs its step only for us, so there is no start-up to pass over. */
     bool is_called;
     bool is_brief; /* fewer rounds, which tell what a step can gain but less of each kernel */
     /* Tensors whose extent the program has told. They must outlive the profile. */

@@ -97,7 +97,7 @@ bool queue_is_capturing(CUstream stream)
 }
 
 /* An error counts as idle. It is the program's, which will get it from its own next call. */
-bool queue_is_stream_idle(CUstream stream)
+static bool is_stream_idle(CUstream stream)
 {
     return !queue_is_capturing(stream) &&
            cuda_driver()->cuStreamQuery(stream) != CUDA_ERROR_NOT_READY;
@@ -110,7 +110,7 @@ static bool drop_idle_streams(struct queue *queue, bool only_doubted)
     for (size_t i = queue->stream_count; i-- > 0;) {
         if (only_doubted && !queue->streams[i].is_doubted)
             continue;
-        if (calls_under_way == 0 && queue_is_stream_idle(queue->streams[i].handle))
+        if (calls_under_way == 0 && is_stream_idle(queue->streams[i].handle))
             queue->streams[i] = queue->streams[--queue->stream_count];
         else
             is_any_left = true;
@@ -160,7 +160,7 @@ static void replace_by_marker(struct queue *queue, struct queue_stream *noted)
 {
     CUstream stream = noted->handle;
     *noted = queue->streams[--queue->stream_count];
-    if (queue_is_capturing(stream) || queue_is_stream_idle(stream))
+    if (queue_is_capturing(stream) || is_stream_idle(stream))
         return;
     queue->has_lost_track |= !add_marker(queue, stream);
     queue->fence = queue->marked;
@@ -267,6 +267,13 @@ CUstream queue_main_stream(const struct queue *queue, CUstream otherwise)
                    !queue_is_capturing(queue->main_stream)
                ? queue->main_stream
                : otherwise;
+}
+
+/* A call that is under way may be beginning a capture, which asking would break. */
+bool queue_is_main_stream_idle(const struct queue *queue)
+{
+    return queue->context && calls_under_way == 0 &&
+           is_stream_idle(queue_main_stream(queue, queue->kernel_stream));
 }
 
 void queue_doubt(struct queue *queue)

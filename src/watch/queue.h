@@ -41,7 +41,6 @@ void queue_forget_all(void); /* when nothing watches any more, and so streams ma
 
 /* Asking about a stream is the one call that never disturbs a capture. */
 bool queue_is_capturing(CUstream stream);
-bool queue_is_stream_idle(CUstream stream);
 void queue_note_stream(struct queue *queue, CUstream stream);
 void queue_note_capture(struct queue *queue, CUstream stream); /* which begins, or is under way */
 bool queue_may_be_capturing(struct queue *queue);              /* as far as it has been told */
@@ -53,6 +52,7 @@ void queue_note_destroyed(CUstream stream);
 void queue_count_kernels(struct queue *queue, CUstream stream, uint32_t kernels);
 /* The stream of most of the kernels that were counted, if one clearly is and can take ours now. */
 CUstream queue_main_stream(const struct queue *queue, CUstream otherwise);
+bool queue_is_main_stream_idle(const struct queue *queue); /* or else that of the latest kernel */
 
 /* Nothing is known of the work queued so far, so it is never waited for. */
 void queue_doubt(struct queue *queue);

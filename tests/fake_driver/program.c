@@ -11,7 +11,7 @@
  *               j reads by a kernel that is compiled anew, in 50 ms, for its first 100 launches
  *               xab reads 1 MiB of a and 25 MiB of b, by two arguments
  *               t computes in the side stream, u copies there, f frees a buffer and allocates it
- *               anew, and < and > enclose an NVTX range named step
+ *               anew, k reads a limit, and < and > enclose an NVTX range named step
  *   freeing:a   frees it, while another thread runs three steps
  *   update:a    gives the graph's first kernel buffer a; disable turns that kernel off
  *   queue:2     runs it for 2 s, and does not wait for the GPU
@@ -170,6 +170,8 @@ static void launch_step(void)
             launch(&kernels['c'], work, FAKE_SIDE_STREAM);
         else if (*item == 'u')
             cuMemcpyDtoDAsync(work.address, work.address, work.bytes, FAKE_SIDE_STREAM);
+        else if (*item == 'k')
+            cuCtxGetLimit(&(size_t){0}, CU_LIMIT_STACK_SIZE);
         else if (*item == 'f')
             renew(&buffers[(int)item[1]]);
         else if (*item == '<' || *item == '>')

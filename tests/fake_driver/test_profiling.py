@@ -58,7 +58,7 @@ class FiguresTest(ProfileTest):
             self.assertAlmostEqual(self.whole["step_us"], 1206, delta=2.2 * HOOK_US, msg=usual)
 
     def test_hooks_that_cannot_sleep_are_taken_off_only_if_the_gpu_waits_for_them(self):
-        for step in ("step:ra,i,fe,wa,i,fe,c,i,fe", "slow:20 step:c"):
+        for step in ("step:ra,i,fe,wa,i,fe,c,i,fe", "slow:20 every:1 step:c,k,pe,pe,pe,pe"):
             script = f"a=8 e=0.1 {step} run:5"
             self.profile(script, gpu="pondering")
             alone_us = self.alone(script)[-1]["step_us"]

@@ -124,6 +124,17 @@ class Cases(unittest.TestCase):
             self.assertEqual(found.action, usual.action, pause)
             self.assertAlmostEqual(found.step_us, usual.step_us, delta=0.1, msg=pause)
 
+    def test_a_step_that_grows_is_not_called_idle(self):
+        def step():
+            growing.work[1] += MIB // 4
+            self.step()
+            launch(READ, growing)
+
+        growing = Array(900)
+        growing.work[1] = 200 * MIB
+        found = self.profile(step)
+        self.assertFalse(found.idle_pct and found.idle_pct > 1, found.summary)
+
     def test_a_graph_is_one_launch(self):
         stream, graph = ctypes.c_void_p(48), ctypes.c_void_p()
         CUDA.cuStreamBeginCapture_v2(stream, 0)
