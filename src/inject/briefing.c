@@ -36,7 +36,7 @@ void briefing_begin(struct briefing *briefing, double delay_ns)
                                                   .note_pending = message_send_pending,
                                                   .finish = finish});
     briefing->began_ns = host_now_ns() + delay_ns;
-    briefing->last_allocation = launches = 0;
+    launches = 0;
     progress = 1;
     briefing->profiler->start(briefing->allocations);
 }

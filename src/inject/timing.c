@@ -50,8 +50,9 @@ bool timing_advance(struct timing *timing, const struct pinner *pinner,
 {
     struct tune_window *window = &timing->window;
     uint64_t period = timing->step->launches;
-    if (++timing->launches < window->steps[timing->part] * period ||
-        (timing->launches % period != 0 && !launch->waits_for_host))
+    bool goes_on = timing_launches_left(timing) > 0;
+    timing->launches++;
+    if (goes_on || (timing->launches % period != 0 && !launch->waits_for_host))
         return false;
     timing->was_held_up = !timing_drain(launch->queue, pinner, launch);
     if (timing->was_held_up)

@@ -266,6 +266,15 @@ static void act(const struct program_launch *launch)
         search(launch, false);
 }
 
+/* The timing of a baseline, if one is under way. */
+static struct timing *baseline(void)
+{
+    struct timing *timing = tuner.stage == KEEPING ? &tuner.keeper.timing : &tuner.searcher.timing;
+    bool is_timing = tuner.stage == SEARCHING ||
+                     (tuner.stage == KEEPING && tuner.keeper.doing == KEEPER_TIMES_BASELINE);
+    return is_timing && !tuner.is_approaching && timing->is_baseline ? timing : NULL;
+}
+
 /* Launches are counted during a baseline too, so that the next timing starts in step. */
 static bool stream(struct program_launch *launch)
 {
@@ -274,18 +283,8 @@ static bool stream(struct program_launch *launch)
     bool counts = tuner.stage == KEEPING
                       ? rules->count > 0
                       : tuner.stage == SEARCHING && tuner.searcher.decision.space.stream_count > 0;
-    bool is_on = !tuner.is_approaching &&
-                 !(tuner.stage == KEEPING && tuner.keeper.doing == KEEPER_TIMES_BASELINE);
+    bool is_on = !tuner.is_approaching && !baseline();
     return counts && streamer_before_launch(rules, is_on, tuner.searcher.allocations, launch);
-}
-
-/* The timing of a baseline, if one is under way. */
-static struct timing *baseline(void)
-{
-    struct timing *timing = tuner.stage == KEEPING ? &tuner.keeper.timing : &tuner.searcher.timing;
-    bool is_timing = tuner.stage == SEARCHING ||
-                     (tuner.stage == KEEPING && tuner.keeper.doing == KEEPER_TIMES_BASELINE);
-    return is_timing && !tuner.is_approaching && timing->is_baseline ? timing : NULL;
 }
 
 static bool before_launch(struct program_launch *launch)
