@@ -16,7 +16,9 @@
 enum { WARM_UP_STEPS = 3, MOST_EMPTY_STEPS = 20, MOST_STEPS = 3000 };
 #define MOST_NS 60e9 /* it gives up once it has used both this and MOST_STEPS */
 enum { SHORT_RUNS = 3, SHORT_STEPS = 2, BATCHES = 6, LEAST_BATCH_STEPS = 4, MOST_BATCH_STEPS = 36 };
+enum { MOST_RETAKES = 2 };
 #define BATCH_NS 60e6
+#define PAUSED 1.25 /* a batch that takes so many times the median may hold a pause */
 
 /* The hooks write these, on any of the program's threads, before `has_left` turns true. */
 static struct picture *taken;
@@ -74,8 +76,9 @@ static double time_steps(struct guest *guest, const struct called_step *step, si
 }
 
 /* CUPTI slows every launch, so the step is timed again without it. Watching can only have added
- * time, so this counts only if it is clearly shorter: the step may have grown since. */
-static void retake_pace(struct guest *guest, const struct called_step *step,
+ * time, so this counts only if it is clearly shorter: the step may have grown since. False if
+ * a pause of the host may have spoiled it. */
+static bool retake_pace(struct guest *guest, const struct called_step *step,
                         struct picture *picture)
 {
     struct tune_window window = {{[WINDOW_SHORT] = SHORT_STEPS}, {[WINDOW_SHORT] = INFINITY}};
@@ -93,10 +96,12 @@ static void retake_pace(struct guest *guest, const struct called_step *step,
         steps_ns[i] = tune_window_end(&(struct tune_pace){0}, &window, false);
         stats_add(&all, steps_ns[i]);
     }
-    if (all.mean + stats_ci95(&all) >= picture->step.ns)
-        return;
-    picture->step = (struct picture_time){all.mean, stats_ci95(&all)};
-    picture->median_step_ns = stats_median(steps_ns, BATCHES);
+    const double median_ns = stats_median(steps_ns, BATCHES);
+    if (all.mean + stats_ci95(&all) < picture->step.ns) {
+        picture->step = (struct picture_time){all.mean, stats_ci95(&all)};
+        picture->median_step_ns = median_ns;
+    }
+    return steps_ns[BATCHES - 1] <= PAUSED * median_ns;
 }
 
 static void run_steps(const struct called_step *step)
@@ -162,8 +167,10 @@ bool called_profile_take(struct guest *guest, const struct called_step *step,
             error_record(own_status ? own_status : status, "%s",
                          own_status ? own_error.text : reason.text);
     }
-    if (error_none())
-        retake_pace(guest, step, picture);
+    /* A pause does not come again, and the step's own occasional work does. */
+    for (size_t i = 0; i < MOST_RETAKES && error_none(); i++)
+        if (retake_pace(guest, step, picture))
+            break;
     is_taking = false;
     return error_none();
 }

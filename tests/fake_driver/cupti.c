@@ -1,6 +1,7 @@
 /* A stand-in for CUPTI, with the toolkit's own types. It hears of calls from the stand-in driver.
  *
- * FAKE_GPU may also be traced, by another profiler, or mute. */
+ * FAKE_GPU may also be traced, by another profiler, or mute, or taxed: each launch then costs the
+ * host 20 microseconds until CUPTI is finalized. */
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "gpu.h"
@@ -38,6 +39,7 @@ static void report(const char *name, bool is_exit, const uintptr_t *words)
                                                     .kernelParams = (void **)words[3]};
     CUpti_CallbackData data = {is_exit ? CUPTI_API_EXIT : CUPTI_API_ENTER, name, &parameters,
                                .functionReturnValue = &result};
+    fake_gpu.now_ns += is_exit && fake_gpu_is("taxed") ? 20e3 : 0;
     exits_under_way += is_exit;
     if (callback && is_enabled[id] && !fake_gpu_is("mute"))
         callback(NULL, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);

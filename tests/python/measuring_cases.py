@@ -124,6 +124,25 @@ class Cases(unittest.TestCase):
             self.assertEqual(found.action, usual.action, pause)
             self.assertAlmostEqual(found.step_us, usual.step_us, delta=0.1, msg=pause)
 
+    def test_a_pause_does_not_bring_cuptis_cost_into_the_step(self):
+        now_ns = ctypes.c_double.in_dll(CUDA, "fake_gpu")
+
+        def step():
+            now_ns.value += 100e3 + pause_ns * (next(calls) in pauses)
+            self.step()
+
+        calls, pauses, pause_ns = itertools.count(), (), 0
+        true_us = self.profile(step).step_us
+        os.environ["FAKE_GPU"] += " taxed"
+        calls = itertools.count()
+        self.assertAlmostEqual(self.profile(step).step_us, true_us, delta=0.1)
+        end = next(calls)
+        for pause_ns in (2e6, 60e6):
+            for pauses in ([end - 200], [end - 100], [end - 10], [end - 150, end - 50]):
+                calls = itertools.count()
+                found_us = self.profile(step).step_us
+                self.assertAlmostEqual(found_us, true_us, delta=0.1, msg=(pause_ns, pauses))
+
     def test_a_step_that_grows_is_not_called_idle(self):
         def step():
             growing.work[1] += MIB // 4
